@@ -1,0 +1,27 @@
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class MFFFNDConfig:
+    """The defaults are those of Sec. 4.2."""
+
+    word_width: int = 768
+    region_width: int = 512
+
+    width: int = 256
+    heads: int = 8
+    dropout: float = 0.3
+
+    # The variants of Sec. 4.4 to 4.6.
+    text: bool = True
+    space: bool = True
+    frequency: Literal["dct-cnns", "dct-cnn", "linear", "none"] = "dct-cnns"
+    fusion: Literal["co-attention", "concatenation", "attention", "multi-head"] = "co-attention"
+    semantic: bool = True
+
+    def __post_init__(self) -> None:
+        if self.heads < 1 or self.width % self.heads:
+            raise ValueError("width must be a multiple of heads")
+        if not (self.text or self.space or self.frequency != "none"):
+            raise ValueError("one of text, space and frequency must stay")
