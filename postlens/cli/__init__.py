@@ -1,0 +1,45 @@
+"""The command line: parsing and printing only. Each command imports its heavy parts once its arguments are sound."""
+
+import io
+import logging
+import sys
+
+import typer
+
+from postlens.cli import app, bench, data, evaluate, explain, faithfulness, predict, reproduce, train
+from postlens.errors import PostlensError
+
+commands = typer.Typer(
+    help="What do multimodal fake-news detectors make of a post? They find patterns; they do not check facts.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    app.app,
+    predict.predict,
+    explain.explain,
+    train.train,
+    evaluate.evaluate,
+    faithfulness.faithfulness,
+    reproduce.reproduce,
+    bench.bench,
+):
+    commands.command()(command)
+commands.add_typer(data.commands, name="data")
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every script.
+    log = logging.getLogger("postlens")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        commands(prog_name="postlens")
+    except PostlensError as error:
+        sys.exit(str(error))
+    except OSError as error:
+        sys.exit(f"{error.strerror}: '{error.filename}'." if error.filename else str(error))

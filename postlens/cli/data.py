@@ -1,0 +1,76 @@
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Exit, Option, Typer, echo
+
+from postlens.cli.options import FakeLabel, Json
+
+commands = Typer(help="Fetch a data set, or look for its leaks and shortcuts.", no_args_is_help=True)
+
+
+@commands.command()
+def fetch(
+    name: Annotated[Literal["mediaeval"], Argument(help="The data set.")],
+    out: Annotated[Path, Option(help="The folder to fill.")] = Path("mediaeval2016"),
+    mirror: Annotated[str | None, Option(help="An address that serves the publishers' repository.")] = None,
+) -> None:
+    """Download a data set from its publishers. Run it again to resume."""
+    from postlens.data.fetch import UPSTREAM, fetch_mediaeval, read_manifest
+
+    manifest = read_manifest()
+    differences = fetch_mediaeval(out, manifest, mirror or UPSTREAM)
+    for kind, paths in vars(differences).items():
+        for path in paths:
+            echo(f"{kind}: {path}")
+    same = len(manifest) - len(differences.missing) - len(differences.differ)
+    echo(f"{same} of the {len(manifest)} files of {name} in '{out}' are the same as in the copy behind our figures.")
+    raise Exit(bool(differences.missing))
+
+
+@commands.command()
+def audit(
+    path: Annotated[Path, Argument(help="A data set's folder, or a labelled table.")],
+    as_json: Json = False,
+    fake_label: FakeLabel = None,
+) -> None:
+    """Count what would let a detector score well without detecting anything."""
+    from postlens.data import audit as auditing
+    from postlens.data import read_dataset
+
+    dataset = read_dataset(path, fake_label)
+    result = auditing.audit(dataset)
+    echo(json.dumps(result) if as_json else "\n".join([dataset.report(), *describe(result)]))
+
+
+def describe(result: dict[str, Any]) -> Iterator[str]:
+    for split, counts in result["class_balance"].items():
+        yield f"  {split}: {counts.get('fake', 0):,} fake, {counts.get('real', 0):,} real"
+    each = result["posts_per_photo"]
+    yield (
+        f"{result['image_files']:,} image files show {result['photos']:,} photos. "
+        f"Posts per photo: median {each['median']:g}, largest {each['largest']:,}."
+    )
+    for key in [key for key in result if key.startswith(("photos_", "texts_"))]:
+        yield f"  {key.replace('_', ' ')}: {len(result[key]):,} ({sum(map(len, result[key])):,} posts)"
+    lookup = result["shortcuts"]["photo_lookup"]
+    yield (
+        f"Looking up the photo alone scores {share(lookup['random_split'])} on a random split (the larger class "
+        f"{share(lookup['larger_class'])}), and {share(lookup['official_split'])} on the official one."
+    )
+    for key, subject in ("file_format", "file"), ("text", "text"):
+        shortcut = result["shortcuts"][key]
+        yield (
+            f"Two questions about the {subject} score {share(shortcut['accuracy'])} per unseen photo "
+            f"(the larger class {share(shortcut['larger_class'])})."
+        )
+        for finding in shortcut["findings"]:
+            yield (
+                f"  Where the {subject} {finding['trait']} ({finding['posts']:,} posts), "
+                f"{share(finding['share_fake'])} are fake, against {share(shortcut['share_fake'])} of all."
+            )
+
+
+def share(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:.1%}"

@@ -1,0 +1,70 @@
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+from tqdm import tqdm
+from typer import Option, echo
+
+from postlens.cli.options import Checkpoint, Json, Text, as_typed, check_output
+from postlens.cli.predict import describe
+from postlens.files import replacing
+from postlens.post import Photo, Post
+
+STRONGEST_WORDS = 5
+
+
+def explain(
+    text: Text,
+    image: Annotated[Path, Option(help="The post's image file.")],
+    checkpoint: Checkpoint = None,
+    as_json: Json = False,
+    out: Annotated[Path | None, Option(help="Write a self-contained HTML report to this file.")] = None,
+    method: Literal["fast", "integrated-gradients", "grad-cam"] = "fast",
+    check: Annotated[bool, Option("--check", help="Test the explanation by deletion. A report always does.")] = False,
+    without: Annotated[list[str] | None, Option(help="What if this word were gone? May be repeated.")] = None,
+    swap_text: Annotated[str | None, Option(help="What if the text were this one?", callback=as_typed)] = None,
+    swap_image: Annotated[Path | None, Option(help="What if the image were this one?")] = None,
+    recompress: Annotated[
+        int | None, Option(min=1, max=100, help="What if it were saved at this JPEG quality?")
+    ] = None,
+) -> None:
+    """Show the words and regions behind a verdict."""
+    check_output(out, image, swap_image)
+    post, other_photo = Post(text or "", image), Photo(swap_image) if swap_image else None
+
+    from postlens import views
+    from postlens.detectors.detector import Detector
+    from postlens.explain import explanation as explaining
+    from postlens.explain.deletion import check_by_deletion
+    from postlens.workflows.report import report
+    from postlens.workflows.what_if import Change, what_if
+
+    detector = Detector.from_pretrained(checkpoint)
+    asked = [Change(without or ()), Change(text=swap_text), Change(image=other_photo), Change(quality=recompress)]
+    what_ifs = [what_if(detector, post, change) for change in asked if str(change)]
+    with tqdm(total=100, desc="Explaining", unit="%", leave=False, disable=method != "integrated-gradients") as bar:
+        explanation = explaining.explain(detector, post, method, lambda done: bar.update(round(100 * done) - bar.n))
+    deletions = check_by_deletion(detector, explanation) if check else {}
+    if out:
+        with replacing(out) as scratch:
+            scratch.write_text(report(detector, explanation, what_ifs, deletions), encoding="utf-8")
+        echo(f"Wrote '{out}'.", err=True)
+
+    if as_json:
+        extras = {
+            "check": {part: vars(each) | {"advantage": each.advantage} for part, each in deletions.items()},
+            "what_if": [{"change": each.description, **each.after.prediction.to_dict()} for each in what_ifs],
+        }
+        echo(json.dumps(explanation.to_dict() | {name: value for name, value in extras.items() if value}))
+        return
+    strongest = sorted(explanation.words, key=lambda word: -abs(word.score))[:STRONGEST_WORDS]
+    echo(describe(explanation.prediction.to_dict()))
+    echo("Scores are in log-odds; a positive one points to fake.")
+    echo(f"Words: {', '.join(f'{word.text} {word.score:+.2f}' for word in strongest if word.read)}")
+    echo(f"Shares: {', '.join(f'{name} {share:+.2f}' for name, share in explanation.shares.items())}")
+    if explanation.completeness:
+        echo(views.completeness_line(explanation.completeness))
+    if deletions:
+        echo(views.check_line(deletions))
+    for each in what_ifs:
+        echo(f"The same post {each.description}: {describe(each.after.prediction.to_dict())}")

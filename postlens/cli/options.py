@@ -1,0 +1,37 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from postlens.errors import PostlensError
+
+Checkpoint = Annotated[
+    str | None,
+    Option(help="A shipped name, a folder, or a Hub repo as user/repo[@revision].", show_default="bsean-twitter"),
+]
+
+
+def as_typed(text: str | None) -> str | None:
+    """In an ASCII locale, Python hands over a terminal's UTF-8 as escaped bytes."""
+    return text and text.encode(errors="surrogateescape").decode(errors="replace")
+
+
+Text = Annotated[str | None, Option(help="The post's text.", callback=as_typed)]
+Datasets = Annotated[list[Path], Option(help="A data set's folder, or a labelled table. May be repeated.")]
+Overrides = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change the recipe, as in training.epochs=3.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+FakeLabel = Annotated[
+    str | None, Option(help="In a table labelled 0 and 1, or true and false: the one that means fake.")
+]
+
+
+def check_output(out: Path | None, *inputs: Path | None) -> None:
+    """Refuse, before the costly work, a file that cannot be written or that would destroy an input."""
+    if out and out.is_dir():
+        raise PostlensError(f"--out names the folder '{out}', and needs a file.")
+    if out and out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
+        raise PostlensError(f"--out would overwrite the input '{out}'; choose another name.")

@@ -1,0 +1,21 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from postlens.cli.options import Datasets, FakeLabel, Overrides
+
+
+def train(
+    recipe: Annotated[str, Argument(help="A shipped recipe, such as bsean-twitter, or a YAML file.")],
+    data: Datasets,
+    out: Annotated[Path, Option(help="The checkpoint folder to make.")],
+    overrides: Overrides = None,
+    fake_label: FakeLabel = None,
+) -> None:
+    """Train a detector, calibrate it, and save it with its model card. Run it again to resume."""
+    from postlens.data import read_datasets
+    from postlens.training import run
+    from postlens.training.recipe import load_recipe
+
+    run.train(load_recipe(recipe, overrides or []), read_datasets(data, fake_label), out)

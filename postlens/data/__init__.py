@@ -1,0 +1,41 @@
+"""One reader for each data set's layout, and the splits."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from postlens.data import fakeddit, mediaeval, verite, weibo
+from postlens.data.dataset import Dataset, Source
+from postlens.data.table import read_table
+from postlens.errors import PostlensError
+
+LAYOUTS = [mediaeval, weibo, fakeddit, verite]
+
+
+def read_dataset(path: Path, fake_label: str | None = None) -> Dataset:
+    """A published set's folder, recognised by its files, or a labelled table."""
+    if path.is_dir():
+        layout = next((layout for layout in LAYOUTS if layout.recognises(path)), None)
+        if layout is None:
+            names = ", ".join(layout.SOURCE.name for layout in LAYOUTS)
+            raise PostlensError(
+                f"'{path}' is not the folder of a set that we know ({names}); for a table, name its file."
+            )
+        dataset: Dataset = layout.read(path)
+    else:
+        dataset = read_table(path, fake_label)
+    if not dataset.examples:
+        raise PostlensError(dataset.report())
+    return dataset
+
+
+def read_datasets(paths: Sequence[Path], fake_label: str | None = None) -> Dataset:
+    """Several sets as one."""
+    parts = [read_dataset(path, fake_label) for path in paths]
+    source = Source(
+        name=" and ".join(part.source.name for part in parts),
+        posts=" and ".join(dict.fromkeys(part.source.posts for part in parts)),
+        credit=" ".join(part.source.credit for part in parts).strip(),
+    )
+    examples = [example for part in parts for example in part.examples]
+    return Dataset(source, examples, sum((part.dropped for part in parts), Counter()))

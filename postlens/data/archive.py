@@ -1,0 +1,39 @@
+"""A visitor's zip of images. Nothing is unpacked, so no name in it or in the table can reach a file of the server."""
+
+import zipfile
+from pathlib import Path, PurePosixPath
+
+from postlens.errors import PostlensError
+
+MAX_UNPACKED_BYTES = 500 * 2**20
+
+
+class ImageArchive:
+    def __init__(self, path: Path) -> None:
+        try:
+            self._archive = zipfile.ZipFile(path)
+        except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
+            raise PostlensError(f"'{path.name}' is not a zip file.") from error
+        members = [member for member in self._archive.infolist() if not member.is_dir()]
+        if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+            raise PostlensError(f"'{path.name}' unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB.")
+        if any(member.flag_bits & 1 for member in members):
+            raise PostlensError(f"'{path.name}' is protected by a password.")
+        self._names = {_parts(member.filename): member.filename for member in members}
+
+    def find(self, name: str) -> zipfile.Path | None:
+        """People zip the folder, its parent or its contents, so one path need only end with the other."""
+        wanted = _parts(name)
+        matches = [wanted] if wanted in self._names else [each for each in self._names if _same_ending(each, wanted)]
+        if len(matches) > 1:
+            raise PostlensError(f"'{name}' fits several files in the zip; give its whole path.")
+        return zipfile.Path(self._archive, self._names[matches[0]]) if matches else None
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    return PurePosixPath(name.replace("\\", "/")).parts
+
+
+def _same_ending(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
+    shared = min(len(first), len(second))
+    return shared > 0 and first[-shared:] == second[-shared:]

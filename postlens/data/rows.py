@@ -1,0 +1,148 @@
+"""The rows of a CSV, TSV, JSON Lines or xlsx file, as people really save them, one at a time."""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, TextIO
+from zipfile import BadZipFile
+
+import openpyxl
+from openpyxl.utils.escape import unescape
+
+from postlens.errors import PostlensError
+
+SEPARATORS = ",\t;|"
+HEADER_WITHIN = 50
+
+# Above the limit on a text, so that it is that limit which speaks, and for one row only.
+csv.field_size_limit(2**24)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: dict[str, str]  # by lower-case column name
+    fault: str = ""  # why the cells cannot be trusted
+
+
+class Record(NamedTuple):
+    line: int
+    values: list[str]
+    fault: str = ""
+
+
+def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
+    """The rows under the first header that has the required columns. Empty rows are passed over."""
+    match path.suffix.lower():
+        case ".xlsx" | ".xlsm":
+            return _excel_rows(path, required)
+        case ".jsonl" | ".ndjson" | ".json":
+            return _json_rows(path, required)
+        case ".xls" | ".ods" | ".numbers":
+            raise PostlensError(f"'{path.name}' is in a format that we do not read; save it as xlsx or CSV.")
+        case _:
+            return _delimited_rows(path, required)
+
+
+@contextmanager
+def open_text(path: Path, newline: str = "") -> Iterator[TextIO]:
+    try:
+        with path.open(encoding="utf-8-sig", newline=newline) as file:
+            yield file
+    except UnicodeDecodeError as error:
+        raise PostlensError(f"'{path.name}' is not UTF-8 text; save it as \"CSV UTF-8\" or as xlsx.") from error
+    except OSError as error:
+        raise PostlensError(f"'{path}' cannot be read: {error.strerror}.") from error
+
+
+def _delimited_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
+    for separator in SEPARATORS:
+        with open_text(path) as file:
+            if not any(_is_header(_names(line.split(separator)), required) for line in islice(file, HEADER_WITHIN)):
+                continue
+            file.seek(0)
+            # Programs often write tab-separated files with no quoting, so that a quotation mark is just text.
+            bare = separator == "\t" and any(map(_misquoted, _records(file, separator)))
+            file.seek(0)
+            yield from _under_header(_records(file, separator, bare), path, required)
+            return
+    raise _no_header(path, required)
+
+
+def _records(file: TextIO, separator: str, bare: bool = False) -> Iterator[Record]:
+    reader = csv.reader(file, delimiter=separator, quotechar=None if bare else '"', strict=True, skipinitialspace=True)
+    while True:
+        line = reader.line_num + 1
+        try:
+            yield Record(line, next(reader))
+        except StopIteration:
+            return
+        except csv.Error:
+            lost = f", which takes in everything up to line {reader.line_num}" if reader.line_num > line else ""
+            yield Record(line, [], f"has a stray quotation mark{lost}")
+
+
+def _misquoted(record: Record) -> bool:
+    return bool(record.fault) or any("\t" in value and "\n" in value for value in record.values)
+
+
+def _excel_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
+    try:
+        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as workbook:
+            for sheet in workbook.worksheets:
+                sheet.reset_dimensions()  # Some programs record a wrong size, and rows past it would be lost.
+                if any(_is_header(_names(row), required) for row in islice(sheet.values, HEADER_WITHIN)):
+                    rows = ([unescape(_text(value)) for value in row] for row in sheet.values)
+                    yield from _under_header((Record(*row) for row in enumerate(rows, 1)), path, required)
+                    return
+    except (OSError, BadZipFile, KeyError, SyntaxError) as error:
+        cause = getattr(error, "strerror", None) or "it is not an xlsx workbook"
+        raise PostlensError(f"'{path}' cannot be read: {cause}.") from error
+    raise _no_header(path, required)
+
+
+def _json_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
+    with open_text(path) as file:
+        for line, text in enumerate(file, 1):
+            if line == 1 and text.lstrip().startswith("["):
+                raise PostlensError(f"'{path.name}' is a JSON array; write one object a line (JSON Lines).")
+            if not text.strip():
+                continue
+            try:
+                entry = json.loads(text)
+                cells = dict(zip(_names(entry.keys()), map(_text, entry.values()), strict=True))
+            except (ValueError, AttributeError, RecursionError):
+                yield Row(line, {}, "is not a JSON object")
+            else:
+                yield Row(line, cells, "" if cells.keys() & set(required) else f"has no {' or '.join(required)} key")
+
+
+def _under_header(records: Iterator[Record], path: Path, required: Sequence[str]) -> Iterator[Row]:
+    header = next((names for record in records if _is_header(names := _names(record.values), required)), None)
+    if header is None:
+        raise _no_header(path, required)
+    if twice := [name for name in header if name and header.count(name) > 1]:
+        raise PostlensError(f"'{path.name}' has two columns named '{twice[0]}'.")
+    for line, values, fault in records:
+        if any(value.strip() for value in values[len(header) :]):
+            fault = "has more cells than the header; put quotation marks around a text that holds the separator"
+        if fault or (any(value.strip() for value in values) and _names(values) != header):
+            yield Row(line, dict(zip(header, values, strict=False)), fault)
+
+
+def _is_header(names: list[str], required: Sequence[str]) -> bool:
+    return set(required) <= set(names)
+
+
+def _no_header(path: Path, required: Sequence[str]) -> PostlensError:
+    return PostlensError(f"'{path.name}' has no header row with the columns {' and '.join(required)}.")
+
+
+def _names(values: Iterable[object]) -> list[str]:
+    return [_text(value).strip().strip('"').strip().lower() for value in values]
+
+
+def _text(value: object) -> str:
+    return "" if value is None else str(value)

@@ -1,0 +1,71 @@
+"""Train, validation and test posts, with no photo on both sides of a line."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold
+
+from postlens.data.dataset import Dataset, Example, Split
+from postlens.errors import PostlensError
+from postlens.post import Label
+from postlens.provenance.copies import group_copies
+
+Strategy = Literal["official", "event", "photo", "random"]
+FOLDS = 6  # One for validation and one for test.
+
+
+def with_photo_groups(dataset: Dataset) -> Dataset:
+    groups = group_copies([example.post.photo for example in dataset.examples])
+    return replace(dataset, examples=[replace(each, photo_group=groups[each.post.photo]) for each in dataset.examples])
+
+
+def split_dataset(dataset: Dataset, strategy: Strategy = "official") -> Dataset:
+    """The official split; what that leaves open, by event; failing that, by photo. `random` is leaky on purpose."""
+    examples = with_photo_groups(dataset).examples
+    if strategy != "official":
+        examples = [replace(example, split=None) for example in examples]
+    given = {example.split for example in examples}
+    wanted = [Split.VALIDATION, Split.TEST] if given == {None} else [Split.VALIDATION] * (Split.VALIDATION not in given)
+    held_out = [example for example in examples if example.split in (Split.VALIDATION, Split.TEST)]
+    rest = [example for example in examples if example.split in (Split.TRAIN, None)]
+    examples = _hold_out(rest, wanted, strategy) + held_out
+
+    kept = examples if strategy == "random" else _without_leaks(examples)
+    dropped = dataset.dropped.copy()
+    dropped["photo also in a held-out split"] = len(examples) - len(kept)
+    return replace(dataset, examples=kept, dropped=+dropped)
+
+
+def _hold_out(examples: Sequence[Example], wanted: Sequence[Split], strategy: Strategy) -> list[Example]:
+    if not wanted:
+        return [replace(example, split=Split.TRAIN) for example in examples]
+    units = {
+        "event": [example.event for example in examples],
+        "photo": [example.photo_group for example in examples],
+        "random": [str(place) for place in range(len(examples))],
+    }
+    labels = np.array([example.label == Label.FAKE for example in examples])
+    for unit in ["event", "photo"] if strategy == "official" else [strategy]:
+        folds = min(FOLDS, len(set(units[unit])), labels.sum(), (~labels).sum())
+        if not all(units[unit]) or folds <= len(wanted):
+            continue
+        # Seeded apart from training, so that every seed and variant is judged on the same posts.
+        parts = StratifiedGroupKFold(folds, shuffle=True, random_state=0).split(labels, labels, units[unit])
+        mixed = sorted((part for _, part in parts if len(set(labels[part])) == 2), key=len)
+        if len(mixed) > len(wanted):
+            chosen = {place: split for split, part in zip(wanted, mixed, strict=False) for place in part}
+            return [replace(example, split=chosen.get(place, Split.TRAIN)) for place, example in enumerate(examples)]
+    raise PostlensError(
+        f"There are too few different {'events' if strategy == 'event' else 'photos'} to give every split "
+        "both fake and real posts; add posts, or a split column."
+    )
+
+
+def _without_leaks(examples: Sequence[Example]) -> list[Example]:
+    """The test split stays whole, so that its figures compare with others'."""
+    tested = {example.photo_group for example in examples if example.split == Split.TEST}
+    held_out = {example.photo_group for example in examples if example.split != Split.TRAIN}
+    barred = {Split.TRAIN: held_out, Split.VALIDATION: tested}
+    return [example for example in examples if example.photo_group not in barred.get(example.split or Split.TEST, ())]

@@ -1,0 +1,114 @@
+"""A user's own table: `text` and `image`, and optionally `id`, `label`, `event`, `split` and `caption`."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from postlens.data.archive import ImageArchive
+from postlens.data.dataset import Dataset, Source, Split
+from postlens.data.rows import Row, read_rows
+from postlens.errors import PostlensError
+from postlens.post import Label, Post
+
+MAX_UPLOADED_POSTS = 500
+COLUMNS = ("text", "image")
+SPLITS = {
+    **dict.fromkeys(["train", "training"], Split.TRAIN),
+    **dict.fromkeys(["validation", "validate", "valid", "val", "dev"], Split.VALIDATION),
+    **dict.fromkeys(["test", "testing"], Split.TEST),
+}
+# Data sets disagree on which of these means fake, and so does a column that asks "is it true?" or "is it fake?".
+OPPOSITES = [{"0", "1"}, {"false", "true"}, {"no", "yes"}]
+
+
+class BadRow(NamedTuple):
+    id: str
+    error: str
+
+
+class Entry(NamedTuple):
+    """A row of the table at `path`. One without an id goes by its place among the rows, counted from 1."""
+
+    path: Path
+    number: int
+    row: Row
+
+    def cell(self, column: str) -> str:
+        return self.row.cells.get(column, "").strip()
+
+    @property
+    def id(self) -> str:
+        return self.cell("id") or str(self.number)
+
+    @property
+    def image(self) -> Path | None:
+        return self.path.parent / self.cell("image").replace("\\", "/") if self.cell("image") else None
+
+    def error(self, fault: str) -> PostlensError:
+        return PostlensError(f"Line {self.row.line} of '{self.path.name}' {fault}.")
+
+
+def stream_posts(path: Path) -> Iterator[Post | BadRow]:
+    """Every row, in order. One that cannot be read costs no other."""
+    return map(_post, _entries(path))
+
+
+def read_table(path: Path, fake_label: str | None = None, images: ImageArchive | None = None) -> Dataset:
+    """A labelled table. `fake_label` says which of 0 and 1, or of true and false, means fake.
+
+    With `images`, the table is a visitor's: its images come from that zip alone, and its length is limited.
+    """
+    dataset = Dataset(Source(name=path.name))
+    if images and len(list(islice(_entries(path), MAX_UPLOADED_POSTS + 1))) > MAX_UPLOADED_POSTS:
+        raise PostlensError(f"'{path.name}' has more than {MAX_UPLOADED_POSTS} posts; the command line has no limit.")
+    for entry in _entries(path):
+        if entry.row.fault:
+            raise entry.error(entry.row.fault)
+        if not entry.cell("label"):
+            dataset.dropped["no label"] += 1
+            continue
+        label, split = _label(entry, fake_label), _split(entry)
+        text, caption = entry.cell("text"), entry.cell("caption") or None
+        image = images.find(entry.cell("image")) if images else entry.image
+        dataset.add(entry.id, text, image, label, caption, event=entry.cell("event").casefold(), split=split)
+    return dataset
+
+
+def _entries(path: Path) -> Iterator[Entry]:
+    """A file that is no table fails at this call, before any model loads."""
+    rows = read_rows(path, COLUMNS)
+    if (first := next(rows, None)) is None:
+        raise PostlensError(f"'{path.name}' has no posts.")
+    return (Entry(path, number, row) for number, row in enumerate(chain([first], rows), 1))
+
+
+def _post(entry: Entry) -> Post | BadRow:
+    try:
+        if entry.row.fault:
+            raise entry.error(entry.row.fault)
+        return Post(entry.cell("text"), entry.image, entry.cell("caption") or None, entry.id)
+    except PostlensError as error:
+        return BadRow(entry.id, str(error))
+
+
+def _label(entry: Entry, fake_label: str | None) -> Label:
+    value, fake = entry.cell("label").lower().removesuffix(".0"), (fake_label or "").lower()
+    if value in list(Label):
+        return Label(value)
+    pair = next((pair for pair in OPPOSITES if value in pair), None)
+    if pair is None:
+        raise entry.error(f"has the label '{entry.cell('label')}', which is neither fake nor real")
+    if fake not in pair:
+        choices = " or ".join(f"--fake-label {choice}" for choice in sorted(pair))
+        raise entry.error(
+            f"has the label '{value}', which means fake in some data sets and real in others; add {choices}"
+        )
+    return Label.FAKE if value == fake else Label.REAL
+
+
+def _split(entry: Entry) -> Split | None:
+    value = entry.cell("split")
+    if value and value.lower() not in SPLITS:
+        raise entry.error(f"has the split '{value}', which is not train, validation or test")
+    return SPLITS.get(value.lower())

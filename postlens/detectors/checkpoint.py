@@ -1,0 +1,135 @@
+"""Finding, reading and writing checkpoint folders. Nothing is ever unpickled."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from postlens.detectors.config import FORMAT_VERSION, CheckpointConfig
+from postlens.detectors.model import Model
+from postlens.detectors.registry import build_model, model_class
+from postlens.encoders import hub
+from postlens.errors import PostlensError
+from postlens.files import assets
+from postlens.post import Photo
+from postlens.settings import validating
+
+DEFAULT = "bsean-twitter"
+CONFIG = "config.json"
+WEIGHTS = "model.safetensors"
+REFERENCE = "reference.safetensors"
+PREDICTIONS = "predictions.csv"
+CARD = "README.md"
+TEXT_COLUMNS = ("id", "split", "event", "photo_group", "label", "verdict")
+
+
+def shipped_names() -> list[str]:
+    names = sorted(path.parent.name for path in (assets() / "checkpoints").glob(f"*/{CONFIG}"))
+    return sorted(names, key=lambda name: name != DEFAULT)
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    """Opening one reads its config alone; the rest is read when asked for."""
+
+    name: str
+    folder: Path
+    config: CheckpointConfig
+
+    @classmethod
+    def open(cls, reference: str | PathLike[str] | None = None) -> Self:
+        """A shipped name, a folder, or a Hub repo as `user/repo` or `user/repo@revision`, tried in that order."""
+        name, folder = _locate(DEFAULT if reference is None else reference)
+        try:
+            stored = json.loads((folder / CONFIG).read_bytes())
+            newer = stored["format_version"] > FORMAT_VERSION
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise PostlensError(
+                f"'{name}' is not a Postlens checkpoint: its {CONFIG} is missing or not ours."
+            ) from error
+        if newer:
+            raise PostlensError(f"'{name}' was saved by a newer Postlens; upgrade to open it.")
+        with validating(f"The {CONFIG} of '{name}'"):
+            return cls(name, folder, CheckpointConfig.model_validate(stored))
+
+    def renamed(self, name: str) -> Self:
+        return replace(self, name=name)
+
+    @property
+    def title(self) -> str:
+        return model_class(self.config.architecture).title
+
+    @property
+    def missing_backbones(self) -> list[hub.Backbone]:
+        return [backbone for _, backbone in self.config.backbones if backbone and not backbone.at_hand]
+
+    def load_model(self) -> Model:
+        weights, model = self._tensors(WEIGHTS), build_model(self.config)
+        try:
+            model.load_state_dict(weights, strict=True)
+        except RuntimeError as error:
+            raise PostlensError(f"The weights of '{self.name}' are incomplete, or do not fit its {CONFIG}.") from error
+        if not all(values.isfinite().all() for values in weights.values()):
+            raise PostlensError(f"The weights of '{self.name}' are not all finite numbers.")
+        return model.eval()
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """The validation and test posts, as the saved weights score them."""
+        try:
+            return read_predictions(self.folder / PREDICTIONS)
+        except (OSError, ValueError) as error:
+            raise PostlensError(f"The {PREDICTIONS} of '{self.name}' is missing or damaged.") from error
+
+    def trained_on(self, photos: Iterable[Photo]) -> set[Photo]:
+        """Those of the photos whose very files were in the training split."""
+        known = {bytes(digest).hex() for digest in self._tensors(REFERENCE)["photo_sha256"].tolist()}
+        return {photo for photo in photos if photo.sha256 in known}
+
+    def _tensors(self, file: str) -> dict[str, Tensor]:
+        try:
+            return load_file(self.folder / file)
+        except (OSError, SafetensorError) as error:
+            raise PostlensError(f"The {file} of '{self.name}' is missing or damaged.") from error
+
+
+def read_predictions(path: Path) -> pd.DataFrame:
+    return pd.read_csv(path, dtype=dict.fromkeys(TEXT_COLUMNS, str), keep_default_na=False)
+
+
+def write_predictions(scored: pd.DataFrame, path: Path) -> None:
+    scored.to_csv(path, index=False, float_format="%.7g", lineterminator="\n")
+
+
+def save_config(folder: Path, config: CheckpointConfig) -> None:
+    (folder / CONFIG).write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def save_tensors(folder: Path, model: Model, training_photos: Iterable[Photo]) -> None:
+    halves = {name: each.half() if each.is_floating_point() else each for name, each in model.state_dict().items()}
+    # Not `save_file`, whose files only their owner may read.
+    (folder / WEIGHTS).write_bytes(save({name: values.cpu().contiguous() for name, values in halves.items()}))
+    digests = sorted({tuple(bytes.fromhex(photo.sha256)) for photo in training_photos})
+    (folder / REFERENCE).write_bytes(save({"photo_sha256": torch.tensor(digests, dtype=torch.uint8)}))
+
+
+def _locate(reference: str | PathLike[str]) -> tuple[str, Path]:
+    if isinstance(reference, str) and reference in shipped_names():
+        return reference, assets() / "checkpoints" / reference
+    if Path(reference).is_dir():
+        return Path(reference).resolve().name, Path(reference).resolve()
+    repo, _, revision = str(reference).partition("@")
+    if not isinstance(reference, str) or repo.count("/") != 1 or repo.startswith((".", "/")):
+        raise PostlensError(
+            f"'{reference}' is not a folder, a Hub repo (user/repo) or one of {', '.join(shipped_names())}."
+        )
+    return reference, hub.download(repo, revision or None, [CONFIG, WEIGHTS, REFERENCE, PREDICTIONS, CARD])

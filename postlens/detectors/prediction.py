@@ -1,0 +1,36 @@
+"""What a detector says of one post."""
+
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+class Verdict(StrEnum):
+    FAKE = "fake"
+    REAL = "real"
+    UNSURE = "unsure"
+
+    @property
+    def words(self) -> str:
+        """People read "real" as "verified", so pages and reports never say it."""
+        return {
+            Verdict.FAKE: "Resembles fake posts",
+            Verdict.REAL: "No warning signs found (not verified)",
+            Verdict.UNSURE: "Can't tell",
+        }[self]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    id: str | None
+    checkpoint: str
+    verdict: Verdict
+    p_fake: float | None = None
+    reasons: list[str] = field(default_factory=list)  # why the verdict is `unsure`
+    notes: list[str] = field(default_factory=list)  # what else a reader should know, such as that the text was cut
+    signals: dict[str, float | str] = field(default_factory=dict)
+    seen_before: list[dict[str, Any]] = field(default_factory=list)
+    logit: float | None = None  # the network's log-odds of fake, before calibration
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)

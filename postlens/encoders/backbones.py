@@ -1,0 +1,70 @@
+"""Loading backbones. Frozen ones are loaded once and shared; a fine-tuned one is its detector's own copy."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import timm
+import torch
+import transformers
+from cachetools import cached
+from torch import nn
+
+from postlens.encoders.hub import Backbone
+
+Loaded = TypeVar("Loaded")
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+# transformers switches global state while it builds a model, so two loads must not overlap.
+_building = threading.Lock()
+
+
+def device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def once(load: Callable[[Backbone], Loaded]) -> Callable[[Backbone], Loaded]:
+    """Cache a loader. Threads that ask for the same backbone wait for the first."""
+    return cached({}, condition=threading.Condition())(load)
+
+
+def load_module(build: Callable[[Backbone], nn.Module], backbone: Backbone) -> nn.Module:
+    return _load(build, backbone) if backbone.private else _load_shared(build, backbone)
+
+
+def _load(build: Callable[[Backbone], nn.Module], backbone: Backbone) -> nn.Module:
+    if backbone.pretrained:
+        backbone.folder()  # Outside the lock: one download must not hold up another detector.
+    with _building, torch.random.fork_rng(devices=[], enabled=backbone.pretrained):
+        return build(backbone).to(device()).eval().requires_grad_(backbone.fine_tune)
+
+
+_load_shared = cached({}, condition=threading.Condition())(_load)
+
+
+def from_transformers(auto_class: Any, backbone: Backbone) -> nn.Module:
+    return auto_class.from_pretrained(
+        backbone.folder(), dtype=torch.float32, use_safetensors=True, trust_remote_code=False
+    )
+
+
+def text_model(backbone: Backbone) -> nn.Module:
+    model = from_transformers(transformers.AutoModel, backbone)
+    model.register_module("pooler", None)
+    return model
+
+
+def aligned_model(backbone: Backbone) -> nn.Module:
+    return from_transformers(transformers.AutoModel, backbone)
+
+
+def caption_model(backbone: Backbone) -> nn.Module:
+    return from_transformers(transformers.AutoModelForImageTextToText, backbone)
+
+
+def image_model(backbone: Backbone) -> nn.Module:
+    name = f"local-dir:{backbone.folder()}" if backbone.pretrained else backbone.id.removeprefix("timm/")
+    model = timm.create_model(name, pretrained=backbone.pretrained, num_classes=0)
+    model.pre_logits = nn.Identity()  # In VGG19 these unused layers hold 120 of 140 million weights.
+    return model

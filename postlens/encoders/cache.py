@@ -1,0 +1,93 @@
+"""Features, computed once: on disk for training and evaluation, in memory alone for the posts of visitors."""
+
+import hashlib
+import shutil
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+
+from cachetools import LRUCache
+from safetensors.torch import load_file, save_file
+from tqdm import tqdm
+
+from postlens.encoders.base import Encoder, Features
+from postlens.errors import PostlensError
+from postlens.files import cache_folder, replacing
+from postlens.post import Post
+
+BATCH = 16
+MEMORY_BYTES = 64 * 2**20
+
+
+def size_of(features: Features) -> int:
+    return sum(values.nbytes for values in features.values())
+
+
+class FeatureCache(ABC):
+    @abstractmethod
+    def get(self, key: str) -> Features | None: ...
+
+    @abstractmethod
+    def put(self, key: str, features: Features) -> None: ...
+
+    def features(self, encoder: Encoder, posts: Sequence[Post]) -> list[Features]:
+        keys = [encoder.key(post) for post in posts]
+        found = {key: features for key in set(keys) if (features := self.get(key))}
+        if missing := {key: post for key, post in zip(keys, posts, strict=True) if key not in found}:
+            for key, features in zip(missing, encoder.encode(list(missing.values())), strict=True):
+                self.put(key, features)
+                found[key] = features
+        return [found[key] for key in keys]
+
+
+class MemoryCache(FeatureCache):
+    def __init__(self) -> None:
+        self._recent: LRUCache[str, Features] = LRUCache(MEMORY_BYTES, getsizeof=size_of)
+        self._lock = threading.Lock()
+
+    def get(self, key: str) -> Features | None:
+        with self._lock:
+            return self._recent.get(key)
+
+    def put(self, key: str, features: Features) -> None:
+        with self._lock:
+            self._recent[key] = features
+
+
+class DiskCache(FeatureCache):
+    """One file for each distinct text or photo, so a killed run resumes, and seeds and variants share the work."""
+
+    def __init__(self) -> None:
+        # The number changes when the code that makes features does.
+        self.folder = cache_folder() / "features-1"
+
+    def get(self, key: str) -> Features | None:
+        path = self._path(key)
+        return load_file(path) if path.exists() else None
+
+    def put(self, key: str, features: Features) -> None:
+        with replacing(self._path(key)) as scratch:
+            save_file(features, scratch)
+
+    def fill(self, encoder: Encoder, posts: Sequence[Post]) -> None:
+        distinct = {encoder.key(post): post for post in posts}
+        # Texts of one length go together, which spares padding.
+        missing = [distinct[key] for key in sorted(distinct, key=len) if not self._path(key).exists()]
+        if not missing:
+            return
+        sample = self.features(encoder, missing[:: -(-len(missing) // BATCH)])
+        self._check_room(len(missing) * sum(map(size_of, sample)) // len(sample))
+        for start in tqdm(range(0, len(missing), BATCH), f"Encoding {next(iter(sample[0]))}", unit="batch"):
+            self.features(encoder, missing[start : start + BATCH])
+
+    def _check_room(self, needed: int) -> None:
+        if needed > (free := shutil.disk_usage(self.folder).free):
+            raise PostlensError(
+                f"The features need about {needed / 1e9:.1f} GB, but '{self.folder}' has {free / 1e9:.1f} GB free; "
+                "set POSTLENS_CACHE to a folder on a larger disk."
+            )
+
+    def _path(self, key: str) -> Path:
+        name = hashlib.sha256(key.encode()).hexdigest()
+        return self.folder / name[:2] / f"{name}.safetensors"

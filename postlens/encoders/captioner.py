@@ -1,0 +1,96 @@
+"""A sentence about each photo (MFFFND-Co, Eq. 14), looked up where it is known and generated where it is not."""
+
+import json
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import regex
+import torch
+import transformers
+from cachetools import LRUCache
+from filelock import FileLock
+from PIL import Image
+from tqdm import tqdm
+
+from postlens.encoders.backbones import caption_model, load_module, once
+from postlens.encoders.hub import Backbone
+from postlens.files import assets, cache_folder
+from postlens.post import Photo, Post
+
+PROMPT = "Write a short caption for this photo."
+SIDE = 512  # At half of this, the captions are noise.
+MAX_TOKENS = 32
+BATCH = 8
+
+
+class Captioner:
+    def __init__(self, backbone: Backbone) -> None:
+        self.backbone = backbone
+        self._stored = self._read(assets() / "captions.jsonl")
+        self._recent: LRUCache[str, str] = LRUCache(1024)
+        self._lock = threading.Lock()
+
+    def captioned(self, posts: Sequence[Post]) -> list[Post]:
+        """The posts, each with a caption. New captions stay in memory alone."""
+        photos = {post.photo for post in posts if not post.caption}
+        captions = {photo: caption for photo in photos if (caption := self._known(photo)) is not None}
+        if unknown := [photo for photo in photos if photo not in captions]:
+            captions |= dict(zip(unknown, self.generate(unknown), strict=True))
+            with self._lock:
+                self._recent.update({photo.sha256: captions[photo] for photo in unknown})
+        return [post if post.caption else replace(post, caption=captions[post.photo]) for post in posts]
+
+    def fill(self, posts: Iterable[Post]) -> None:
+        """Caption a data set into the cache folder, batch by batch, so that a killed run resumes."""
+        journal = cache_folder() / "captions.jsonl"
+        journal.parent.mkdir(parents=True, exist_ok=True)
+        self._stored |= self._read(journal)
+        photos = dict.fromkeys(post.photo for post in posts if not post.caption)
+        missing = [photo for photo in photos if photo.sha256 not in self._stored]
+        for start in tqdm(range(0, len(missing), BATCH), "Captioning", unit="batch", disable=not missing):
+            batch = missing[start : start + BATCH]
+            captions = self.generate(batch)
+            with FileLock(f"{journal}.lock"), journal.open("a", encoding="utf-8") as file:
+                for photo, caption in zip(batch, captions, strict=True):
+                    self._stored[photo.sha256] = caption
+                    entry = {"sha256": photo.sha256, "captioner": self.backbone.id, "caption": caption}
+                    file.write(json.dumps(entry) + "\n")
+
+    @torch.no_grad()
+    def generate(self, photos: Sequence[Photo]) -> list[str]:
+        model: Any = load_module(caption_model, self.backbone)
+        processor = load_processor(self.backbone)
+        question = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": PROMPT}]}]
+        inputs = processor(
+            text=[processor.apply_chat_template(question, add_generation_prompt=True)] * len(photos),
+            images=[[photo.upright().resize((SIDE, SIDE), Image.Resampling.LANCZOS)] for photo in photos],
+            return_tensors="pt",
+        ).to(model.device)
+        answers = model.generate(**inputs, max_new_tokens=MAX_TOKENS, do_sample=False)[:, inputs.input_ids.shape[1] :]
+        return [first_sentence(answer) for answer in processor.batch_decode(answers, skip_special_tokens=True)]
+
+    def _known(self, photo: Photo) -> str | None:
+        with self._lock:
+            return self._stored.get(photo.sha256, self._recent.get(photo.sha256))
+
+    def _read(self, path: Path) -> dict[str, str]:
+        entries = map(json.loads, path.read_text(encoding="utf-8").splitlines() if path.exists() else [])
+        return {entry["sha256"]: entry["caption"] for entry in entries if entry["captioner"] == self.backbone.id}
+
+
+def first_sentence(answer: str) -> str:
+    """What follows it is usually cut off in the middle."""
+    return regex.split(r"(?<=\p{Ll}{2}[.!?])\s|\n", answer.strip())[0]
+
+
+@once
+def load_processor(backbone: Backbone) -> Any:
+    return transformers.AutoProcessor.from_pretrained(
+        backbone.folder(), do_image_splitting=False, size={"longest_edge": SIDE}, trust_remote_code=False
+    )
+
+
+shared_captioner = once(Captioner)

@@ -1,0 +1,55 @@
+"""Photos to a grid of region vectors, and to whatever is computed from their own pixel grid."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from PIL import Image
+from torch import Tensor
+from torchvision.transforms.functional import normalize, pil_to_tensor
+
+from postlens.encoders.backbones import image_model
+from postlens.encoders.base import BackboneEncoder, Encoder, Features
+from postlens.encoders.hub import Backbone
+from postlens.encoders.preprocessing import Preprocessing
+from postlens.post import Post
+
+
+class ImageEncoder(BackboneEncoder):
+    """Gives `regions`, row by row over the whole upright picture, which is squeezed to a square and never cropped."""
+
+    def __init__(self, backbone: Backbone, preprocessing: Preprocessing) -> None:
+        super().__init__(backbone, image_model)
+        self.size = preprocessing.image_size
+
+    def key(self, post: Post) -> str:
+        return repr((self.backbone.id, self.backbone.revision, self.size, post.photo.sha256))
+
+    def prepare(self, post: Post) -> Features:
+        square = post.photo.upright().resize((self.size, self.size), Image.Resampling.BICUBIC)
+        return {"pixels": pil_to_tensor(square) / 255}
+
+    def run(self, batch: Features) -> Features:
+        return {"regions": self.regions(batch["pixels"])}
+
+    def regions(self, pixels: Tensor) -> Tensor:
+        """(batch, 3, size, size), from 0 to 1, to (batch, regions, width)."""
+        model: Any = self.module
+        scaled = normalize(pixels.to(self.device), model.pretrained_cfg["mean"], model.pretrained_cfg["std"])
+        grid = model.forward_features(scaled)
+        channels_last = getattr(model, "output_fmt", "NCHW") == "NHWC"
+        return (grid if channels_last else grid.movedim(1, -1)).flatten(1, 2)
+
+
+class LuminanceEncoder(Encoder):
+    """Gives one feature, named after the function that computes it from the stored brightness."""
+
+    def __init__(self, compute: Callable[[Tensor], Tensor]) -> None:
+        self.compute = compute
+
+    def key(self, post: Post) -> str:
+        return repr((self.compute.__module__, self.compute.__name__, post.photo.sha256))
+
+    @torch.no_grad()
+    def prepare(self, post: Post) -> Features:
+        return {self.compute.__name__: self.compute(pil_to_tensor(post.photo.luminance())[0])}

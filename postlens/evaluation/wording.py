@@ -1,0 +1,76 @@
+"""The figures in words and tables, the same on a card, a page and a terminal."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from postlens.data.dataset import photo_weights
+from postlens.detectors.checkpoint import Checkpoint
+from postlens.evaluation.metrics import accuracy, is_fake, larger_class
+
+UNSEEN = {
+    "events": "about events it never saw",
+    "photos": "whose photos it never saw",
+    "posts": "of a leaky random split, which flatters it",
+}
+
+
+def held_out_posts(checkpoint: Checkpoint) -> pd.DataFrame:
+    """The test split, or the validation split of a checkpoint that has none."""
+    scored = checkpoint.predictions
+    return scored[scored.split == "test"] if (scored.split == "test").any() else scored
+
+
+def track_record(checkpoint: Checkpoint) -> str:
+    """One sentence on what the model learned from, and how often it was right on what it had not seen."""
+    learned, scored = checkpoint.config.learned, held_out_posts(checkpoint)
+    fake, p_fake, each = is_fake(scored), scored.p_fake.to_numpy(), np.ones(len(scored))
+    posts = "posts" if (scored.split == "test").all() else "validation posts"
+    return (
+        f"This model learned from {learned.posts:,} {learned.kind} ({learned.data}, {learned.photos:,} photos), "
+        f"and was right on {accuracy(fake, p_fake, each):.0%} of {len(scored):,} {posts} {UNSEEN[learned.held_out]} "
+        f"({accuracy(fake, p_fake, photo_weights(scored.photo_group)):.0%} counting each photo once); "
+        f"always giving the same answer would be right on {larger_class(fake, each):.0%}."
+    )
+
+
+def figures_table(summary: dict[str, Any]) -> str:
+    """One split's summary as Markdown, which also reads well in a terminal."""
+    scorers = {"Model": summary} | ({"Linear probe": summary["probe"]} if "probe" in summary else {})
+    rows = [["", "Accuracy (95% interval)", "AUC (95% interval)", "Macro-F1", "ECE"]]
+    for name, per_post in scorers.items():
+        for unit, figures in ("post", per_post), ("photo", per_post["per_photo"]):
+            cells = [
+                ranged(figures, "accuracy"),
+                ranged(figures, "auc"),
+                short(figures["macro_f1"]),
+                short(figures["ece"]),
+            ]
+            rows.append([f"{name}, per {unit}", *cells])
+    (real_real, real_fake), (fake_real, fake_fake) = summary["confusion"]
+    answered = f"It gave a verdict on {summary['answered']:.0%} of the posts"
+    if summary["accuracy_when_answered"] is not None:
+        answered += f", and was right on {summary['accuracy_when_answered']:.0%} of those"
+    return (
+        f"{summary['posts']:,} posts on {summary['photos']:,} photos. "
+        f"Always giving the commoner label scores {short(summary['larger_class'])} per post "
+        f"and {short(summary['per_photo']['larger_class'])} per photo.\n\n{markdown_table(rows)}\n\n"
+        f"Cut at .5, it called {fake_fake:,} of {fake_fake + fake_real:,} fake posts fake, "
+        f"and {real_fake:,} of {real_real + real_fake:,} real posts fake.\n{answered}."
+    )
+
+
+def markdown_table(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    ruled = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in ruled)
+
+
+def short(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:.3f}".removeprefix("0")
+
+
+def ranged(figures: dict[str, Any], metric: str) -> str:
+    value, interval = figures[metric], figures["intervals"][metric]
+    return f"{short(value)} ({short(interval[0])} to {short(interval[1])})" if interval else short(value)

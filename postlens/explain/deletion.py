@@ -1,0 +1,86 @@
+"""Does an explanation know what matters? Delete what it ranks highest from the real post, and as much at random."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+import torch
+
+from postlens.detectors.detector import Detector
+from postlens.encoders.base import Encoder, collate
+from postlens.explain.explanation import Explanation
+from postlens.explain.subject import GREY, Subject
+from postlens.explain.words import without
+from postlens.post import Photo, Post
+from postlens.progress import Progress, unreported
+
+SHARES_DELETED = (0.1, 0.2, 0.35, 0.5)
+RANDOM_ORDERS = 3
+
+
+@dataclass(frozen=True)
+class Deletion:
+    """How far the log-odds fell away from the side that the model took, at each of `SHARES_DELETED`."""
+
+    ranked: list[float]
+    random: list[float]
+
+    @property
+    def advantage(self) -> float:
+        """The mean gap between the two curves: above zero, the explanation did better than chance."""
+        return float(np.mean(self.ranked) - np.mean(self.random))
+
+
+def check_by_deletion(
+    detector: Detector, explanation: Explanation, seed: int = 0, progress: Progress = unreported
+) -> dict[str, Deletion]:
+    """For `words`, if there are two to rank, and `regions`. The caption and the DCT input stay as they were."""
+    subject, random = Subject(detector, explanation.post), np.random.default_rng(seed)
+    post, words = explanation.post, [word for word in explanation.words if word.read]
+    # Without its unread tail, or a deletion would let new words slide into the model's view.
+    text = post.text[: words[-1].end] if subject.reading.cut else post.text
+
+    def without_words(places: Sequence[int]) -> Post:
+        return Post(without(text, (words[place] for place in places)))
+
+    def without_regions(places: Sequence[int]) -> Post:
+        return Post(image=greyed(post.photo, places, subject.side))
+
+    results, rounds = {}, iter(np.linspace(0, 1, 2 * (1 + RANDOM_ORDERS), endpoint=False))
+    for name, scores, encoder, delete in [
+        ("words", np.array([word.score for word in words]), subject.model.text, without_words),
+        ("regions", explanation.regions.flatten().numpy(), subject.model.image, without_regions),
+    ]:
+        if len(scores) > 1:
+            orders = [
+                np.argsort(-side(subject) * scores),
+                *(random.permutation(len(scores)) for _ in range(RANDOM_ORDERS)),
+            ]
+            curves = []
+            for order in orders:
+                progress(next(rounds))
+                curves.append(falls(subject, encoder, delete, order.tolist()))
+            results[name] = Deletion(curves[0], np.mean(curves[1:], axis=0).tolist())
+    return results
+
+
+@torch.no_grad()
+def side(subject: Subject) -> int:
+    """1 if the model leans to fake, -1 if to real."""
+    return 1 if subject.log_odds() >= 0 else -1
+
+
+@torch.no_grad()
+def falls(subject: Subject, encoder: Encoder, delete: Callable[[Sequence[int]], Post], order: list[int]) -> list[float]:
+    posts = [delete(order[: ceil(share * len(order))]) for share in SHARES_DELETED]
+    changed = {name: each.to(subject.features[name].device) for name, each in collate(encoder.encode(posts)).items()}
+    return (side(subject) * (subject.log_odds() - subject.log_odds(**changed))).tolist()
+
+
+def greyed(photo: Photo, regions: Sequence[int], side: int) -> Photo:
+    image = photo.upright()
+    across, down = (np.linspace(0, length, side + 1).round().astype(int).tolist() for length in image.size)
+    for row, column in (divmod(region, side) for region in regions):
+        image.paste(GREY, (across[column], down[row], across[column + 1], down[row + 1]))
+    return Photo.from_image(image, "BMP")

@@ -1,0 +1,44 @@
+"""The words of a text as typed, and the model's tokens that belong to each."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import regex
+import torch
+from torch import Tensor
+
+from postlens.encoders.preprocessing import ENTITY, LINK, MENTION
+from postlens.encoders.text import Reading
+
+# In scripts without spaces, each character is a word.
+LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Extended_Pictographic}]]"
+WORD = regex.compile(
+    rf"{LINK}|{MENTION}|{ENTITY}|#?{LETTER}+(?:(?:['’]|(?<=\d)[.,:](?=\d)){LETTER}+)*|(?!\s)\X", regex.V1
+)
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    start: int
+    end: int
+    score: float = 0.0  # log-odds; positive points to fake
+    read: bool = True
+
+
+def split_words(text: str, reading: Reading) -> tuple[list[Word], Tensor]:
+    """The words, and (words, tokens): the share of each token that falls to each word."""
+    matches = list(WORD.finditer(text))
+    words = torch.tensor([match.span() for match in matches]).view(-1, 2)
+    tokens = torch.tensor([span or (0, 0) for span in reading.spans])
+    overlaps = ((tokens[:, 0] < words[:, 1:]) & (words[:, :1] < tokens[:, 1])).float()
+    read = overlaps.any(dim=1).tolist()
+    shares = overlaps / overlaps.sum(dim=0).clamp_min(1)
+    return [Word(match[0], *match.span(), read=seen) for match, seen in zip(matches, read, strict=True)], shares
+
+
+def without(text: str, words: Iterable[Word]) -> str:
+    """A space stands in for each word, so that its neighbours do not run together."""
+    for word in sorted(words, key=lambda word: word.start, reverse=True):
+        text = f"{text[: word.start]} {text[word.end :]}"
+    return text

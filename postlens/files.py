@@ -1,0 +1,28 @@
+"""Where our files live, and how to write one so that it is never seen half-written."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+
+def assets() -> Path:
+    """Inside the package when installed from a wheel, beside it in a checkout or a Space."""
+    package = Path(__file__).parent
+    return package / "assets" if (package / "assets").is_dir() else package.parent / "assets"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("POSTLENS_CACHE") or user_cache_path("postlens", appauthor=False))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path for a file or folder, which takes the place of `path` if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
+        yield Path(scratch, path.name)
+        Path(scratch, path.name).replace(path)

@@ -1,0 +1,168 @@
+"""A post and its photo: the one place where an image is opened and limits are checked."""
+
+import hashlib
+import io
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import pi_heif
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from postlens.errors import PostlensError
+
+MAX_IMAGE_BYTES = 30 * 2**20
+MAX_IMAGE_PIXELS = 120_000_000
+MAX_TEXT_CHARACTERS = 20_000
+UPRIGHT_SIDE = 1024
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "HEIF", "TIFF", "BMP")
+
+pi_heif.register_heif_opener()
+# Pillow warns from 89 megapixels, which is within our own limit.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+ImageFile = Path | zipfile.Path
+
+
+class Label(StrEnum):
+    REAL = "real"
+    FAKE = "fake"
+
+
+class Photo:
+    """An image file, known by the hash of its bytes. A path is read again when needed, so many fit in memory."""
+
+    def __init__(self, source: str | PathLike[str] | zipfile.Path | bytes) -> None:
+        self._source = source if isinstance(source, bytes | zipfile.Path) else Path(source).absolute()
+        self.filename = "" if isinstance(self._source, bytes) else self._source.name
+        self.name = f"'{self.filename}'" if self.filename else "The image"
+        self.sha256 = hashlib.sha256(self.read_bytes()).hexdigest()
+        self.upright()  # A damaged file fails here, and not halfway through a batch.
+
+    @classmethod
+    def from_image(cls, image: Image.Image, format: str = "PNG", **options: object) -> Self:
+        encoded = io.BytesIO()
+        image.save(encoded, format, **options)
+        return cls(encoded.getvalue())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Photo) and self.sha256 == other.sha256
+
+    def __hash__(self) -> int:
+        return hash(self.sha256)
+
+    def read_bytes(self) -> bytes:
+        try:
+            with io.BytesIO(self._source) if isinstance(self._source, bytes) else self._source.open("rb") as file:
+                data = file.read(MAX_IMAGE_BYTES + 1)
+        except (OSError, ValueError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
+            cause = getattr(error, "strerror", error)
+            raise PostlensError(f"{self.name} cannot be read: {cause}.") from error
+        if len(data) > MAX_IMAGE_BYTES:
+            raise PostlensError(f"{self.name} is larger than the limit of {MAX_IMAGE_BYTES >> 20} MB.")
+        return data
+
+    def upright(self) -> Image.Image:
+        """The whole picture as a person sees it: sRGB, on white, the right way up, at most 1,024 pixels a side."""
+        return _upright(self).copy()
+
+    def luminance(self) -> Image.Image:
+        """Brightness on the file's own pixel grid, where the traces of its compression line up."""
+        with self.decoded(draft="L") as image:
+            return _on_white(_to_8_bits(image)).convert("L")
+
+    def recompressed(self, quality: int) -> "Photo":
+        """The file as it would be after one more save as a JPEG."""
+        with self.decoded() as stored:
+            kept = {"exif": stored.getexif(), "icc_profile": stored.info.get("icc_profile")}
+            return Photo.from_image(_on_white(_to_8_bits(stored)), "JPEG", quality=quality, **kept)
+
+    @contextmanager
+    def decoded(self, draft: str | None = None) -> Iterator[Image.Image]:
+        """The first frame as stored. `draft` asks a JPEG for one mode without a round trip through RGB."""
+        too_large = f"{self.name} has more than the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels."
+        try:
+            with Image.open(io.BytesIO(self.read_bytes()), formats=FORMATS) as image:
+                if image.width * image.height > MAX_IMAGE_PIXELS:
+                    raise PostlensError(too_large)
+                image.draft(draft, None)
+                image.load()
+                yield image
+        except Image.DecompressionBombError as error:
+            raise PostlensError(too_large) from error
+        except UnidentifiedImageError as error:
+            raise PostlensError(f"{self.name} is not a JPEG, PNG, WebP, GIF, AVIF, HEIC, TIFF or BMP image.") from error
+        except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+            raise PostlensError(f"{self.name} is damaged or incomplete.") from error
+
+
+@dataclass(frozen=True, init=False)
+class Post:
+    """A text and an image (a path, the file's bytes or a `Photo`). A `caption` takes the captioner's place."""
+
+    text: str
+    image: Photo | None
+    caption: str | None
+    id: str | None
+
+    def __init__(
+        self,
+        text: str = "",
+        image: Photo | str | PathLike[str] | bytes | None = None,
+        caption: str | None = None,
+        id: str | None = None,
+    ) -> None:
+        for name, value in ("text", text), ("caption", caption or ""):
+            if len(value) > MAX_TEXT_CHARACTERS:
+                raise PostlensError(
+                    f"The {name} has {len(value):,} characters, more than the limit of {MAX_TEXT_CHARACTERS:,}."
+                )
+        photo = image if image is None or isinstance(image, Photo) else Photo(image)
+        vars(self).update(text=text, image=photo, caption=caption, id=id)
+
+    @property
+    def photo(self) -> Photo:
+        """The image, for code that cannot go on without one."""
+        if self.image is None:
+            raise PostlensError("The post has no image.")
+        return self.image
+
+
+@lru_cache(maxsize=32)
+def _upright(photo: Photo) -> Image.Image:
+    with photo.decoded() as stored:
+        ImageOps.exif_transpose(stored, in_place=True)
+        image = _on_white(_to_8_bits(stored))
+        image.thumbnail((UPRIGHT_SIDE, UPRIGHT_SIDE), Image.Resampling.LANCZOS)
+        return _to_srgb(image, stored.info.get("icc_profile"))
+
+
+def _to_8_bits(image: Image.Image) -> Image.Image:
+    """Pillow's own conversion clips 16-bit grey to white."""
+    if image.mode.startswith("I"):
+        return image.convert("I").point(lambda level: level / 257).convert("L")
+    return image
+
+
+def _on_white(image: Image.Image) -> Image.Image:
+    if image.has_transparency_data:
+        return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
+    return image if image.mode in ("L", "RGB", "CMYK") else image.convert("RGB")
+
+
+def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    if profile:
+        with suppress(ImageCms.PyCMSError):  # Browsers ignore a broken colour profile too.
+            srgb = ImageCms.createProfile("sRGB")
+            image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
+    image = image.convert("RGB")
+    image.info.clear()  # Or a saved copy would be turned or colour-corrected a second time.
+    return image

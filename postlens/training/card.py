@@ -1,0 +1,72 @@
+"""A checkpoint's model card."""
+
+from postlens.detectors.checkpoint import Checkpoint
+from postlens.evaluation.metrics import summarise
+from postlens.evaluation.wording import figures_table, track_record
+
+CARD = """\
+---
+library_name: postlens
+tags: [fake-news-detection, multimodal]
+---
+
+# {name}
+
+A {title} detector for text-and-image posts, trained with Postlens. It finds patterns; it does not check facts.
+
+{record}
+
+```
+postlens predict --checkpoint {name} --text "The post's text" --image photo.jpg
+```
+
+## Training
+
+- Data: {learned.data}. {learned.credit}
+- Backbones: {backbones}.
+- The weights are those of epoch {learned.epoch}. The epoch, the temperature ({calibration.temperature:.2f}) and the \
+bias ({calibration.bias:+.2f}) were chosen on the validation split, so its figures flatter the model.
+- `config.json` holds every setting.
+
+## Figures
+
+Fake is the positive class. "Per photo" counts each photo once, however many posts show it or a copy of it.
+Intervals come from resampling photos. The linear probe is a logistic regression on the same backbones' pooled
+features and the same training posts, tuned and calibrated on the same validation split.
+{splits}
+## Limits
+
+- A genuine photo under a false claim looks like any other post. "No warning signs found" is not "verified".
+- The figures hold for posts like these. On other topics, languages and years, expect less.
+- Do not use it to remove posts or to judge people.
+"""
+
+SPLIT = """
+### {heading}
+
+`postlens evaluate --checkpoint {name} --split {split}`
+
+{table}
+"""
+
+
+def model_card(checkpoint: Checkpoint) -> str:
+    config = checkpoint.config
+    splits = [
+        SPLIT.format(heading=split.title(), name=checkpoint.name, split=split, table=figures_table(summarise(scored)))
+        for split, scored in checkpoint.predictions.groupby("split")
+    ]
+    backbones = [
+        f"`{backbone.id}` ({role}, {'fine-tuned' if backbone.fine_tune else 'frozen'})"
+        for role, backbone in config.backbones
+        if backbone
+    ]
+    return CARD.format(
+        name=checkpoint.name,
+        title=checkpoint.title,
+        record=track_record(checkpoint),
+        learned=config.learned,
+        calibration=config.calibration,
+        backbones=", ".join(backbones),
+        splits="".join(splits),
+    )

@@ -1,0 +1,59 @@
+"""Which posts an epoch sees, so that a photo with a thousand retweets teaches no more than any other."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from postlens.data.dataset import Example
+from postlens.encoders.preprocessing import Preprocessing
+from postlens.training.recipe import Training
+
+TEXT_CLUSTERS = 10
+
+Row = tuple[Example, int]  # with the number of its event
+
+
+def places_by_photo(examples: Sequence[Example]) -> Iterable[list[int]]:
+    places = defaultdict(list)
+    for place, example in enumerate(examples):
+        places[example.photo_group].append(place)
+    return places.values()
+
+
+def capped(examples: Sequence[Example], limit: int | None) -> list[Example]:
+    """At most `limit` posts of each photo: the same ones for every seed, so that seeds share their features."""
+    random = np.random.default_rng(0)
+    kept = [place for places in places_by_photo(examples) for place in random.permutation(places)[:limit]]
+    return [examples[place] for place in sorted(kept)]
+
+
+def epoch_rows(examples: Sequence[Example], events: Sequence[int], settings: Training, epoch: int) -> list[Row]:
+    """Filled up to whole batches. They depend on the seed and the epoch alone, so a resumed run draws the same."""
+    random = np.random.default_rng([settings.seed, epoch])
+    drawn = np.concatenate(
+        [
+            np.resize(random.permutation(places), settings.draws_per_photo or len(places))
+            for places in places_by_photo(examples)
+        ]
+    )
+    order = np.resize(random.permutation(drawn), len(drawn) + -len(drawn) % settings.batch_size)
+    donors = np.where(random.random(len(order)) < settings.photo_swap, random.permutation(order), order)
+    return [
+        (replace(examples[place], post=replace(examples[place].post, image=examples[donor].post.image)), events[place])
+        for place, donor in zip(order, donors, strict=True)
+    ]
+
+
+def event_numbers(examples: Sequence[Example], preprocessing: Preprocessing) -> list[int]:
+    """What an event discriminator has to name: the data's events or, where it has none, clusters of its texts."""
+    events = [example.event for example in examples]
+    if len(set(events)) > 1:
+        return np.unique(events, return_inverse=True)[1].tolist()
+    texts = [f" {preprocessing.clean(example.post.text).text} " for example in examples]
+    # Characters, since Chinese has no spaces between its words.
+    vectors = TfidfVectorizer(analyzer="char", ngram_range=(1, 4), max_features=20_000).fit_transform(texts)
+    return KMeans(min(TEXT_CLUSTERS, len(set(texts))), random_state=0).fit_predict(vectors).tolist()

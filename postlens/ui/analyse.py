@@ -1,0 +1,136 @@
+"""The Analyse tab: a post goes in, the answer comes first, and the evidence follows."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import gradio as gr
+from gradio.processing_utils import save_bytes_to_cache
+
+from postlens import views
+from postlens.errors import PostlensError
+from postlens.explain.explanation import explain
+from postlens.post import Post
+from postlens.ui.components import (
+    EXPLANATIONS,
+    INSTANT,
+    SLOW,
+    VERDICTS,
+    Updates,
+    as_toast,
+    choices_html,
+    download_on,
+    loading_messages,
+    message,
+    photo_input,
+)
+from postlens.ui.folds import Analysis, CheckFold, CompareFold, InsideFold, WhatIfFold
+from postlens.workflows.examples import EXAMPLES
+from postlens.workflows.library import Library
+from postlens.workflows.report import report
+
+INVITATION = "Add a post's image and its text, then press Analyse. The answer will appear here."
+SHOW_ANSWER = "() => document.querySelector('#answer').scrollIntoView({behavior: 'smooth', block: 'nearest'})"
+LATEST: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "always_last"}
+
+
+class AnalyseTab:
+    """Holds components only. What a visitor is looking at lives in the `analysis` state of their own session."""
+
+    id = "analyse"
+
+    def __init__(self, app: gr.Blocks, tabs: gr.Tabs, library: Library) -> None:
+        self.tabs, self.library, self.analysis = tabs, library, gr.State()
+        with gr.Row():
+            with gr.Column():
+                hint = "Drop or paste an image, or click to choose one"
+                self.photo = photo_input("photo", label="Image", height=220, placeholder=hint)
+                self.text = gr.Textbox(label="Text", lines=2, max_lines=8, placeholder="What it says", elem_id="text")
+                self.model = gr.Dropdown(self.choices(), value=library.default, label="Model", filterable=False)
+                button = gr.Button("Analyse", variant="primary", elem_id="analyse")
+            with gr.Column():
+                self.status = gr.HTML(visible=False, padding=False, elem_id="status")
+                self.answer = gr.HTML(message(INVITATION), padding=False, elem_id="answer")
+                examples = choices_html(views.render("examples", examples=EXAMPLES))
+        with gr.Column(visible=False) as self.details:
+            self.evidence = gr.HTML(padding=False, elem_id="evidence")
+            self.signals = gr.HTML(padding=False, elem_id="signals")
+            self.folds = [fold(library, self.analysis) for fold in (CompareFold, WhatIfFold, InsideFold, CheckFold)]
+            download_on(gr.Button("Download a report", elem_id="report"), self.report, [self.analysis], SLOW)
+
+        app.load(self.watch_default, None, [self.status, self.model], show_progress="hidden", **INSTANT)
+        self.analyse_on(button.click)
+        self.analyse_on(self.text.submit)
+        self.open_on(examples.click, self.chosen_example, [self.model])
+
+    def analyse_on(self, event: Callable[..., Any]) -> None:
+        results = [self.answer, self.details, self.evidence, self.signals, self.analysis, self.model]
+        results += [fold.result for fold in self.folds]
+        answered = event(self.analyse, [self.text, self.photo, self.model], results, **LATEST, **VERDICTS)
+        answered.then(None, js=SHOW_ANSWER)
+        answered.then(self.explain, self.analysis, self.evidence, **LATEST, **EXPLANATIONS)
+        for fold in self.folds:
+            fold.refresh_on(answered.then)
+
+    def open_on(self, click: Callable[..., Any], choose: Callable[[Any, str], tuple[Post, str]], state: Any) -> None:
+        """On a click in a `choices_html`, bring this tab forward, and analyse the post and model that are chosen."""
+
+        def fill_in(value: Any, clicked: gr.EventData) -> tuple[gr.Tabs, str, str, str]:
+            post, model = choose(value, clicked.choice)
+            with as_toast():
+                path = save_bytes_to_cache(post.photo.read_bytes(), post.photo.filename, self.photo.GRADIO_CACHE)
+            return gr.Tabs(selected=self.id), path, post.text, model
+
+        outputs = [self.tabs, self.photo, self.text, self.model]
+        self.analyse_on(click(fill_in, state, outputs, **LATEST, **INSTANT).success)
+
+    def chosen_example(self, model: str, choice: str) -> tuple[Post, str]:
+        return EXAMPLES[int(choice)].post(), model
+
+    def choices(self) -> list[tuple[str, str]]:
+        def label(name: str) -> str:
+            megabytes = self.library.megabytes_to_download(name)
+            download = f" (downloads {megabytes:,} MB)" if megabytes else ""
+            return f"{self.library.checkpoints[name].title} · {name}{download}"
+
+        return [(label(name), name) for name in self.library.checkpoints]
+
+    def watch_default(self) -> Iterator[Updates]:
+        try:
+            for text, done in loading_messages(self.library, self.library.default):
+                yield {self.status: gr.HTML(message(text, done=done), visible=True)}
+            yield {self.status: gr.HTML(visible=False), self.model: gr.update(choices=self.choices())}
+        except PostlensError as error:
+            yield {self.status: gr.HTML(message(str(error), "error"), visible=True)}
+
+    def analyse(self, text: str | None, path: str | None, name: str) -> Iterator[Updates]:
+        cleared: Updates = {fold.result: "" for fold in self.folds}
+        yield cleared | {
+            self.answer: message("Analysing…"),
+            self.details: gr.Column(visible=False),
+            self.analysis: None,
+        }
+        try:
+            post = Post(text or "", path)
+            for news, done in loading_messages(self.library, name):
+                yield {self.answer: message(news, done=done)}
+            detector = self.library.detector(name)
+            prediction = detector.predict(post)
+            scored = prediction.p_fake is not None
+            yield {
+                self.answer: views.answer(detector.checkpoint, prediction),
+                self.details: gr.Column(visible=scored),
+                self.evidence: message("Working out which words and regions mattered…"),
+                self.signals: views.signals(detector.checkpoint, prediction),
+                self.analysis: Analysis(post, name) if scored else None,
+                self.model: gr.update(choices=self.choices()),
+            }
+        except PostlensError as error:
+            yield {self.answer: message(str(error), "error")}
+
+    def explain(self, analysis: Analysis | None) -> str:
+        with as_toast():
+            return views.evidence(explain(self.library.detector(analysis.model), analysis.post)) if analysis else ""
+
+    def report(self, analysis: Analysis) -> tuple[str, bytes]:
+        detector = self.library.detector(analysis.model)
+        return "postlens-report.html", report(detector, explain(detector, analysis.post)).encode()

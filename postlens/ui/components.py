@@ -1,0 +1,121 @@
+"""Small pieces that every tab needs."""
+
+import base64
+from collections.abc import Callable, Iterator
+from concurrent.futures import wait
+from contextlib import contextmanager
+from typing import Any, Literal, TypedDict
+
+import gradio as gr
+from gradio.data_classes import ImageData
+from markupsafe import escape
+
+from postlens import views
+from postlens.errors import PostlensError
+from postlens.post import Photo
+from postlens.views.rendering import photo_uri
+from postlens.workflows.library import Library
+
+SEND_CHOICE = """element.addEventListener("click", (event) => {
+    const chosen = event.target.closest("[data-choice]");
+    if (chosen) trigger("click", {choice: chosen.dataset.choice});
+});"""
+SAVE_FILE = """(packed) => {
+    const slash = packed.indexOf("/");
+    const bytes = Uint8Array.from(atob(packed.slice(slash + 1)), (character) => character.charCodeAt(0));
+    const link = {href: URL.createObjectURL(new Blob([bytes])), download: packed.slice(0, slash)};
+    Object.assign(document.createElement("a"), link).click();
+}"""
+
+Updates = dict[Any, Any]
+
+
+class Lane(TypedDict):
+    """Handlers of one lane share its places, and never wait for those of another."""
+
+    concurrency_id: str
+    concurrency_limit: int | None
+    api_visibility: Literal["private"]
+
+
+def lane(name: str, places: int | None) -> Lane:
+    return Lane(concurrency_id=name, concurrency_limit=places, api_visibility="private")
+
+
+INSTANT, VERDICTS, EXPLANATIONS, SLOW = (
+    lane("instant", None),
+    lane("verdicts", 4),
+    lane("explanations", 1),
+    lane("slow", 2),
+)
+
+
+def uploaded_path(payload: ImageData | None) -> str | None:
+    return payload.path if payload else None
+
+
+def photo_input(elem_id: str, **options: Any) -> gr.Image:
+    """A drop area that hands over the uploaded file itself, and shows the picture as we decode it.
+
+    Give it plain values only: an update would rebuild it with Gradio's own preprocessing, which opens the file before
+    we do and fails without a word. A subclass would make Gradio write a stub file beside this one.
+    """
+    sources: list[Any] = ["upload", "clipboard"]
+    drop_area = gr.Image(type="filepath", image_mode=None, sources=sources, buttons=[], elem_id=elem_id, **options)
+    vars(drop_area)["preprocess"] = uploaded_path
+    note = gr.HTML(visible=False, padding=False)
+
+    def preview(path: str | None) -> gr.HTML:
+        try:
+            # Browsers cannot show HEIC or TIFF. Styling swaps what is shown and leaves the upload as it is.
+            style = path and f"<style>#{elem_id} img {{ content: url({photo_uri(Photo(path), 480)}) }}</style>"
+        except PostlensError as error:
+            return gr.HTML(message(str(error), "error"), visible=True)
+        return gr.HTML(style or "", visible="hidden")
+
+    drop_area.change(preview, drop_area, note, show_progress="hidden", **INSTANT)
+    return drop_area
+
+
+def choices_html(value: str = "", **options: Any) -> gr.HTML:
+    """HTML in which a click on an element with `data-choice` fires `click`, with that attribute as `choice`."""
+    return gr.HTML(value, js_on_load=SEND_CHOICE, padding=False, **options)
+
+
+def download_on(button: gr.Button, make: Callable[..., tuple[str, bytes]], inputs: list[Any], lane: Lane) -> None:
+    """The browser saves the name and bytes that `make` returns, so that no copy is left on the server."""
+    carrier, label = gr.Textbox(visible=False), button.value
+
+    def pack(*values: Any) -> str:
+        with as_toast():
+            name, content = make(*values)
+        return f"{name}/{base64.b64encode(content).decode()}"
+
+    busy = button.click(lambda: gr.Button("Preparing…", interactive=False), None, button, **INSTANT)
+    packed = busy.then(pack, inputs, carrier, show_progress="hidden", **lane)
+    packed.success(None, carrier, js=SAVE_FILE)
+    packed.then(lambda: gr.Button(label, interactive=True), None, button, **INSTANT)
+
+
+def message(text: str, kind: str = "note", **values: Any) -> str:
+    return views.render("message", text=text, kind=kind, **values)
+
+
+@contextmanager
+def as_toast() -> Iterator[None]:
+    try:
+        yield
+    except PostlensError as error:
+        raise gr.Error(str(escape(error)), title="That did not work", print_exception=False) from error
+
+
+def loading_messages(library: Library, name: str) -> Iterator[tuple[str, float]]:
+    """Start a detector, and say how it is getting on, in words and as a share, until it is ready or has failed."""
+    loading = library.loading(name)
+    while not wait([loading], timeout=0.5).done:
+        if library.megabytes_to_download(name):
+            here, total = library.progress(name)
+            yield f"Downloading the backbones of {name}, once: {here:,.0f} of {total:,} MB.", here / total
+        else:
+            yield f"Loading {name}…", 1
+    loading.result()

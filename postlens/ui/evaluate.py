@@ -1,0 +1,195 @@
+"""The Evaluate tab. It opens on the stored predictions, and needs no data set and no model for them."""
+
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from postlens import views
+from postlens.data.dataset import Dataset
+from postlens.errors import PostlensError
+from postlens.evaluation.scoring import Scores
+from postlens.plots.chart import file_bytes, interactive, printable
+from postlens.plots.evaluation import Scored, all_charts, confusion_figure
+from postlens.post import Post
+from postlens.ui.analyse import AnalyseTab
+from postlens.ui.components import INSTANT, SLOW, VERDICTS, Updates, as_toast, choices_html, download_on, message
+from postlens.views import evaluation as tables
+from postlens.workflows.evaluation import read_upload, score_dataset, stored_scores, with_posts
+from postlens.workflows.library import Library
+
+LISTED_POSTS = 100
+MATRIX = "Confusion matrix"
+
+Chosen = dict[str, Scores]
+
+
+class EvaluateTab:
+    """What a visitor is looking at lives in the `chosen` state of their own session."""
+
+    def __init__(self, tab: gr.Tab, library: Library, dataset: Dataset | None, analyse: AnalyseTab) -> None:
+        self.library, self.dataset = library, dataset
+        self.chosen, names = gr.State({}), list(library.checkpoints)
+        with gr.Row():
+            first = gr.Dropdown(names, value=library.default, label="Checkpoint", filterable=False)
+            second = gr.Dropdown([("Nothing", ""), *names], value="", label="Compare with", filterable=False)
+            split = gr.Radio(["test", "validation"], value="test", label="Split")
+        self.headline = gr.HTML(padding=False, elem_id="headline")
+        with gr.Row():
+            with gr.Column():
+                self.charts = [self.chart_slot()]
+            with gr.Column():
+                self.threshold = gr.Slider(0, 1, 0.5, step=0.01, label="Call a post fake from this probability")
+                self.matrices = choices_html(elem_id="matrices")
+        self.posts = choices_html(elem_id="posts")
+        titles = [chart.title for chart in all_charts({})]
+        with gr.Accordion("Per class, ROC, events and signals", open=False):
+            self.per_class = gr.HTML(padding=False)
+            self.charts += [self.chart_slot() for _ in titles[1:]]
+        with gr.Accordion("Save a figure for a paper or a slide", open=False), gr.Row():
+            figure = gr.Dropdown([MATRIX, *titles], value=titles[0], label="Figure", filterable=False)
+            format = gr.Radio(["svg", "png"], value="svg", label="Format")
+            download_on(
+                gr.Button("Save the figure"), self.figure_file, [self.chosen, figure, format, self.threshold], VERDICTS
+            )
+        with gr.Accordion("Do the papers' claims hold?", open=False):
+            gr.HTML(tables.reproduction(), padding=False, elem_id="claims")
+        results = [
+            self.chosen,
+            self.headline,
+            self.matrices,
+            self.posts,
+            self.per_class,
+            *(part for slot in self.charts for part in slot),
+        ]
+        with gr.Accordion("Your own data", open=False):
+            self.lay_out_own_data([first, second, self.threshold], results)
+
+        choices = [first, second, split, self.threshold]
+        tab.select(self.open, [self.chosen, *choices], results, show_progress="hidden", **INSTANT)
+        gr.on(
+            [first.input, second.input, split.input],
+            self.show_stored,
+            choices,
+            results,
+            show_progress_on=self.headline,
+            trigger_mode="always_last",
+            **INSTANT,
+        )
+        self.threshold.change(
+            self.cut,
+            [self.chosen, self.threshold],
+            [self.matrices, self.posts],
+            show_progress="hidden",
+            trigger_mode="always_last",
+            **INSTANT,
+        )
+        self.matrices.click(
+            self.list_posts, [self.chosen, self.threshold], self.posts, show_progress="hidden", **INSTANT
+        )
+        analyse.open_on(self.posts.click, self.chosen_post, [self.chosen])
+
+    def chart_slot(self) -> tuple[gr.HTML, gr.Plot]:
+        return gr.HTML(padding=False), gr.Plot(show_label=False, container=False)
+
+    def lay_out_own_data(self, choices: list[Any], results: list[Any]) -> None:
+        about = "A table with the columns text, image and label, of up to 500 posts, and a zip of its images."
+        gr.HTML(message(about), padding=False)
+        with gr.Row():
+            table = gr.File(label="Table (CSV, TSV, JSON Lines or xlsx)", height=140, elem_id="own-table")
+            images = gr.File(label="Images (zip)", height=140, elem_id="own-images")
+        labels = [
+            ("They are “fake” and “real”", ""),
+            *((f"{value} means fake", value) for value in ("0", "1", "true", "false")),
+        ]
+        fake_label = gr.Radio(labels, value="", label="The labels")
+        self.status = status = gr.HTML(padding=False, min_height=50, elem_id="own-status")
+        outputs = [*results, status]
+        gr.Button("Score my table").click(
+            self.score_upload, [table, images, fake_label, *choices], outputs, show_progress_on=status, **SLOW
+        )
+        if self.dataset:
+            button = gr.Button(f"Score {self.dataset.source.name}, which the app was started with")
+            button.click(self.score_at_hand, choices, outputs, show_progress_on=status, **SLOW)
+
+    def open(self, chosen: Chosen, first: str, second: str, split: str, threshold: float) -> Updates:
+        return {self.chosen: chosen} if chosen else self.show_stored(first, second, split, threshold)
+
+    def show_stored(self, first: str, second: str, split: str, threshold: float) -> Updates:
+        with as_toast():
+            stored = {name: stored_scores(self.library.checkpoints[name], split) for name in (first, second) if name}
+            return self.show({name: with_posts(scores, self.dataset) for name, scores in stored.items()}, threshold)
+
+    def score_upload(
+        self,
+        table: str | None,
+        images: str | None,
+        fake_label: str,
+        first: str,
+        second: str,
+        threshold: float,
+        progress: gr.Progress = gr.Progress(),
+    ) -> Updates:
+        try:
+            if not (table and images):
+                raise PostlensError("Add both the table and the zip of its images.")
+            return self.score(read_upload(Path(table), Path(images), fake_label), [first, second], threshold, progress)
+        except PostlensError as error:
+            return {self.status: message(str(error), "error")}
+
+    def score_at_hand(
+        self, first: str, second: str, threshold: float, progress: gr.Progress = gr.Progress()
+    ) -> Updates:
+        with as_toast():
+            return self.score(self.dataset, [first, second], threshold, progress) if self.dataset else {}
+
+    def score(self, dataset: Dataset, names: list[str], threshold: float, progress: gr.Progress) -> Updates:
+        chosen = {
+            name: score_dataset(self.library.detector(name), dataset, progress=progress)
+            for name in dict.fromkeys(names)
+            if name
+        }
+        return self.show(chosen, threshold) | {self.status: message(f"{dataset.report()} The figures are above.")}
+
+    def show(self, chosen: Chosen, threshold: float) -> Updates:
+        updates: Updates = {
+            self.chosen: chosen,
+            self.headline: tables.headline(chosen),
+            self.per_class: tables.per_class(chosen),
+        }
+        for (caption, plot), chart in zip(self.charts, all_charts(tables_of(chosen)), strict=True):
+            shown = bool(chart.series)
+            updates[caption] = gr.HTML(views.render("caption", chart=chart), visible=shown)
+            updates[plot] = gr.Plot(interactive(chart), visible=shown)
+        return updates | self.cut(chosen, threshold)
+
+    def cut(self, chosen: Chosen, threshold: float) -> Updates:
+        return {self.matrices: tables.matrices(chosen, threshold), self.posts: ""}
+
+    def list_posts(self, chosen: Chosen, threshold: float, click: gr.EventData) -> str:
+        place, label, called = click.choice.split()
+        name, scores = list(chosen.items())[int(place)]
+        table = scores.table
+        cell = table[(table.label == label) & ((table.p_fake >= threshold) == (called == "fake"))]
+        # One post of each photo comes first, or the list would be a hundred retweets of the same.
+        surest = cell.sort_values("p_fake", ascending=called == "real")
+        listed = surest.iloc[surest.groupby("photo_group").cumcount().argsort(kind="stable")].head(LISTED_POSTS)
+        shortened = f" (the first {len(listed)})" if len(listed) < len(cell) else ""
+        title = f"{name}: {len(cell):,} {label} posts called {called}{shortened}"
+        return views.render("posts", title=title, rows=list(listed.itertuples()), posts=scores.posts, place=int(place))
+
+    def chosen_post(self, chosen: Chosen, choice: str) -> tuple[Post, str]:
+        place, row = map(int, choice.split())
+        name, scores = list(chosen.items())[place]
+        return scores.posts[row], name
+
+    def figure_file(self, chosen: Chosen, title: str, format: str, threshold: float) -> tuple[str, bytes]:
+        charts = {chart.title: chart for chart in all_charts(tables_of(chosen)) if chart.series}
+        if title != MATRIX and title not in charts:
+            raise PostlensError("These posts and checkpoints do not give that figure.")
+        figure = confusion_figure(tables_of(chosen), threshold) if title == MATRIX else printable(charts[title])
+        return f"{title.lower().replace(' ', '-')}.{format}", file_bytes(figure, format)
+
+
+def tables_of(chosen: Chosen) -> Scored:
+    return {name: scores.table for name, scores in chosen.items()}

@@ -1,0 +1,157 @@
+"""The folded sections under an answer. Each is filled on opening, and again for a new post while it is open."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import gradio as gr
+from gradio.components import Component
+
+from postlens import views
+from postlens.detectors.prediction import Prediction
+from postlens.errors import PostlensError
+from postlens.explain.attribution import Method
+from postlens.explain.deletion import check_by_deletion
+from postlens.explain.explanation import explain
+from postlens.post import Photo, Post
+from postlens.ui.components import INSTANT, SLOW, VERDICTS, Updates, as_toast, loading_messages, photo_input
+from postlens.workflows.library import Library
+from postlens.workflows.what_if import Change, removable_words, what_if
+
+
+class Analysis(NamedTuple):
+    post: Post
+    model: str
+
+
+class Fold(ABC):
+    title: str
+    result: gr.HTML  # emptied as soon as another post is submitted
+
+    def __init__(self, library: Library, analysis: gr.State) -> None:
+        self.library, self.analysis, self.is_open = library, analysis, gr.State(False)
+        with gr.Accordion(self.title, open=False) as accordion:
+            self.outputs = self.lay_out()
+        self.refresh_on(accordion.expand(lambda: True, None, self.is_open, **INSTANT).then)
+        accordion.collapse(lambda: False, None, self.is_open, **INSTANT)
+
+    @abstractmethod
+    def lay_out(self) -> Sequence[Component]:
+        """Make the components, and return those that `fill` changes."""
+
+    @abstractmethod
+    def fill(self, analysis: Analysis) -> Iterator[Updates]: ...
+
+    def refresh_on(self, event: Callable[..., Any]) -> None:
+        inputs = [self.analysis, self.is_open]
+        event(self.refresh, inputs, self.outputs, show_progress="hidden", trigger_mode="always_last", **VERDICTS)
+
+    def refresh(self, analysis: Analysis | None, is_open: bool) -> Iterator[Updates]:
+        with as_toast():
+            yield from self.fill(analysis) if analysis and is_open else [{self.result: ""}]
+
+
+class CompareFold(Fold):
+    title = "Compare models"
+
+    def lay_out(self) -> Sequence[Component]:
+        self.result = gr.HTML(padding=False, elem_id="comparison")
+        self.download = gr.Button("Download the missing models and run them", visible=False)
+        outputs = [self.result, self.download]
+        self.download.click(self.fill_all, self.analysis, outputs, show_progress="hidden", **SLOW)
+        return outputs
+
+    def fill_all(self, analysis: Analysis) -> Iterator[Updates]:
+        yield from self.fill(analysis, download=True)
+
+    def fill(self, analysis: Analysis, download: bool = False) -> Iterator[Updates]:
+        checkpoints = self.library.checkpoints
+        missing = {
+            name: size for name in checkpoints if not download and (size := self.library.megabytes_to_download(name))
+        }
+        results: dict[str, Prediction | str] = dict.fromkeys(checkpoints, "Working…")
+        results |= {name: f"Needs a download of {size:,} MB." for name, size in missing.items()}
+
+        def show(name: str, result: Prediction | str) -> Updates:
+            results[name] = result
+            return {
+                self.result: views.comparison(checkpoints, results),
+                self.download: gr.Button(visible=bool(missing)),
+            }
+
+        # Models that caption the photo go last, and each result is shown as it comes.
+        for name in sorted(checkpoints, key=lambda name: checkpoints[name].config.backbones.captioner is not None):
+            if name not in missing:
+                try:
+                    yield from (show(name, text) for text, _ in loading_messages(self.library, name))
+                    yield show(name, self.library.detector(name).predict(analysis.post))
+                except PostlensError as error:
+                    yield show(name, str(error))
+
+
+class WhatIfFold(Fold):
+    title = "What if"
+
+    def lay_out(self) -> Sequence[Component]:
+        with gr.Row():
+            with gr.Column():
+                self.words = gr.Dropdown(label="Remove words", multiselect=True, elem_id="without")
+                self.text = gr.Textbox(label="Swap the text for this one")
+                qualities = [("No", 0), ("Lightly (85)", 85), ("Clearly (50)", 50), ("Heavily (15)", 15)]
+                quality = gr.Radio(qualities, value=0, label="Recompress as a JPEG (quality)")
+            with gr.Column():
+                photo = photo_input("other-photo", label="Swap the photo for this one", height=220)
+        button = gr.Button("Show before and after")
+        self.result = gr.HTML(padding=False, elem_id="what-if")
+        button.click(self.compare, [self.analysis, self.words, self.text, photo, quality], self.result, **VERDICTS)
+        return [self.result, self.words]
+
+    def fill(self, analysis: Analysis) -> Iterator[Updates]:
+        yield {self.words: gr.update(choices=removable_words(analysis.post.text), value=[])}
+
+    def compare(
+        self, analysis: Analysis, words: list[str] | None, text: str | None, path: str | None, quality: int
+    ) -> str:
+        with as_toast():
+            change = Change(words or (), (text or "").strip(), Photo(path) if path else None, quality)
+            return views.render(
+                "what_if", what_if=what_if(self.library.detector(analysis.model), analysis.post, change)
+            )
+
+
+class InsideFold(Fold):
+    title = "Inside the model"
+
+    def lay_out(self) -> Sequence[Component]:
+        self.result = gr.HTML(padding=False, elem_id="inside")
+        return [self.result]
+
+    def fill(self, analysis: Analysis) -> Iterator[Updates]:
+        detector = self.library.detector(analysis.model)
+        yield {self.result: views.inside(detector, explain(detector, analysis.post))}
+
+
+class CheckFold(Fold):
+    title = "Check the explanation, or try another method"
+
+    def lay_out(self) -> Sequence[Component]:
+        methods = [
+            ("Fast, as above", Method.FAST.value),
+            ("Integrated gradients (slow)", Method.INTEGRATED_GRADIENTS.value),
+            ("Grad-CAM", Method.GRAD_CAM.value),
+        ]
+        method = gr.Radio(methods, value=Method.FAST.value, label="Method")
+        button = gr.Button("Run it, and check it by deletion")
+        self.result = gr.HTML(padding=False, min_height=60, elem_id="check")
+        button.click(self.check, [self.analysis, method], self.result, **SLOW)
+        return [self.result]
+
+    def fill(self, analysis: Analysis) -> Iterator[Updates]:
+        yield {self.result: gr.skip()}
+
+    def check(self, analysis: Analysis, method: str, progress: gr.Progress = gr.Progress()) -> str:
+        with as_toast():
+            detector = self.library.detector(analysis.model)
+            explanation = explain(detector, analysis.post, method, lambda done: progress(done, "Explaining"))
+            deletions = check_by_deletion(detector, explanation, progress=lambda done: progress(done, "Deleting"))
+            return views.check(deletions) + ("" if method == Method.FAST else views.evidence(explanation))

@@ -1,0 +1,19 @@
+"""Results as HTML, the same on the page and in a report."""
+
+from postlens.views.answer import answer, comparison, signals
+from postlens.views.evidence import check, check_line, completeness_line, evidence, inside
+from postlens.views.rendering import SCRIPT, STYLE, render
+
+__all__ = [
+    "SCRIPT",
+    "STYLE",
+    "answer",
+    "check",
+    "check_line",
+    "comparison",
+    "completeness_line",
+    "evidence",
+    "inside",
+    "render",
+    "signals",
+]

@@ -1,0 +1,47 @@
+"""The verdict, and the model's signals placed among those of its held-out posts."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from postlens.detectors.checkpoint import Checkpoint
+from postlens.detectors.prediction import Prediction
+from postlens.evaluation.wording import track_record
+from postlens.plots.signals import SIGNALS, Signal
+from postlens.views.rendering import render
+
+BARS = 40
+
+
+def answer(checkpoint: Checkpoint, prediction: Prediction) -> Markup:
+    return render("answer", checkpoint=checkpoint, prediction=prediction, record=track_record(checkpoint))
+
+
+def comparison(checkpoints: Mapping[str, Checkpoint], results: Mapping[str, Prediction | str]) -> Markup:
+    """A text in the place of a prediction says why there is none yet."""
+    rows = [(checkpoints[name], result, track_record(checkpoints[name])) for name, result in results.items()]
+    return render("comparison", rows=rows)
+
+
+def signals(checkpoint: Checkpoint, prediction: Prediction) -> Markup:
+    gauges = [
+        _gauge(SIGNALS.get(name, Signal(name)), value, checkpoint.predictions[name].to_numpy())
+        for name, value in prediction.signals.items()
+        if isinstance(value, float)
+    ]
+    return render("signals", gauges=gauges, caption=prediction.signals.get("caption"))
+
+
+def _gauge(signal: Signal, value: float, held_out: np.ndarray) -> dict[str, Any]:
+    counts, edges = np.histogram(held_out, np.histogram_bin_edges([value, *held_out, *(signal.scale or ())], BARS))
+    return {
+        "signal": signal,
+        "value": value,
+        "ends": (edges[0], edges[-1]),
+        "place": (value - edges[0]) / (edges[-1] - edges[0]),
+        "bars": counts / counts.max(),
+        "above": np.mean(held_out < value),
+        "range": (held_out.min(), held_out.max()),
+    }

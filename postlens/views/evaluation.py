@@ -1,0 +1,76 @@
+"""The tables of the Evaluate tab."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from postlens.evaluation.comparison import measure, paired_difference, same_posts
+from postlens.evaluation.metrics import confusion
+from postlens.evaluation.reported import reported
+from postlens.evaluation.results import Table, best_baseline, read_results, result_tables
+from postlens.evaluation.scoring import Scores
+from postlens.evaluation.wording import ranged, short
+from postlens.views.rendering import render
+
+
+def headline(chosen: Mapping[str, Scores]) -> Markup:
+    """Ours, the best baseline and the reported figure, and how two checkpoints differ."""
+    rows = [["", "Posts", "Accuracy", "Accuracy per photo", "AUC", "ECE"]]
+    for name, scores in chosen.items():
+        rows.append(_row(name, f"{scores.summary['posts']:,} of {scores.data}", scores.summary))
+    first, *others = chosen.values()
+    if first.split == "test" and first.stored and (run := best_baseline(read_results(), first.data)):
+        figures = (short(run[figure]) for figure in ("accuracy", "accuracy_per_photo", "auc", "ece"))
+        rows.append([f"Best baseline: {run['row']}", first.data, *figures])
+    elif "probe" in first.summary:
+        rows.append(_row("Linear probe on the same backbones", first.data, first.summary["probe"]))
+    for scores in {(each.data, each.checkpoint.title): each for each in chosen.values()}.values():
+        if scores.split == "test" and (figure := reported(scores.data, scores.checkpoint.config.architecture)):
+            rows.append([f"Reported for {scores.checkpoint.title}", "The paper's own", figure, "", "", ""])
+
+    notes = ["In brackets are 95% intervals from resampling photos. “Per photo” counts a much-shared photo once."]
+    notes += [_difference(list(chosen), first.table, other.table) for other in others]
+    notes += [f"{name}: {scores.note}" for name, scores in chosen.items() if scores.note]
+    return render("tables", tables=[Table("", rows)], notes=notes)
+
+
+def per_class(chosen: Mapping[str, Scores]) -> Markup:
+    rows = [
+        [name, f"{label} posts", *map(short, figures.values()), short(scores.summary["macro_f1"])]
+        for name, scores in chosen.items()
+        for label, figures in scores.summary["per_class"].items()
+    ]
+    header = ["", "Class", "Precision", "Recall", "F1", "Macro-F1"]
+    return render("tables", tables=[Table("The papers' metrics", [header, *rows])], notes=[])
+
+
+def matrices(chosen: Mapping[str, Scores], threshold: float) -> Markup:
+    return render(
+        "matrices", matrices={name: confusion(each.table, threshold).tolist() for name, each in chosen.items()}
+    )
+
+
+def reproduction() -> Markup:
+    notes = [
+        "Test figures from “postlens reproduce”, with the standard deviation over seeds. A claim held, or failed, "
+        "where its 95% interval leaves out zero. Our backbones are frozen and our data is smaller than the papers'."
+    ]
+    return render("tables", tables=list(result_tables(read_results())), notes=notes)
+
+
+def _row(name: str, posts: str, figures: dict[str, Any]) -> list[str]:
+    accuracies = (ranged(each, "accuracy") for each in (figures, figures["per_photo"]))
+    return [name, posts, *accuracies, ranged(figures, "auc"), short(figures["ece"])]
+
+
+def _difference(names: list[str], first: pd.DataFrame, second: pd.DataFrame) -> str:
+    if not same_posts(first, second):
+        return "These two were scored on different posts, so their figures do not compare."
+    parts = []
+    for name, title in ("accuracy", "accuracy"), ("auc", "AUC"):
+        value, interval = paired_difference([first], [second], measure(name))
+        if interval:
+            parts.append(f"{title} {value:+.3f} ({interval[0]:+.3f} to {interval[1]:+.3f})")
+    return f"{names[0]} less {names[1]}, paired on the same photos: {', '.join(parts)}."

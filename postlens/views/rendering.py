@@ -1,0 +1,47 @@
+"""Templates that escape every value, so that a post's text stays text."""
+
+import base64
+import io
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from PIL import Image
+
+from postlens.plots.style import ACCENTS, FAKE, NEUTRAL, REAL
+from postlens.post import Photo
+
+_static = files(__package__) / "static"
+_colours = f":root {{ --fake: {FAKE}; --real: {REAL}; --unsure: {NEUTRAL}; --accent: {ACCENTS[0]}; }}\n"
+STYLE = Markup(_colours + (_static / "postlens.css").read_text(encoding="utf-8"))
+SCRIPT = Markup((_static / "attention.js").read_text(encoding="utf-8"))
+
+
+def data_uri(image: Image.Image) -> str:
+    encoded = io.BytesIO()
+    image.save(encoded, "WEBP", quality=85, method=1)
+    return f"data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}"
+
+
+def photo_uri(photo: Photo, side: int = 720) -> str:
+    """Our own decoding, since a browser cannot show every format, and would pass on the file's metadata."""
+    image = photo.upright()
+    image.thumbnail((side, side))
+    return data_uri(image)
+
+
+def percent(probability: float) -> str:
+    """Never 0% or 100%, which no model of this kind has earned."""
+    return "under 1%" if probability < 0.01 else "over 99%" if probability > 0.99 else f"{probability:.0%}"
+
+
+_templates = Environment(
+    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+_templates.filters |= {"photo_uri": photo_uri, "percent": percent}
+
+
+def render(template: str, **values: Any) -> Markup:
+    html = _templates.get_template(f"{template}.html").render(values)
+    return Markup(html.encode(errors="replace").decode())  # Half an emoji cannot be sent or saved.

@@ -1,0 +1,92 @@
+"""Evaluating a checkpoint, on its stored predictions or afresh on labelled posts."""
+
+import logging
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from postlens.data import read_dataset
+from postlens.data.archive import ImageArchive
+from postlens.data.dataset import Dataset, Example, Split
+from postlens.data.splits import split_dataset, with_photo_groups
+from postlens.data.table import SPLITS, read_table
+from postlens.detectors.checkpoint import Checkpoint
+from postlens.detectors.detector import Detector
+from postlens.encoders.cache import DiskCache
+from postlens.errors import PostlensError
+from postlens.evaluation.metrics import summarise
+from postlens.evaluation.scoring import Scores, fill_caches, score
+from postlens.evaluation.wording import held_out_posts
+from postlens.progress import Progress, unreported
+
+log = logging.getLogger(__name__)
+ALL = "all"
+
+
+def evaluate(reference: str | None, data: Path | None, split: str | None, fake_label: str | None) -> Scores:
+    if split and split.lower() not in [*SPLITS, ALL]:
+        raise PostlensError(f"There is no split named '{split}'; choose train, validation, test or all.")
+    split, checkpoint = split and SPLITS.get(split.lower(), ALL), Checkpoint.open(reference)
+    if data is None:
+        return stored_scores(checkpoint, split)
+    dataset = read_dataset(data, fake_label)
+    log.info("%s", dataset.report())
+    return score_dataset(Detector(checkpoint, DiskCache()), dataset, split)
+
+
+@cache
+def stored_scores(checkpoint: Checkpoint, split: str | None) -> Scores:
+    stored = checkpoint.predictions
+    table = stored[stored.split == split] if split else held_out_posts(checkpoint)
+    if table.empty:
+        splits = " and ".join(stored.split.unique())
+        raise PostlensError(f"'{checkpoint.name}' stores only its {splits} predictions; add --data to score others.")
+    return Scores(checkpoint, checkpoint.config.learned.data, table.split.iloc[0], table, summarise(table), stored=True)
+
+
+def with_posts(scores: Scores, dataset: Dataset | None) -> Scores:
+    """Stored predictions hold no text or image, but their posts may be at hand."""
+    if dataset is None or dataset.source.name not in scores.data:
+        return scores
+    posts = {example.post.id: example.post for example in dataset.examples}
+    return replace(
+        scores,
+        posts={row: posts[id] for row, id in zip(scores.table.index, scores.table.id, strict=True) if id in posts},
+    )
+
+
+def score_dataset(
+    detector: Detector, dataset: Dataset, split: str | None = None, progress: Progress = unreported
+) -> Scores:
+    """The test split by default, or every post of a table that names no splits."""
+    split = split or (Split.TEST if any(example.split for example in dataset.examples) else ALL)
+    examples = examples_of(dataset, split)
+    posts = [example.post for example in examples]
+    if isinstance(detector.cache, DiskCache):  # A visitor's posts are never written to disk.
+        fill_caches(detector.model, posts)
+    table = score(detector, examples, progress)
+    seen = detector.checkpoint.trained_on({post.photo for post in posts})
+    note = f"{len(seen):,} of these image files were in the training data, which flatters the figures." if seen else ""
+    return Scores(
+        detector.checkpoint, dataset.source.name, split, table, summarise(table), dict(enumerate(posts)), note
+    )
+
+
+def examples_of(dataset: Dataset, split: str) -> list[Example]:
+    """One split as training saw it. A split that the data does not name is made as training makes it."""
+    named = {example.split for example in dataset.examples}
+    if split == ALL:
+        return with_photo_groups(dataset).examples
+    # Without training posts there is nothing to make a split from, and no leak to take out.
+    remade = named & {Split.TRAIN, None} and (split != Split.TEST or split not in named)
+    made = split_dataset(dataset) if remade else with_photo_groups(dataset)
+    if not (examples := made.split(Split(split))):
+        raise PostlensError(f"{dataset.source.name} has no {split} posts; choose another --split, or --split all.")
+    return examples
+
+
+def read_upload(table: Path, images: Path, fake_label: str) -> Dataset:
+    dataset = read_table(table, fake_label, ImageArchive(images))
+    if not dataset.examples:
+        raise PostlensError(dataset.report())
+    return dataset

@@ -1,0 +1,66 @@
+"""Change one thing about a post, and see what the detector says then."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from postlens.detectors.detector import Detector
+from postlens.detectors.prediction import Prediction
+from postlens.errors import PostlensError
+from postlens.explain.explanation import Explanation
+from postlens.explain.words import WORD
+from postlens.post import Photo, Post
+
+
+class Outcome(NamedTuple):
+    post: Post
+    prediction: Prediction
+
+
+class WhatIf(NamedTuple):
+    description: str
+    before: Outcome
+    after: Outcome
+
+
+@dataclass(frozen=True)
+class Change:
+    without: Sequence[str] = ()
+    text: str | None = None
+    image: Photo | None = None
+    quality: int | None = None
+
+    def __str__(self) -> str:
+        parts = {
+            "with another text": self.text,
+            f"without {', '.join(f'“{word}”' for word in self.without)}": self.without,
+            "with another photo": self.image,
+            f"saved again as a JPEG of quality {self.quality}": self.quality,
+        }
+        return ", ".join(part for part, applies in parts.items() if applies)
+
+    def apply(self, post: Post) -> Post:
+        text = self.text or post.text
+        if absent := set(self.without) - set(removable_words(text)):
+            raise PostlensError(f"The text has no word '{min(absent)}'.")
+        text = WORD.sub(lambda word: " " if word[0] in self.without else word[0], text)
+        image = self.image or post.photo
+        image = image.recompressed(self.quality) if self.quality else image
+        return replace(post, text=text, image=image, caption=None if self.image else post.caption)
+
+
+def removable_words(text: str) -> list[str]:
+    return list(dict.fromkeys(WORD.findall(text)))
+
+
+def what_if(detector: Detector, post: Post, change: Change) -> WhatIf:
+    if not str(change):
+        raise PostlensError("Choose something to change first.")
+    changed = change.apply(post)
+    return WhatIf(str(change), Outcome(post, detector.predict(post)), Outcome(changed, detector.predict(changed)))
+
+
+def usual_changes(explanation: Explanation) -> list[Change]:
+    """What a report tries unasked: the loss of the strongest word, and one more round of compression."""
+    strongest = sorted((word for word in explanation.words if word.read), key=lambda word: -abs(word.score))[:1]
+    return [*(Change(without=[word.text]) for word in strongest), Change(quality=50)]

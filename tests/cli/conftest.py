@@ -1,0 +1,26 @@
+import logging
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from postlens.cli import main
+
+
+class Result(NamedTuple):
+    status: int | str  # a sentence, when the command ended with one
+    out: str
+
+
+@pytest.fixture
+def postlens(monkeypatch, capsys):
+    """Runs the command line in this process."""
+    monkeypatch.setattr(logging.getLogger("postlens"), "handlers", [])
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["postlens", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Result(ended.value.code, capsys.readouterr().out)
+
+    return run

@@ -1,0 +1,127 @@
+import csv
+import json
+
+import pytest
+
+from postlens import Detector, Post
+from postlens.evaluation.wording import figures_table
+from tests.made_up import picture, write_table
+
+
+@pytest.fixture
+def tiny(tiny_checkpoints):
+    return ["--checkpoint", tiny_checkpoints["bsean"]]
+
+
+@pytest.fixture
+def photo(tmp_path):
+    picture(7).save(tmp_path / "photo.jpg")
+    return tmp_path / "photo.jpg"
+
+
+@pytest.fixture
+def mixed_table(photo):
+    rows = [("=1+1", "hoax city", "photo.jpg"), ("地震", "report", "gone.jpg"), ("3", "no image", "")]
+    return write_table(
+        photo.parent / "mixed.csv", [dict(zip(("id", "text", "image"), row, strict=True)) for row in rows]
+    )
+
+
+def test_a_table_gives_what_python_gives(postlens, detector, table, dataset):
+    result = postlens("predict", "--table", table, "--checkpoint", detector.checkpoint.folder, "--json")
+    printed = [json.loads(line) for line in result.out.splitlines()]
+    assert result.status == 0
+    assert printed[0].keys() >= {"id", "checkpoint", "verdict", "p_fake", "reasons", "signals", "seen_before"}
+    expected = {each.post.id: detector.predict(each.post).p_fake for each in dataset.examples}
+    assert {each["id"]: each["p_fake"] for each in printed} == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_bad_row_has_an_id_and_an_error_and_fails_the_run(postlens, tiny, mixed_table):
+    result = postlens("predict", "--table", mixed_table, *tiny, "--json")
+    good, bad, half = map(json.loads, result.out.splitlines())
+    assert result.status == 1
+    assert (good["id"], list(bad), half["verdict"], half["p_fake"]) == ("=1+1", ["id", "error"], "unsure", None)
+
+
+def test_results_open_in_a_spreadsheet_as_text(postlens, tiny, mixed_table, tmp_path):
+    postlens("predict", "--table", mixed_table, *tiny, "--out", tmp_path / "results.csv")
+    content = (tmp_path / "results.csv").read_text(encoding="utf-8")
+    rows = list(csv.DictReader(content.removeprefix("\ufeff").splitlines()))
+    assert content.startswith("\ufeff")
+    assert [row["id"] for row in rows] == ["'=1+1", "地震", "3"]
+    assert 0 < float(rows[0]["deviation"]) < 2
+
+
+def test_a_failure_halfway_leaves_the_old_results(postlens, tiny, tmp_path):
+    (tmp_path / "posts.csv").write_bytes(b"text,image\n" + b"a,\n" * 9000 + b"caf\xe9,\n")
+    (tmp_path / "results.csv").write_bytes(b"old")
+    result = postlens("predict", "--table", tmp_path / "posts.csv", *tiny, "--out", tmp_path / "results.csv")
+    assert "not UTF-8" in result.status
+    assert {path.name: path.stat().st_size for path in tmp_path.iterdir()} == {"posts.csv": 27017, "results.csv": 3}
+
+
+def test_a_mistake_gets_one_sentence(postlens, tiny, mixed_table, photo):
+    for arguments, cause in [
+        (["predict"], "Give either a post"),
+        (["predict", "--text", "a", "--image", mixed_table], "is not a JPEG"),
+        (["predict", "--table", mixed_table, "--out", mixed_table], "would overwrite the input"),
+        (["evaluate", "--split", "holdout"], "no split named"),
+        (["evaluate", *tiny, "--split", "train"], "add --data"),
+        (["explain", *tiny, "--text", " ", "--image", photo], "has no text"),
+        (["explain", *tiny, "--text", "a", "--image", photo, "--without", "b"], "no word 'b'"),
+        (["train", "nonesuch", "--data", mixed_table, "--out", "x"], "neither a recipe file"),
+    ]:
+        result = postlens(*arguments)
+        assert cause in result.status
+        assert (result.out, result.status.count("\n")) == ("", 0)
+
+
+def test_evaluate_gives_the_model_cards_figures_with_or_without_the_data(postlens, detector, table):
+    folder = detector.checkpoint.folder
+    stored, fresh = (
+        json.loads(postlens("evaluate", "--checkpoint", folder, "--json", *data).out)
+        for data in ([], ["--data", table])
+    )
+    assert figures_table(stored) in (folder / "README.md").read_text(encoding="utf-8")
+    assert (fresh["split"], fresh["posts"], fresh["confusion"]) == ("test", 6, stored["confusion"])
+    for name in "accuracy", "macro_f1", "auc", "ece":
+        assert fresh[name] == pytest.approx(stored[name], abs=1e-4)
+
+
+def test_a_table_without_a_split_is_scored_whole(postlens, tiny, photo):
+    rows = [
+        {"text": text, "image": "photo.jpg", "label": label} for text, label in [("hoax", "fake"), ("report", "real")]
+    ]
+    summary = json.loads(postlens("evaluate", *tiny, "--data", write_table(photo.parent / "t.csv", rows), "--json").out)
+    assert (summary["split"], summary["posts"], summary["photos"]) == ("all", 2, 1)
+
+
+def test_explain_gives_words_regions_and_what_was_asked(postlens, tiny, tiny_checkpoints, photo):
+    text = "😀 hoax &amp; storm https://a.b"
+    result = json.loads(
+        postlens("explain", *tiny, "--text", text, "--image", photo, "--json", "--check", "--without", "hoax").out
+    )
+    assert [text[word["start"] : word["end"]] for word in result["words"]] == text.split()
+    assert max(result["words"], key=lambda word: word["score"])["text"] == "hoax"
+    assert [len(row) for row in result["regions"]] == [4] * 4
+    assert result["check"]["words"]["advantage"] > 0
+    edited = Detector.from_pretrained(tiny_checkpoints["bsean"]).predict(Post("😀 &amp; storm", photo))
+    assert result["what_if"][0]["p_fake"] == pytest.approx(edited.p_fake, abs=1e-5)
+
+
+def test_faithfulness_is_measured_on_validation_posts(postlens, tiny, table):
+    result = json.loads(postlens("faithfulness", *tiny, "--data", table, "--posts", 5, "--json").out)
+    assert result["posts"] == 5
+    assert result["words"]["beats_random"]
+    assert result["words"]["interval"][0] < result["words"]["advantage"] < result["words"]["interval"][1]
+
+
+def test_an_audit_prints_json_or_sentences(postlens, table):
+    assert json.loads(postlens("data", "audit", table, "--json").out)["same_photo"] == []
+    assert "Where the text contains hoax (18 posts), 100.0% are fake" in postlens("data", "audit", table).out
+
+
+def test_bench_reports_a_ratio_beside_its_target(postlens, tiny):
+    [row] = json.loads(postlens("bench", *tiny, "--json").out)
+    assert row["value"] == pytest.approx(row["seconds"] / row["baseline_seconds"])
+    assert row["met"] == (row["value"] <= row["target"])

@@ -1,0 +1,106 @@
+import os
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import settings
+
+from postlens import Detector, Post
+from postlens.data import read_dataset
+from postlens.training.recipe import load_recipe
+from postlens.training.run import train
+from tests import made_up
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("POSTLENS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("PYTHONPATH", str(Path(__file__).parent.parent))
+        patch.delenv("POSTLENS_CHECKPOINTS", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("POSTLENS_TEST_DATA"):
+        pytest.skip("POSTLENS_TEST_DATA does not name the folder of the real data sets")
+    return Path(os.environ["POSTLENS_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def recipes(tmp_path_factory):
+    """A recipe file for each architecture, with tiny random backbones."""
+    folder = tmp_path_factory.mktemp("tiny")
+    bert = {"id": str(made_up.save_tiny_bert(folder / "bert"))}
+    swin = made_up.save_tiny_image_model(
+        folder / "swin", "swin_tiny_patch4_window7_224", embed_dim=6, depths=[1] * 4, num_heads=[1] * 4, img_size=128
+    )
+    resnet = made_up.save_tiny_image_model(folder / "resnet", "test_resnet")
+    common = {
+        "preprocessing": {"image_size": 128, "max_tokens": 64},
+        "training": {"epochs": 2, "batch_size": 8, "learning_rate": 0.003},
+    }
+    own = {
+        "bsean": {
+            "backbones": {"text": bert, "image": {"id": str(swin)}},
+            "network": {
+                "width": 16,
+                "heads": 2,
+                "filters": 4,
+                "feed_forward_width": 16,
+                "lambda_vt": 0.1,
+                "lambda_tv": 0.1,
+            },
+        },
+        "mfffnd": {
+            # The made-up posts bring their captions, so the captioner is never loaded.
+            "backbones": {"text": bert, "image": {"id": str(resnet)}, "captioner": bert},
+            "network": {"width": 16, "heads": 2},
+        },
+    }
+    for name, recipe in own.items():
+        (folder / f"{name}.yaml").write_text(yaml.dump({"architecture": name} | common | recipe), encoding="utf-8")
+    return {name: str(folder / f"{name}.yaml") for name in own}
+
+
+@pytest.fixture(scope="session")
+def table(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("posts")
+    return made_up.write_table(folder / "posts.csv", made_up.labelled_rows(folder))
+
+
+@pytest.fixture(scope="session")
+def dataset(table, own_cache):
+    return read_dataset(table)
+
+
+@pytest.fixture(scope="session")
+def trained(recipes, dataset, tmp_path_factory):
+    """Trains a tiny checkpoint, and returns its folder."""
+
+    def trained(architecture, *overrides, data=dataset):
+        out = tmp_path_factory.mktemp("trained") / f"tiny-{architecture}"
+        train(load_recipe(recipes[architecture], overrides), data, out)
+        return out
+
+    return trained
+
+
+@pytest.fixture(scope="session")
+def tiny_checkpoints(trained):
+    # With every photo swapped, the giveaway word is all that there is to learn.
+    return {name: trained(name, "draws_per_photo=16", "photo_swap=1", "batch_size=16") for name in ("bsean", "mfffnd")}
+
+
+@pytest.fixture(scope="session", params=["bsean", "mfffnd"])
+def detector(request, tiny_checkpoints):
+    return Detector.from_pretrained(tiny_checkpoints[request.param])
+
+
+@pytest.fixture
+def post():
+    return Post("hoax storm over the city today", made_up.encoded(made_up.picture(100), "JPEG"), caption="a river")

@@ -1,0 +1,41 @@
+import zipfile
+
+import pytest
+
+from postlens import Photo, PostlensError
+from postlens.data import archive
+from postlens.workflows.evaluation import read_upload
+from tests.made_up import encoded, picture, write_table
+
+IMAGE = encoded(picture(0))
+
+
+def upload(folder, images, members):
+    with zipfile.ZipFile(folder / "images.zip", "w", zipfile.ZIP_DEFLATED) as packed:
+        for member in members:
+            packed.writestr(member, IMAGE)
+    table = write_table(folder / "posts.csv", [{"text": "a", "image": image, "label": "fake"} for image in images])
+    return read_upload(table, folder / "images.zip", "")
+
+
+@pytest.mark.parametrize("member", ["img/a.png", "a.png", "my posts/img/a.png"])
+def test_an_image_is_found_whichever_folder_was_zipped(tmp_path, member):
+    assert upload(tmp_path, ["img\\a.png"], [member]).examples[0].post.image == Photo(IMAGE)
+
+
+def test_a_table_cannot_reach_a_file_outside_the_zip(tmp_path):
+    picture(1).save(tmp_path / "secret.png")
+    dataset = upload(
+        tmp_path, ["a.png", "secret.png", tmp_path / "secret.png", f"../{tmp_path.name}/secret.png"], ["a.png"]
+    )
+    assert (len(dataset.examples), dataset.dropped) == (1, {"no image file": 3})
+
+
+def test_ambiguous_and_oversized_uploads_are_refused(tmp_path, monkeypatch):
+    with pytest.raises(PostlensError, match="several files"):
+        upload(tmp_path, ["a.png"], ["x/a.png", "y/a.png"])
+    with pytest.raises(PostlensError, match="more than 500 posts"):
+        upload(tmp_path, ["a.png"] * 501, ["a.png"])
+    monkeypatch.setattr(archive, "MAX_UNPACKED_BYTES", len(IMAGE))
+    with pytest.raises(PostlensError, match="unpacks to more"):
+        upload(tmp_path, ["a.png"], ["a.png", "b.png"])

@@ -1,0 +1,76 @@
+import hashlib
+import io
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import unquote
+
+import pytest
+
+from postlens import PostlensError
+from postlens.data import fetch
+from postlens.data.fetch import Differences, fetch_mediaeval, read_manifest
+
+FILES = {
+    "devset/posts.txt": b"posts " * 999,
+    "devset/Images/Rock Elephant/a.jpg": b"a",
+    f"{fetch.TEST_IMAGES}/b.jpg": b"b",
+}
+MANIFEST = {name: hashlib.sha256(content).hexdigest() for name, content in FILES.items()}
+
+
+class Upstream(BaseHTTPRequestHandler):
+    def do_GET(self):
+        content, start = self.server.files.get(unquote(self.path)), int(self.headers.get("Range", "bytes=0-")[6:-1])
+        self.server.starts.append(start)
+        if content is None:
+            return self.send_error(404)
+        self.send_response(206 if start else 200)
+        self.send_header("Content-Length", str(len(content) - start))
+        self.end_headers()
+        self.wfile.write(content[start : self.server.breaks_at])
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def upstream():
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("deep/event/b.jpeg", b"b")
+        archive.writestr("../unknown.jpg", b"?")
+    with HTTPServer(("127.0.0.1", 0), Upstream) as server:
+        server.url, server.starts, server.breaks_at = f"http://127.0.0.1:{server.server_port}", [], None
+        server.files = {
+            f"/{fetch.POSTS_COMMIT}/mediaeval2016/devset/posts.txt": FILES["devset/posts.txt"],
+            f"/{fetch.IMAGES_COMMIT}/mediaeval2016/devset/Images/Rock Elephant/a.jpg": b"a",
+            f"/{fetch.POSTS_COMMIT}/mediaeval2016/{fetch.ARCHIVE}": packed.getvalue(),
+        }
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_broken_download_resumes_and_a_finished_one_asks_nothing(upstream, tmp_path):
+    upstream.breaks_at = 1000
+    with pytest.raises(PostlensError, match="again to resume"):
+        fetch_mediaeval(tmp_path, MANIFEST, upstream.url)
+    assert not (tmp_path / "devset/posts.txt").exists()
+    upstream.breaks_at = None
+    for _ in range(2):
+        differences = fetch_mediaeval(tmp_path, MANIFEST, upstream.url)
+        assert differences == Differences(extra=[f"{fetch.ARCHIVE}/../unknown.jpg"])
+        assert upstream.starts == [0, 1000, 0, 0]
+    assert {name: (tmp_path / name).read_bytes() for name in FILES} == FILES
+
+
+def test_files_that_are_missing_differ_or_are_extra_are_reported(upstream, tmp_path):
+    (tmp_path / "notes.txt").touch()
+    manifest = MANIFEST | {"devset/posts.txt": "another sum", "devset/gone.jpg": "a sum"}
+    differences = fetch_mediaeval(tmp_path, manifest, upstream.url)
+    assert (differences.missing, differences.differ) == (["devset/gone.jpg"], ["devset/posts.txt"])
+    assert "notes.txt" in differences.extra
+
+
+def test_the_manifest_describes_the_real_set(real_data, upstream):
+    assert fetch_mediaeval(real_data / "mediaeval2016", read_manifest(), upstream.url) == Differences(extra=["LICENSE"])

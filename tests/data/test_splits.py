@@ -1,0 +1,56 @@
+from dataclasses import replace
+from itertools import combinations
+
+import pytest
+
+from postlens import Photo, PostlensError
+from postlens.data.dataset import Split
+from postlens.data.splits import split_dataset
+
+
+def changed(dataset, **fields):
+    return replace(dataset, examples=[replace(example, **fields) for example in dataset.examples])
+
+
+def overlaps(dataset, field):
+    parts = [{getattr(example, field) for example in dataset.split(split)} for split in Split]
+    assert all(parts)
+    return any(first & second for first, second in combinations(parts, 2))
+
+
+def test_the_official_split_is_kept(dataset):
+    assert {(each.post.id, each.split) for each in split_dataset(dataset).examples} == {
+        (each.post.id, each.split) for each in dataset.examples
+    }
+
+
+def test_without_a_split_events_stay_together(dataset):
+    assert not overlaps(split_dataset(changed(dataset, split=None)), "event")
+
+
+def test_without_events_photos_stay_together_unless_the_split_is_random(dataset):
+    twice = changed(replace(dataset, examples=dataset.examples * 2), split=None, event="")
+    assert not overlaps(split_dataset(twice), "photo_group")
+    assert len(split_dataset(twice).examples) == len(twice.examples)
+    assert overlaps(split_dataset(twice, "random"), "photo_group")
+
+
+def test_validation_is_taken_from_training_and_never_from_test(dataset):
+    two_way = replace(dataset, examples=[each for each in dataset.examples if each.split != Split.VALIDATION])
+    split = split_dataset(two_way)
+    assert [each.post for each in split.split(Split.TEST)] == [each.post for each in dataset.split(Split.TEST)]
+    assert not overlaps(split, "photo_group")
+
+
+def test_a_copy_of_a_test_photo_is_dropped_from_training(dataset):
+    tested = dataset.split(Split.TEST)[0]
+    copy = Photo.from_image(tested.post.photo.upright().resize((120, 90)), "JPEG", quality=80)
+    leak = replace(tested, post=replace(tested.post, image=copy, id="leak"), split=Split.TRAIN)
+    split = split_dataset(replace(dataset, examples=[*dataset.examples, leak]))
+    assert "leak" not in {example.post.id for example in split.examples}
+    assert split.dropped == {"photo also in a held-out split": 1}
+
+
+def test_too_few_posts_to_split_say_so(dataset):
+    with pytest.raises(PostlensError, match="too few"):
+        split_dataset(changed(replace(dataset, examples=dataset.examples[:3]), split=None))

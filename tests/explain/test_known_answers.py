@@ -1,0 +1,124 @@
+"""Toy detectors whose true explanation is known."""
+
+from dataclasses import dataclass, replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from torch import nn
+
+from postlens import Detector, Post
+from postlens.detectors.checkpoint import Checkpoint
+from postlens.detectors.config import Calibration
+from postlens.detectors.model import Model
+from postlens.explain.attribution import Method
+from postlens.explain.deletion import check_by_deletion
+from postlens.explain.explanation import explain
+from postlens.plots.heatmaps import overlay
+from tests.made_up import rotated_by_exif
+
+TEXT = "RT @x: 😀 storm &amp; 地震 http://t.co/shark shark city today people"
+
+
+class Dictionary(nn.Module):
+    """A text backbone with no context: a token's vector is 1 if it is "shark"."""
+
+    def __init__(self, shark):
+        super().__init__()
+        self.table = nn.Embedding.from_pretrained((torch.arange(500) == shark).float()[:, None])
+
+    def get_input_embeddings(self):
+        return self.table
+
+    def forward(self, inputs_embeds, **_):
+        return SimpleNamespace(hidden_states=[None, inputs_embeds])
+
+
+class Brightness(nn.Conv2d):
+    """An image backbone with no context: a region's vector is its mean brightness."""
+
+    def __init__(self):
+        super().__init__(3, 1, kernel_size=32, stride=32, bias=False)
+        self.requires_grad_(False).weight.fill_(1 / (3 * 32 * 32))
+        self.pretrained_cfg = {"mean": [0.5] * 3, "std": [0.5] * 3}
+
+    forward_features = nn.Conv2d.forward
+
+
+@dataclass
+class ToyConfig:
+    word: float = 0
+    corner: float = 0
+
+
+class ToyNetwork(nn.Linear):
+    """Reads one word, and the top right of a grid of four by four regions."""
+
+    def __init__(self, config):
+        super().__init__(2, 2, bias=False)
+        self.requires_grad_(False).weight.copy_(torch.tensor([[0, 0], [config.word, config.corner]]))
+
+    def forward(self, features):
+        shark = (features["words"][..., 0] * features["word_mask"]).sum(dim=1)
+        return SimpleNamespace(logits=super().forward(torch.stack([shark, features["regions"][:, 3, 0]], dim=1)))
+
+
+class Toy(Model):
+    title, config_class, network_class = "Toy", ToyConfig, ToyNetwork
+
+    def __init__(self, blueprint):
+        super().__init__(blueprint)
+        self.text.module, self.image.module = Dictionary(self.text.read("shark").ids[1]), Brightness()
+
+
+@pytest.fixture
+def toy(tiny_checkpoints, monkeypatch):
+    monkeypatch.setattr(Checkpoint, "load_model", lambda checkpoint: Toy(checkpoint.config))
+
+    def toy(**network):
+        checkpoint = Checkpoint.open(tiny_checkpoints["bsean"])
+        config = checkpoint.config.model_copy(update={"network": network, "calibration": Calibration()})
+        return Detector(replace(checkpoint, config=config))
+
+    return toy
+
+
+@pytest.fixture
+def post():
+    """Wide, stored on its side, dark but for its top right corner."""
+    upright = Image.new("RGB", (640, 160), (90, 90, 90))
+    upright.paste("white", (480, 0, 640, 40))
+    return Post(TEXT, rotated_by_exif(upright))
+
+
+@pytest.mark.parametrize("method", Method)
+@pytest.mark.parametrize("weight", [2, -2])
+def test_the_map_lands_on_the_one_word_that_is_read(toy, post, method, weight):
+    explanation = explain(toy(word=weight), post, method)
+    [pushing] = [word for word in explanation.words if word.score]
+    assert (pushing.start, pushing.end) == (TEXT.rindex("shark"), TEXT.rindex("shark") + 5)
+    assert pushing.score == pytest.approx(weight, abs=1e-4)
+    assert explanation.shares == pytest.approx({"text": weight, "image": 0}, abs=1e-4)
+
+
+@pytest.mark.parametrize("method", Method)
+def test_the_map_lands_on_the_one_corner_of_a_wide_rotated_image(toy, post, method):
+    regions = explain(toy(corner=3), post, method).regions.numpy()
+    assert np.abs(regions).argmax() == 3
+    assert regions[0, 3] > 0
+    painted = np.asarray(overlay(regions, post.photo.upright().size))[..., 3]
+    row, column = np.unravel_index(painted.argmax(), painted.shape)
+    assert row < 40
+    assert column >= 480
+
+
+def test_deletion_tells_a_true_explanation_from_a_false_one(toy, post):
+    detector = toy(word=2, corner=3)
+    true = explain(detector, post)
+    false = replace(true, regions=-true.regions, words=[replace(word, score=-word.score) for word in true.words])
+    good, bad = check_by_deletion(detector, true), check_by_deletion(detector, false)
+    assert good["words"].ranked == pytest.approx([2] * 4, abs=1e-4)
+    for part in "words", "regions":
+        assert good[part].advantage > 0 >= bad[part].advantage - 1e-3

@@ -1,0 +1,120 @@
+import io
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageCms
+
+from postlens import Photo, Post, PostlensError
+from postlens.post import MAX_IMAGE_BYTES
+from tests.made_up import encoded, picture, rotated_by_exif
+
+
+def halves():
+    """Wide, red on the left and blue on the right."""
+    image = Image.new("RGB", (96, 48), (200, 30, 30))
+    image.paste((30, 30, 200), (48, 0, 96, 48))
+    return image
+
+
+def assert_looks_like(data, expected):
+    seen = Photo(data).upright()
+    assert (seen.mode, seen.size) == ("RGB", expected.size)
+    assert np.abs(np.asarray(seen, float) - np.asarray(expected.convert("RGB"))).mean() < 4
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "GIF", "AVIF", "TIFF", "BMP"])
+def test_every_format_shows_the_same_picture(format):
+    assert_looks_like(encoded(halves(), format), halves())
+
+
+def test_a_heic_from_a_phone_is_upright():
+    assert_looks_like((Path(__file__).parent / "halves_rotated.heic").read_bytes(), halves())
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "AVIF"])
+def test_exif_rotation_is_applied_once(format):
+    assert_looks_like(rotated_by_exif(halves(), format), halves())
+
+
+def test_the_luminance_stays_on_the_files_own_grid():
+    assert Photo(rotated_by_exif(picture(0, (1500, 300)))).luminance().size == (300, 1500)
+
+
+def test_a_recompressed_photo_keeps_its_grid_and_its_rotation():
+    again = Photo(rotated_by_exif(halves())).recompressed(80)
+    assert again.luminance().size == (48, 96)
+    assert_looks_like(again.read_bytes(), halves())
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
+def test_what_is_transparent_is_white(mode):
+    options = {"transparency": 0} if mode == "P" else {}
+    assert_looks_like(encoded(Image.new(mode, (8, 8)), **options), Image.new("RGB", (8, 8), "white"))
+
+
+def test_cmyk_keeps_its_colours():
+    assert_looks_like(encoded(halves().convert("CMYK"), "JPEG"), halves())
+
+
+def test_16_bit_grey_is_grey_and_not_white():
+    grey = Image.fromarray(np.full((8, 8), 100 * 257, np.uint16))
+    assert_looks_like(encoded(grey), Image.new("L", (8, 8), 100))
+    assert Photo(encoded(grey)).luminance().getpixel((0, 0)) == 100
+
+
+def test_a_colour_profile_is_applied_and_a_broken_one_ignored():
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    red_is_blue = srgb.replace(b"rXYZ", b"____").replace(b"bXYZ", b"rXYZ").replace(b"____", b"bXYZ")
+    assert_looks_like(encoded(halves(), icc_profile=red_is_blue), halves().transpose(Image.Transpose.FLIP_LEFT_RIGHT))
+    assert_looks_like(encoded(halves(), icc_profile=b"nonsense"), halves())
+
+
+def test_an_animation_is_its_first_frame():
+    assert_looks_like(encoded(halves(), "GIF", save_all=True, append_images=[Image.new("RGB", (96, 48))]), halves())
+
+
+def pixel_bomb(side):
+    png = encoded(Image.new("1", (1, 1)))
+    header = b"IHDR" + struct.pack(">II", side, side) + png[24:29]
+    return png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "is not a JPEG"),
+        (b"%PDF-1.7", "is not a JPEG"),
+        (b'<svg xmlns="http://www.w3.org/2000/svg"/>', "is not a JPEG"),
+        (encoded(picture(0), "JPEG")[:2000], "damaged or incomplete"),
+        (pixel_bomb(11_000), "120 megapixels"),
+        (pixel_bomb(60_000), "120 megapixels"),
+        (bytes(MAX_IMAGE_BYTES + 1), "30 MB"),
+    ],
+    ids=["empty", "pdf", "svg", "truncated", "large", "bomb", "heavy"],
+)
+def test_a_bad_file_gets_a_sentence_that_names_it(tmp_path, data, cause):
+    (tmp_path / "photo.jpg").write_bytes(data)
+    with pytest.raises(PostlensError, match=f"'photo.jpg' .*{cause}"):
+        Photo(tmp_path / "photo.jpg")
+
+
+@given(st.sampled_from(["JPEG", "PNG", "WEBP", "GIF", "AVIF", "BMP"]), st.integers(0, 300), st.binary(max_size=8))
+def test_a_corrupted_file_is_read_or_refused_and_never_crashes(format, place, junk):
+    file = io.BytesIO(encoded(halves(), format))
+    file.seek(place)
+    file.write(junk)
+    try:
+        assert Photo(file.getvalue()).upright().mode == "RGB"
+    except PostlensError as error:
+        assert str(error).startswith("The image ")
+
+
+def test_the_limit_on_text_is_20000_characters():
+    assert len(Post("a" * 20_000).text) == 20_000
+    with pytest.raises(PostlensError, match="20,001 characters"):
+        Post("a" * 20_001)

@@ -1,0 +1,169 @@
+import base64
+import threading
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from postlens import Detector, Post, PostlensError
+from postlens.encoders.captioner import Captioner
+from postlens.explain.explanation import explain
+from postlens.ui import analyse as analyse_tab
+from postlens.workflows.examples import EXAMPLES
+from postlens.workflows.report import report
+from tests.made_up import encoded, picture, rotated_by_exif
+
+HOSTILE = '<img src=x onerror="throw 1"> ![a](http://127.0.0.1:1/a.png) $x^{$ ${7*7} {{7*7}} `b` </script> 地震 😀'
+
+
+@pytest.fixture
+def app(page, address):
+    page.goto(address)
+    expect(page.locator("#analyse")).to_be_visible()
+    return page
+
+
+def upload(page, data, name="photo.jpg", kind="image/jpeg"):
+    with page.expect_response("**/upload?*"):
+        page.locator("#photo input[type=file]").set_input_files({"name": name, "mimeType": kind, "buffer": data})
+    expect(page.locator("#photo img")).to_be_attached()
+
+
+def submit(page, text, model=None):
+    if model:
+        page.get_by_label("Model", exact=True).click()
+        page.get_by_role("option", name=model).click()
+    page.locator("#text textarea").fill(text)
+    page.locator("#analyse").click()
+
+
+def shown_probability(page, within="#answer"):
+    expect(page.locator(f"{within} [data-p-fake]").last).to_be_visible()
+    return float(page.locator(f"{within} [data-p-fake]").last.get_attribute("data-p-fake"))
+
+
+def unfold(page, title):
+    page.get_by_role("button", name=title).click()
+
+
+@pytest.mark.parametrize(("model", "signal"), [("bsean-twitter", "Image gate"), ("mfffnd-twitter", "Consistency")])
+def test_an_upload_gets_the_verdict_that_python_gives(app, library, model, signal):
+    data, text = rotated_by_exif(picture(1, (600, 200))), "Sharks in the flooded streets 🦈"
+    upload(app, data)
+    submit(app, text, model)
+    shown, expected = shown_probability(app), library.detector(model).predict(Post(text, data))
+    assert shown == pytest.approx(expected.p_fake, abs=1e-6)
+    expect(app.locator("#answer")).to_contain_text(expected.verdict.words)
+    expect(app.locator("#answer")).to_contain_text("about events it never saw")
+    expect(app.locator("#signals")).to_contain_text(signal)
+    expect(heatmap := app.locator("#evidence .pl-layer")).to_be_visible()
+    assert heatmap.bounding_box()["width"] / heatmap.bounding_box()["height"] == pytest.approx(3, rel=0.02)
+    app.get_by_label("Show the plain photo").check()
+    expect(heatmap).to_be_hidden()
+
+
+def test_an_example_runs_in_one_click_and_the_verdict_does_not_wait_for_the_explanation(app, library, monkeypatch):
+    allowed = threading.Event()
+    monkeypatch.setattr(analyse_tab, "explain", lambda *arguments: allowed.wait(90) and explain(*arguments))
+    app.get_by_role("button", name=EXAMPLES[1].text).click()
+    assert shown_probability(app) == pytest.approx(library.detector(library.default).predict(EXAMPLES[1].post()).p_fake)
+    expect(app.locator("#evidence")).to_contain_text("Working out")
+    allowed.set()
+    expect(app.locator("#evidence")).to_contain_text("LEAKED")
+
+
+def test_comparing_shows_fast_results_before_the_caption_is_done(app, library, monkeypatch):
+    allowed = threading.Event()
+    monkeypatch.setattr(Captioner, "generate", lambda _, photos: allowed.wait(90) and ["a slow caption"] * len(photos))
+    fast = [name for name in library.checkpoints if not library.detector(name).model.captioner]
+    upload(app, encoded(picture(2), "JPEG"))
+    submit(app, "A storm")
+    unfold(app, "Compare models")
+    expect(app.locator("#comparison [data-p-fake]")).to_have_count(len(fast))
+    allowed.set()
+    expect(app.locator("#comparison [data-p-fake]")).to_have_count(len(library.checkpoints))
+
+
+def test_a_pasted_image_replaces_the_one_before(app, library):
+    upload(app, encoded(picture(3), "JPEG"))
+    pasted = encoded(picture(4))
+    app.evaluate(
+        """(data) => {
+            const clipboardData = new DataTransfer();
+            clipboardData.items.add(new File([Uint8Array.fromBase64(data)], "pasted.png", {type: "image/png"}));
+            document.body.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true}));
+        }""",
+        base64.b64encode(pasted).decode(),
+    )
+    expect(app.locator("#photo img[src*=pasted]")).to_be_attached()
+    submit(app, "hoax", "tiny-bsean")
+    assert shown_probability(app) == pytest.approx(library.detector("tiny-bsean").predict(Post("hoax", pasted)).p_fake)
+
+
+def test_a_heic_is_shown_and_a_file_that_is_no_image_gets_a_sentence(app):
+    upload(app, (Path(__file__).parent.parent / "halves_rotated.heic").read_bytes(), "phone.heic", "image/heic")
+    app.wait_for_function("getComputedStyle(document.querySelector('#photo img')).content.includes('data:image')")
+    upload(app, b"%PDF-1.7", "notes.jpg")
+    submit(app, "hoax", "tiny-bsean")
+    expect(app.locator("#answer")).to_contain_text("'notes.jpg' is not a JPEG")
+
+
+def test_a_posts_text_stays_text_through_every_fold_and_the_report(app, library, tmp_path):
+    data = encoded(picture(5), "JPEG")
+    upload(app, data)
+    submit(app, HOSTILE, "bsean-twitter")
+    expect(app.locator("#evidence .pl-text")).to_have_text(HOSTILE)
+
+    unfold(app, "Inside the model")
+    app.locator("#inside").get_by_role("button", name="震").click()
+    expect(app.locator("#inside output")).to_contain_text(["Weights run from"] * 2)
+
+    unfold(app, "What if")
+    app.locator("#without input").click()
+    app.get_by_role("option", name="onerror").click()
+    app.keyboard.press("Escape")
+    app.get_by_label("Clearly (50)").check()
+    app.get_by_role("button", name="Show before and after").click()
+    changed = Post(HOSTILE.replace("onerror", " "), Post(image=data).photo.recompressed(50))
+    assert shown_probability(app, "#what-if") == pytest.approx(
+        library.detector("bsean-twitter").predict(changed).p_fake
+    )
+    expect(app.locator("#what-if .pl-text").first).to_have_text(HOSTILE)
+
+    with app.expect_download(timeout=90_000) as download:
+        app.locator("#report").click()
+    download.value.save_as(tmp_path / "report.html")
+    app.goto((tmp_path / "report.html").as_uri())
+    expect(app.locator(".pl-evidence .pl-text")).to_have_text(HOSTILE)
+    assert app.locator("img:not([src^='data:']), a, link").count() == 0
+
+
+def test_a_slow_method_runs_on_request_and_is_checked(app):
+    upload(app, encoded(picture(6), "JPEG"))
+    submit(app, "hoax in the city", "tiny-bsean")
+    unfold(app, "Check the explanation")
+    app.get_by_label("Integrated gradients (slow)").check()
+    app.get_by_role("button", name="Run it").click()
+    expect(app.locator("#check")).to_contain_text("for words it did better than chance")
+    expect(app.locator("#check")).to_contain_text("Completeness error")
+
+
+def test_a_report_works_on_its_own(page, tiny_checkpoints, post, tmp_path):
+    detector = Detector.from_pretrained(tiny_checkpoints["mfffnd"])
+    (tmp_path / "report.html").write_text(report(detector, explain(detector, post)), encoding="utf-8")
+    page.goto((tmp_path / "report.html").as_uri())
+    page.get_by_role("button", name="storm").click()
+    expect(page.locator("output")).to_contain_text("Weights run from")
+    for part in "Frequency", "Traces of compression", "than chance", "without “hoax”", "quality 50":
+        expect(page.locator("body")).to_contain_text(part)
+
+
+def test_a_visitor_can_load_only_what_is_listed(library, tiny_checkpoints):
+    with pytest.raises(PostlensError, match="does not offer"):
+        library.detector(str(tiny_checkpoints["mfffnd"]))
+
+
+def test_the_environment_adds_checkpoints_and_namesakes_stay_apart(library, tiny_checkpoints, trained, monkeypatch):
+    monkeypatch.setenv("POSTLENS_CHECKPOINTS", f"{tiny_checkpoints['bsean']}, {trained('bsean', 'epochs=1')}")
+    names = list(type(library).with_shipped().checkpoints)
+    assert (names[0], names[-2:]) == (library.default, ["tiny-bsean", f"tiny-bsean ({len(names)})"])

@@ -1,0 +1,78 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from postlens.evaluation.metrics import confusion
+from postlens.evaluation.wording import ranged
+from postlens.workflows.evaluation import stored_scores
+from tests.made_up import write_table
+
+
+@pytest.fixture
+def tab(page, address):
+    page.goto(address)
+    page.get_by_role("tab", name="Evaluate").click()
+    expect(page.locator("#matrices button")).to_have_count(4)
+    return page
+
+
+def pick(page, label, option):
+    page.get_by_label(label, exact=True).click()
+    page.get_by_role("option", name=option).click()
+
+
+def test_it_opens_on_the_stored_figures_and_the_slider_moves_the_matrix(tab, library):
+    scores = stored_scores(library.checkpoints[library.default], "test")
+    expect(tab.locator("#headline")).to_contain_text(ranged(scores.summary, "accuracy"))
+    expect(tab.locator(".js-plotly-plot .point").first).to_be_visible()
+    tab.get_by_role("spinbutton").fill("0.42")
+    moved = confusion(scores.table, 0.42)
+    assert moved.tolist() != scores.summary["confusion"]
+    tab.get_by_role("button", name=f": {moved[0, 1]} real posts called fake").click()
+    expect(tab.locator("#posts")).to_contain_text(f"{moved[0, 1]} real posts called fake")
+
+
+def test_two_checkpoints_are_paired_only_on_the_same_posts(tab):
+    pick(tab, "Compare with", "mfffnd-twitter")
+    expect(tab.locator("#headline")).to_contain_text("paired on the same photos")
+    expect(tab.locator("#matrices button")).to_have_count(8)
+    pick(tab, "Compare with", "tiny-bsean")
+    expect(tab.locator("#headline")).to_contain_text("scored on different posts")
+
+
+@pytest.mark.parametrize(("format", "start"), [("svg", b"<?xml"), ("png", b"\x89PNG")])
+def test_a_figure_downloads(tab, format, start):
+    tab.get_by_role("button", name="Save a figure for").click()
+    tab.get_by_label(format).check()
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="Save the figure").click()
+    assert download.value.suggested_filename == f"reliability.{format}"
+    assert download.value.path().read_bytes().startswith(start)
+
+
+def test_an_uploaded_table_is_scored_and_its_posts_open_in_analyse(tab, table, tmp_path):
+    rows = [
+        {"text": f"<b>hoax</b> hoax {n}", "image": f"{n}.jpg", "label": n % 2, "event": "$x^{$ <i>"} for n in range(4)
+    ]
+    pick(tab, "Checkpoint", "tiny-bsean")
+    tab.get_by_role("button", name="Your own data").click()
+    uploads = {
+        "table": write_table(tmp_path / "mine.csv", rows),
+        "images": shutil.make_archive(tmp_path / "images", "zip", table.parent),
+    }
+    for name, path in uploads.items():
+        tab.locator(f"#own-{name} input[type=file]").set_input_files(path)
+        expect(tab.locator(f"#own-{name} a[download]")).to_be_visible()
+    tab.get_by_role("button", name="Score my table").click()
+    expect(tab.locator("#own-status")).to_contain_text("means fake in some data sets")
+    tab.get_by_label("1 means fake").check()
+    tab.get_by_role("button", name="Score my table").click()
+    expect(tab.locator("#headline")).to_contain_text("4 of mine.csv")
+    expect(tab.locator("#headline")).to_contain_text("were in the training data")
+
+    tab.get_by_role("button", name="2 fake posts called fake").click()
+    tab.get_by_role("button", name="Open in Analyse").first.click()
+    expect(tab.locator("#answer")).to_contain_text("tiny-bsean")
+    expect(tab.locator("#evidence .pl-text")).to_be_visible()
+    expect(tab.locator("#evidence .pl-text")).to_contain_text("<b>hoax</b>")
