@@ -34,6 +34,8 @@ class BSEANConfig:
     dal: bool = True
 
     def __post_init__(self) -> None:
+        if not 0 <= self.dropout < 1:
+            raise ValueError("dropout must be from 0 to below 1")
         if self.heads < 1 or self.width % self.heads:
             raise ValueError("width must be a multiple of heads")
         if self.fixed_gate is not None and not (self.sdc and 0 < self.fixed_gate <= 1):

@@ -21,6 +21,8 @@ class MFFFNDConfig:
     semantic: bool = True
 
     def __post_init__(self) -> None:
+        if not 0 <= self.dropout < 1:
+            raise ValueError("dropout must be from 0 to below 1")
         if self.heads < 1 or self.width % self.heads:
             raise ValueError("width must be a multiple of heads")
         if not (self.text or self.space or self.frequency != "none"):

@@ -14,7 +14,7 @@ MAX_SIDE = 2048
 
 def block_dct(luminance: Tensor) -> Tensor:
     """JPEG's transform of every whole 8x8 block: (height, width), from 0 to 255, to (blocks, 64)."""
-    index = torch.arange(BLOCK, dtype=torch.float64)
+    index = torch.arange(BLOCK, dtype=torch.float64, device=luminance.device)
     basis = torch.cos((2 * index + 1) * index[:, None] * math.pi / (2 * BLOCK)) / 2
     basis[0] /= math.sqrt(2)
     rows, columns = (side // BLOCK for side in luminance.shape)
@@ -34,7 +34,8 @@ def dct_histograms(luminance: Tensor) -> Tensor:
     # Some coefficients are exact halves, which rounding noise would send either way; the nudge settles them.
     bins = (block_dct(aligned_crop(luminance)) + 1e-6).round().long() + SAMPLES
     inside = (bins >= 0) & (bins < BINS)
-    counts = torch.bincount((bins + BINS * torch.arange(FREQUENCIES))[inside], minlength=FREQUENCIES * BINS)
+    starts = BINS * torch.arange(FREQUENCIES, device=luminance.device)
+    counts = torch.bincount((starts + bins)[inside], minlength=FREQUENCIES * BINS)
     return counts.view(FREQUENCIES, BINS) / max(len(bins), 1)
 
 

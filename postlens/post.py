@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import struct
 import warnings
 import zipfile
 import zlib
@@ -15,7 +16,7 @@ from pathlib import Path
 from typing import Self
 
 import pi_heif
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from postlens.errors import PostlensError
 
@@ -82,7 +83,7 @@ class Photo:
     def recompressed(self, quality: int) -> "Photo":
         """The file as it would be after one more save as a JPEG."""
         with self.decoded() as stored:
-            kept = {"exif": stored.getexif(), "icc_profile": stored.info.get("icc_profile")}
+            kept = {"exif": _orientation(stored), "icc_profile": stored.info.get("icc_profile")}
             return Photo.from_image(_on_white(_to_8_bits(stored)), "JPEG", quality=quality, **kept)
 
     @contextmanager
@@ -139,10 +140,21 @@ class Post:
 @lru_cache(maxsize=32)
 def _upright(photo: Photo) -> Image.Image:
     with photo.decoded() as stored:
-        ImageOps.exif_transpose(stored, in_place=True)
         image = _on_white(_to_8_bits(stored))
         image.thumbnail((UPRIGHT_SIDE, UPRIGHT_SIDE), Image.Resampling.LANCZOS)
-        return _to_srgb(image, stored.info.get("icc_profile"))
+        image = _to_srgb(image, stored.info.get("icc_profile"))
+        image.info = {"exif": _orientation(stored).tobytes()}
+    ImageOps.exif_transpose(image, in_place=True)
+    return image
+
+
+def _orientation(image: Image.Image) -> Image.Exif:
+    """EXIF with that one tag. Pillow fails on writing back the malformed tags that cameras and editors leave."""
+    exif = Image.Exif()
+    with suppress(SyntaxError, ValueError, struct.error):  # A browser shows a photo whose EXIF is garbage.
+        if (orientation := image.getexif().get(ExifTags.Base.Orientation)) in range(1, 9):
+            exif[ExifTags.Base.Orientation] = int(orientation)
+    return exif
 
 
 def _to_8_bits(image: Image.Image) -> Image.Image:
@@ -163,6 +175,4 @@ def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
         with suppress(ImageCms.PyCMSError):  # Browsers ignore a broken colour profile too.
             srgb = ImageCms.createProfile("sRGB")
             image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
-    image = image.convert("RGB")
-    image.info.clear()  # Or a saved copy would be turned or colour-corrected a second time.
-    return image
+    return image.convert("RGB")

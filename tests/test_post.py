@@ -41,6 +41,17 @@ def test_exif_rotation_is_applied_once(format):
     assert_looks_like(rotated_by_exif(halves(), format), halves())
 
 
+@pytest.mark.filterwarnings("ignore:.*EXIF")
+def test_malformed_exif_costs_no_photo():
+    exif = Image.Exif()
+    exif.update({0x0112: 6, 0x010F: "a maker"})
+    text_as_resolution = exif.tobytes().replace(b"\x01\x0f", b"\x01\x1a")
+    stored = encoded(halves().transpose(Image.Transpose.ROTATE_90), "JPEG", exif=text_as_resolution)
+    assert_looks_like(stored, halves())
+    assert_looks_like(Photo(stored).recompressed(90).read_bytes(), halves())
+    assert_looks_like(encoded(halves(), exif=b"Exif\0\0garbage!"), halves())
+
+
 def test_the_luminance_stays_on_the_files_own_grid():
     assert Photo(rotated_by_exif(picture(0, (1500, 300)))).luminance().size == (300, 1500)
 

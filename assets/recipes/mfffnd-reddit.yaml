@@ -1,5 +1,5 @@
 # MFFFND-Co on Fakeddit, with frozen backbones, for a laptop.
-extends: mfffnd-twitter
+extends: mfffnd
 # Its titles have no capitals, digits or punctuation, so every later input is cleaned to match.
 preprocessing: {lowercase: true, letters_only: true}
-training: {draws_per_photo: 1, photo_swap: 0, patience: 2}
+training: {patience: 2}

@@ -1,20 +1,3 @@
-# MFFFND-Co on MediaEval 2016, with frozen backbones, for a laptop.
-architecture: mfffnd
-backbones:
-  text:
-    id: google-bert/bert-base-multilingual-cased
-    revision: 3f076fdb1ab68d5b2880cb87a0886f315b8146f8
-    megabytes: 714
-  image:
-    id: timm/resnet50.a1_in1k
-    revision: 767268603ca0cb0bfe326fa87277f19c419566ef
-    megabytes: 102
-  captioner:
-    id: HuggingFaceTB/SmolVLM-256M-Instruct
-    revision: d039ab0d4b9311b617e8ffec1d06c8464364aeb3
-    megabytes: 513
-training:
-  learning_rate: 3.0e-4
-  draws_per_photo: 2
-  photo_swap: 0.5
-  patience: 5
+# MFFFND-Co on MediaEval 2016, whose 229 training photos a network would otherwise learn by heart.
+extends: mfffnd
+training: {draws_per_photo: 2, photo_swap: 0.5, patience: 5}

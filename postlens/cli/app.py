@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Option, echo
 
 from postlens.cli.options import FakeLabel
 
@@ -20,6 +20,7 @@ def app(
     from postlens.ui import start
     from postlens.workflows.library import Library
 
-    start(
-        Library.with_shipped(checkpoint or []), read_dataset(data, fake_label) if data else None, port, browser
-    ).block_thread()
+    dataset = read_dataset(data, fake_label) if data else None
+    running = start(Library.with_shipped(checkpoint or []), dataset, port, browser)
+    echo(f"Postlens is running on {running.local_url} (Ctrl-C stops it).", err=True)
+    running.block_thread()

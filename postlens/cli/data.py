@@ -31,7 +31,7 @@ def fetch(
 
 @commands.command()
 def audit(
-    path: Annotated[Path, Argument(help="A data set's folder, or a labelled table.")],
+    path: Annotated[Path, Argument(help="A data set's folder, or a table.")],
     as_json: Json = False,
     fake_label: FakeLabel = None,
 ) -> None:
@@ -39,7 +39,7 @@ def audit(
     from postlens.data import audit as auditing
     from postlens.data import read_dataset
 
-    dataset = read_dataset(path, fake_label)
+    dataset = read_dataset(path, fake_label, need_labels=False)
     result = auditing.audit(dataset)
     echo(json.dumps(result) if as_json else "\n".join([dataset.report(), *describe(result)]))
 
@@ -54,6 +54,8 @@ def describe(result: dict[str, Any]) -> Iterator[str]:
     )
     for key in [key for key in result if key.startswith(("photos_", "texts_"))]:
         yield f"  {key.replace('_', ' ')}: {len(result[key]):,} ({sum(map(len, result[key])):,} posts)"
+    if not result["shortcuts"]:
+        return
     lookup = result["shortcuts"]["photo_lookup"]
     yield (
         f"Looking up the photo alone scores {share(lookup['random_split'])} on a random split (the larger class "

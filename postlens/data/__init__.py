@@ -12,7 +12,7 @@ from postlens.errors import PostlensError
 LAYOUTS = [mediaeval, weibo, fakeddit, verite]
 
 
-def read_dataset(path: Path, fake_label: str | None = None) -> Dataset:
+def read_dataset(path: Path, fake_label: str | None = None, need_labels: bool = True) -> Dataset:
     """A published set's folder, recognised by its files, or a labelled table."""
     if path.is_dir():
         layout = next((layout for layout in LAYOUTS if layout.recognises(path)), None)
@@ -24,7 +24,7 @@ def read_dataset(path: Path, fake_label: str | None = None) -> Dataset:
         dataset: Dataset = layout.read(path)
     else:
         dataset = read_table(path, fake_label)
-    if not dataset.examples:
+    if not dataset.examples and (need_labels or not dataset.incomplete):
         raise PostlensError(dataset.report())
     return dataset
 

@@ -3,8 +3,9 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import regex
@@ -13,21 +14,26 @@ from sklearn.model_selection import GroupKFold, KFold, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
 from postlens.data.dataset import Dataset, Example, Split, photo_weights
-from postlens.data.splits import with_photo_groups
 from postlens.encoders.preprocessing import Preprocessing
 from postlens.post import Label, Photo
+from postlens.provenance.copies import group_copies
 
 FOLDS = 5
 FINDINGS = 3
 MIN_Z = 3  # How many standard errors from the overall share of fakes make a trait worth naming.
 
+Item = TypeVar("Item")
+
 
 def audit(dataset: Dataset) -> dict[str, Any]:
-    examples = with_photo_groups(dataset).examples
+    """Posts without a label or a text count only towards the photos and their copies."""
+    posts = [example.post for example in dataset.examples] + dataset.incomplete
+    groups = group_copies(post.photo for post in posts)
+    examples = [replace(example, photo_group=groups[example.post.photo]) for example in dataset.examples]
+    copies = _grouped(posts, lambda post: groups[post.photo])
     photos = _grouped(examples, lambda example: example.photo_group)
     texts = _grouped(examples, lambda example: _plain(example) or example.post.text)
-    sizes = [len(group) for group in photos]
-    file_traits = cache(_file_traits)
+    sizes = [len(group) for group in copies]
     return {
         "data": dataset.source.name,
         "posts": len(examples),
@@ -36,36 +42,39 @@ def audit(dataset: Dataset) -> dict[str, Any]:
             group[0].split or "unsplit": dict(Counter(example.label for example in group))
             for group in _grouped(examples, lambda example: example.split)
         },
-        "image_files": len({example.post.photo for example in examples}),
-        "photos": len(photos),
+        "image_files": len(groups),
+        "photos": len(copies),
         "posts_per_photo": {"median": float(np.median(sizes)), "largest": max(sizes)},
-        "same_photo": [_ids(group) for group in photos if len(group) > 1],
-        "photos_in_several_files": _varying(photos, lambda example: example.post.photo),
+        "same_photo": [[post.id for post in group] for group in copies if len(group) > 1],
+        "photos_in_several_files": [
+            [post.id for post in group] for group in copies if len({post.photo for post in group}) > 1
+        ],
         "photos_across_splits": _varying(photos, lambda example: example.split),
         "photos_under_both_labels": _varying(photos, lambda example: example.label),
         "texts_across_splits": _varying(texts, lambda example: example.split),
         "texts_under_both_labels": _varying(texts, lambda example: example.label),
-        "shortcuts": {
-            "photo_lookup": _photo_lookup(examples),
-            "file_format": _shortcut(examples, lambda example: file_traits(example.post.photo)),
-            "text": _shortcut(examples, _text_traits),
-        },
+        "shortcuts": _shortcuts(examples) if examples else {},
     }
 
 
-def _grouped(examples: Sequence[Example], key: Callable[[Example], object]) -> list[list[Example]]:
+def _shortcuts(examples: Sequence[Example]) -> dict[str, Any]:
+    file_traits = cache(_file_traits)
+    return {
+        "photo_lookup": _photo_lookup(examples),
+        "file_format": _shortcut(examples, lambda example: file_traits(example.post.photo)),
+        "text": _shortcut(examples, _text_traits),
+    }
+
+
+def _grouped(items: Sequence[Item], key: Callable[[Item], object]) -> list[list[Item]]:
     groups = defaultdict(list)
-    for example in examples:
-        groups[key(example)].append(example)
+    for item in items:
+        groups[key(item)].append(item)
     return list(groups.values())
 
 
-def _ids(examples: Sequence[Example]) -> list[str | None]:
-    return [example.post.id for example in examples]
-
-
 def _varying(groups: Sequence[Sequence[Example]], key: Callable[[Example], object]) -> list[list[str | None]]:
-    return [_ids(group) for group in groups if len(set(map(key, group))) > 1]
+    return [[example.post.id for example in group] for group in groups if len(set(map(key, group))) > 1]
 
 
 def _plain(example: Example) -> str:

@@ -1,8 +1,10 @@
 """Labelled posts, and the account of those that could not be used."""
 
+import hashlib
+import json
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -44,25 +46,41 @@ class Dataset:
     source: Source
     examples: list[Example] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
+    incomplete: list[Post] = field(default_factory=list)  # dropped, but with a photo that an audit can look at
     _photos: dict[str, Photo] = field(default_factory=dict, repr=False)
 
     def add(
-        self, id: str, text: str, image: ImageFile | None, label: Label, caption: str | None = None, **rest: Any
+        self, id: str, text: str, image: ImageFile | None, label: Label | None, caption: str | None = None, **rest: Any
     ) -> None:
         """Keep a post, or count why it cannot be kept."""
-        if image is None or not image.is_file():
-            self.dropped["no image file"] += 1
-        elif not text.strip():
-            self.dropped["no text"] += 1
+        try:
+            if image is None or not image.is_file():
+                raise PostlensError("no image file")
+            photo = self._photos[str(image)] = self._photos.get(str(image)) or Photo(image)
+            post = Post(text, photo, caption, id)
+        except (PostlensError, OSError) as error:
+            self.dropped[getattr(error, "strerror", str(error)).removesuffix(".")] += 1
+            return
+        if label and text.strip():
+            self.examples.append(Example(post, label, **rest))
         else:
-            try:
-                photo = self._photos[str(image)] = self._photos.get(str(image)) or Photo(image)
-                self.examples.append(Example(Post(text, photo, caption, id), label, **rest))
-            except PostlensError as error:
-                self.dropped[str(error).removesuffix(".")] += 1
+            self.dropped["no text" if label else "no label"] += 1
+            self.incomplete.append(post)
+
+    def without(self, unwanted: Callable[[Example], bool], reason: str) -> "Dataset":
+        kept = [example for example in self.examples if not unwanted(example)]
+        return replace(self, examples=kept, dropped=self.dropped + Counter({reason: len(self.examples) - len(kept)}))
 
     def split(self, split: Split) -> list[Example]:
         return [example for example in self.examples if example.split == split]
+
+    def digest(self) -> str:
+        hashed = hashlib.sha256()
+        for each in self.examples:
+            post = each.post
+            fields = post.id, post.text, post.photo.sha256, post.caption, each.label, each.event, each.split
+            hashed.update(json.dumps(fields).encode())
+        return hashed.hexdigest()[:12]
 
     def report(self) -> str:
         dropped = "".join(f"; dropped {count:,} ({reason})" for reason, count in self.dropped.most_common())

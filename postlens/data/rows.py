@@ -2,6 +2,7 @@
 
 import csv
 import json
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import islice
@@ -50,6 +51,8 @@ def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
 def open_text(path: Path, newline: str = "") -> Iterator[TextIO]:
     try:
         with path.open(encoding="utf-8-sig", newline=newline) as file:
+            deque(file, maxlen=0)  # A bad byte near the end fails now, and not after an hour's work.
+            file.seek(0)
             yield file
     except UnicodeDecodeError as error:
         raise PostlensError(f"'{path.name}' is not UTF-8 text; save it as \"CSV UTF-8\" or as xlsx.") from error

@@ -30,12 +30,10 @@ def split_dataset(dataset: Dataset, strategy: Strategy = "official") -> Dataset:
     wanted = [Split.VALIDATION, Split.TEST] if given == {None} else [Split.VALIDATION] * (Split.VALIDATION not in given)
     held_out = [example for example in examples if example.split in (Split.VALIDATION, Split.TEST)]
     rest = [example for example in examples if example.split in (Split.TRAIN, None)]
-    examples = _hold_out(rest, wanted, strategy) + held_out
-
-    kept = examples if strategy == "random" else _without_leaks(examples)
-    dropped = dataset.dropped.copy()
-    dropped["photo also in a held-out split"] = len(examples) - len(kept)
-    return replace(dataset, examples=kept, dropped=+dropped)
+    if not rest:
+        raise PostlensError(f"{dataset.source.name} has no training posts.")
+    dataset = replace(dataset, examples=_hold_out(rest, wanted, strategy) + held_out)
+    return dataset if strategy == "random" else _without_leaks(dataset)
 
 
 def _hold_out(examples: Sequence[Example], wanted: Sequence[Split], strategy: Strategy) -> list[Example]:
@@ -63,9 +61,12 @@ def _hold_out(examples: Sequence[Example], wanted: Sequence[Split], strategy: St
     )
 
 
-def _without_leaks(examples: Sequence[Example]) -> list[Example]:
+def _without_leaks(dataset: Dataset) -> Dataset:
     """The test split stays whole, so that its figures compare with others'."""
-    tested = {example.photo_group for example in examples if example.split == Split.TEST}
-    held_out = {example.photo_group for example in examples if example.split != Split.TRAIN}
-    barred = {Split.TRAIN: held_out, Split.VALIDATION: tested}
-    return [example for example in examples if example.photo_group not in barred.get(example.split or Split.TEST, ())]
+    validating, tested = (
+        {each.photo_group for each in dataset.split(split)} for split in (Split.VALIDATION, Split.TEST)
+    )
+    barred: dict[Split | None, set[str]] = {Split.TRAIN: validating | tested, Split.VALIDATION: tested}
+    return dataset.without(
+        lambda each: each.photo_group in barred.get(each.split, ()), "photo also in a held-out split"
+    )

@@ -65,9 +65,6 @@ def read_table(path: Path, fake_label: str | None = None, images: ImageArchive |
     for entry in _entries(path):
         if entry.row.fault:
             raise entry.error(entry.row.fault)
-        if not entry.cell("label"):
-            dataset.dropped["no label"] += 1
-            continue
         label, split = _label(entry, fake_label), _split(entry)
         text, caption = entry.cell("text"), entry.cell("caption") or None
         image = images.find(entry.cell("image")) if images else entry.image
@@ -92,10 +89,10 @@ def _post(entry: Entry) -> Post | BadRow:
         return BadRow(entry.id, str(error))
 
 
-def _label(entry: Entry, fake_label: str | None) -> Label:
+def _label(entry: Entry, fake_label: str | None) -> Label | None:
     value, fake = entry.cell("label").lower().removesuffix(".0"), (fake_label or "").lower()
-    if value in list(Label):
-        return Label(value)
+    if value in ("", *Label):
+        return Label(value) if value else None
     pair = next((pair for pair in OPPOSITES if value in pair), None)
     if pair is None:
         raise entry.error(f"has the label '{entry.cell('label')}', which is neither fake nor real")

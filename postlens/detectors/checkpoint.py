@@ -1,7 +1,6 @@
 """Finding, reading and writing checkpoint folders. Nothing is ever unpickled."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -20,7 +19,6 @@ from postlens.detectors.registry import build_model, model_class
 from postlens.encoders import hub
 from postlens.errors import PostlensError
 from postlens.files import assets
-from postlens.post import Photo
 from postlens.settings import validating
 
 DEFAULT = "bsean-twitter"
@@ -90,10 +88,10 @@ class Checkpoint:
         except (OSError, ValueError) as error:
             raise PostlensError(f"The {PREDICTIONS} of '{self.name}' is missing or damaged.") from error
 
-    def trained_on(self, photos: Iterable[Photo]) -> set[Photo]:
-        """Those of the photos whose very files were in the training split."""
-        known = {bytes(digest).hex() for digest in self._tensors(REFERENCE)["photo_sha256"].tolist()}
-        return {photo for photo in photos if photo.sha256 in known}
+    @cached_property
+    def training_files(self) -> set[str]:
+        """The SHA-256 of each image file that it, or a checkpoint that it started from, was trained on."""
+        return {bytes(digest).hex() for digest in self._tensors(REFERENCE)["photo_sha256"].tolist()}
 
     def _tensors(self, file: str) -> dict[str, Tensor]:
         try:
@@ -114,11 +112,11 @@ def save_config(folder: Path, config: CheckpointConfig) -> None:
     (folder / CONFIG).write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
-def save_tensors(folder: Path, model: Model, training_photos: Iterable[Photo]) -> None:
+def save_tensors(folder: Path, model: Model, training_files: set[str]) -> None:
     halves = {name: each.half() if each.is_floating_point() else each for name, each in model.state_dict().items()}
     # Not `save_file`, whose files only their owner may read.
     (folder / WEIGHTS).write_bytes(save({name: values.cpu().contiguous() for name, values in halves.items()}))
-    digests = sorted({tuple(bytes.fromhex(photo.sha256)) for photo in training_photos})
+    digests = [list(bytes.fromhex(sha256)) for sha256 in sorted(training_files)]
     (folder / REFERENCE).write_bytes(save({"photo_sha256": torch.tensor(digests, dtype=torch.uint8)}))
 
 

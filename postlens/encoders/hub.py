@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
+from huggingface_hub import hf_hub_download, model_info, snapshot_download, try_to_load_from_cache
 from huggingface_hub.errors import (
     HFValidationError,
     RemoteEntryNotFoundError,
@@ -52,6 +52,9 @@ class Backbone(Settings):
             if not Path(self.id, WEIGHTS).is_file():
                 raise PostlensError(f"The backbone folder '{self.id}' has no {WEIGHTS}.")
             return Path(self.id).absolute()
+        if not self.at_hand:
+            with reaching(self.id):  # Fails at once, where a download would try again for half a minute.
+                model_info(self.id, revision=self.revision, timeout=30)
         folder = download(self.id, self.revision, ["*.json", "*.txt"])
         with reaching(self.id):
             try:

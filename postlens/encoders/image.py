@@ -12,6 +12,7 @@ from postlens.encoders.backbones import image_model
 from postlens.encoders.base import BackboneEncoder, Encoder, Features
 from postlens.encoders.hub import Backbone
 from postlens.encoders.preprocessing import Preprocessing
+from postlens.errors import PostlensError
 from postlens.post import Post
 
 
@@ -35,6 +36,8 @@ class ImageEncoder(BackboneEncoder):
     def regions(self, pixels: Tensor) -> Tensor:
         """(batch, 3, size, size), from 0 to 1, to (batch, regions, width)."""
         model: Any = self.module
+        if (only := getattr(getattr(model, "patch_embed", None), "img_size", None)) and only[0] != self.size:
+            raise PostlensError(f"'{self.backbone.id}' takes images of {only[0]} pixels; set preprocessing.image_size.")
         scaled = normalize(pixels.to(self.device), model.pretrained_cfg["mean"], model.pretrained_cfg["std"])
         grid = model.forward_features(scaled)
         channels_last = getattr(model, "output_fmt", "NCHW") == "NHWC"

@@ -100,7 +100,9 @@ class Trainer:
         """The calibrated figures, each photo counting once."""
         self.model.eval()
         batches = self.loader([(example, 0) for example in examples])
-        gathered = [self.accelerator.gather_for_metrics(fake_logit(self.model(inputs))) for inputs, _ in batches]
+        # Not through `forward`, which mixed precision has wrapped: the epoch is chosen in float32, as posts are served.
+        outputs = (self.model.network(self.model.features(inputs)) for inputs, _ in batches)
+        gathered = [self.accelerator.gather_for_metrics(fake_logit(output)) for output in outputs]
         logits = torch.cat(gathered).double().cpu().numpy()
         fake, weights = labels_and_weights(examples)
         p_fake = calibrate(fake, logits, weights).probability(logits)

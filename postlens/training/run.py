@@ -44,23 +44,25 @@ def train(recipe: Recipe, dataset: Dataset, out: Path, with_probe: bool = True) 
         raise PostlensError(f"training.batch_size must be a multiple of the {accelerator.num_processes} processes.")
 
     with accelerator.main_process_first():
-        dataset = split_dataset(dataset, settings.split)
+        start = Checkpoint.open(settings.start_from) if settings.start_from else None
+        dataset = _without_known(
+            split_dataset(dataset, settings.split), known := start.training_files if start else set()
+        )
         log.info("%s", dataset.report())
         taught, watched = (usable(dataset, split, recipe) for split in (Split.TRAIN, Split.VALIDATION))
         events = event_numbers(taught, recipe.preprocessing)
         blueprint = _sized(recipe, taught[0].post, max(events) + 1)
         set_seed(settings.seed)
         model = build_model(blueprint).to(accelerator.device).eval()
-        if settings.start_from:
-            _take_weights(model, Checkpoint.open(settings.start_from))
+        if start:
+            _take_weights(model, start)
         fill_caches(model, [example.post for example in taught + watched])
     # Captioned now, so that a post keeps its caption when its photo is swapped.
     taught = [replace(example, post=model.captioned([example.post])[0]) for example in taught]
-    if not settings.start_from:  # Its weights go with the statistics that it brought.
+    if not start:  # Its weights go with the statistics that it brought.
         _fit_statistics(model, capped(taught, 1))
 
-    # Named after all that shapes the run, so that a changed recipe or data set starts afresh.
-    run = digest(recipe, taught + watched)
+    run = run_name(recipe, dataset)
     state_file = run_folder / f"{run}.state"
     accelerator.init_trackers(run)
     epoch = Trainer(model, settings, accelerator, state_file).fit(taught, events, watched)
@@ -68,7 +70,9 @@ def train(recipe: Recipe, dataset: Dataset, out: Path, with_probe: bool = True) 
         learned = _learned(recipe, dataset, taught, epoch)
         config = CheckpointConfig(**dict(blueprint), unsure=recipe.unsure, learned=learned)
         with replacing(out) as folder:
-            _write_checkpoint(Checkpoint(out.name, folder, config), model, dataset, taught, with_probe)
+            folder.mkdir()
+            save_tensors(folder, model, known | {example.post.photo.sha256 for example in taught})
+            _complete(Checkpoint(out.name, folder, config), dataset, taught, with_probe)
         state_file.unlink()
         log.info("Saved the weights of epoch %d in '%s'.", epoch, out)
 
@@ -79,6 +83,13 @@ def _finish(accelerator: Accelerator) -> bool:
     accelerator.wait_for_everyone()
     accelerator.end_training()
     return writes
+
+
+def _without_known(dataset: Dataset, files: set[str]) -> Dataset:
+    """A photo that the starting checkpoint learned from is not held out, and nor are its copies."""
+    known = {example.photo_group for example in dataset.examples if example.post.photo.sha256 in files}
+    reason = "held out, but learned by the starting checkpoint"
+    return dataset.without(lambda example: example.split != Split.TRAIN and example.photo_group in known, reason)
 
 
 def usable(dataset: Dataset, split: Split, recipe: Recipe) -> list[Example]:
@@ -124,12 +135,11 @@ def _fit_statistics(model: Model, examples: Sequence[Example]) -> None:
     model.fit_statistics(model.features(model.inputs(batch, DiskCache())) for batch in posts)
 
 
-def digest(recipe: Recipe, examples: Sequence[Example]) -> str:
-    hashed = hashlib.sha256(recipe.model_dump_json().encode())
-    for each in examples:
-        post = each.post
-        hashed.update(ascii((post.text, post.photo.sha256, post.caption, each.label, each.event, each.split)).encode())
-    return hashed.hexdigest()[:12]
+def run_name(recipe: Recipe, dataset: Dataset) -> str:
+    """After all that shapes a run, so that a changed recipe or data set starts afresh."""
+    return hashlib.sha256(f"{recipe.model_dump_json(exclude_defaults=True)}{dataset.digest()}".encode()).hexdigest()[
+        :12
+    ]
 
 
 def _learned(recipe: Recipe, dataset: Dataset, taught: Sequence[Example], epoch: int) -> Learned:
@@ -149,14 +159,10 @@ def _learned(recipe: Recipe, dataset: Dataset, taught: Sequence[Example], epoch:
     )
 
 
-def _write_checkpoint(
-    checkpoint: Checkpoint, model: Model, dataset: Dataset, taught: Sequence[Example], with_probe: bool
-) -> None:
+def _complete(checkpoint: Checkpoint, dataset: Dataset, taught: Sequence[Example], with_probe: bool) -> None:
     """Calibration and every figure come from the weights as saved, in half precision."""
     folder, validation = checkpoint.folder, dataset.split(Split.VALIDATION)
     held_out = validation + dataset.split(Split.TEST)
-    folder.mkdir()
-    save_tensors(folder, model, (example.post.photo for example in taught))
     detector = Detector(checkpoint, DiskCache())
     fill_caches(detector.model, [example.post for example in held_out])
 

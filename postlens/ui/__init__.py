@@ -43,6 +43,7 @@ def start(
             server_port=port,
             inbrowser=open_browser,
             prevent_thread_lock=True,
+            quiet=True,
             theme=gr.themes.Base(primary_hue="slate", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
             css=f"{views.STYLE}{(static / 'page.css').read_text(encoding='utf-8')}",
             head=f"<script>{views.SCRIPT}{(static / 'paste.js').read_text(encoding='utf-8')}</script>",

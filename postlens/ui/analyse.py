@@ -23,7 +23,8 @@ from postlens.ui.components import (
     message,
     photo_input,
 )
-from postlens.ui.folds import Analysis, CheckFold, CompareFold, InsideFold, WhatIfFold
+from postlens.ui.folds import CheckFold, CompareFold, InsideFold, WhatIfFold
+from postlens.ui.visit import Analysis, Visit
 from postlens.workflows.examples import EXAMPLES
 from postlens.workflows.library import Library
 from postlens.workflows.report import report
@@ -34,12 +35,12 @@ LATEST: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "always_las
 
 
 class AnalyseTab:
-    """Holds components only. What a visitor is looking at lives in the `analysis` state of their own session."""
+    """Holds components only. What a visitor is looking at lives in the `visit` state of their own session."""
 
     id = "analyse"
 
     def __init__(self, app: gr.Blocks, tabs: gr.Tabs, library: Library) -> None:
-        self.tabs, self.library, self.analysis = tabs, library, gr.State()
+        self.tabs, self.library, self.visit = tabs, library, gr.State(Visit())
         with gr.Row():
             with gr.Column():
                 hint = "Drop or paste an image, or click to choose one"
@@ -54,8 +55,8 @@ class AnalyseTab:
         with gr.Column(visible=False) as self.details:
             self.evidence = gr.HTML(padding=False, elem_id="evidence")
             self.signals = gr.HTML(padding=False, elem_id="signals")
-            self.folds = [fold(library, self.analysis) for fold in (CompareFold, WhatIfFold, InsideFold, CheckFold)]
-            download_on(gr.Button("Download a report", elem_id="report"), self.report, [self.analysis], SLOW)
+            self.folds = [fold(library, self.visit) for fold in (CompareFold, WhatIfFold, InsideFold, CheckFold)]
+            download_on(gr.Button("Download a report", elem_id="report"), self.report, [self.visit], SLOW)
 
         app.load(self.watch_default, None, [self.status, self.model], show_progress="hidden", **INSTANT)
         self.analyse_on(button.click)
@@ -63,11 +64,11 @@ class AnalyseTab:
         self.open_on(examples.click, self.chosen_example, [self.model])
 
     def analyse_on(self, event: Callable[..., Any]) -> None:
-        results = [self.answer, self.details, self.evidence, self.signals, self.analysis, self.model]
+        results = [self.answer, self.details, self.evidence, self.signals, self.model]
         results += [fold.result for fold in self.folds]
-        answered = event(self.analyse, [self.text, self.photo, self.model], results, **LATEST, **VERDICTS)
+        answered = event(self.analyse, [self.visit, self.text, self.photo, self.model], results, **LATEST, **VERDICTS)
         answered.then(None, js=SHOW_ANSWER)
-        answered.then(self.explain, self.analysis, self.evidence, **LATEST, **EXPLANATIONS)
+        answered.then(self.explain, self.visit, self.evidence, **LATEST, **EXPLANATIONS)
         for fold in self.folds:
             fold.refresh_on(answered.then)
 
@@ -102,35 +103,39 @@ class AnalyseTab:
         except PostlensError as error:
             yield {self.status: gr.HTML(message(str(error), "error"), visible=True)}
 
-    def analyse(self, text: str | None, path: str | None, name: str) -> Iterator[Updates]:
+    def analyse(self, visit: Visit, text: str | None, path: str | None, name: str) -> Iterator[Updates]:
+        visit.turn, visit.analysis = visit.turn + 1, None
+        yield from visit.while_current(self.answering(visit, text or "", path, name))
+
+    def answering(self, visit: Visit, text: str, path: str | None, name: str) -> Iterator[Updates]:
+        turn = visit.turn
         cleared: Updates = {fold.result: "" for fold in self.folds}
-        yield cleared | {
-            self.answer: message("Analysing…"),
-            self.details: gr.Column(visible=False),
-            self.analysis: None,
-        }
+        yield cleared | {self.answer: message("Analysing…"), self.details: gr.Column(visible=False)}
         try:
-            post = Post(text or "", path)
+            post = Post(text, path)
             for news, done in loading_messages(self.library, name):
                 yield {self.answer: message(news, done=done)}
             detector = self.library.detector(name)
             prediction = detector.predict(post)
-            scored = prediction.p_fake is not None
+            if visit.turn == turn and prediction.p_fake is not None:
+                visit.analysis = Analysis(post, name)
             yield {
                 self.answer: views.answer(detector.checkpoint, prediction),
-                self.details: gr.Column(visible=scored),
+                self.details: gr.Column(visible=prediction.p_fake is not None),
                 self.evidence: message("Working out which words and regions mattered…"),
                 self.signals: views.signals(detector.checkpoint, prediction),
-                self.analysis: Analysis(post, name) if scored else None,
                 self.model: gr.update(choices=self.choices()),
             }
         except PostlensError as error:
             yield {self.answer: message(str(error), "error")}
 
-    def explain(self, analysis: Analysis | None) -> str:
-        with as_toast():
-            return views.evidence(explain(self.library.detector(analysis.model), analysis.post)) if analysis else ""
+    def explain(self, visit: Visit) -> Iterator[str]:
+        def evidence(analysis: Analysis | None) -> Iterator[str]:
+            yield views.evidence(explain(self.library.detector(analysis.model), analysis.post)) if analysis else ""
 
-    def report(self, analysis: Analysis) -> tuple[str, bytes]:
-        detector = self.library.detector(analysis.model)
-        return "postlens-report.html", report(detector, explain(detector, analysis.post)).encode()
+        yield from visit.while_current(evidence(visit.analysis))
+
+    def report(self, visit: Visit) -> tuple[str, bytes]:
+        post, model = visit.current()
+        detector = self.library.detector(model)
+        return "postlens-report.html", report(detector, explain(detector, post)).encode()

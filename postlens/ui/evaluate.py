@@ -6,7 +6,7 @@ from typing import Any
 import gradio as gr
 
 from postlens import views
-from postlens.data.dataset import Dataset
+from postlens.data.dataset import Dataset, Split
 from postlens.errors import PostlensError
 from postlens.evaluation.scoring import Scores
 from postlens.plots.chart import file_bytes, interactive, printable
@@ -15,7 +15,7 @@ from postlens.post import Post
 from postlens.ui.analyse import AnalyseTab
 from postlens.ui.components import INSTANT, SLOW, VERDICTS, Updates, as_toast, choices_html, download_on, message
 from postlens.views import evaluation as tables
-from postlens.workflows.evaluation import read_upload, score_dataset, stored_scores, with_posts
+from postlens.workflows.evaluation import ALL, read_upload, score_dataset, stored_scores, with_posts
 from postlens.workflows.library import Library
 
 LISTED_POSTS = 100
@@ -54,6 +54,7 @@ class EvaluateTab:
             )
         with gr.Accordion("Do the papers' claims hold?", open=False):
             gr.HTML(tables.reproduction(), padding=False, elem_id="claims")
+        choices = [first, second, split, self.threshold]
         results = [
             self.chosen,
             self.headline,
@@ -63,9 +64,8 @@ class EvaluateTab:
             *(part for slot in self.charts for part in slot),
         ]
         with gr.Accordion("Your own data", open=False):
-            self.lay_out_own_data([first, second, self.threshold], results)
+            self.lay_out_own_data(choices, results)
 
-        choices = [first, second, split, self.threshold]
         tab.select(self.open, [self.chosen, *choices], results, show_progress="hidden", **INSTANT)
         gr.on(
             [first.input, second.input, split.input],
@@ -127,29 +127,34 @@ class EvaluateTab:
         fake_label: str,
         first: str,
         second: str,
+        split: str,
         threshold: float,
         progress: gr.Progress = gr.Progress(),
     ) -> Updates:
         try:
             if not (table and images):
                 raise PostlensError("Add both the table and the zip of its images.")
-            return self.score(read_upload(Path(table), Path(images), fake_label), [first, second], threshold, progress)
+            dataset = read_upload(Path(table), Path(images), fake_label)
+            return self.score(
+                dataset, [first, second], split if dataset.split(Split(split)) else ALL, threshold, progress
+            )
         except PostlensError as error:
             return {self.status: message(str(error), "error")}
 
     def score_at_hand(
-        self, first: str, second: str, threshold: float, progress: gr.Progress = gr.Progress()
+        self, first: str, second: str, split: str, threshold: float, progress: gr.Progress = gr.Progress()
     ) -> Updates:
         with as_toast():
-            return self.score(self.dataset, [first, second], threshold, progress) if self.dataset else {}
+            if not self.dataset:
+                raise PostlensError("The app was started without --data.")
+            named = any(example.split for example in self.dataset.examples)
+            return self.score(self.dataset, [first, second], split if named else ALL, threshold, progress)
 
-    def score(self, dataset: Dataset, names: list[str], threshold: float, progress: gr.Progress) -> Updates:
-        chosen = {
-            name: score_dataset(self.library.detector(name), dataset, progress=progress)
-            for name in dict.fromkeys(names)
-            if name
+    def score(self, dataset: Dataset, names: list[str], split: str, threshold: float, progress: gr.Progress) -> Updates:
+        chosen = {name: score_dataset(self.library.detector(name), dataset, split, progress) for name in names if name}
+        return self.show(chosen, threshold) | {
+            self.status: message(f"{dataset.report()} The figures, for {split} posts, are above.")
         }
-        return self.show(chosen, threshold) | {self.status: message(f"{dataset.report()} The figures are above.")}
 
     def show(self, chosen: Chosen, threshold: float) -> Updates:
         updates: Updates = {

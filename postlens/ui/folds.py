@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import gradio as gr
 from gradio.components import Component
@@ -13,23 +13,19 @@ from postlens.errors import PostlensError
 from postlens.explain.attribution import Method
 from postlens.explain.deletion import check_by_deletion
 from postlens.explain.explanation import explain
-from postlens.post import Photo, Post
-from postlens.ui.components import INSTANT, SLOW, VERDICTS, Updates, as_toast, loading_messages, photo_input
+from postlens.post import Photo
+from postlens.ui.components import INSTANT, SLOW, VERDICTS, Updates, loading_messages, photo_input
+from postlens.ui.visit import Analysis, Visit
 from postlens.workflows.library import Library
 from postlens.workflows.what_if import Change, removable_words, what_if
-
-
-class Analysis(NamedTuple):
-    post: Post
-    model: str
 
 
 class Fold(ABC):
     title: str
     result: gr.HTML  # emptied as soon as another post is submitted
 
-    def __init__(self, library: Library, analysis: gr.State) -> None:
-        self.library, self.analysis, self.is_open = library, analysis, gr.State(False)
+    def __init__(self, library: Library, visit: gr.State) -> None:
+        self.library, self.visit, self.is_open = library, visit, gr.State(False)
         with gr.Accordion(self.title, open=False) as accordion:
             self.outputs = self.lay_out()
         self.refresh_on(accordion.expand(lambda: True, None, self.is_open, **INSTANT).then)
@@ -43,12 +39,11 @@ class Fold(ABC):
     def fill(self, analysis: Analysis) -> Iterator[Updates]: ...
 
     def refresh_on(self, event: Callable[..., Any]) -> None:
-        inputs = [self.analysis, self.is_open]
+        inputs = [self.visit, self.is_open]
         event(self.refresh, inputs, self.outputs, show_progress="hidden", trigger_mode="always_last", **VERDICTS)
 
-    def refresh(self, analysis: Analysis | None, is_open: bool) -> Iterator[Updates]:
-        with as_toast():
-            yield from self.fill(analysis) if analysis and is_open else [{self.result: ""}]
+    def refresh(self, visit: Visit, is_open: bool) -> Iterator[Updates]:
+        yield from visit.while_current(self.fill(visit.analysis) if visit.analysis and is_open else [gr.skip()])
 
 
 class CompareFold(Fold):
@@ -58,11 +53,11 @@ class CompareFold(Fold):
         self.result = gr.HTML(padding=False, elem_id="comparison")
         self.download = gr.Button("Download the missing models and run them", visible=False)
         outputs = [self.result, self.download]
-        self.download.click(self.fill_all, self.analysis, outputs, show_progress="hidden", **SLOW)
+        self.download.click(self.fill_all, self.visit, outputs, show_progress="hidden", **SLOW)
         return outputs
 
-    def fill_all(self, analysis: Analysis) -> Iterator[Updates]:
-        yield from self.fill(analysis, download=True)
+    def fill_all(self, visit: Visit) -> Iterator[Updates]:
+        yield from visit.while_current(self.fill(visit.current(), download=True))
 
     def fill(self, analysis: Analysis, download: bool = False) -> Iterator[Updates]:
         checkpoints = self.library.checkpoints
@@ -103,20 +98,20 @@ class WhatIfFold(Fold):
                 photo = photo_input("other-photo", label="Swap the photo for this one", height=220)
         button = gr.Button("Show before and after")
         self.result = gr.HTML(padding=False, elem_id="what-if")
-        button.click(self.compare, [self.analysis, self.words, self.text, photo, quality], self.result, **VERDICTS)
+        button.click(self.compare, [self.visit, self.words, self.text, photo, quality], self.result, **VERDICTS)
         return [self.result, self.words]
 
     def fill(self, analysis: Analysis) -> Iterator[Updates]:
         yield {self.words: gr.update(choices=removable_words(analysis.post.text), value=[])}
 
     def compare(
-        self, analysis: Analysis, words: list[str] | None, text: str | None, path: str | None, quality: int
-    ) -> str:
-        with as_toast():
+        self, visit: Visit, words: list[str] | None, text: str | None, path: str | None, quality: int
+    ) -> Iterator[str]:
+        def result(analysis: Analysis) -> Iterator[str]:
             change = Change(words or (), (text or "").strip(), Photo(path) if path else None, quality)
-            return views.render(
-                "what_if", what_if=what_if(self.library.detector(analysis.model), analysis.post, change)
-            )
+            yield views.render("what_if", what_if=what_if(self.library.detector(analysis.model), analysis.post, change))
+
+        yield from visit.while_current(result(visit.current()))
 
 
 class InsideFold(Fold):
@@ -143,15 +138,17 @@ class CheckFold(Fold):
         method = gr.Radio(methods, value=Method.FAST.value, label="Method")
         button = gr.Button("Run it, and check it by deletion")
         self.result = gr.HTML(padding=False, min_height=60, elem_id="check")
-        button.click(self.check, [self.analysis, method], self.result, **SLOW)
+        button.click(self.check, [self.visit, method], self.result, **SLOW)
         return [self.result]
 
     def fill(self, analysis: Analysis) -> Iterator[Updates]:
         yield {self.result: gr.skip()}
 
-    def check(self, analysis: Analysis, method: str, progress: gr.Progress = gr.Progress()) -> str:
-        with as_toast():
+    def check(self, visit: Visit, method: str, progress: gr.Progress = gr.Progress()) -> Iterator[str]:
+        def result(analysis: Analysis) -> Iterator[str]:
             detector = self.library.detector(analysis.model)
             explanation = explain(detector, analysis.post, method, lambda done: progress(done, "Explaining"))
             deletions = check_by_deletion(detector, explanation, progress=lambda done: progress(done, "Deleting"))
-            return views.check(deletions) + ("" if method == Method.FAST else views.evidence(explanation))
+            yield views.check(deletions) + ("" if method == Method.FAST else views.evidence(explanation))
+
+        yield from visit.while_current(result(visit.current()))

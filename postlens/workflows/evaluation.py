@@ -46,7 +46,7 @@ def stored_scores(checkpoint: Checkpoint, split: str | None) -> Scores:
 
 def with_posts(scores: Scores, dataset: Dataset | None) -> Scores:
     """Stored predictions hold no text or image, but their posts may be at hand."""
-    if dataset is None or dataset.source.name not in scores.data:
+    if dataset is None or dataset.source.name != scores.data:
         return scores
     posts = {example.post.id: example.post for example in dataset.examples}
     return replace(
@@ -60,26 +60,27 @@ def score_dataset(
 ) -> Scores:
     """The test split by default, or every post of a table that names no splits."""
     split = split or (Split.TEST if any(example.split for example in dataset.examples) else ALL)
-    examples = examples_of(dataset, split)
+    examples = examples_of(dataset, split, detector.checkpoint)
     posts = [example.post for example in examples]
     if isinstance(detector.cache, DiskCache):  # A visitor's posts are never written to disk.
         fill_caches(detector.model, posts)
     table = score(detector, examples, progress)
-    seen = detector.checkpoint.trained_on({post.photo for post in posts})
+    seen = detector.checkpoint.training_files & {post.photo.sha256 for post in posts}
     note = f"{len(seen):,} of these image files were in the training data, which flatters the figures." if seen else ""
     return Scores(
         detector.checkpoint, dataset.source.name, split, table, summarise(table), dict(enumerate(posts)), note
     )
 
 
-def examples_of(dataset: Dataset, split: str) -> list[Example]:
-    """One split as training saw it. A split that the data does not name is made as training makes it."""
-    named = {example.split for example in dataset.examples}
+def examples_of(dataset: Dataset, split: str, checkpoint: Checkpoint) -> list[Example]:
+    """One split as the checkpoint's training saw it. One that the data does not name is made as training makes it."""
+    learned, named = checkpoint.config.learned, {example.split for example in dataset.examples}
+    strategy = learned.settings["split"] if learned.data == dataset.source.name else "official"
     if split == ALL:
         return with_photo_groups(dataset).examples
-    # Without training posts there is nothing to make a split from, and no leak to take out.
-    remade = named & {Split.TRAIN, None} and (split != Split.TEST or split not in named)
-    made = split_dataset(dataset) if remade else with_photo_groups(dataset)
+    # A test split that is given stays whole, and without training posts there is nothing to make a split from.
+    given = strategy == "official" and (not named & {Split.TRAIN, None} or split in named & {Split.TEST})
+    made = with_photo_groups(dataset) if given else split_dataset(dataset, strategy)
     if not (examples := made.split(Split(split))):
         raise PostlensError(f"{dataset.source.name} has no {split} posts; choose another --split, or --split all.")
     return examples

@@ -30,11 +30,13 @@ ROWS = {
     "bsean-without-dal": _variant("bsean", "dal=false"),
     **{f"bsean-sie-{kind}": _variant("bsean", f"sie={kind}") for kind in ("self-only", "cross-only", "self-cross")},
     **{f"bsean-gate-0.{tenths}": _variant("bsean", f"fixed_gate=0.{tenths}", seeded=False) for tenths in range(1, 10)},
-    **{f"bsean-{side}-only": _variant("bsean", f"modalities={side}") for side in ("text", "image")},
+    "bsean-text-only": _variant("bsean", "modalities=text"),
+    # With no text to read, a swapped photo would only be a wrong label.
+    "bsean-image-only": Row("bsean", ("network.modalities=image", "photo_swap=0")),
+    "mfffnd-without-text": Row("mfffnd", ("network.text=false", "photo_swap=0")),
     "mfffnd-without-ca": _variant("mfffnd", "fusion=concatenation"),
     "mfffnd-without-frequency": _variant("mfffnd", "frequency=none"),
     "mfffnd-without-semantic": _variant("mfffnd", "semantic=false"),
-    "mfffnd-without-text": _variant("mfffnd", "text=false"),
     "mfffnd-without-space": _variant("mfffnd", "space=false"),
     "mfffnd-plain": _variant("mfffnd", "fusion=multi-head", "semantic=false"),
     **{f"mfffnd-fusion-{kind}": _variant("mfffnd", f"fusion={kind}") for kind in ("attention", "multi-head")},
@@ -64,7 +66,7 @@ def chosen_rows(patterns: list[str], data: str, recipe: str) -> list[str]:
 
 
 def recipe_name(architecture: str, data: str, recipe: str) -> str:
-    platform = PLATFORMS.get(data, "twitter")
+    platform = PLATFORMS.get(data)
     if recipe == "paper":
         return f"{architecture}-paper-weibo" if platform == "weibo" else f"{architecture}-paper"
-    return f"{architecture}-{platform}"
+    return f"{architecture}-{platform}" if platform else architecture

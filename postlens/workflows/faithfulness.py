@@ -24,7 +24,9 @@ def measure_faithfulness(reference: str | None, data: Path, posts: int, fake_lab
     checkpoint = Checkpoint.open(reference)
     detector = Detector(checkpoint)
     scrambled = with_random_weights(Detector(checkpoint, detector.cache))
-    chosen = one_post_a_photo(detector, examples_of(read_dataset(data, fake_label), Split.VALIDATION), posts)
+    chosen = one_post_a_photo(
+        detector, examples_of(read_dataset(data, fake_label), Split.VALIDATION, checkpoint), posts
+    )
     deletions, likenesses = [], []
     for seed, post in enumerate(tqdm(chosen, "Deleting", unit="post")):
         explanation = explain(detector, post)

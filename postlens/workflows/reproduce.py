@@ -27,7 +27,7 @@ from postlens.evaluation.results import RESULTS, read_results
 from postlens.evaluation.scoring import described
 from postlens.files import cache_folder, replacing
 from postlens.training.recipe import Recipe, load_recipe
-from postlens.training.run import digest, train, usable
+from postlens.training.run import run_name, train, usable
 from postlens.workflows.experiments import ROWS, chosen_rows, recipe_name
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,9 @@ class Reproduction:
 
     def run(self, dataset: Dataset, patterns: list[str], seeds: int) -> None:
         """Seed by seed, so that an unfinished reproduction already has every row once."""
-        rows = chosen_rows(patterns, dataset.source.name, self.recipe)
+        name, rows = dataset.source.name, chosen_rows(patterns, dataset.source.name, self.recipe)
+        if any(run["data"] == name and run["digest"] != dataset.digest() for run in read_results(self.out)["runs"]):
+            raise PostlensError(f"'{self.out}' holds results for other posts named {name}; choose another --out.")
         for seed in range(seeds):
             for row in rows:
                 if seed == 0 or ROWS[row].seeded:
@@ -53,7 +55,7 @@ class Reproduction:
         data, (architecture, changes, _) = dataset.source.name, ROWS[row]
         name = recipe_name(architecture or "bsean", data, self.recipe if architecture else "laptop")
         recipe = load_recipe(name, [*self.overrides, *changes, f"seed={seed}"])
-        file = f"predictions/{row}-{digest(recipe, dataset.examples)}.csv"
+        file = f"predictions/{row}-{run_name(recipe, dataset)}.csv"
         if not (self.out / file).exists():
             log.info("Running %s on %s, seed %d.", row, data, seed)
             scored = _network(recipe, dataset, Path(file).stem) if architecture else _baseline(row, recipe, dataset)
@@ -61,7 +63,10 @@ class Reproduction:
                 raise PostlensError(f"{data} has no test split to score.")
             with replacing(self.out / file) as scratch:
                 write_predictions(scored.filter(KEPT_COLUMNS), scratch)
-        self.record({"data": data, "recipe": self.recipe, "row": row, "seed": seed, "predictions": file})
+        label = " ".join([self.recipe, *self.overrides])  # Runs with other settings never share a table.
+        self.record(
+            {"data": data, "digest": dataset.digest(), "recipe": label, "row": row, "seed": seed, "predictions": file}
+        )
 
     def record(self, run: dict[str, Any]) -> None:
         """Several reproductions may share one folder, each with its own rows."""

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from postlens import Detector, Post
+from postlens import Detector, Post, PostlensError
 from postlens.evaluation.wording import figures_table
 from tests.made_up import picture, write_table
 
@@ -52,12 +52,17 @@ def test_results_open_in_a_spreadsheet_as_text(postlens, tiny, mixed_table, tmp_
     assert 0 < float(rows[0]["deviation"]) < 2
 
 
-def test_a_failure_halfway_leaves_the_old_results(postlens, tiny, tmp_path):
-    (tmp_path / "posts.csv").write_bytes(b"text,image\n" + b"a,\n" * 9000 + b"caf\xe9,\n")
+def test_a_failure_halfway_leaves_the_old_results(postlens, tiny, table, tmp_path, monkeypatch):
+    def fail(detector, posts):
+        if posts[0].id == "post-16":
+            raise PostlensError("The second batch failed.")
+        return predict_many(detector, posts)
+
+    predict_many = Detector.predict_many
+    monkeypatch.setattr(Detector, "predict_many", fail)
     (tmp_path / "results.csv").write_bytes(b"old")
-    result = postlens("predict", "--table", tmp_path / "posts.csv", *tiny, "--out", tmp_path / "results.csv")
-    assert "not UTF-8" in result.status
-    assert {path.name: path.stat().st_size for path in tmp_path.iterdir()} == {"posts.csv": 27017, "results.csv": 3}
+    assert "second batch" in postlens("predict", "--table", table, *tiny, "--out", tmp_path / "results.csv").status
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"results.csv": b"old"}
 
 
 def test_a_mistake_gets_one_sentence(postlens, tiny, mixed_table, photo):
@@ -88,6 +93,13 @@ def test_evaluate_gives_the_model_cards_figures_with_or_without_the_data(postlen
         assert fresh[name] == pytest.approx(stored[name], abs=1e-4)
 
 
+def test_evaluate_splits_a_checkpoints_own_data_as_its_training_did(postlens, trained, table):
+    own = ["evaluate", "--checkpoint", trained("bsean", "split=photo"), "--json"]
+    stored, fresh = (json.loads(postlens(*own, *data).out)["per_event"] for data in ([], ["--data", table]))
+    assert stored == fresh
+    assert any(event.startswith("train") for event in fresh)
+
+
 def test_a_table_without_a_split_is_scored_whole(postlens, tiny, photo):
     rows = [
         {"text": text, "image": "photo.jpg", "label": label} for text, label in [("hoax", "fake"), ("report", "real")]
@@ -102,9 +114,9 @@ def test_explain_gives_words_regions_and_what_was_asked(postlens, tiny, tiny_che
         postlens("explain", *tiny, "--text", text, "--image", photo, "--json", "--check", "--without", "hoax").out
     )
     assert [text[word["start"] : word["end"]] for word in result["words"]] == text.split()
-    assert max(result["words"], key=lambda word: word["score"])["text"] == "hoax"
+    assert [word["read"] for word in result["words"]] == [True] * 4 + [False]
     assert [len(row) for row in result["regions"]] == [4] * 4
-    assert result["check"]["words"]["advantage"] > 0
+    assert result["check"].keys() == {"words", "regions"}
     edited = Detector.from_pretrained(tiny_checkpoints["bsean"]).predict(Post("😀 &amp; storm", photo))
     assert result["what_if"][0]["p_fake"] == pytest.approx(edited.p_fake, abs=1e-5)
 

@@ -4,6 +4,7 @@ from postlens import Label, Photo
 from postlens.data import read_dataset
 from postlens.data.audit import audit
 from postlens.data.dataset import Split
+from tests.made_up import write_table
 
 
 def traits(result, kind):
@@ -43,3 +44,10 @@ def test_planted_shortcuts_are_found_and_scored(dataset):
 
 def test_weibos_bracket_is_found_unaided(real_data):
     assert "opens with 【" in traits(audit(read_dataset(real_data / "weibo")), "text")
+
+
+def test_a_table_without_labels_still_shows_its_copies(table, tmp_path):
+    rows = [{"text": "", "image": table.parent / f"{number}.jpg"} for number in (0, 1, 0)]
+    assert audit(read_dataset(write_table(tmp_path / "bare.csv", rows), need_labels=False))["same_photo"] == [
+        ["1", "3"]
+    ]

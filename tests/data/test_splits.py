@@ -54,3 +54,8 @@ def test_a_copy_of_a_test_photo_is_dropped_from_training(dataset):
 def test_too_few_posts_to_split_say_so(dataset):
     with pytest.raises(PostlensError, match="too few"):
         split_dataset(changed(replace(dataset, examples=dataset.examples[:3]), split=None))
+
+
+def test_a_set_for_testing_only_cannot_be_trained_on(dataset):
+    with pytest.raises(PostlensError, match="no training posts"):
+        split_dataset(changed(dataset, split=Split.TEST))

@@ -89,10 +89,11 @@ def test_a_bad_row_names_its_cause_and_costs_no_other(folder):
         ("posts.csv", "tweet,picture\na,b", "no header row with the columns text and image"),
         ("posts.csv", "text,image\n", "has no posts"),
         ("posts.csv", "text,image,Text\na,b,c", "two columns named 'text'"),
-        ("posts.csv", "text,image\ncafé,a".encode("cp1252"), "not UTF-8"),
+        ("posts.csv", ("text,image" + "\na,b" * 9000 + "é").encode("cp1252"), "not UTF-8"),
         ("posts.xlsx", "text,image\na,b", "not an xlsx workbook"),
         ("posts.json", '[{"text": "a"}]', "JSON array"),
     ],
+    ids=["no header", "no posts", "twice", "code page", "no workbook", "array"],
 )
 def test_a_file_that_is_no_table_names_its_cause(folder, name, content, cause):
     with pytest.raises(PostlensError, match=cause):

@@ -58,8 +58,7 @@ def test_detectors_share_a_frozen_backbone_and_store_none(tiny_checkpoints):
 
 
 def test_a_checkpoint_knows_its_training_files(detector, dataset):
-    photos = {example.post.photo: example.split for example in dataset.examples}
-    assert detector.checkpoint.trained_on(photos) == {photo for photo, split in photos.items() if split == "train"}
+    assert detector.checkpoint.training_files == {example.post.photo.sha256 for example in dataset.split("train")}
 
 
 def edit_config(folder, **changes):

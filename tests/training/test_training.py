@@ -9,6 +9,7 @@ from torch.testing import assert_close
 
 from postlens import Detector, Label, PostlensError
 from postlens.data.dataset import Split
+from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.registry import build_model
 from postlens.evaluation.metrics import summarise
 from postlens.training.loop import Trainer
@@ -139,6 +140,8 @@ def test_training_never_overwrites(recipes, dataset, tiny_checkpoints):
         ("epochs=none", "training.epochs"),
         ("network.bmnn=false", "no setting network.bmnn"),
         ("network.sie=both", "not valid at sie"),
+        ("network.dropout=30", "dropout must be"),
+        ("preprocessing.image_size=384", "takes images of 128"),
         ("epochs", "KEY=VALUE"),
     ],
 )
@@ -173,6 +176,13 @@ def test_a_recipe_can_start_from_a_checkpoint_of_its_own_kind(trained, tiny_chec
     assert_close(weights(continued), weights(tiny_checkpoints["bsean"]), atol=1e-4, rtol=0)
     with pytest.raises(PostlensError, match="another architecture"):
         trained("mfffnd", start)
+
+
+def test_what_the_starting_checkpoint_learned_is_never_held_out(trained, tiny_checkpoints, dataset):
+    moved = replace(dataset, examples=[replace(dataset.examples[0], split=Split.TEST), *dataset.examples[1:]])
+    checkpoint = Checkpoint.open(trained("bsean", f"start_from={tiny_checkpoints['bsean']}", data=moved))
+    assert dataset.examples[0].post.id not in set(checkpoint.predictions.id)
+    assert dataset.examples[0].post.photo.sha256 in checkpoint.training_files
 
 
 @pytest.mark.parametrize("name", recipe_names())

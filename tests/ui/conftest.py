@@ -9,7 +9,7 @@ from postlens.ui import start
 from postlens.workflows.library import Library
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=45_000)
 
 
 @pytest.fixture(scope="package")

@@ -8,10 +8,11 @@ document.addEventListener("click", (event) => {
     const figure = section.querySelectorAll("figure")[place];
     const weights = rows.flat();
     const [low, high] = [Math.min(...weights), Math.max(...weights)];
-    const largest = Math.max(-low, high) || 1;
+    const floor = Math.max(low, 0); // Unsigned weights are shown from their smallest, or all would be one green.
+    const largest = Math.max(-low, high - floor) || 1;
     const pixels = weights.flatMap((weight) => [
       ...(weight >= 0 ? [0, 200, 120] : [170, 60, 220]),
-      (200 * Math.abs(weight)) / largest,
+      (200 * Math.abs(weight - floor)) / largest,
     ]);
     const canvas = Object.assign(figure.querySelector("canvas"), { width: rows[0].length, height: rows.length });
     canvas.getContext("2d").putImageData(new ImageData(Uint8ClampedArray.from(pixels), canvas.width), 0, 0);

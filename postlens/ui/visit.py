@@ -1,0 +1,36 @@
+"""One visitor's place on the Analyse tab."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import gradio as gr
+
+from postlens.post import Post
+from postlens.ui.components import as_toast
+
+
+class Analysis(NamedTuple):
+    post: Post
+    model: str
+
+
+class Visit:
+    """What one visitor is looking at. Handlers share the object, so a slow one can see that its post is gone."""
+
+    def __init__(self) -> None:
+        self.turn = 0
+        self.analysis: Analysis | None = None
+
+    def current(self) -> Analysis:
+        if self.analysis is None:
+            raise gr.Error("Analyse a post first.", print_exception=False)
+        return self.analysis
+
+    def while_current(self, updates: Iterable[Any]) -> Iterator[Any]:
+        """Stops passing on lazily computed updates once another post has been submitted."""
+        turn = self.turn
+        with as_toast():
+            for update in updates:
+                yield update if self.turn == turn else gr.skip()
+                if self.turn != turn:
+                    return
