@@ -152,7 +152,7 @@ def _orientation(image: Image.Image) -> Image.Exif:
     """EXIF with that one tag. Pillow fails on writing back the malformed tags that cameras and editors leave."""
     exif = Image.Exif()
     with suppress(SyntaxError, ValueError, struct.error):  # A browser shows a photo whose EXIF is garbage.
-        if (orientation := image.getexif().get(ExifTags.Base.Orientation)) in range(1, 9):
+        if (orientation := image.getexif().get(ExifTags.Base.Orientation, 1)) in range(1, 9):
             exif[ExifTags.Base.Orientation] = int(orientation)
     return exif
 

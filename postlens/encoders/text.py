@@ -72,9 +72,9 @@ class TextEncoder(BackboneEncoder):
         return {name: values[:length] for name, values in features.items()}
 
     def blanked(self, ids: Tensor) -> Tensor:
-        """The same length and the same [CLS] and [SEP], with every word masked: a text that says nothing."""
+        """The same length and the same [CLS] and [SEP], with [PAD] for every word: a text that says nothing."""
         blank = ids.clone()
-        blank[..., 1:-1] = load_tokenizer(self.backbone).token_to_id("[MASK]") or 0
+        blank[..., 1:-1] = load_tokenizer(self.backbone).token_to_id("[PAD]") or 0
         return blank
 
     def embed(self, ids: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import torch
+from scipy.special import expit, logit
 from torch import Tensor
 
 from postlens.detectors.detector import Detector
@@ -30,12 +31,18 @@ class Explanation:
     attention: list[Attention]  # here the weights are (words, rows, columns)
     completeness: Completeness | None
 
+    @property
+    def p_blank(self) -> float:
+        """The probability of fake for a blank post, from which the shares lead to this one's."""
+        return float(expit(logit(self.prediction.p_fake) - sum(self.shares.values())))
+
     def to_dict(self) -> dict[str, Any]:
         return self.prediction.to_dict() | {
             "method": self.method,
             "words": [asdict(word) for word in self.words],
             "regions": self.regions.tolist(),
             "shares": self.shares,
+            "p_blank": self.p_blank,
             **({"completeness": self.completeness._asdict()} if self.completeness else {}),
         }
 

@@ -18,7 +18,7 @@ BLANK = Photo.from_image(Image.new("RGB", (32, 32), GREY))
 
 
 class Subject:
-    """Evidence is measured against a blank post: as many masked tokens, over a grey picture."""
+    """Evidence is measured against a blank post: as many padding tokens, over a grey picture."""
 
     def __init__(self, detector: Detector, post: Post) -> None:
         if lacks := missing_parts(post):

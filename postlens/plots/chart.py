@@ -46,7 +46,7 @@ def interactive(chart: Chart) -> go.Figure:
                 x=each.x,
                 y=each.y,
                 text=list(each.notes),
-                textposition="top center",
+                textposition="bottom center" if each.dashed else "top center",
                 mode="lines+markers+text" if each.notes else "lines",
                 line={"color": each.colour, "dash": "dash" if each.dashed else "solid"},
                 cliponaxis=False,
@@ -81,7 +81,9 @@ def printable(chart: Chart) -> Figure:
             style = ("o" if each.notes else "") + ("--" if each.dashed else "-")
             axes.plot(each.x, each.y, style, color=each.colour, label=each.name)
             for note, x, y in zip(each.notes, each.x, each.y, strict=False):
-                axes.annotate(note, (x, y), (0, 6), textcoords="offset points", ha="center", size="small")
+                axes.annotate(
+                    note, (x, y), (0, -13 if each.dashed else 6), textcoords="offset points", ha="center", size="small"
+                )
     if chart.diagonal:
         axes.plot(chart.diagonal, chart.diagonal, ":", color=NEUTRAL)
     axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label)

@@ -17,6 +17,8 @@ FOOTER = (
     '<footer class="pl"><p class="pl-small">Your post goes only to the computer that runs this page. '
     "It is not logged, and uploads are deleted within the hour.</p></footer>"
 )
+# Gradio scopes the rules of `css` to the inside of this element.
+PHONE_STYLE = "<style>@media (max-width: 40rem) { .gradio-container .main { padding: .75rem !important } }</style>"
 SWEEP_SECONDS, KEEP_SECONDS = 5 * 60, 50 * 60
 MAX_QUEUE = 200
 
@@ -46,7 +48,7 @@ def start(
             quiet=True,
             theme=gr.themes.Base(primary_hue="slate", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
             css=f"{views.STYLE}{(static / 'page.css').read_text(encoding='utf-8')}",
-            head=f"<script>{views.SCRIPT}{(static / 'paste.js').read_text(encoding='utf-8')}</script>",
+            head=f"{PHONE_STYLE}<script>{views.SCRIPT}{(static / 'paste.js').read_text(encoding='utf-8')}</script>",
             max_file_size=MAX_UNPACKED_BYTES,
             footer_links=[],
             enable_monitoring=False,

@@ -13,6 +13,7 @@ from postlens.post import Post
 from postlens.ui.components import (
     EXPLANATIONS,
     INSTANT,
+    LATEST,
     SLOW,
     VERDICTS,
     Updates,
@@ -31,7 +32,6 @@ from postlens.workflows.report import report
 
 INVITATION = "Add a post's image and its text, then press Analyse. The answer will appear here."
 SHOW_ANSWER = "() => document.querySelector('#answer').scrollIntoView({behavior: 'smooth', block: 'nearest'})"
-LATEST: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "always_last"}
 
 
 class AnalyseTab:

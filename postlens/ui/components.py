@@ -27,6 +27,9 @@ SAVE_FILE = """(packed) => {
     Object.assign(document.createElement("a"), link).click();
 }"""
 
+# For handlers that draw their own progress, and where only the last of several quick triggers matters.
+LATEST: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "always_last"}
+
 Updates = dict[Any, Any]
 
 

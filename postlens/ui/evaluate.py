@@ -1,21 +1,29 @@
 """The Evaluate tab. It opens on the stored predictions, and needs no data set and no model for them."""
 
-from pathlib import Path
-from typing import Any
+from itertools import chain
 
 import gradio as gr
 
 from postlens import views
-from postlens.data.dataset import Dataset, Split
+from postlens.data.dataset import Dataset
 from postlens.errors import PostlensError
 from postlens.evaluation.scoring import Scores
 from postlens.plots.chart import file_bytes, interactive, printable
 from postlens.plots.evaluation import Scored, all_charts, confusion_figure
 from postlens.post import Post
 from postlens.ui.analyse import AnalyseTab
-from postlens.ui.components import INSTANT, SLOW, VERDICTS, Updates, as_toast, choices_html, download_on, message
+from postlens.ui.components import (
+    INSTANT,
+    LATEST,
+    VERDICTS,
+    Updates,
+    as_toast,
+    choices_html,
+    download_on,
+)
+from postlens.ui.own_data import OwnData
 from postlens.views import evaluation as tables
-from postlens.workflows.evaluation import ALL, read_upload, score_dataset, stored_scores, with_posts
+from postlens.workflows.evaluation import stored_scores, with_posts
 from postlens.workflows.library import Library
 
 LISTED_POSTS = 100
@@ -55,62 +63,18 @@ class EvaluateTab:
         with gr.Accordion("Do the papers' claims hold?", open=False):
             gr.HTML(tables.reproduction(), padding=False, elem_id="claims")
         choices = [first, second, split, self.threshold]
-        results = [
-            self.chosen,
-            self.headline,
-            self.matrices,
-            self.posts,
-            self.per_class,
-            *(part for slot in self.charts for part in slot),
-        ]
+        results = [self.chosen, self.headline, self.matrices, self.posts, self.per_class, *chain(*self.charts)]
         with gr.Accordion("Your own data", open=False):
-            self.lay_out_own_data(choices, results)
+            OwnData(library, dataset, choices, results, self.show)
 
         tab.select(self.open, [self.chosen, *choices], results, show_progress="hidden", **INSTANT)
-        gr.on(
-            [first.input, second.input, split.input],
-            self.show_stored,
-            choices,
-            results,
-            show_progress_on=self.headline,
-            trigger_mode="always_last",
-            **INSTANT,
-        )
-        self.threshold.change(
-            self.cut,
-            [self.chosen, self.threshold],
-            [self.matrices, self.posts],
-            show_progress="hidden",
-            trigger_mode="always_last",
-            **INSTANT,
-        )
-        self.matrices.click(
-            self.list_posts, [self.chosen, self.threshold], self.posts, show_progress="hidden", **INSTANT
-        )
+        gr.on([first.input, second.input, split.input], self.show_stored, choices, results, **LATEST, **INSTANT)
+        self.threshold.change(self.cut, [self.chosen, self.threshold], [self.matrices, self.posts], **LATEST, **INSTANT)
+        self.matrices.click(self.list_posts, [self.chosen, self.threshold], self.posts, **LATEST, **INSTANT)
         analyse.open_on(self.posts.click, self.chosen_post, [self.chosen])
 
     def chart_slot(self) -> tuple[gr.HTML, gr.Plot]:
         return gr.HTML(padding=False), gr.Plot(show_label=False, container=False)
-
-    def lay_out_own_data(self, choices: list[Any], results: list[Any]) -> None:
-        about = "A table with the columns text, image and label, of up to 500 posts, and a zip of its images."
-        gr.HTML(message(about), padding=False)
-        with gr.Row():
-            table = gr.File(label="Table (CSV, TSV, JSON Lines or xlsx)", height=140, elem_id="own-table")
-            images = gr.File(label="Images (zip)", height=140, elem_id="own-images")
-        labels = [
-            ("They are “fake” and “real”", ""),
-            *((f"{value} means fake", value) for value in ("0", "1", "true", "false")),
-        ]
-        fake_label = gr.Radio(labels, value="", label="The labels")
-        self.status = status = gr.HTML(padding=False, min_height=50, elem_id="own-status")
-        outputs = [*results, status]
-        gr.Button("Score my table").click(
-            self.score_upload, [table, images, fake_label, *choices], outputs, show_progress_on=status, **SLOW
-        )
-        if self.dataset:
-            button = gr.Button(f"Score {self.dataset.source.name}, which the app was started with")
-            button.click(self.score_at_hand, choices, outputs, show_progress_on=status, **SLOW)
 
     def open(self, chosen: Chosen, first: str, second: str, split: str, threshold: float) -> Updates:
         return {self.chosen: chosen} if chosen else self.show_stored(first, second, split, threshold)
@@ -119,42 +83,6 @@ class EvaluateTab:
         with as_toast():
             stored = {name: stored_scores(self.library.checkpoints[name], split) for name in (first, second) if name}
             return self.show({name: with_posts(scores, self.dataset) for name, scores in stored.items()}, threshold)
-
-    def score_upload(
-        self,
-        table: str | None,
-        images: str | None,
-        fake_label: str,
-        first: str,
-        second: str,
-        split: str,
-        threshold: float,
-        progress: gr.Progress = gr.Progress(),
-    ) -> Updates:
-        try:
-            if not (table and images):
-                raise PostlensError("Add both the table and the zip of its images.")
-            dataset = read_upload(Path(table), Path(images), fake_label)
-            return self.score(
-                dataset, [first, second], split if dataset.split(Split(split)) else ALL, threshold, progress
-            )
-        except PostlensError as error:
-            return {self.status: message(str(error), "error")}
-
-    def score_at_hand(
-        self, first: str, second: str, split: str, threshold: float, progress: gr.Progress = gr.Progress()
-    ) -> Updates:
-        with as_toast():
-            if not self.dataset:
-                raise PostlensError("The app was started without --data.")
-            named = any(example.split for example in self.dataset.examples)
-            return self.score(self.dataset, [first, second], split if named else ALL, threshold, progress)
-
-    def score(self, dataset: Dataset, names: list[str], split: str, threshold: float, progress: gr.Progress) -> Updates:
-        chosen = {name: score_dataset(self.library.detector(name), dataset, split, progress) for name in names if name}
-        return self.show(chosen, threshold) | {
-            self.status: message(f"{dataset.report()} The figures, for {split} posts, are above.")
-        }
 
     def show(self, chosen: Chosen, threshold: float) -> Updates:
         updates: Updates = {

@@ -14,7 +14,7 @@ from postlens.explain.attribution import Method
 from postlens.explain.deletion import check_by_deletion
 from postlens.explain.explanation import explain
 from postlens.post import Photo
-from postlens.ui.components import INSTANT, SLOW, VERDICTS, Updates, loading_messages, photo_input
+from postlens.ui.components import INSTANT, LATEST, SLOW, VERDICTS, Updates, loading_messages, photo_input
 from postlens.ui.visit import Analysis, Visit
 from postlens.workflows.library import Library
 from postlens.workflows.what_if import Change, removable_words, what_if
@@ -40,7 +40,7 @@ class Fold(ABC):
 
     def refresh_on(self, event: Callable[..., Any]) -> None:
         inputs = [self.visit, self.is_open]
-        event(self.refresh, inputs, self.outputs, show_progress="hidden", trigger_mode="always_last", **VERDICTS)
+        event(self.refresh, inputs, self.outputs, **LATEST, **VERDICTS)
 
     def refresh(self, visit: Visit, is_open: bool) -> Iterator[Updates]:
         yield from visit.while_current(self.fill(visit.analysis) if visit.analysis and is_open else [gr.skip()])
@@ -137,7 +137,7 @@ class CheckFold(Fold):
         ]
         method = gr.Radio(methods, value=Method.FAST.value, label="Method")
         button = gr.Button("Run it, and check it by deletion")
-        self.result = gr.HTML(padding=False, min_height=60, elem_id="check")
+        self.result = gr.HTML(padding=False, elem_id="check")
         button.click(self.check, [self.visit, method], self.result, **SLOW)
         return [self.result]
 

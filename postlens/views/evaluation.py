@@ -17,18 +17,18 @@ from postlens.views.rendering import render
 
 def headline(chosen: Mapping[str, Scores]) -> Markup:
     """Ours, the best baseline and the reported figure, and how two checkpoints differ."""
-    rows = [["", "Posts", "Accuracy", "Accuracy per photo", "AUC", "ECE"]]
+    rows = [["", "Accuracy", "Accuracy per photo", "AUC", "ECE", "Posts"]]
     for name, scores in chosen.items():
         rows.append(_row(name, f"{scores.summary['posts']:,} of {scores.data}", scores.summary))
     first, *others = chosen.values()
     if first.split == "test" and first.stored and (run := best_baseline(read_results(), first.data)):
         figures = (short(run[figure]) for figure in ("accuracy", "accuracy_per_photo", "auc", "ece"))
-        rows.append([f"Best baseline: {run['row']}", first.data, *figures])
+        rows.append([f"Best baseline: {run['row']}", *figures, first.data])
     elif "probe" in first.summary:
         rows.append(_row("Linear probe on the same backbones", first.data, first.summary["probe"]))
     for scores in {(each.data, each.checkpoint.title): each for each in chosen.values()}.values():
         if scores.split == "test" and (figure := reported(scores.data, scores.checkpoint.config.architecture)):
-            rows.append([f"Reported for {scores.checkpoint.title}", "The paper's own", figure, "", "", ""])
+            rows.append([f"Reported for {scores.checkpoint.title}", figure, "", "", "", "The paper's own"])
 
     notes = ["In brackets are 95% intervals from resampling photos. “Per photo” counts a much-shared photo once."]
     notes += [_difference(list(chosen), first.table, other.table) for other in others]
@@ -62,7 +62,7 @@ def reproduction() -> Markup:
 
 def _row(name: str, posts: str, figures: dict[str, Any]) -> list[str]:
     accuracies = (ranged(each, "accuracy") for each in (figures, figures["per_photo"]))
-    return [name, posts, *accuracies, ranged(figures, "auc"), short(figures["ece"])]
+    return [name, *accuracies, ranged(figures, "auc"), short(figures["ece"]), posts]
 
 
 def _difference(names: list[str], first: pd.DataFrame, second: pd.DataFrame) -> str:

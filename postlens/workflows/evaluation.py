@@ -8,7 +8,7 @@ from pathlib import Path
 from postlens.data import read_dataset
 from postlens.data.archive import ImageArchive
 from postlens.data.dataset import Dataset, Example, Split
-from postlens.data.splits import split_dataset, with_photo_groups
+from postlens.data.splits import Strategy, split_dataset, with_photo_groups
 from postlens.data.table import SPLITS, read_table
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.detector import Detector
@@ -75,7 +75,7 @@ def score_dataset(
 def examples_of(dataset: Dataset, split: str, checkpoint: Checkpoint) -> list[Example]:
     """One split as the checkpoint's training saw it. One that the data does not name is made as training makes it."""
     learned, named = checkpoint.config.learned, {example.split for example in dataset.examples}
-    strategy = learned.settings["split"] if learned.data == dataset.source.name else "official"
+    strategy: Strategy = learned.settings["split"] if learned.data == dataset.source.name else "official"
     if split == ALL:
         return with_photo_groups(dataset).examples
     # A test split that is given stays whole, and without training posts there is nothing to make a split from.

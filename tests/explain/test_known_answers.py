@@ -101,6 +101,7 @@ def test_the_map_lands_on_the_one_word_that_is_read(toy, post, method, weight):
     assert (pushing.start, pushing.end) == (TEXT.rindex("shark"), TEXT.rindex("shark") + 5)
     assert pushing.score == pytest.approx(weight, abs=1e-4)
     assert explanation.shares == pytest.approx({"text": weight, "image": 0}, abs=1e-4)
+    assert explanation.p_blank == pytest.approx(0.5, abs=1e-4)
 
 
 @pytest.mark.parametrize("method", Method)

@@ -1,0 +1,59 @@
+"""The part of the Evaluate tab that scores posts afresh: a visitor's table, or the data that the app was given."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from postlens.data.dataset import Dataset, Split
+from postlens.data.table import MAX_UPLOADED_POSTS
+from postlens.errors import PostlensError
+from postlens.evaluation.scoring import Scores
+from postlens.ui.components import SLOW, Updates, message
+from postlens.workflows.evaluation import ALL, read_upload, score_dataset
+from postlens.workflows.library import Library
+
+ABOUT = f"A table with the columns text, image and label, of up to {MAX_UPLOADED_POSTS} posts, and a zip of its images."
+LABELS = [("“fake” and “real”", ""), *((f"{value} means fake", value) for value in ("0", "1", "true", "false"))]
+
+
+class OwnData:
+    def __init__(
+        self,
+        library: Library,
+        dataset: Dataset | None,
+        choices: list[Any],
+        results: list[Any],
+        show: Callable[[dict[str, Scores], float], Updates],
+    ) -> None:
+        """`choices` are the tab's two checkpoints, its split and its threshold; `show` fills its `results`."""
+        self.library, self.dataset, self.choices, self.show = library, dataset, choices, show
+        gr.HTML(message(ABOUT), padding=False)
+        with gr.Row():
+            self.table = gr.File(label="Table (CSV, TSV, JSON Lines or xlsx)", height=140, elem_id="own-table")
+            self.images = gr.File(label="Images (zip)", height=140, elem_id="own-images")
+        self.fake_label = gr.Radio(LABELS, value="", label="The labels")
+        buttons = {gr.Button("Score my table"): {self.table, self.images, self.fake_label}}
+        if dataset:
+            buttons[gr.Button(f"Score {dataset.source.name}, which the app was started with")] = set()
+        self.status = gr.HTML(padding=False, elem_id="own-status")
+        for button, inputs in buttons.items():
+            button.click(self.score, {*inputs, *choices}, [*results, self.status], show_progress_on=self.status, **SLOW)
+
+    def score(self, values: dict[Any, Any], progress: gr.Progress = gr.Progress()) -> Updates:
+        *names, split, threshold = (values[choice] for choice in self.choices)
+        try:
+            dataset = self.dataset if self.dataset and self.table not in values else self.uploaded(values)
+            split = split if dataset.split(Split(split)) else ALL
+            detectors = [self.library.detector(name) for name in dict.fromkeys(names) if name]
+            chosen = {detector.name: score_dataset(detector, dataset, split, progress) for detector in detectors}
+        except PostlensError as error:
+            return {self.status: message(str(error), "error")}
+        done = message(f"{dataset.report()} The figures, for {split} posts, are above.")
+        return self.show(chosen, threshold) | {self.status: done}
+
+    def uploaded(self, values: dict[Any, Any]) -> Dataset:
+        if not (values[self.table] and values[self.images]):
+            raise PostlensError("Add both the table and the zip of its images.")
+        return read_upload(Path(values[self.table]), Path(values[self.images]), values[self.fake_label])
