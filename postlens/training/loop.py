@@ -40,7 +40,7 @@ def make_accelerator(run_folder: Path) -> Accelerator:
         kwargs_handlers=[
             DistributedDataParallelKwargs(find_unused_parameters=True),
             # The other processes wait while the first fills the caches.
-            InitProcessGroupKwargs("nccl" if gpu else "gloo", timeout=timedelta(days=7)),
+            InitProcessGroupKwargs(backend=None, timeout=timedelta(days=7)),
         ],
         log_with="tensorboard",
         project_dir=str(run_folder),
