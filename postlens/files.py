@@ -8,6 +8,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from postlens.errors import PostlensError
+
 
 def assets() -> Path:
     """Inside the package when installed from a wheel, beside it in a checkout or a Space."""
@@ -17,6 +19,11 @@ def assets() -> Path:
 
 def cache_folder() -> Path:
     return Path(os.environ.get("POSTLENS_CACHE") or user_cache_path("postlens", appauthor=False))
+
+
+def check_new_folder(out: Path) -> None:
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise PostlensError(f"'{out}' exists already, and is never overwritten; choose another --out.")
 
 
 @contextmanager

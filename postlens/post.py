@@ -3,6 +3,7 @@
 import hashlib
 import io
 import struct
+import threading
 import warnings
 import zipfile
 import zlib
@@ -10,12 +11,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
 import pi_heif
+from cachetools import LRUCache, cached
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from postlens.errors import PostlensError
@@ -71,9 +72,9 @@ class Photo:
             raise PostlensError(f"{self.name} is larger than the limit of {MAX_IMAGE_BYTES >> 20} MB.")
         return data
 
-    def upright(self) -> Image.Image:
-        """The whole picture as a person sees it: sRGB, on white, the right way up, at most 1,024 pixels a side."""
-        return _upright(self).copy()
+    def upright(self, longest: int = UPRIGHT_SIDE) -> Image.Image:
+        """The whole picture as a person sees it: sRGB, on white, the right way up, and no larger than asked."""
+        return _recent_upright(self).copy() if longest == UPRIGHT_SIDE else _upright(self, longest)
 
     def luminance(self) -> Image.Image:
         """Brightness on the file's own pixel grid, where the traces of its compression line up."""
@@ -137,11 +138,16 @@ class Post:
         return self.image
 
 
-@lru_cache(maxsize=32)
-def _upright(photo: Photo) -> Image.Image:
+# By hash, so that the cache keeps no file's bytes alive.
+@cached(LRUCache(32), key=lambda photo: photo.sha256, lock=threading.Lock())
+def _recent_upright(photo: Photo) -> Image.Image:
+    return _upright(photo, UPRIGHT_SIDE)
+
+
+def _upright(photo: Photo, longest: int) -> Image.Image:
     with photo.decoded() as stored:
         image = _on_white(_to_8_bits(stored))
-        image.thumbnail((UPRIGHT_SIDE, UPRIGHT_SIDE), Image.Resampling.LANCZOS)
+        image.thumbnail((longest, longest), Image.Resampling.LANCZOS)
         image = _to_srgb(image, stored.info.get("icc_profile"))
         image.info = {"exif": _orientation(stored).tobytes()}
     ImageOps.exif_transpose(image, in_place=True)

@@ -11,6 +11,8 @@ from postlens.training.recipe import load_recipe
 from postlens.training.run import train
 from tests import made_up
 
+ARCHITECTURES = ["bsean", "mfffnd", "bsean-plus"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -20,6 +22,7 @@ def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("POSTLENS_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("PYTHONPATH", str(Path(__file__).parent.parent))
+        patch.setenv("POSTLENS_PRECISION", "float32")
         patch.delenv("POSTLENS_CHECKPOINTS", raising=False)
         yield
 
@@ -40,6 +43,7 @@ def recipes(tmp_path_factory):
         folder / "swin", "swin_tiny_patch4_window7_224", embed_dim=6, depths=[1] * 4, num_heads=[1] * 4, img_size=128
     )
     resnet = made_up.save_tiny_image_model(folder / "resnet", "test_resnet")
+    siglip = {"id": str(made_up.save_tiny_siglip(folder / "siglip"))}
     common = {
         "preprocessing": {"image_size": 128, "max_tokens": 64},
         "training": {"epochs": 2, "batch_size": 8, "learning_rate": 0.003},
@@ -60,6 +64,12 @@ def recipes(tmp_path_factory):
             # The made-up posts bring their captions, so the captioner is never loaded.
             "backbones": {"text": bert, "image": {"id": str(resnet)}, "captioner": bert},
             "network": {"width": 16, "heads": 2},
+        },
+        "bsean-plus": {
+            "backbones": {"text": siglip, "image": siglip},
+            "preprocessing": {"image_size": 112, "max_tokens": 16, "lowercase": True, "letters_only": True},
+            "network": {"fake_cues": ["hoax"], "real_cues": ["report"], "image_cue": 0},
+            "training": common["training"] | {"learning_rate": 0.02, "reposts": True, "repost_penalty": 0.1},
         },
     }
     for name, recipe in own.items():
@@ -93,10 +103,10 @@ def trained(recipes, dataset, tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_checkpoints(trained):
     # With every photo swapped, the giveaway word is all that there is to learn.
-    return {name: trained(name, "draws_per_photo=16", "photo_swap=1", "batch_size=16") for name in ("bsean", "mfffnd")}
+    return {name: trained(name, "draws_per_photo=16", "photo_swap=1", "batch_size=16") for name in ARCHITECTURES}
 
 
-@pytest.fixture(scope="session", params=["bsean", "mfffnd"])
+@pytest.fixture(scope="session", params=ARCHITECTURES)
 def detector(request, tiny_checkpoints):
     return Detector.from_pretrained(tiny_checkpoints[request.param])
 

@@ -11,6 +11,7 @@ import torch
 import transformers
 from PIL import Image, ImageDraw
 from safetensors.torch import save_file
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 WORDS = ["storm", "city", "river", "night", "photo", "street", "today", "people", "hoax", "report", "shark", "play"]
 
@@ -80,6 +81,22 @@ def save_tiny_bert(folder):
     model = transformers.BertModel(config).requires_grad_(False)
     model.embeddings.word_embeddings.weight *= 10  # So that a word looks much the same wherever it stands.
     model.save_pretrained(folder)
+    return folder
+
+
+def save_tiny_siglip(folder):
+    pieces = ["<pad>", "<eos>", "<unk>", *WORDS, *string.ascii_lowercase, *(f"##{c}" for c in string.ascii_lowercase)]
+    tokenizer = Tokenizer(models.WordPiece({piece: place for place, piece in enumerate(pieces)}, unk_token="<unk>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.post_processor = processors.TemplateProcessing("$A <eos>", special_tokens=[("<eos>", 1)])
+    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>").save_pretrained(folder)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
+    text = {"vocab_size": len(pieces), "max_position_embeddings": 16, "bos_token_id": None, "eos_token_id": 1}
+    config = transformers.SiglipConfig(
+        text_config=sizes | text, vision_config=sizes | {"image_size": 112, "patch_size": 8}
+    )
+    torch.manual_seed(0)
+    transformers.SiglipModel(config).save_pretrained(folder)
     return folder
 
 

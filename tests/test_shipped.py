@@ -12,7 +12,7 @@ from postlens import Detector, Photo, Post
 from postlens.data import read_dataset
 from postlens.detectors.checkpoint import Checkpoint, shipped_names
 from postlens.evaluation.metrics import summarise
-from postlens.evaluation.wording import figures_table
+from postlens.evaluation.wording import figures_table, parts_by_source
 from postlens.files import assets
 from postlens.training.recipe import load_recipe
 from postlens.workflows.examples import EXAMPLES
@@ -39,11 +39,16 @@ def test_the_recipe_of_the_same_name_is_the_one_it_was_trained_with(shipped):
 
 
 def test_todays_code_gives_the_stored_predictions(shipped, real_data):
-    dataset = read_dataset(real_data / FOLDERS[shipped.checkpoint.config.learned.data])
+    for source, scored in parts_by_source(shipped.checkpoint, shipped.checkpoint.predictions).items():
+        check_stored_predictions(shipped, read_dataset(real_data / FOLDERS[source]), scored)
+
+
+def check_stored_predictions(shipped, dataset, scored):
     posts = {example.post.id: example.post for example in dataset.examples}
-    stored = shipped.checkpoint.predictions.drop_duplicates("id", keep=False).sample(8, random_state=0)
+    stored = scored.drop_duplicates("id", keep=False).sample(6, random_state=0)
     fresh = shipped.predict_many([posts[id] for id in stored.id])
     assert [each.logit for each in fresh] == pytest.approx(stored.logit.tolist(), abs=2e-3)
+    assert [each.verdict for each in fresh] == stored.verdict.tolist()
 
 
 def test_the_captioner_sees_a_cat():

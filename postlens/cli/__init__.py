@@ -6,7 +6,21 @@ import sys
 
 import typer
 
-from postlens.cli import app, bench, data, evaluate, explain, faithfulness, predict, reproduce, train
+from postlens.cli import (
+    app,
+    bench,
+    data,
+    download,
+    evaluate,
+    explain,
+    faithfulness,
+    hub,
+    index,
+    predict,
+    reproduce,
+    stress,
+    train,
+)
 from postlens.errors import PostlensError
 
 commands = typer.Typer(
@@ -20,10 +34,15 @@ for command in (
     app.app,
     predict.predict,
     explain.explain,
+    index.index,
     train.train,
     evaluate.evaluate,
     faithfulness.faithfulness,
+    stress.stress,
     reproduce.reproduce,
+    download.download,
+    hub.publish,
+    hub.deploy,
     bench.bench,
 ):
     commands.command()(command)

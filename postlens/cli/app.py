@@ -1,9 +1,10 @@
+import webbrowser
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option, echo
 
-from postlens.cli.options import FakeLabel
+from postlens.cli.options import FakeLabel, Indexes
 
 
 def app(
@@ -11,16 +12,37 @@ def app(
     checkpoint: Annotated[
         list[str] | None, Option(help="A folder or a Hub repo to add to the picker. May be repeated.")
     ] = None,
-    data: Annotated[Path | None, Option(help="A data set's folder, or a labelled table, for the Evaluate tab.")] = None,
+    data: Annotated[
+        Path | None, Option(help="A data set's folder, or a labelled table, to browse and evaluate.")
+    ] = None,
+    indexes: Indexes = None,
+    cases: Annotated[Path | None, Option(help="A table of your own cases: text, image and lesson.")] = None,
+    classroom: Annotated[bool, Option("--classroom", help="Lead a quiz for phones on the local network.")] = False,
+    host: Annotated[
+        str | None, Option(help="The address to listen on.", show_default="127.0.0.1; every one with --classroom")
+    ] = None,
     fake_label: FakeLabel = None,
     browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
 ) -> None:
     """Open the web app."""
     from postlens.data import read_dataset
     from postlens.ui import start
+    from postlens.workflows.cases import Casebook
     from postlens.workflows.library import Library
+    from postlens.workflows.network import EVERY_INTERFACE
+    from postlens.workflows.quiz import Lesson
 
-    dataset = read_dataset(data, fake_label) if data else None
-    running = start(Library.with_shipped(checkpoint or []), dataset, port, browser)
+    library = Library.with_shipped(checkpoint or [], indexes or [])
+    book = Casebook(read_dataset(data, fake_label) if data else None, cases, fake_label)
+    lesson = Lesson(lambda: book.quiz) if classroom else None
+    running = start(library, book, lesson, host or (EVERY_INTERFACE if classroom else None), port)
+    address = f"{running.local_url}?teacher={lesson.key}" if lesson else str(running.local_url)
     echo(f"Postlens is running on {running.local_url} (Ctrl-C stops it).", err=True)
+    if lesson:
+        echo(
+            f"Pupils join at {' or '.join(lesson.addresses) or 'no address: this computer is on no network'}.", err=True
+        )
+        echo(f"The teacher's view, with the QR code, is {address} (keep this address to yourself).", err=True)
+    if browser:
+        webbrowser.open(address)
     running.block_thread()

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Exit, Option, Typer, echo
 
-from postlens.cli.options import FakeLabel, Json
+from postlens.cli.options import FakeLabel, Json, Mirror
 
 commands = Typer(help="Fetch a data set, or look for its leaks and shortcuts.", no_args_is_help=True)
 
@@ -14,7 +14,7 @@ commands = Typer(help="Fetch a data set, or look for its leaks and shortcuts.", 
 def fetch(
     name: Annotated[Literal["mediaeval"], Argument(help="The data set.")],
     out: Annotated[Path, Option(help="The folder to fill.")] = Path("mediaeval2016"),
-    mirror: Annotated[str | None, Option(help="An address that serves the publishers' repository.")] = None,
+    mirror: Mirror = None,
 ) -> None:
     """Download a data set from its publishers. Run it again to resume."""
     from postlens.data.fetch import UPSTREAM, fetch_mediaeval, read_manifest

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from tqdm import tqdm
 from typer import Option, echo
 
-from postlens.cli.options import Checkpoint, Json, Text, as_typed, check_output
+from postlens.cli.options import Checkpoint, Indexes, Json, Text, as_typed, check_output
 from postlens.cli.predict import describe
 from postlens.files import replacing
 from postlens.post import Photo, Post
@@ -27,6 +27,7 @@ def explain(
     recompress: Annotated[
         int | None, Option(min=1, max=100, help="What if it were saved at this JPEG quality?")
     ] = None,
+    indexes: Indexes = None,
 ) -> None:
     """Show the words and regions behind a verdict."""
     check_output(out, image, swap_image)
@@ -39,7 +40,7 @@ def explain(
     from postlens.workflows.report import report
     from postlens.workflows.what_if import Change, what_if
 
-    detector = Detector.from_pretrained(checkpoint)
+    detector = Detector.from_pretrained(checkpoint, indexes or ())
     asked = [Change(without or ()), Change(text=swap_text), Change(image=other_photo), Change(quality=recompress)]
     what_ifs = [what_if(detector, post, change) for change in asked if str(change)]
     with tqdm(total=100, desc="Explaining", unit="%", leave=False, disable=method != "integrated-gradients") as bar:

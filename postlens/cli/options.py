@@ -9,7 +9,7 @@ from postlens.errors import PostlensError
 
 Checkpoint = Annotated[
     str | None,
-    Option(help="A shipped name, a folder, or a Hub repo as user/repo[@revision].", show_default="bsean-twitter"),
+    Option(help="A shipped name, a folder, or a Hub repo as user/repo[@revision].", show_default="bsean-plus"),
 ]
 
 
@@ -23,6 +23,10 @@ Datasets = Annotated[list[Path], Option(help="A data set's folder, or a labelled
 Overrides = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change the recipe, as in training.epochs=3.")
 ]
+Indexes = Annotated[
+    list[Path] | None, Option("--index", help="A folder from `postlens index` to look photos up in. May be repeated.")
+]
+Mirror = Annotated[str | None, Option(help="An address that serves MediaEval's repository.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 FakeLabel = Annotated[
     str | None, Option(help="In a table labelled 0 and 1, or true and false: the one that means fake.")

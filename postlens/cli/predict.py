@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Exit, Option, echo
 
-from postlens.cli.options import Checkpoint, Json, Text, check_output
+from postlens.cli.options import Checkpoint, Indexes, Json, Text, check_output
 from postlens.errors import PostlensError
 from postlens.post import Post
 
@@ -17,6 +17,7 @@ def predict(
     checkpoint: Checkpoint = None,
     as_json: Json = False,
     out: Annotated[Path | None, Option(help="Write the results to this CSV file.")] = None,
+    indexes: Indexes = None,
 ) -> None:
     """Give a verdict on one post, or on every post of a table."""
     if (table is None) == (text is None and image is None):
@@ -35,7 +36,7 @@ def predict(
     from postlens.evaluation.wording import track_record
     from postlens.workflows.batch import predict_stream, write_csv
 
-    detector, failed = Detector.from_pretrained(checkpoint), 0
+    detector, failed = Detector.from_pretrained(checkpoint, indexes or ()), 0
 
     def counted(results: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
         nonlocal failed
@@ -57,8 +58,11 @@ def predict(
 
 
 def describe(result: dict[str, Any]) -> str:
+    from postlens.provenance.index import match_lines
+
     start = f"{result['id']}: " if result["id"] else ""
     if "error" in result:
         return f"{start}Not read. {result['error']}"
     chance = [] if result["p_fake"] is None else [f"Probability of fake: {result['p_fake']:.0%}."]
-    return " ".join([f"{start}{result['verdict'].words}.", *chance, *result["reasons"], *result["notes"]])
+    lines = [*chance, *result["reasons"], *result["notes"], *match_lines(result["seen_before"])]
+    return " ".join([f"{start}{result['verdict'].words}.", *lines])

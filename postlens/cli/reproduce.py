@@ -21,9 +21,14 @@ def reproduce(
 ) -> None:
     """Run the rows of both papers' tables on each data set, and judge their claims. Run it again to resume."""
     from postlens.data import read_dataset
-    from postlens.evaluation.results import read_results, results_markdown
+    from postlens.evaluation.results import ablation_tables, read_results, result_tables, tables_markdown
+    from postlens.workflows.ablations import run_ablations
+    from postlens.workflows.experiments import chosen_plus_rows
     from postlens.workflows.reproduce import Reproduction
 
-    for dataset in [read_dataset(path, fake_label) for path in data]:
+    datasets = [read_dataset(path, fake_label) for path in data]
+    for dataset in datasets:
         Reproduction(out, recipe, overrides or ()).run(dataset, only or [], seeds)
-    echo(results_markdown(read_results(out)))
+    run_ablations(datasets, chosen_plus_rows(only or [], len(datasets), recipe), out, overrides or ())
+    results = read_results(out)
+    echo(tables_markdown([*result_tables(results), *ablation_tables(results)]))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from postlens.data import fakeddit, mediaeval, verite, weibo
@@ -30,12 +31,17 @@ def read_dataset(path: Path, fake_label: str | None = None, need_labels: bool = 
 
 
 def read_datasets(paths: Sequence[Path], fake_label: str | None = None) -> Dataset:
-    """Several sets as one."""
-    parts = [read_dataset(path, fake_label) for path in paths]
+    return merged([read_dataset(path, fake_label) for path in paths])
+
+
+def merged(parts: Sequence[Dataset]) -> Dataset:
+    """Several sets as one, in which each post remembers its own."""
+    if len(parts) == 1:
+        return parts[0]
     source = Source(
         name=" and ".join(part.source.name for part in parts),
         posts=" and ".join(dict.fromkeys(part.source.posts for part in parts)),
         credit=" ".join(part.source.credit for part in parts).strip(),
     )
-    examples = [example for part in parts for example in part.examples]
+    examples = [replace(example, source=part.source.name) for part in parts for example in part.examples]
     return Dataset(source, examples, sum((part.dropped for part in parts), Counter()))

@@ -39,6 +39,7 @@ class Example:
     event: str = ""
     split: Split | None = None
     photo_group: str = ""  # shared by the posts that show one photo, however it was cropped or saved
+    source: str = ""  # the name of its data set, among several
 
 
 @dataclass
@@ -96,6 +97,12 @@ def photo_weights(groups: Any) -> np.ndarray:
     """Weights under which each photo counts once, however many posts show it."""
     _, places, counts = np.unique(np.asarray(groups), return_inverse=True, return_counts=True)
     return 1 / counts[places]
+
+
+def by_source(examples: Sequence[Example]) -> list[np.ndarray]:
+    """For each data set among the examples, a mask of its posts."""
+    sources = np.array([example.source for example in examples])
+    return [sources == source for source in np.unique(sources)]
 
 
 def labels_and_weights(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:

@@ -14,6 +14,7 @@ from tqdm import tqdm
 from postlens.data.dataset import IMAGE_SUFFIXES
 from postlens.errors import PostlensError
 from postlens.files import assets, replacing
+from postlens.progress import Progress, unreported
 
 UPSTREAM = "https://raw.githubusercontent.com/MKLab-ITI/image-verification-corpus"
 POSTS_COMMIT = "5a3d0c6b2fb491dbcaea0e6ddba4dca0997e9ad5"
@@ -36,7 +37,9 @@ def read_manifest() -> dict[str, str]:
         return {row["path"]: row["sha256"] for row in csv.DictReader(file)}
 
 
-def fetch_mediaeval(out: Path, manifest: Mapping[str, str], upstream: str = UPSTREAM) -> Differences:
+def fetch_mediaeval(
+    out: Path, manifest: Mapping[str, str], upstream: str = UPSTREAM, progress: Progress = unreported
+) -> Differences:
     """Files that are there already are kept, and a half-downloaded one goes on where it stopped."""
     wanted = [name for name in manifest if not (out / name).exists()]
     archived = [name for name in wanted if name.startswith(f"{TEST_IMAGES}/")]
@@ -44,7 +47,8 @@ def fetch_mediaeval(out: Path, manifest: Mapping[str, str], upstream: str = UPST
         bool(archived) and not (out / ARCHIVE).exists()
     )
     with httpx.Client(follow_redirects=True, timeout=60, headers={"Accept-Encoding": "identity"}) as client:
-        for name in tqdm(loose, "Fetching", unit="file", disable=not loose):
+        for done, name in enumerate(tqdm(loose, "Fetching", unit="file", disable=not loose)):
+            progress(done / len(loose))
             commit = POSTS_COMMIT if name.endswith((".txt", ".zip")) else IMAGES_COMMIT
             _download(client, f"{upstream}/{commit}/mediaeval2016/{quote(name)}", out / name)
     left_packed = _unpack(out, archived, manifest) if (out / ARCHIVE).exists() else []
@@ -72,7 +76,7 @@ def _download(client: httpx.Client, url: str, path: Path) -> None:
                 with partial.open("ab" if response.status_code == httpx.codes.PARTIAL_CONTENT else "wb") as file:
                     file.writelines(response.iter_bytes())
     except httpx.HTTPError as error:
-        raise PostlensError(f"The download of '{path.name}' failed; run the same command again to resume.") from error
+        raise PostlensError(f"The download of '{path.name}' failed; try again to resume.") from error
     partial.replace(path)
 
 

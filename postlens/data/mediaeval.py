@@ -2,7 +2,9 @@
 
 import csv
 import re
+from collections.abc import Container, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from postlens.data.dataset import Dataset, Source, Split, images_by_stem
 from postlens.data.rows import open_text
@@ -24,8 +26,26 @@ def recognises(path: Path) -> bool:
     return (path / DEVELOPMENT).is_file() or (path / TEST).is_file()
 
 
-def read(path: Path) -> Dataset:
+class Tweet(NamedTuple):
+    id: str
+    text: str
+    image_ids: list[str]
+    label: Label
+    year: str
+    tested: bool
+
+
+def read(path: Path, only: Container[str] | None = None) -> Dataset:
     dataset, images = Dataset(SOURCE), images_by_stem(path)
+    for tweet in (each for each in tweets(path) if only is None or each.id in only):
+        image_id = next((image_id for image_id in tweet.image_ids if image_id in images), tweet.image_ids[0])
+        event = event_of(image_id)
+        split = Split.TEST if tweet.tested else Split.VALIDATION if event in VALIDATION_EVENTS else Split.TRAIN
+        dataset.add(tweet.id, tweet.text, images.get(image_id), tweet.label, event=event, split=split)
+    return dataset
+
+
+def tweets(path: Path) -> Iterator[Tweet]:
     for name, image_column in (DEVELOPMENT, "image_id(s)"), (TEST, "image_id"):
         with open_text(path / name) as file:
             # Nothing is quoted, so a quotation mark at the start of a tweet must not open a field.
@@ -33,12 +53,9 @@ def read(path: Path) -> Dataset:
             for row in rows:
                 if row.get("label") not in list(Label) or not {"post_id", "post_text", image_column} <= row.keys():
                     raise PostlensError(f"Line {rows.line_num} of '{name}' is not in MediaEval's layout.")
-                listed = [image_id.strip() for image_id in row[image_column].split(",")]
-                image_id = next((image_id for image_id in listed if image_id in images), listed[0])
-                event, text = event_of(image_id), row["post_text"].replace("\\n", "\n")
-                split = Split.TEST if name == TEST else Split.VALIDATION if event in VALIDATION_EVENTS else Split.TRAIN
-                dataset.add(row["post_id"], text, images.get(image_id), Label(row["label"]), event=event, split=split)
-    return dataset
+                image_ids = [image_id.strip() for image_id in row[image_column].split(",")]
+                text, year = row["post_text"].replace("\\n", "\n"), row.get("timestamp", "")[-4:]
+                yield Tweet(row["post_id"], text, image_ids, Label(row["label"]), year, name == TEST)
 
 
 def event_of(image_id: str) -> str:

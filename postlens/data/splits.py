@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold
 
 from postlens.data.dataset import Dataset, Example, Split
 from postlens.errors import PostlensError
@@ -26,17 +25,26 @@ def split_dataset(dataset: Dataset, strategy: Strategy = "official") -> Dataset:
     examples = with_photo_groups(dataset).examples
     if strategy != "official":
         examples = [replace(example, split=None) for example in examples]
+    if not any(example.split in (Split.TRAIN, None) for example in examples):
+        raise PostlensError(f"{dataset.source.name} has no training posts.")
+    sources = dict.fromkeys(example.source for example in examples)
+    parts = ([example for example in examples if example.source == source] for source in sources)
+    dataset = replace(dataset, examples=[example for part in parts for example in _completed(part, strategy)])
+    return dataset if strategy == "random" else _without_leaks(dataset)
+
+
+def _completed(examples: Sequence[Example], strategy: Strategy) -> list[Example]:
+    """One source's posts, with the splits that it does not give."""
     given = {example.split for example in examples}
     wanted = [Split.VALIDATION, Split.TEST] if given == {None} else [Split.VALIDATION] * (Split.VALIDATION not in given)
     held_out = [example for example in examples if example.split in (Split.VALIDATION, Split.TEST)]
     rest = [example for example in examples if example.split in (Split.TRAIN, None)]
-    if not rest:
-        raise PostlensError(f"{dataset.source.name} has no training posts.")
-    dataset = replace(dataset, examples=_hold_out(rest, wanted, strategy) + held_out)
-    return dataset if strategy == "random" else _without_leaks(dataset)
+    return _hold_out(rest, wanted if rest else [], strategy) + held_out
 
 
 def _hold_out(examples: Sequence[Example], wanted: Sequence[Split], strategy: Strategy) -> list[Example]:
+    from sklearn.model_selection import StratifiedGroupKFold
+
     if not wanted:
         return [replace(example, split=Split.TRAIN) for example in examples]
     units = {

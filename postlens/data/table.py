@@ -1,6 +1,6 @@
 """A user's own table: `text` and `image`, and optionally `id`, `label`, `event`, `split` and `caption`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from postlens.data.archive import ImageArchive
 from postlens.data.dataset import Dataset, Source, Split
 from postlens.data.rows import Row, read_rows
 from postlens.errors import PostlensError
-from postlens.post import Label, Post
+from postlens.post import Label, Photo, Post
 
 MAX_UPLOADED_POSTS = 500
 COLUMNS = ("text", "image")
@@ -49,9 +49,15 @@ class Entry(NamedTuple):
         return PostlensError(f"Line {self.row.line} of '{self.path.name}' {fault}.")
 
 
-def stream_posts(path: Path) -> Iterator[Post | BadRow]:
-    """Every row, in order. One that cannot be read costs no other."""
-    return map(_post, _entries(path))
+def stream_posts(path: Path, images: ImageArchive | None = None) -> Iterator[Post | BadRow]:
+    """Every row, in order. One that cannot be read costs no other. With `images`, they come from that zip alone."""
+    return (_post(entry, images) for entry in entries(path))
+
+
+def count_uploaded(path: Path) -> int:
+    if (count := sum(1 for _ in islice(entries(path), MAX_UPLOADED_POSTS + 1))) > MAX_UPLOADED_POSTS:
+        raise PostlensError(f"'{path.name}' has more than {MAX_UPLOADED_POSTS} posts; the command line has no limit.")
+    return count
 
 
 def read_table(path: Path, fake_label: str | None = None, images: ImageArchive | None = None) -> Dataset:
@@ -60,36 +66,39 @@ def read_table(path: Path, fake_label: str | None = None, images: ImageArchive |
     With `images`, the table is a visitor's: its images come from that zip alone, and its length is limited.
     """
     dataset = Dataset(Source(name=path.name))
-    if images and len(list(islice(_entries(path), MAX_UPLOADED_POSTS + 1))) > MAX_UPLOADED_POSTS:
-        raise PostlensError(f"'{path.name}' has more than {MAX_UPLOADED_POSTS} posts; the command line has no limit.")
-    for entry in _entries(path):
+    if images:
+        count_uploaded(path)
+    for entry in entries(path):
         if entry.row.fault:
             raise entry.error(entry.row.fault)
-        label, split = _label(entry, fake_label), _split(entry)
+        label, split = label_of(entry, fake_label), _split(entry)
         text, caption = entry.cell("text"), entry.cell("caption") or None
         image = images.find(entry.cell("image")) if images else entry.image
         dataset.add(entry.id, text, image, label, caption, event=entry.cell("event").casefold(), split=split)
     return dataset
 
 
-def _entries(path: Path) -> Iterator[Entry]:
+def entries(path: Path, required: Sequence[str] = COLUMNS) -> Iterator[Entry]:
     """A file that is no table fails at this call, before any model loads."""
-    rows = read_rows(path, COLUMNS)
+    rows = read_rows(path, required)
     if (first := next(rows, None)) is None:
         raise PostlensError(f"'{path.name}' has no posts.")
     return (Entry(path, number, row) for number, row in enumerate(chain([first], rows), 1))
 
 
-def _post(entry: Entry) -> Post | BadRow:
+def _post(entry: Entry, images: ImageArchive | None) -> Post | BadRow:
     try:
         if entry.row.fault:
             raise entry.error(entry.row.fault)
-        return Post(entry.cell("text"), entry.image, entry.cell("caption") or None, entry.id)
+        image = images.find(entry.cell("image")) if images else entry.image
+        if image is None and entry.cell("image"):
+            raise PostlensError(f"'{entry.cell('image')}' is not in the zip.")
+        return Post(entry.cell("text"), Photo(image) if image else None, entry.cell("caption") or None, entry.id)
     except PostlensError as error:
         return BadRow(entry.id, str(error))
 
 
-def _label(entry: Entry, fake_label: str | None) -> Label | None:
+def label_of(entry: Entry, fake_label: str | None) -> Label | None:
     value, fake = entry.cell("label").lower().removesuffix(".0"), (fake_label or "").lower()
     if value in ("", *Label):
         return Label(value) if value else None

@@ -15,19 +15,21 @@ from torch import Tensor
 
 from postlens.detectors.config import FORMAT_VERSION, CheckpointConfig
 from postlens.detectors.model import Model
+from postlens.detectors.oddities import Familiar
 from postlens.detectors.registry import build_model, model_class
 from postlens.encoders import hub
 from postlens.errors import PostlensError
 from postlens.files import assets
 from postlens.settings import validating
 
-DEFAULT = "bsean-twitter"
+DEFAULT = "bsean-plus"
 CONFIG = "config.json"
 WEIGHTS = "model.safetensors"
 REFERENCE = "reference.safetensors"
 PREDICTIONS = "predictions.csv"
 CARD = "README.md"
-TEXT_COLUMNS = ("id", "split", "event", "photo_group", "label", "verdict")
+FILES = (CONFIG, WEIGHTS, REFERENCE, PREDICTIONS, CARD)
+TEXT_COLUMNS = ("id", "source", "split", "event", "photo_group", "label", "verdict")
 
 
 def shipped_names() -> list[str]:
@@ -67,8 +69,12 @@ class Checkpoint:
         return model_class(self.config.architecture).title
 
     @property
+    def approach(self) -> str:
+        return model_class(self.config.architecture).approach
+
+    @property
     def missing_backbones(self) -> list[hub.Backbone]:
-        return [backbone for _, backbone in self.config.backbones if backbone and not backbone.at_hand]
+        return [backbone for backbone in self.config.backbones.distinct() if not backbone.at_hand]
 
     def load_model(self) -> Model:
         weights, model = self._tensors(WEIGHTS), build_model(self.config)
@@ -93,6 +99,15 @@ class Checkpoint:
         """The SHA-256 of each image file that it, or a checkpoint that it started from, was trained on."""
         return {bytes(digest).hex() for digest in self._tensors(REFERENCE)["photo_sha256"].tolist()}
 
+    @cached_property
+    def familiar(self) -> Familiar | None:
+        if not self.config.unsure.limits:
+            return None
+        reference = self._tensors(REFERENCE)
+        if not reference.keys() >= {"trigrams", "prototypes"}:
+            raise PostlensError(f"The {REFERENCE} of '{self.name}' is incomplete.")
+        return Familiar(self.config.unsure.languages, reference["trigrams"], reference["prototypes"])
+
     def _tensors(self, file: str) -> dict[str, Tensor]:
         try:
             return load_file(self.folder / file)
@@ -112,12 +127,16 @@ def save_config(folder: Path, config: CheckpointConfig) -> None:
     (folder / CONFIG).write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
-def save_tensors(folder: Path, model: Model, training_files: set[str]) -> None:
+def save_weights(folder: Path, model: Model) -> None:
     halves = {name: each.half() if each.is_floating_point() else each for name, each in model.state_dict().items()}
     # Not `save_file`, whose files only their owner may read.
     (folder / WEIGHTS).write_bytes(save({name: values.cpu().contiguous() for name, values in halves.items()}))
-    digests = [list(bytes.fromhex(sha256)) for sha256 in sorted(training_files)]
-    (folder / REFERENCE).write_bytes(save({"photo_sha256": torch.tensor(digests, dtype=torch.uint8)}))
+
+
+def save_reference(folder: Path, training_files: set[str], familiar: Familiar) -> None:
+    digests = torch.tensor([list(bytes.fromhex(sha256)) for sha256 in sorted(training_files)], dtype=torch.uint8)
+    tensors = {"photo_sha256": digests, "trigrams": familiar.trigrams, "prototypes": familiar.prototypes}
+    (folder / REFERENCE).write_bytes(save(tensors))
 
 
 def _locate(reference: str | PathLike[str]) -> tuple[str, Path]:
@@ -130,4 +149,4 @@ def _locate(reference: str | PathLike[str]) -> tuple[str, Path]:
         raise PostlensError(
             f"'{reference}' is not a folder, a Hub repo (user/repo) or one of {', '.join(shipped_names())}."
         )
-    return reference, hub.download(repo, revision or None, [CONFIG, WEIGHTS, REFERENCE, PREDICTIONS, CARD])
+    return reference, hub.download(repo, revision or None, list(FILES))

@@ -7,9 +7,10 @@ from pydantic import Field
 from scipy.special import expit
 
 from postlens.detectors.model import Blueprint
+from postlens.detectors.unsure import Unsure
 from postlens.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Calibration(Settings):
@@ -21,10 +22,6 @@ class Calibration(Settings):
 
     def probability(self, logit: float | np.ndarray) -> Any:
         return expit(self.log_odds(logit))
-
-
-class Unsure(Settings):
-    margin: float = Field(default=0.1, ge=0, le=0.5)  # A probability this close to even is no verdict.
 
 
 class Learned(Settings):

@@ -24,6 +24,10 @@ class Backbones(Settings):
     image: Backbone
     captioner: Backbone | None = None
 
+    def distinct(self) -> list[Backbone]:
+        """One backbone may read both text and image."""
+        return list(dict.fromkeys(backbone for _, backbone in self if backbone))
+
     def pinned(self) -> "Backbones":
         return Backbones(**{role: backbone.pinned() for role, backbone in self if backbone})
 
@@ -63,15 +67,18 @@ class Model(nn.Module):
     title: ClassVar[str]
     config_class: ClassVar[Any]
     network_class: ClassVar[type[nn.Module]]
+    approach = ""  # what it looks at, in words that can follow its title
     combine_layers = staticmethod(last_layer)
+    text_encoder: ClassVar[type[TextEncoder]] = TextEncoder
+    image_encoder: ClassVar[type[ImageEncoder]] = ImageEncoder
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
         self.blueprint = blueprint
         self.config = self._validated(blueprint.network)
         self.network: Any = self.network_class(self.config)
-        self.text = TextEncoder(blueprint.backbones.text, blueprint.preprocessing, self.combine_layers)
-        self.image = ImageEncoder(blueprint.backbones.image, blueprint.preprocessing)
+        self.text = self.text_encoder(blueprint.backbones.text, blueprint.preprocessing, self.combine_layers)
+        self.image = self.image_encoder(blueprint.backbones.image, blueprint.preprocessing)
         self.encoders: list[Encoder] = [self.text, self.image, *self.extra_encoders()]
         own: dict[str, BackboneEncoder] = {"text": self.text, "image": self.image}
         self.private = nn.ModuleDict({name: encoder.module for name, encoder in own.items() if encoder.private})

@@ -18,6 +18,7 @@ class BSEANModel(Model):
     title = "BSEAN"
     config_class = BSEANConfig
     network_class = BSEAN
+    approach = "leans on the wording, and was never taught what a photo that does not fit looks like"
     combine_layers = staticmethod(group_layers)
 
     def signals(self, output: BSEANOutput) -> dict[str, Tensor]:
@@ -44,6 +45,7 @@ class MFFFNDModel(Model):
     title = "MFFFND-Co"
     config_class = MFFFNDConfig
     network_class = MFFFND
+    approach = "also reads traces of compression and a caption of the photo, so a re-saved copy can move it"
 
     def extra_encoders(self) -> list[Encoder]:
         frequency: list[Encoder] = [LuminanceEncoder(dct_histograms)] if self.config.frequency != "none" else []

@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
+IN_TRAINING = "This photo was in the model's training data, so the answer may be remembered."
+
 
 class Verdict(StrEnum):
     FAKE = "fake"

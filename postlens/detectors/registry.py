@@ -4,9 +4,10 @@ from importlib.metadata import entry_points
 
 from postlens.detectors.model import Blueprint, Model
 from postlens.detectors.papers import BSEANModel, MFFFNDModel
+from postlens.detectors.plus import PlusModel
 from postlens.errors import PostlensError
 
-BUILT_IN: dict[str, type[Model]] = {"bsean": BSEANModel, "mfffnd": MFFFNDModel}
+BUILT_IN: dict[str, type[Model]] = {"bsean": BSEANModel, "mfffnd": MFFFNDModel, "bsean-plus": PlusModel}
 
 
 def model_class(architecture: str) -> type[Model]:

@@ -4,61 +4,83 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-import transformers
 from PIL import Image
-from torchvision.transforms.functional import pil_to_tensor
+from torch import Tensor
 
-from postlens.encoders.backbones import aligned_model, once
-from postlens.encoders.base import BackboneEncoder, Features
-from postlens.encoders.hub import Backbone
-from postlens.encoders.preprocessing import Preprocessing
-from postlens.post import Post
+from postlens.encoders.backbones import aligned_model
+from postlens.encoders.base import Features
+from postlens.encoders.image import ImageEncoder
+from postlens.encoders.text import Reading, TextEncoder, load_tokenizer
 
-TOKENS = 64  # SigLIP 2 learned from lower-case text padded to exactly this length.
+GRID = 7
 
 
-class AlignedTextEncoder(BackboneEncoder):
-    """Gives `aligned_text`, of length 1."""
+class AlignedTextEncoder(TextEncoder):
+    """Gives `words` with a single row, of length 1: the whole text."""
 
-    def __init__(self, backbone: Backbone) -> None:
-        super().__init__(backbone, aligned_model)
+    summarises = True
+    build = staticmethod(aligned_model)
 
-    def text_of(self, post: Post) -> str:
-        return Preprocessing(lowercase=True).clean(post.text).text
+    def read(self, text: str) -> Reading:
+        """SigLIP 2 learned from texts padded to one length, and takes their meaning from the last place."""
+        ids, spans, cut = super().read(text)
+        missing = self.preprocessing.max_tokens - len(ids)
+        return Reading(ids + [self.padding] * missing, spans + [None] * missing, cut)
 
-    def key(self, post: Post) -> str:
-        return ascii(("aligned text", self.backbone.id, self.backbone.revision, self.text_of(post)))
-
-    def prepare(self, post: Post) -> Features:
-        tokens = load_tokenizer(self.backbone)(
-            self.text_of(post), padding="max_length", max_length=TOKENS, truncation=True
-        )
-        return {"aligned_ids": torch.tensor(tokens.input_ids)}
+    @property
+    def padding(self) -> int:
+        return load_tokenizer(self.backbone).token_to_id("<pad>") or 0
 
     def run(self, batch: Features) -> Features:
+        mask = batch["word_mask"]
+        return {"words": self.words(self.embed(batch["token_ids"]), mask), "word_mask": mask[:, :1]}
+
+    def blanked(self, ids: Tensor) -> Tensor:
+        return ids.where(ids == self.read("").ids[0], self.padding)  # The mark that ends the text stays.
+
+    def embed(self, ids: Tensor) -> Tensor:
         model: Any = self.module
-        return {"aligned_text": F.normalize(model.text_model(batch["aligned_ids"].to(self.device)).pooler_output)}
+        return model.text_model.embeddings.token_embedding(ids.to(self.device))
 
-
-class AlignedImageEncoder(BackboneEncoder):
-    """Gives `aligned_image`, of length 1."""
-
-    def __init__(self, backbone: Backbone) -> None:
-        super().__init__(backbone, aligned_model)
-
-    def key(self, post: Post) -> str:
-        return ascii(("aligned image", self.backbone.id, self.backbone.revision, post.photo.sha256))
-
-    def prepare(self, post: Post) -> Features:
+    def words(self, embeddings: Tensor, mask: Tensor) -> Tensor:
         model: Any = self.module
-        square = post.photo.upright().resize([model.config.vision_config.image_size] * 2, Image.Resampling.BILINEAR)
-        return {"aligned_pixels": pil_to_tensor(square) / 127.5 - 1}
+        tower = model.text_model
+        with self.precision():
+            states = tower.encoder(inputs_embeds=tower.embeddings(inputs_embeds=embeddings)).last_hidden_state
+            return F.normalize(tower.head(tower.final_layer_norm(states[:, -1:])).float(), dim=-1)
 
-    def run(self, batch: Features) -> Features:
+
+class AlignedImageEncoder(ImageEncoder):
+    """Gives `regions` whose mean is the picture's vector, of length 1. Each differs from that by what it adds."""
+
+    build = staticmethod(aligned_model)
+    resampling = Image.Resampling.BILINEAR
+
+    def regions(self, pixels: Tensor) -> Tensor:
         model: Any = self.module
-        return {"aligned_image": F.normalize(model.vision_model(batch["aligned_pixels"].to(self.device)).pooler_output)}
+        tower = model.vision_model
+        with self.precision():
+            states = tower.encoder(inputs_embeds=tower.embeddings(2 * pixels.to(self.device) - 1)).last_hidden_state
+            return shares_of_pooling(tower.head, tower.post_layernorm(states))
 
 
-@once
-def load_tokenizer(backbone: Backbone) -> Any:
-    return transformers.AutoTokenizer.from_pretrained(backbone.folder(), trust_remote_code=False)
+def shares_of_pooling(head: Any, patches: Tensor) -> Tensor:
+    """The backbone pools its patches by attention. This pools them again without each region, to see what it adds."""
+    attention, side = head.attention, round(patches.shape[1] ** 0.5)
+    inputs = zip(
+        (head.probe, patches, patches), attention.in_proj_weight.chunk(3), attention.in_proj_bias.chunk(3), strict=True
+    )
+    query, keys, values = (F.linear(*each).float().unflatten(-1, (attention.num_heads, -1)) for each in inputs)
+    weights = ((query * keys).sum(dim=-1, keepdim=True) / attention.head_dim**0.5).softmax(dim=1)
+
+    def by_region(each: Tensor) -> Tensor:
+        """(batch, patches, heads, width) to (batch, regions, heads, width)."""
+        block = max(side // GRID, 1)
+        return each.unflatten(1, (side // block, block, side // block, block)).sum(dim=(2, 4)).flatten(1, 2)
+
+    added, attended = by_region(weights * values), by_region(weights)
+    whole = added.sum(dim=1, keepdim=True)
+    pooled = attention.out_proj(torch.cat([whole, (whole - added) / (1 - attended).clamp_min(1e-4)], dim=1).flatten(2))
+    vectors = F.normalize((pooled + head.mlp(head.layernorm(pooled))).float(), dim=-1)
+    picture, without = vectors[:, :1], vectors[:, 1:]
+    return picture + without.shape[1] * (without.mean(dim=1, keepdim=True) - without)

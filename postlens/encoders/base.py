@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 
 import torch
@@ -52,15 +53,20 @@ class Encoder(ABC):
 class BackboneEncoder(Encoder):
     """An encoder around a pretrained model, which loads on first use."""
 
-    def __init__(self, backbone: Backbone, build: Callable[[Backbone], nn.Module]) -> None:
+    build: Callable[[Backbone], nn.Module]
+
+    def __init__(self, backbone: Backbone) -> None:
         self.backbone = backbone
         self.private = backbone.private
-        self._build = build
+        self.dtype = torch.float32  # of its matrix products; to be set before the first use
 
     @cached_property
     def module(self) -> nn.Module:
-        return load_module(self._build, self.backbone)
+        return load_module(self.build, self.backbone, self.dtype)
 
     @property
     def device(self) -> torch.device:
         return next(self.module.parameters()).device
+
+    def precision(self) -> AbstractContextManager[object]:
+        return nullcontext() if self.dtype == torch.float32 else torch.autocast(self.device.type, self.dtype)

@@ -3,11 +3,11 @@
 import html
 import unicodedata
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import regex
 from pydantic import Field
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from postlens.settings import Settings
 
@@ -20,7 +20,6 @@ RETWEET = r"\b(?:RT|MT)(?=:?\s*@)(?::)?"
 # A mention in Chinese needs a colon or a space to show where it ends.
 MENTION = r"(?<![A-Za-z0-9])@(?:[\w-]{1,30}[:：]|[A-Za-z0-9_]+|[\w-]{1,30}(?=[\s@]|$))"
 EMOJI = r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}])\X"
-STOP_WORD = rf"(?i)\b(?:{'|'.join(sorted(ENGLISH_STOP_WORDS))})\b"
 
 
 class Cleaned(NamedTuple):
@@ -44,6 +43,7 @@ class Cleaned(NamedTuple):
 class Preprocessing(Settings):
     max_tokens: int = Field(default=256, ge=3, le=512)
     image_size: int = Field(default=224, ge=32)
+    image_detail: int | None = Field(default=None, ge=16)  # pixels a side to shrink to first, as a repost would
     lowercase: bool = False
     letters_only: bool = False
     drop_stop_words: bool = False
@@ -59,7 +59,14 @@ class Preprocessing(Settings):
         if self.lowercase:
             cleaned = cleaned.replace(r"[\p{Lu}\p{Lt}]", str.lower)
         if self.drop_stop_words:
-            cleaned = cleaned.replace(STOP_WORD, "")
+            cleaned = cleaned.replace(stop_word(), "")
         if self.letters_only:
             cleaned = cleaned.replace(r"[^\p{L}\p{M}\s]+|\p{Variation_Selector}", "")
         return cleaned.replace(r"\s+", " ").replace(r"^ | $", "")
+
+
+@cache
+def stop_word() -> str:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    return rf"(?i)\b(?:{'|'.join(sorted(ENGLISH_STOP_WORDS))})\b"

@@ -1,6 +1,7 @@
 """Words to BERT's vectors."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -20,7 +21,7 @@ class Reading(NamedTuple):
     """What the model reads of a text."""
 
     ids: list[int]
-    spans: list[Span | None]  # each token's place in the text as typed; `None` for [CLS] and [SEP]
+    spans: list[Span | None]  # each token's place in the text as typed; `None` for marks and padding
     cut: bool
 
 
@@ -32,6 +33,8 @@ class TextEncoder(BackboneEncoder):
     """Gives `words`, which is what `combine` makes of the backbone's layers, and `word_mask`."""
 
     prefix = ""
+    summarises = False  # whether `words` has one row for the whole text, and none for each token
+    build = staticmethod(text_model)
 
     def __init__(
         self,
@@ -39,7 +42,7 @@ class TextEncoder(BackboneEncoder):
         preprocessing: Preprocessing,
         combine: Callable[[Sequence[Tensor]], Tensor] = last_layer,
     ) -> None:
-        super().__init__(backbone, text_model)
+        super().__init__(backbone)
         self.preprocessing = preprocessing
         self.combine = combine
 
@@ -82,8 +85,10 @@ class TextEncoder(BackboneEncoder):
         return model.get_input_embeddings()(ids.to(self.device))
 
     def words(self, embeddings: Tensor, mask: Tensor) -> Tensor:
-        output = self.module(inputs_embeds=embeddings, attention_mask=mask.to(self.device), output_hidden_states=True)
-        return self.combine(output.hidden_states[1:])
+        mask = mask.to(self.device)
+        with self.precision():
+            layers = self.module(inputs_embeds=embeddings, attention_mask=mask, output_hidden_states=True).hidden_states
+        return self.combine(layers[1:]).float()
 
 
 class CaptionEncoder(TextEncoder):
@@ -98,6 +103,9 @@ class CaptionEncoder(TextEncoder):
     @property
     def module(self) -> torch.nn.Module:
         return self.text_encoder.module
+
+    def precision(self) -> AbstractContextManager[object]:
+        return self.text_encoder.precision()
 
     def text_of(self, post: Post) -> str:
         return post.caption or ""

@@ -11,17 +11,17 @@ from sklearn.preprocessing import StandardScaler
 
 from postlens.data.dataset import Example, labels_and_weights
 from postlens.detectors.config import Calibration
-from postlens.detectors.model import Model
+from postlens.detectors.model import Blueprint, Model
 from postlens.encoders.aligned import AlignedImageEncoder, AlignedTextEncoder
 from postlens.encoders.base import Encoder
 from postlens.encoders.cache import DiskCache
-from postlens.encoders.hub import Backbone
 from postlens.encoders.preprocessing import Preprocessing
 from postlens.evaluation.calibration import calibrate
 from postlens.evaluation.metrics import auc
 from postlens.evaluation.scoring import batches_of
 
 STRENGTHS = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)
+COSINES = 100  # Repeated, so that the penalty does not drown one number among fifteen hundred.
 
 Examples = Sequence[Example]
 Describe = Callable[[Examples], Any]
@@ -52,14 +52,16 @@ def tf_idf(train: Examples, validation: Examples, preprocessing: Preprocessing) 
 def backbone_probe(
     model: Model, train: Examples, validation: Examples, text: bool = True, image: bool = True
 ) -> Baseline:
-    """A logistic regression on a post's mean word and mean region."""
+    """A logistic regression on a post's mean word and mean region, and on their cosine if they share a space."""
     parts = {"words": model.text if text else None, "regions": model.image if image else None}
-    return _probe({feature: encoder for feature, encoder in parts.items() if encoder}, train, validation)
+    cosine = text and image and isinstance(model.text, AlignedTextEncoder)
+    return _probe({feature: encoder for feature, encoder in parts.items() if encoder}, train, validation, cosine)
 
 
-def aligned_probe(backbone: Backbone, train: Examples, validation: Examples) -> Baseline:
-    """CLIP-style, as in the BSEAN paper: the two embeddings side by side."""
-    parts = {"aligned_text": AlignedTextEncoder(backbone), "aligned_image": AlignedImageEncoder(backbone)}
+def aligned_probe(aligned: Blueprint, train: Examples, validation: Examples) -> Baseline:
+    """CLIP-style, as in the BSEAN paper: the two embeddings side by side, with the photo in full detail."""
+    backbones, plain = aligned.backbones.pinned(), aligned.preprocessing.model_copy(update={"image_detail": None})
+    parts = {"words": AlignedTextEncoder(backbones.text, plain), "regions": AlignedImageEncoder(backbones.image, plain)}
     return _probe(parts, train, validation)
 
 
@@ -72,9 +74,12 @@ def _pooled(encoder: Encoder, feature: str, examples: Examples) -> np.ndarray:
     return torch.stack(rows).numpy()
 
 
-def _probe(parts: Mapping[str, Encoder], train: Examples, validation: Examples) -> Baseline:
+def _probe(parts: Mapping[str, Encoder], train: Examples, validation: Examples, cosine: bool = False) -> Baseline:
     def describe(examples: Examples) -> np.ndarray:
-        return np.hstack([_pooled(encoder, feature, examples) for feature, encoder in parts.items()])
+        sides = [_pooled(encoder, feature, examples) for feature, encoder in parts.items()]
+        return np.hstack(
+            [*sides, np.repeat((sides[0] * sides[1]).sum(axis=1, keepdims=True), COSINES, axis=1)] if cosine else sides
+        )
 
     scaler = StandardScaler().fit(describe(train), sample_weight=labels_and_weights(train)[1])
     return _regression(lambda examples: scaler.transform(describe(examples)), train, validation)

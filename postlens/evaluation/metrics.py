@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import confusion_matrix, f1_score, precision_recall_fscore_support, roc_auc_score
 
 from postlens.data.dataset import photo_weights
 from postlens.post import Label
@@ -22,11 +21,15 @@ def accuracy(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> float
 
 
 def macro_f1(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> float:
+    from sklearn.metrics import f1_score
+
     return float(f1_score(fake, p_fake >= 0.5, average="macro", sample_weight=weights))
 
 
 def auc(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> float:
     """Not a number when only one label has any weight."""
+    from sklearn.metrics import roc_auc_score
+
     return float(roc_auc_score(fake, p_fake, sample_weight=weights)) if len(set(fake[weights > 0])) == 2 else np.nan
 
 
@@ -78,6 +81,25 @@ def figures(scored: pd.DataFrame, weights: np.ndarray, column: str = "p_fake") -
 
 def summarise(scored: pd.DataFrame) -> dict[str, Any]:
     """Everything that `postlens evaluate` and a model card say of one split."""
+    sources = {source: _summary(part) for source, part in scored.groupby("source")} if "source" in scored else {}
+    return _summary(scored) | ({"per_source": sources} if len(sources) > 1 else {})
+
+
+def verdict_shares(scored: pd.DataFrame) -> dict[str, float]:
+    return {verdict: float((scored.verdict == verdict).mean()) for verdict in ("real", "unsure", "fake")}
+
+
+def accuracy_by_share_answered(scored: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Answering the most confident posts first: after each level of confidence, the share answered and right."""
+    p_fake = scored.p_fake.to_numpy()
+    _, levels = np.unique(-np.abs(p_fake - 0.5), return_inverse=True)
+    answered, right = np.bincount(levels).cumsum(), np.bincount(levels, (p_fake >= 0.5) == is_fake(scored)).cumsum()
+    return answered / len(scored), right / answered
+
+
+def _summary(scored: pd.DataFrame) -> dict[str, Any]:
+    from sklearn.metrics import precision_recall_fscore_support
+
     fake, said_fake = is_fake(scored), scored.p_fake.to_numpy() >= 0.5
     per_post, per_photo = np.ones(len(scored)), photo_weights(scored.photo_group)
     per_class = np.array(precision_recall_fscore_support(fake, said_fake, labels=[False, True], zero_division=0)).T
@@ -94,12 +116,14 @@ def summarise(scored: pd.DataFrame) -> dict[str, Any]:
         },
         "answered": len(answered) / len(scored),
         "accuracy_when_answered": float((answered.verdict == answered.label).mean()) if len(answered) else None,
+        "verdicts": {label: verdict_shares(part) for label, part in scored.groupby("label")},
         "per_photo": figures(scored, per_photo),
     }
     if (scored.event != "").any():
-        events = pd.Series(said_fake == fake).groupby(scored.event.to_numpy())
+        events = scored.assign(right=said_fake == fake)[scored.event != ""].groupby("event")
         summary["per_event"] = {
-            event: {"posts": len(right), "accuracy": float(right.mean())} for event, right in events
+            event: {"posts": len(part), "accuracy": float(part.right.mean()), "verdicts": verdict_shares(part)}
+            for event, part in events
         }
     if "probe_p_fake" in scored:
         probe = "probe_p_fake"
@@ -109,7 +133,16 @@ def summarise(scored: pd.DataFrame) -> dict[str, Any]:
 
 def confusion(scored: pd.DataFrame, threshold: float = 0.5) -> np.ndarray:
     """Rows are the labels and columns the calls, real first."""
+    from sklearn.metrics import confusion_matrix
+
     return confusion_matrix(is_fake(scored), scored.p_fake >= threshold, labels=[False, True])
+
+
+def roc_points(scored: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """At each threshold, the share of real posts called fake, and of fake posts caught."""
+    from sklearn.metrics import roc_curve
+
+    return roc_curve(is_fake(scored), scored.p_fake)[:2]
 
 
 def larger_class(fake: np.ndarray, weights: np.ndarray) -> float:

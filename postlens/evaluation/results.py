@@ -1,7 +1,7 @@
 """The results file of `postlens reproduce`, and the tables that the docs and the Evaluate tab make of it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from postlens.evaluation.reported import reported
 from postlens.evaluation.wording import markdown_table, short
-from postlens.files import assets
+from postlens.files import assets, replacing
 
 RESULTS = "results.json"
 BASELINES = ("larger-class", "tf-idf", "text-only", "image-only", "concatenation", "clip-style")
@@ -20,6 +20,14 @@ FIGURES = {
     "accuracy_per_photo": "Per photo",
     "raw_ece": "ECE, raw",
     "ece": "ECE, calibrated",
+}
+ABLATION_FIGURES = {
+    "validation_auc": "Validation AUC",
+    "real_called_fake": "Real posts over .5",
+    "swapped_called_real": "Swaps called real",
+    "moved_by_halving": "Moved by halving",
+    "accuracy": "Test accuracy",
+    "auc": "Test AUC",
 }
 
 
@@ -32,6 +40,11 @@ def read_results(folder: Path | None = None) -> dict[str, Any]:
     """The shipped results, unless a folder is given."""
     path = (folder or assets() / "results") / RESULTS
     return json.loads(path.read_bytes()) if path.exists() else {"runs": [], "claims": []}
+
+
+def write_results(folder: Path, results: dict[str, Any]) -> None:
+    with replacing(folder / RESULTS) as scratch:
+        scratch.write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
 
 
 def best_baseline(results: dict[str, Any], data: str) -> dict[str, Any] | None:
@@ -58,11 +71,26 @@ def result_tables(results: dict[str, Any]) -> Iterator[Table]:
             yield Table(f"The claims on {data}, {recipe} recipe", [["Claim", "Finding", "Evidence", "Seeds"], *claims])
 
 
+def ablation_tables(results: dict[str, Any]) -> Iterator[Table]:
+    """BSEAN+ and what it loses without each idea. A cell has one figure for each data set."""
+    runs = results.get("ablations", [])
+    for title in dict.fromkeys(run["title"] for run in runs):
+        rows = [
+            [
+                run["row"],
+                *(" / ".join(short(each[key]) for each in run["figures"].values()) for key in ABLATION_FIGURES),
+            ]
+            for run in runs
+            if run["title"] == title
+        ]
+        yield Table(title, [["Row", *ABLATION_FIGURES.values()], *rows])
+
+
 def _spread(values: pd.Series) -> str:
     if values.isna().any():
         return short(None)
     return f"{short(values.mean())} ± {short(values.std())}" if len(values) > 1 else short(values.mean())
 
 
-def results_markdown(results: dict[str, Any]) -> str:
-    return "\n\n".join(f"### {table.title}\n\n{markdown_table(table.rows)}" for table in result_tables(results))
+def tables_markdown(tables: Iterable[Table]) -> str:
+    return "\n\n".join(f"### {table.title}\n\n{markdown_table(table.rows)}" for table in tables)

@@ -49,6 +49,7 @@ def batches_of(examples: Sequence[Example], progress: Progress = unreported) -> 
 def described(example: Example) -> dict[str, str | None]:
     return {
         "id": example.post.id,
+        **({"source": example.source} if example.source else {}),
         "split": example.split or "",
         "event": example.event,
         "photo_group": example.photo_group,
@@ -67,5 +68,7 @@ def score(detector: Detector, examples: Sequence[Example], progress: Progress = 
             **{name: value for name, value in prediction.signals.items() if isinstance(value, float)},
         }
         for batch in batches
-        for example, prediction in zip(batch, detector.predict_many([each.post for each in batch]), strict=True)
+        for example, prediction in zip(
+            batch, detector.predict_many([each.post for each in batch], look_up=False), strict=True
+        )
     )

@@ -1,5 +1,6 @@
 """The figures in words and tables, the same on a card, a page and a terminal."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from postlens.data.dataset import photo_weights
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.evaluation.metrics import accuracy, is_fake, larger_class
 
+FEW_EVENTS = 5
 UNSEEN = {
     "events": "about events it never saw",
     "photos": "whose photos it never saw",
@@ -22,21 +24,39 @@ def held_out_posts(checkpoint: Checkpoint) -> pd.DataFrame:
     return scored[scored.split == "test"] if (scored.split == "test").any() else scored
 
 
+def parts_by_source(checkpoint: Checkpoint, scored: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    if "source" not in scored:
+        return {checkpoint.config.learned.data: scored}
+    return {str(source): part for source, part in scored.groupby("source")}
+
+
+@lru_cache(maxsize=32)
 def track_record(checkpoint: Checkpoint) -> str:
-    """One sentence on what the model learned from, and how often it was right on what it had not seen."""
+    """What the model learned from, and how often it was right on what it had not seen."""
     learned, scored = checkpoint.config.learned, held_out_posts(checkpoint)
-    fake, p_fake, each = is_fake(scored), scored.p_fake.to_numpy(), np.ones(len(scored))
     posts = "posts" if (scored.split == "test").all() else "validation posts"
+    start = f"This model learned from {learned.posts:,} {learned.kind} ({learned.data}, {learned.photos:,} photos)"
+    if len(parts := parts_by_source(checkpoint, scored)) > 1:
+        records = "; ".join(_answering_record(source, part) for source, part in parts.items())
+        return f"{start}. On {posts} {UNSEEN[learned.held_out]}, {records}."
+    fake, p_fake, each = is_fake(scored), scored.p_fake.to_numpy(), np.ones(len(scored))
     return (
-        f"This model learned from {learned.posts:,} {learned.kind} ({learned.data}, {learned.photos:,} photos), "
-        f"and was right on {accuracy(fake, p_fake, each):.0%} of {len(scored):,} {posts} {UNSEEN[learned.held_out]} "
-        f"({accuracy(fake, p_fake, photo_weights(scored.photo_group)):.0%} counting each photo once); "
-        f"always giving the same answer would be right on {larger_class(fake, each):.0%}."
+        f"{start}, and was right on {accuracy(fake, p_fake, each):.0%} of {len(scored):,} {posts} "
+        f"{UNSEEN[learned.held_out]} ({accuracy(fake, p_fake, photo_weights(scored.photo_group)):.0%} counting each "
+        f"photo once); always giving the same answer would be right on {larger_class(fake, each):.0%}."
     )
 
 
+def _answering_record(source: str, scored: pd.DataFrame) -> str:
+    answered = scored[scored.verdict != "unsure"]
+    right = f" and was right on {(answered.verdict == answered.label).mean():.0%} of those" if len(answered) else ""
+    return f"it answered {len(answered) / len(scored):.0%} of {len(scored):,} from {source}{right}"
+
+
 def figures_table(summary: dict[str, Any]) -> str:
-    """One split's summary as Markdown, which also reads well in a terminal."""
+    """One split's summary as Markdown, which also reads well in a terminal. Each data set stands apart."""
+    if "per_source" in summary:
+        return "\n\n".join(f"{source}: {figures_table(each)}" for source, each in summary["per_source"].items())
     scorers = {"Model": summary} | ({"Linear probe": summary["probe"]} if "probe" in summary else {})
     rows = [["", "Accuracy (95% interval)", "AUC (95% interval)", "Macro-F1", "ECE"]]
     for name, per_post in scorers.items():
@@ -57,8 +77,17 @@ def figures_table(summary: dict[str, Any]) -> str:
         f"Always giving the commoner label scores {short(summary['larger_class'])} per post "
         f"and {short(summary['per_photo']['larger_class'])} per photo.\n\n{markdown_table(rows)}\n\n"
         f"Cut at .5, it called {fake_fake:,} of {fake_fake + fake_real:,} fake posts fake, "
-        f"and {real_fake:,} of {real_real + real_fake:,} real posts fake.\n{answered}."
+        f"and {real_fake:,} of {real_real + real_fake:,} real posts fake.\n{answered}.\n\n{verdicts_table(summary)}"
     )
+
+
+def verdicts_table(summary: dict[str, Any]) -> str:
+    """By label and, where they are few, by event, which for VERITE is the kind of pair."""
+    events = summary.get("per_event", {})
+    groups = {f"All {label}": shares for label, shares in summary["verdicts"].items()}
+    groups |= {event: each["verdicts"] for event, each in events.items() if len(events) <= FEW_EVENTS}
+    rows = [[name, *(f"{share:.0%}" for share in shares.values())] for name, shares in groups.items()]
+    return markdown_table([["Posts", "Called real", "Unsure", "Called fake"], *rows])
 
 
 def markdown_table(rows: list[list[str]]) -> str:

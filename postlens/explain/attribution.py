@@ -1,4 +1,4 @@
-"""How far each token and each region pushed toward fake, by three methods."""
+"""How far each word and each region pushed toward fake, by three methods."""
 
 from collections.abc import Callable
 from enum import StrEnum
@@ -31,7 +31,7 @@ class Completeness(NamedTuple):
 
 
 class Attribution(NamedTuple):
-    tokens: Tensor  # (tokens,)
+    words: Tensor  # (words,)
     regions: Tensor  # (rows, columns)
     completeness: Completeness | None = None
 
@@ -48,10 +48,19 @@ def attribute(subject: Subject, method: Method, progress: Progress) -> Attributi
 
 
 def at_the_seam(subject: Subject) -> Attribution:
+    words, regions = _seam_gradients(subject)
+    return Attribution(per_word(subject, words), regions)
+
+
+def region_scores(subject: Subject) -> Tensor:
+    return _seam_gradients(subject)[1]
+
+
+def _seam_gradients(subject: Subject) -> tuple[Tensor, Tensor]:
     """Integrated gradients through the network alone, on the features that the verdict already computed."""
     inputs, blank = ((each["words"], each["regions"]) for each in (subject.features, subject.blank))
     words, regions = IntegratedGradients(subject.at_seam).attribute(inputs, blank, n_steps=SEAM_STEPS)
-    return Attribution(per_token(words), per_token(regions).view(subject.side, subject.side))
+    return per_token(words), per_token(regions).view(subject.side, subject.side)
 
 
 def through_the_backbones(subject: Subject, progress: Progress) -> Attribution:
@@ -71,7 +80,7 @@ def through_the_backbones(subject: Subject, progress: Progress) -> Attribution:
         error = abs(float(tokens.sum() + pixels.sum()) - change)
         # Single pixels' scores are mostly noise, so they are added up over the same regions as the other methods'.
         regions = F.adaptive_avg_pool2d(pixels.sum(dim=1), subject.side)[0] * (pixels.shape[-1] / subject.side) ** 2
-    return Attribution(per_token(tokens), regions.float().cpu(), Completeness(change, error))
+    return Attribution(subject.token_shares @ per_token(tokens), regions.float().cpu(), Completeness(change, error))
 
 
 def grad_cam(subject: Subject) -> Attribution:
@@ -84,9 +93,18 @@ def grad_cam(subject: Subject) -> Attribution:
         return explainer.attribute(features.flatten(2).mT.clone().requires_grad_())[0, 0].detach().cpu()
 
     return Attribution(
-        cam(words, lambda changed: subject.at_seam(changed, regions)),
+        per_word(subject, cam(words, lambda changed: subject.at_seam(changed, regions))),
         cam(regions, lambda changed: subject.at_seam(words, changed)).view(subject.side, subject.side),
     )
+
+
+@torch.no_grad()
+def per_word(subject: Subject, scores: Tensor) -> Tensor:
+    """Where the seam has one vector for the whole text, a word's score is what the answer loses without it."""
+    if subject.model.text.summarises:
+        read = torch.tensor([word.read for word in subject.words])
+        return (subject.log_odds() - subject.log_odds(words=subject.omissions)).cpu() * read
+    return subject.token_shares @ scores
 
 
 def per_token(attributions: Tensor) -> Tensor:

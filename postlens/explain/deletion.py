@@ -38,11 +38,9 @@ def check_by_deletion(
     """For `words`, if there are two to rank, and `regions`. The caption and the DCT input stay as they were."""
     subject, random = Subject(detector, explanation.post), np.random.default_rng(seed)
     post, words = explanation.post, [word for word in explanation.words if word.read]
-    # Without its unread tail, or a deletion would let new words slide into the model's view.
-    text = post.text[: words[-1].end] if subject.reading.cut else post.text
 
     def without_words(places: Sequence[int]) -> Post:
-        return Post(without(text, (words[place] for place in places)))
+        return Post(without(subject.read_text, (words[place] for place in places)))
 
     def without_regions(places: Sequence[int]) -> Post:
         return Post(image=greyed(post.photo, places, subject.side))

@@ -30,6 +30,7 @@ class Explanation:
     shares: dict[str, float]
     attention: list[Attention]  # here the weights are (words, rows, columns)
     completeness: Completeness | None
+    by_omission: bool  # whether a word's score is what the answer loses without it
 
     @property
     def p_blank(self) -> float:
@@ -51,20 +52,25 @@ def explain(
     detector: Detector, post: Post, method: Method | str = Method.FAST, progress: Progress = unreported
 ) -> Explanation:
     subject = Subject(detector, post)
-    tokens, regions, completeness = attribute(subject, Method(method), progress)
-    scores = (subject.token_shares @ tokens).tolist()
-    words = [replace(word, score=score) for word, score in zip(subject.words, scores, strict=True)]
+    scores, regions, completeness = attribute(subject, Method(method), progress)
+    words = [replace(word, score=score) for word, score in zip(subject.words, scores.tolist(), strict=True)]
     prediction = detector.predict(post)
+    by_omission = detector.model.text.summarises and method != Method.INTEGRATED_GRADIENTS
+    attention = word_attention(subject)
     return Explanation(
-        post, prediction, Method(method), words, regions, shares(subject), word_attention(subject), completeness
+        post, prediction, Method(method), words, regions, shares(subject), attention, completeness, by_omission
     )
 
 
 @torch.no_grad()
 def word_attention(subject: Subject) -> list[Attention]:
-    """Each word gets the mean of its tokens' maps."""
-    means = subject.token_shares / subject.token_shares.sum(dim=1, keepdim=True).clamp_min(1e-9)
-    return [
-        each._replace(weights=(means @ each.weights[0].cpu()).unflatten(1, (subject.side, subject.side)))
-        for each in subject.model.attention(subject.model.network(subject.features))
-    ]
+    """Each word gets the mean of its tokens' maps or, from a map of the whole text, what that loses without it."""
+    maps = subject.model.attention(subject.output())
+    if subject.model.text.summarises:
+        lacking = subject.model.attention(subject.output(words=subject.omissions))
+        weights = [(whole.weights - part.weights)[:, 0].cpu() for whole, part in zip(maps, lacking, strict=True)]
+    else:
+        means = subject.token_shares / subject.token_shares.sum(dim=1, keepdim=True).clamp_min(1e-9)
+        weights = [means @ each.weights[0].cpu() for each in maps]
+    grid = subject.side, subject.side
+    return [each._replace(weights=rows.unflatten(1, grid)) for each, rows in zip(maps, weights, strict=True)]

@@ -1,6 +1,7 @@
 """One post before one detector, as plain functions. Captum gets these, and never a module that others share."""
 
 from functools import cached_property
+from typing import Any
 
 import torch
 from PIL import Image
@@ -8,9 +9,9 @@ from torch import Tensor
 
 from postlens.detectors.detector import Detector, missing_parts
 from postlens.detectors.model import fake_logit
-from postlens.encoders.base import Features
+from postlens.encoders.base import Features, collate
 from postlens.errors import PostlensError
-from postlens.explain.words import split_words
+from postlens.explain.words import split_words, without
 from postlens.post import Photo, Post
 
 GREY = (124, 116, 104)  # ImageNet's mean colour: what stands in for the picture, or for a part of it.
@@ -29,11 +30,28 @@ class Subject:
         self.words, self.token_shares = split_words(post.text, self.reading)
         self.side = round(self.features["regions"].shape[1] ** 0.5)
 
-    def log_odds(self, **changed: Tensor) -> Tensor:
-        """The calibrated log-odds of fake for a batch of changes to the features; the rest are held fixed."""
+    @property
+    def read_text(self) -> str:
+        """Without its unread tail, or taking a word out would let new ones slide into the model's view."""
+        ends = [word.end for word in self.words if word.read]
+        return self.post.text[: ends[-1]] if self.reading.cut and ends else self.post.text
+
+    def output(self, **changed: Tensor) -> Any:
+        """The network's output for a batch of changes to the features; the rest are held fixed."""
         size = max(map(len, changed.values()), default=1)
-        batch = {name: values.expand(size, *values.shape[1:]) for name, values in (self.features | changed).items()}
-        return self.detector.checkpoint.config.calibration.log_odds(fake_logit(self.model.network(batch)))
+        return self.model.network(
+            {name: values.expand(size, *values.shape[1:]) for name, values in (self.features | changed).items()}
+        )
+
+    @cached_property
+    def omissions(self) -> Tensor:
+        """For an encoder that sums a text up: `words` without each word in turn."""
+        texts = [without(self.read_text, [word] if word.read else []) for word in self.words]
+        encoded = self.detector.cache.features(self.model.text, [Post(text) for text in texts])
+        return collate(encoded)["words"].to(self.features["words"].device)
+
+    def log_odds(self, **changed: Tensor) -> Tensor:
+        return self.detector.checkpoint.config.calibration.log_odds(fake_logit(self.output(**changed)))
 
     def at_seam(self, words: Tensor, regions: Tensor) -> Tensor:
         # The zero keeps both inputs in the graph of a variant that reads only one.

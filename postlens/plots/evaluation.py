@@ -6,15 +6,23 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from scipy.special import expit
-from sklearn.metrics import roc_curve
 
-from postlens.evaluation.metrics import auc, confusion, ece, is_fake, reliability
+from postlens.evaluation.metrics import (
+    accuracy_by_share_answered,
+    auc,
+    confusion,
+    ece,
+    is_fake,
+    reliability,
+    roc_points,
+)
 from postlens.plots.chart import Chart, Series
 from postlens.plots.signals import SIGNALS
 from postlens.plots.style import ACCENTS, FAKE, REAL, tidy
 
 Scored = Mapping[str, pd.DataFrame]
 MAX_EVENTS = 30
+MIN_SHARE_ANSWERED = 0.05  # Left of this, a few posts swing the curve.
 
 
 def reliability_chart(scored: Scored) -> Chart:
@@ -35,13 +43,28 @@ def roc_chart(scored: Scored) -> Chart:
     series = []
     for (name, table), colour in zip(scored.items(), ACCENTS, strict=False):
         if table.label.nunique() == 2:
-            false_alarms, caught, _ = roc_curve(is_fake(table), table.p_fake)
+            false_alarms, caught = roc_points(table)
             area = auc(is_fake(table), table.p_fake.to_numpy(), np.ones(len(table)))
             series.append(Series(f"{name} (AUC {area:.3f})", false_alarms.tolist(), caught.tolist(), colour))
     reading = "Each point is one threshold; the dotted line is guessing, and the top left corner is perfect."
     return Chart(
         "ROC curve", reading, "Share of real posts called fake", "Share of fake posts caught", series, diagonal=(0, 1)
     )
+
+
+def coverage_chart(scored: Scored) -> Chart:
+    series = []
+    for (name, table), colour in zip(scored.items(), ACCENTS, strict=False):
+        shares, accuracies = accuracy_by_share_answered(table)
+        shown = shares >= MIN_SHARE_ANSWERED
+        series.append(Series(name, shares[shown].tolist(), accuracies[shown].tolist(), colour))
+        if len(answered := table[table.verdict != "unsure"]):
+            point = [len(answered) / len(table)], [float((answered.verdict == answered.label).mean())]
+            series.append(Series(f"{name}, as it answers", *point, colour, notes=[f"{point[1][0]:.0%}"]))
+    reading = (
+        "The most confident posts are answered first, so a model that knows when it is right starts high and falls."
+    )
+    return Chart("Accuracy against posts answered", reading, "Share of posts answered", "Share right", series)
 
 
 def event_chart(scored: Scored) -> Chart:
@@ -73,6 +96,7 @@ def all_charts(scored: Scored) -> list[Chart]:
     """A chart that these posts cannot give has no series."""
     return [
         reliability_chart(scored),
+        coverage_chart(scored),
         roc_chart(scored),
         event_chart(scored),
         *(signal_chart(scored, each) for each in SIGNALS),

@@ -2,22 +2,27 @@
 
 import hashlib
 import json
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+import shelve
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 from PIL import Image, ImageOps
-from scipy.cluster.hierarchy import DisjointSet
 from tqdm import tqdm
 
 from postlens.files import cache_folder, replacing
 from postlens.post import Photo
-from postlens.provenance.fingerprint import Fingerprint, fingerprint, same_photo
+from postlens.provenance.fingerprint import DescriptorTree, Fingerprint, fingerprint, same_photo
 
 CANDIDATES = 6
-INDEX_PHOTOS = 2000  # Bounds the search tree's memory.
-KD_TREE = 1
+TREE_PHOTOS = 500  # Bounds the search tree's memory.
+
+
+class Sides(NamedTuple):
+    plain: Fingerprint
+    mirrored: Fingerprint
 
 
 def group_copies(photos: Iterable[Photo]) -> dict[Photo, str]:
@@ -33,17 +38,20 @@ def group_copies(photos: Iterable[Photo]) -> dict[Photo, str]:
 
 
 def _first_copies(photos: Sequence[Photo]) -> list[int]:
-    groups = DisjointSet(range(len(photos)))
-    plain, mirrored, look_alikes = [], [], dict[bytes, int]()
-    for place, photo in enumerate(tqdm(photos, "Finding copies of photos", unit="photo")):
-        image = photo.upright()
-        plain.append(fingerprint(image))
-        mirrored.append(fingerprint(ImageOps.mirror(image)))
-        groups.merge(place, look_alikes.setdefault(_outline(image), place))
-    for queries in plain, mirrored:
-        for query, candidate in _candidates(queries, plain):
-            if not groups.connected(query, candidate) and same_photo(queries[query], plain[candidate]):
-                groups.merge(query, candidate)
+    from scipy.cluster.hierarchy import DisjointSet
+
+    groups, look_alikes = DisjointSet(range(len(photos))), dict[bytes, int]()
+    # Fingerprints wait on disk, so that memory does not grow with the data.
+    with TemporaryDirectory() as folder, shelve.open(f"{folder}/fingerprints") as shelf:
+        for place, photo in enumerate(tqdm(photos, "Finding copies of photos", unit="photo")):
+            image = photo.upright()
+            shelf[str(place)] = Sides(fingerprint(image), fingerprint(ImageOps.mirror(image)))
+            groups.merge(place, look_alikes.setdefault(_outline(image), place))
+        for (query, side), votes in _candidates(lambda place: shelf[str(place)], len(photos)).items():
+            looked_for = shelf[str(query)][side]
+            for candidate in votes:
+                if not groups.connected(query, candidate) and same_photo(looked_for, shelf[str(candidate)].plain):
+                    groups.merge(query, candidate)
     return [min(groups.subset(place)) for place in range(len(photos))]
 
 
@@ -52,18 +60,18 @@ def _outline(image: Image.Image) -> bytes:
     return (np.asarray(image.resize((16, 16), Image.Resampling.BOX)) >> 3).tobytes()
 
 
-def _candidates(queries: Sequence[Fingerprint], known: Sequence[Fingerprint]) -> Iterator[tuple[int, int]]:
-    """For each query, the photos that hold most of its descriptors' nearest neighbours."""
-    for start in range(0, len(known), INDEX_PHOTOS):
-        part = [each.descriptors for each in known[start : start + INDEX_PHOTOS]]
-        owners = start + np.repeat(np.arange(len(part)), [len(descriptors) for descriptors in part])
+def _candidates(sides_of: Callable[[int], Sides], photos: int) -> dict[tuple[int, int], Counter[int]]:
+    """For each photo and side, the photos that hold most of its descriptors' nearest neighbours."""
+    leading: dict[tuple[int, int], Counter[int]] = defaultdict(Counter)
+    for part in np.array_split(np.arange(photos), -(-photos // TREE_PHOTOS) or 1):
+        known = [sides_of(place).plain.descriptors for place in part]
+        owners = np.repeat(part, [len(descriptors) for descriptors in known])
         if len(owners) < CANDIDATES:
             continue
-        cv2.setRNGSeed(0)
-        descriptors = np.concatenate(part, dtype=np.float32)
-        tree = cv2.flann.Index(descriptors, {"algorithm": KD_TREE, "trees": 2})
-        for place, query in enumerate(queries):
-            if len(query.descriptors):
-                nearest, _ = tree.knnSearch(query.descriptors.astype(np.float32), 4, params={"checks": 32})
-                votes = Counter(owner for owner in owners[nearest.astype(int)].ravel().tolist() if owner != place)
-                yield from ((place, owner) for owner, _ in votes.most_common(CANDIDATES))
+        tree = DescriptorTree(known)
+        for place in range(photos):
+            for side, query in enumerate(sides_of(place)):
+                votes = Counter(owners[tree.nearest(query.descriptors, 4)].ravel().tolist())
+                del votes[place]
+                leading[place, side] = Counter(dict((leading[place, side] + votes).most_common(CANDIDATES)))
+    return leading

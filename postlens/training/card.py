@@ -1,14 +1,18 @@
 """A checkpoint's model card."""
 
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
 from postlens.detectors.checkpoint import Checkpoint
-from postlens.evaluation.metrics import summarise
-from postlens.evaluation.wording import figures_table, track_record
+from postlens.evaluation.metrics import METRICS, is_fake, summarise
+from postlens.evaluation.wording import figures_table, held_out_posts, parts_by_source, track_record
 
 CARD = """\
 ---
-library_name: postlens
-tags: [fake-news-detection, multimodal]
----
+{metadata}---
 
 # {name}
 
@@ -25,7 +29,8 @@ postlens predict --checkpoint {name} --text "The post's text" --image photo.jpg
 - Data: {learned.data}. {learned.credit}
 - Backbones: {backbones}.
 - The weights are those of epoch {learned.epoch}. The epoch, the temperature ({calibration.temperature:.2f}) and the \
-bias ({calibration.bias:+.2f}) were chosen on the validation split, so its figures flatter the model.
+bias ({calibration.bias:+.2f}) were chosen on the validation split, as were the rules for "can't tell", \
+so its figures flatter the model.
 - `config.json` holds every setting.
 
 ## Figures
@@ -62,6 +67,7 @@ def model_card(checkpoint: Checkpoint) -> str:
         if backbone
     ]
     return CARD.format(
+        metadata=yaml.safe_dump(_metadata(checkpoint), sort_keys=False, default_flow_style=None, width=120),
         name=checkpoint.name,
         title=checkpoint.title,
         record=track_record(checkpoint),
@@ -70,3 +76,26 @@ def model_card(checkpoint: Checkpoint) -> str:
         backbones=", ".join(backbones),
         splits="".join(splits),
     )
+
+
+def _metadata(checkpoint: Checkpoint) -> dict[str, Any]:
+    """What the Hub indexes."""
+    results = [
+        {
+            "task": {"type": "multimodal-fake-news-detection"},
+            "dataset": {"name": source, "type": source.lower().replace(" ", "-"), "split": scored.split.iloc[0]},
+            "metrics": [
+                {"type": name, "value": round(value, 3)}
+                for name, metric in METRICS.items()
+                if not np.isnan(value := metric(is_fake(scored), scored.p_fake.to_numpy(), np.ones(len(scored))))
+            ],
+        }
+        for source, scored in parts_by_source(checkpoint, held_out_posts(checkpoint)).items()
+    ]
+    backbones = [each.id for each in checkpoint.config.backbones.distinct() if not Path(each.id).is_absolute()]
+    return {
+        "library_name": "postlens",
+        "tags": ["fake-news-detection", "multimodal"],
+        **({"base_model": backbones} if backbones else {}),
+        "model-index": [{"name": checkpoint.name, "results": results}],
+    }

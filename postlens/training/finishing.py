@@ -1,11 +1,11 @@
-"""From trained weights to a whole checkpoint: calibration, predictions and the card."""
+"""From trained weights to a whole checkpoint: calibration, rules, predictions and the card."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
 from postlens.data.dataset import Dataset, Example, Split, labels_and_weights
-from postlens.detectors.checkpoint import CARD, PREDICTIONS, Checkpoint, save_config, write_predictions
+from postlens.detectors.checkpoint import CARD, PREDICTIONS, Checkpoint, save_config, save_reference, write_predictions
 from postlens.detectors.config import Learned
 from postlens.detectors.detector import Detector
 from postlens.detectors.registry import build_model
@@ -15,6 +15,7 @@ from postlens.evaluation.calibration import calibrate
 from postlens.evaluation.scoring import fill_caches, score
 from postlens.training.card import model_card
 from postlens.training.recipe import Recipe
+from postlens.training.rules import familiar_from, fit_rules
 
 
 def describe_training(recipe: Recipe, dataset: Dataset, taught: Sequence[Example], epoch: int) -> Learned:
@@ -34,16 +35,24 @@ def describe_training(recipe: Recipe, dataset: Dataset, taught: Sequence[Example
     )
 
 
-def complete(checkpoint: Checkpoint, dataset: Dataset, taught: Sequence[Example], with_probe: bool) -> None:
-    """Calibration and every figure come from the weights as saved, in half precision."""
+def complete(
+    checkpoint: Checkpoint, dataset: Dataset, taught: Sequence[Example], known_files: set[str], with_probe: bool
+) -> None:
+    """Calibration, the rules for `unsure` and every figure come from the weights as saved, in half precision."""
     folder, validation = checkpoint.folder, dataset.split(Split.VALIDATION)
     held_out = validation + dataset.split(Split.TEST)
     detector = Detector(checkpoint, DiskCache())
     fill_caches(detector.model, [example.post for example in held_out])
 
-    fake, weights = labels_and_weights(validation)
-    calibration = calibrate(fake, score(detector, validation).logit.to_numpy(), weights)
-    checkpoint = replace(checkpoint, config=checkpoint.config.model_copy(update={"calibration": calibration}))
+    scored, (fake, weights) = score(detector, validation), labels_and_weights(validation)
+    calibration = calibrate(fake, scored.logit.to_numpy(), weights)
+    scored["p_fake"] = calibration.probability(scored.logit.to_numpy())
+    familiar = familiar_from(detector, taught)
+    unsure = fit_rules(detector, familiar, validation, scored, checkpoint.config.unsure)
+    save_reference(folder, known_files | {example.post.photo.sha256 for example in taught}, familiar)
+    fitted = checkpoint.config.model_copy(update={"calibration": calibration, "unsure": unsure})
+    checkpoint = replace(checkpoint, config=fitted)
+
     detector = Detector(checkpoint, DiskCache())
     predictions = score(detector, held_out)
     if with_probe:

@@ -1,21 +1,22 @@
 """The one training loop: on a CPU, a GPU or several processes, with frozen backbones or not. It sees no test post."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from accelerate import Accelerator, DataLoaderConfiguration, DistributedDataParallelKwargs, InitProcessGroupKwargs
 from accelerate.utils import set_seed
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
-from postlens.data.dataset import Example, labels_and_weights
+from postlens.data.dataset import Example, by_source, labels_and_weights
 from postlens.detectors.model import Model, fake_logit
 from postlens.encoders.base import Features
 from postlens.encoders.cache import DiskCache
@@ -23,11 +24,13 @@ from postlens.errors import PostlensError
 from postlens.evaluation.calibration import calibrate
 from postlens.evaluation.metrics import METRICS
 from postlens.files import replacing
-from postlens.post import Label
+from postlens.post import Label, Photo
 from postlens.training.recipe import Training
 from postlens.training.sampling import Row, epoch_rows
 
 log = logging.getLogger(__name__)
+
+Batch = tuple[Features, dict[str, Tensor]]
 
 
 def make_accelerator(run_folder: Path) -> Accelerator:
@@ -53,6 +56,7 @@ class Trainer:
     settings: Training
     accelerator: Accelerator
     state_file: Path
+    reposts: Mapping[Photo, Photo]
 
     def fit(self, train: Sequence[Example], events: Sequence[int], validation: Sequence[Example]) -> int:
         """Leave the best epoch's weights in the model, and return its number. A killed run goes on where it was."""
@@ -69,7 +73,8 @@ class Trainer:
 
         while len(scores) < self.settings.epochs and len(scores) - best_epoch(scores) < self.settings.patience:
             epoch = len(scores) + 1
-            loss = self.train_epoch(wrapped, optimizer, epoch_rows(train, events, self.settings, epoch), epoch)
+            rows = epoch_rows(train, events, self.settings, epoch)
+            loss = self.train_epoch(wrapped, optimizer, rows, epoch)
             figures = self.validate(validation)
             scores.append(figures[self.settings.monitor])
             if best_epoch(scores) == epoch:
@@ -86,10 +91,13 @@ class Trainer:
         wrapped.train()
         losses = []
         quiet = not self.accelerator.is_main_process
-        for inputs, targets in tqdm(self.loader(rows), f"Epoch {epoch}", unit="batch", leave=False, disable=quiet):
+        batches = self.loader(rows, self.with_reposts if self.reposts else self.batch)
+        for inputs, targets in tqdm(batches, f"Epoch {epoch}", unit="batch", leave=False, disable=quiet):
             output = wrapped(inputs)
             with self.accelerator.autocast():
                 loss = self.model.network.loss(output, targets)
+            if self.reposts:
+                loss = loss + self.settings.repost_penalty * F.mse_loss(*fake_logit(output).float().chunk(2))
             self.accelerator.backward(loss)
             self.accelerator.clip_grad_norm_(wrapped.parameters(), 1.0)
             optimizer.step()
@@ -102,23 +110,32 @@ class Trainer:
 
     @torch.no_grad()
     def validate(self, examples: Sequence[Example]) -> dict[str, float]:
-        """The calibrated figures, each photo counting once."""
+        """The calibrated figures, each photo counting once, as the mean over the data sets."""
         self.model.eval()
-        batches = self.loader([(example, 0) for example in examples])
+        batches = self.loader([(example, 0) for example in examples], self.batch)
         # Not through `forward`, which mixed precision has wrapped: the epoch is chosen in float32, as posts are served.
         outputs = (self.model.network(self.model.features(inputs)) for inputs, _ in batches)
         gathered = [self.accelerator.gather_for_metrics(fake_logit(output)) for output in outputs]
         logits = torch.cat(gathered).double().cpu().numpy()
         fake, weights = labels_and_weights(examples)
         p_fake = calibrate(fake, logits, weights).probability(logits)
-        return {name: metric(fake, p_fake, weights) for name, metric in METRICS.items()}
+        parts = [(fake[source], p_fake[source], weights[source]) for source in by_source(examples)]
+        return {name: float(np.nanmean([metric(*part) for part in parts])) for name, metric in METRICS.items()}
 
-    def loader(self, rows: Sequence[Row]) -> DataLoader:
+    def loader(self, rows: Sequence[Row], collate: Callable[[Sequence[Row]], Batch]) -> DataLoader:
         return self.accelerator.prepare_data_loader(
-            DataLoader(cast(Dataset, rows), self.settings.batch_size, collate_fn=self.batch)
+            DataLoader(cast(Dataset, rows), self.settings.batch_size, collate_fn=collate)
         )
 
-    def batch(self, rows: Sequence[Row]) -> tuple[Features, dict[str, Tensor]]:
+    def with_reposts(self, rows: Sequence[Row]) -> Batch:
+        """The rows, and then the same again with copies of their photos."""
+        copies = [
+            (replace(example, post=replace(example.post, image=self.reposts[example.post.photo])), event)
+            for example, event in rows
+        ]
+        return self.batch([*rows, *copies])
+
+    def batch(self, rows: Sequence[Row]) -> Batch:
         examples, events = zip(*rows, strict=True)
         labels = [int(example.label == Label.FAKE) for example in examples]
         inputs = self.model.inputs([example.post for example in examples], DiskCache())

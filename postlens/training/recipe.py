@@ -9,8 +9,8 @@ import yaml
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from postlens.data.splits import Strategy
-from postlens.detectors.config import Unsure
 from postlens.detectors.model import Blueprint
+from postlens.detectors.unsure import Caution
 from postlens.errors import PostlensError
 from postlens.files import assets
 from postlens.settings import Settings, validating
@@ -32,11 +32,13 @@ class Training(Settings):
     # The share of draws that get a random other photo. With few photos, a network otherwise learns them by heart
     # and never reads the text.
     photo_swap: float = Field(default=0, ge=0, le=1)
+    reposts: bool = False  # whether each draw comes with a cropped, shrunk and recompressed copy of its photo
+    repost_penalty: float = Field(default=0, ge=0)  # on the squared difference between the two logits
 
 
 class Recipe(Blueprint):
     training: Training = Training()
-    unsure: Unsure = Unsure()
+    unsure: Caution = Caution()
 
 
 def recipe_names() -> list[str]:

@@ -11,15 +11,17 @@ from accelerate import Accelerator
 from accelerate.utils import set_seed
 
 from postlens.data.dataset import Dataset, Example, Split
+from postlens.data.reposts import stored_repost
 from postlens.data.splits import split_dataset
-from postlens.detectors.checkpoint import Checkpoint, save_tensors
+from postlens.detectors.checkpoint import Checkpoint, save_weights
 from postlens.detectors.config import CheckpointConfig
 from postlens.detectors.model import Blueprint, Model
 from postlens.detectors.registry import build_model
+from postlens.detectors.unsure import Unsure
 from postlens.encoders.cache import DiskCache
 from postlens.errors import PostlensError
 from postlens.evaluation.scoring import batches_of, fill_caches
-from postlens.files import replacing
+from postlens.files import check_new_folder, replacing
 from postlens.post import Label, Post
 from postlens.training.finishing import complete, describe_training
 from postlens.training.loop import Trainer, make_accelerator
@@ -33,8 +35,7 @@ log = logging.getLogger(__name__)
 def train(recipe: Recipe, dataset: Dataset, out: Path, with_probe: bool = True) -> None:
     """`out` appears whole or not at all. The logs, and the state to resume from, go into a folder beside it."""
     out, settings = out.resolve(), recipe.training
-    if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise PostlensError(f"'{out}' exists already, and training never overwrites; choose another --out.")
+    check_new_folder(out)
     run_folder = out.with_name(f"{out.name}.training")
     accelerator = make_accelerator(run_folder)
     if settings.batch_size % accelerator.num_processes:
@@ -53,6 +54,10 @@ def train(recipe: Recipe, dataset: Dataset, out: Path, with_probe: bool = True) 
         if start:
             take_weights(model, start)
         fill_caches(model, [example.post for example in taught + watched])
+        photos = {example.post.photo for example in taught}
+        reposts = {photo: stored_repost(photo) for photo in photos} if settings.reposts else {}
+        if not model.image.private:
+            DiskCache().fill(model.image, [Post(image=repost) for repost in reposts.values()])
     # Captioned now, so that a post keeps its caption when its photo is swapped.
     taught = [replace(example, post=model.captioned([example.post])[0]) for example in taught]
     if not start:  # Its weights go with the statistics that it brought.
@@ -61,14 +66,14 @@ def train(recipe: Recipe, dataset: Dataset, out: Path, with_probe: bool = True) 
     run = run_name(recipe, dataset)
     state_file = run_folder / f"{run}.state"
     accelerator.init_trackers(run)
-    epoch = Trainer(model, settings, accelerator, state_file).fit(taught, events, watched)
+    epoch = Trainer(model, settings, accelerator, state_file, reposts).fit(taught, events, watched)
     if _finish(accelerator):
         learned = describe_training(recipe, dataset, taught, epoch)
-        config = CheckpointConfig(**dict(blueprint), unsure=recipe.unsure, learned=learned)
+        config = CheckpointConfig(**dict(blueprint), unsure=Unsure(**dict(recipe.unsure)), learned=learned)
         with replacing(out) as folder:
             folder.mkdir()
-            save_tensors(folder, model, known | {example.post.photo.sha256 for example in taught})
-            complete(Checkpoint(out.name, folder, config), dataset, taught, with_probe)
+            save_weights(folder, model)
+            complete(Checkpoint(out.name, folder, config), dataset, taught, known, with_probe)
         state_file.unlink()
         log.info("Saved the weights of epoch %d in '%s'.", epoch, out)
 

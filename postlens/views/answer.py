@@ -7,7 +7,8 @@ import numpy as np
 from markupsafe import Markup
 
 from postlens.detectors.checkpoint import Checkpoint
-from postlens.detectors.prediction import Prediction
+from postlens.detectors.detector import Detector
+from postlens.detectors.prediction import Prediction, Verdict
 from postlens.evaluation.wording import track_record
 from postlens.plots.signals import SIGNALS, Signal
 from postlens.views.rendering import render
@@ -15,14 +16,32 @@ from postlens.views.rendering import render
 BARS = 40
 
 
-def answer(checkpoint: Checkpoint, prediction: Prediction) -> Markup:
-    return render("answer", checkpoint=checkpoint, prediction=prediction, record=track_record(checkpoint))
+def answer(detector: Detector, prediction: Prediction) -> Markup:
+    return render(
+        "answer",
+        checkpoint=detector.checkpoint,
+        prediction=prediction,
+        record=track_record(detector.checkpoint),
+        indexes="; ".join(map(str, detector.indexes)),
+    )
 
 
 def comparison(checkpoints: Mapping[str, Checkpoint], results: Mapping[str, Prediction | str]) -> Markup:
     """A text in the place of a prediction says why there is none yet."""
     rows = [(checkpoints[name], result, track_record(checkpoints[name])) for name, result in results.items()]
-    return render("comparison", rows=rows)
+    camps = {
+        verdict: [
+            name for name, result in results.items() if isinstance(result, Prediction) and result.verdict == verdict
+        ]
+        for verdict in Verdict
+    }
+    approaches = {checkpoint.title: checkpoint.approach for checkpoint in checkpoints.values() if checkpoint.approach}
+    return render(
+        "comparison",
+        rows=rows,
+        camps={verdict: names for verdict, names in camps.items() if names},
+        approaches=approaches,
+    )
 
 
 def signals(checkpoint: Checkpoint, prediction: Prediction) -> Markup:

@@ -6,10 +6,11 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
+from postlens.detectors.registry import model_class
 from postlens.evaluation.comparison import measure, paired_difference, same_posts
 from postlens.evaluation.metrics import confusion
 from postlens.evaluation.reported import reported
-from postlens.evaluation.results import Table, best_baseline, read_results, result_tables
+from postlens.evaluation.results import Table, ablation_tables, best_baseline, read_results, result_tables
 from postlens.evaluation.scoring import Scores
 from postlens.evaluation.wording import ranged, short
 from postlens.views.rendering import render
@@ -26,9 +27,12 @@ def headline(chosen: Mapping[str, Scores]) -> Markup:
         rows.append([f"Best baseline: {run['row']}", *figures, first.data])
     elif "probe" in first.summary:
         rows.append(_row("Linear probe on the same backbones", first.data, first.summary["probe"]))
-    for scores in {(each.data, each.checkpoint.title): each for each in chosen.values()}.values():
-        if scores.split == "test" and (figure := reported(scores.data, scores.checkpoint.config.architecture)):
-            rows.append([f"Reported for {scores.checkpoint.title}", figure, "", "", "", "The paper's own"])
+    # Our own network stands beside the paper that it builds on.
+    for data, paper in sorted(
+        {(each.data, each.checkpoint.config.architecture.removesuffix("-plus")) for each in chosen.values()}
+    ):
+        if first.split == "test" and (figure := reported(data, paper)):
+            rows.append([f"Reported for {model_class(paper).title}", figure, "", "", "", "The paper's own"])
 
     notes = ["In brackets are 95% intervals from resampling photos. “Per photo” counts a much-shared photo once."]
     notes += [_difference(list(chosen), first.table, other.table) for other in others]
@@ -53,11 +57,12 @@ def matrices(chosen: Mapping[str, Scores], threshold: float) -> Markup:
 
 
 def reproduction() -> Markup:
+    results = read_results()
     notes = [
         "Test figures from “postlens reproduce”, with the standard deviation over seeds. A claim held, or failed, "
         "where its 95% interval leaves out zero. Our backbones are frozen and our data is smaller than the papers'."
     ]
-    return render("tables", tables=list(result_tables(read_results())), notes=notes)
+    return render("tables", tables=[*result_tables(results), *ablation_tables(results)], notes=notes)
 
 
 def _row(name: str, posts: str, figures: dict[str, Any]) -> list[str]:

@@ -11,18 +11,16 @@ from postlens.explain.attribution import Completeness, Method
 from postlens.explain.deletion import SHARES_DELETED, Deletion
 from postlens.explain.explanation import Explanation
 from postlens.explain.words import Word
-from postlens.plots.heatmaps import overlay
 from postlens.plots.internals import dct_histograms, gate_curves
 from postlens.plots.signals import SIGNALS, Signal
 from postlens.plots.style import inline_svg
-from postlens.views.rendering import data_uri, render
+from postlens.views.rendering import heatmap_uri, render
 
 METHODS = {
     Method.FAST: "integrated gradients on the backbones' features",
     Method.INTEGRATED_GRADIENTS: "integrated gradients through the whole backbones",
     Method.GRAD_CAM: "Grad-CAM on the backbones' last layers",
 }
-OVERLAY_SIZE = (140, 140)  # The page stretches it over the photo.
 
 
 def evidence(explanation: Explanation) -> Markup:
@@ -33,9 +31,9 @@ def evidence(explanation: Explanation) -> Markup:
         pieces=_pieces(explanation),
         strongest_word=max(abs(word.score) for word in explanation.words),
         strongest_region=np.abs(regions).max(),
-        overlay=data_uri(overlay(regions, OVERLAY_SIZE)),
+        overlay=heatmap_uri(regions),
         total_share=sum(map(abs, explanation.shares.values())),
-        method=METHODS[explanation.method],
+        method=METHODS[explanation.method] + "; for words, leaving each out" * explanation.by_omission,
         completeness=explanation.completeness and completeness_line(explanation.completeness),
     )
 

@@ -2,15 +2,23 @@
 
 import base64
 import io
+import threading
 from importlib.resources import files
 from typing import Any
 
+import numpy as np
+from cachetools import LRUCache, cached
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from PIL import Image
 
+from postlens.plots.heatmaps import overlay
 from postlens.plots.style import ACCENTS, FAKE, NEUTRAL, REAL
 from postlens.post import Photo
+from postlens.provenance.index import match_lines
+
+OVERLAY_SIZE = (140, 140)  # The page stretches it over the photo.
+PREVIEW_BYTES = 8 * 2**20
 
 _static = files(__package__) / "static"
 _colours = f":root {{ --fake: {FAKE}; --real: {REAL}; --unsure: {NEUTRAL}; --accent: {ACCENTS[0]}; }}\n"
@@ -24,11 +32,16 @@ def data_uri(image: Image.Image) -> str:
     return f"data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}"
 
 
+@cached(LRUCache(PREVIEW_BYTES, len), key=lambda photo, side=720: (photo.sha256, side), lock=threading.Lock())
 def photo_uri(photo: Photo, side: int = 720) -> str:
     """Our own decoding, since a browser cannot show every format, and would pass on the file's metadata."""
     image = photo.upright()
     image.thumbnail((side, side))
     return data_uri(image)
+
+
+def heatmap_uri(regions: Any) -> str:
+    return data_uri(overlay(np.asarray(regions), OVERLAY_SIZE))
 
 
 def percent(probability: float) -> str:
@@ -39,7 +52,12 @@ def percent(probability: float) -> str:
 _templates = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_templates.filters |= {"photo_uri": photo_uri, "percent": percent}
+_templates.filters |= {
+    "photo_uri": photo_uri,
+    "percent": percent,
+    "match_lines": match_lines,
+    "heatmap_uri": heatmap_uri,
+}
 
 
 def render(template: str, **values: Any) -> Markup:

@@ -1,10 +1,11 @@
 """Many posts: a stream of results in the input's order, and a CSV file of them."""
 
+import codecs
 import csv
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from tqdm import tqdm
 
@@ -13,26 +14,33 @@ from postlens.detectors.detector import Detector
 from postlens.encoders.cache import BATCH
 from postlens.files import replacing
 from postlens.post import Post
+from postlens.provenance.index import match_lines
 
 COLUMNS = ("id", "checkpoint", "verdict", "p_fake", "reasons", "notes", "error")
 
 
 def predict_stream(
-    detector: Detector, rows: Iterable[Post | BadRow], progress: bool = False
+    detector: Detector, rows: Iterable[Post | BadRow], progress: bool = False, size: int = BATCH
 ) -> Iterator[dict[str, Any]]:
     remaining = iter(tqdm(rows, "Predicting", unit="post", disable=not progress))
-    while batch := list(islice(remaining, BATCH)):
+    while batch := list(islice(remaining, size)):
         predictions = iter(detector.predict_many([row for row in batch if isinstance(row, Post)]))
         yield from (next(predictions).to_dict() if isinstance(row, Post) else row._asdict() for row in batch)
 
 
 def write_csv(results: Iterable[dict[str, Any]], path: Path, signals: Iterable[str]) -> None:
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        write_rows(results, file, signals)
+
+
+def write_rows(results: Iterable[dict[str, Any]], file: BinaryIO, more_columns: Iterable[str]) -> None:
     # Without the byte-order mark, Excel takes the file for a local code page.
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        writer = csv.DictWriter(file, [*COLUMNS, *signals], extrasaction="ignore")
-        writer.writeheader()
-        for result in results:
-            writer.writerow({name: as_cell(value) for name, value in (result | result.get("signals", {})).items()})
+    text = codecs.getwriter("utf-8-sig")(file, "replace")
+    writer = csv.DictWriter(text, [*COLUMNS, *more_columns, "seen_before"], extrasaction="ignore")
+    writer.writeheader()
+    for result in results:
+        cells = result | result.get("signals", {}) | {"seen_before": match_lines(result.get("seen_before", []))}
+        writer.writerow({name: as_cell(value) for name, value in cells.items()})
 
 
 def as_cell(value: Any) -> Any:

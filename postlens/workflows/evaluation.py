@@ -1,9 +1,11 @@
 """Evaluating a checkpoint, on its stored predictions or afresh on labelled posts."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from postlens.data import read_dataset
 from postlens.data.archive import ImageArchive
@@ -16,7 +18,8 @@ from postlens.encoders.cache import DiskCache
 from postlens.errors import PostlensError
 from postlens.evaluation.metrics import summarise
 from postlens.evaluation.scoring import Scores, fill_caches, score
-from postlens.evaluation.wording import held_out_posts
+from postlens.evaluation.stress import stress
+from postlens.evaluation.wording import held_out_posts, parts_by_source
 from postlens.progress import Progress, unreported
 
 log = logging.getLogger(__name__)
@@ -34,14 +37,26 @@ def evaluate(reference: str | None, data: Path | None, split: str | None, fake_l
     return score_dataset(Detector(checkpoint, DiskCache()), dataset, split)
 
 
+def stress_test(reference: str | None, data: Sequence[Path], fake_label: str | None) -> dict[str, dict[str, Any]]:
+    """By data set, on its validation split; a table that names no splits is taken whole."""
+    detector, results = Detector(Checkpoint.open(reference), DiskCache()), {}
+    for dataset in [read_dataset(path, fake_label) for path in data]:
+        split = Split.VALIDATION if any(example.split for example in dataset.examples) else ALL
+        results[dataset.source.name] = stress(detector, examples_of(dataset, split, detector.checkpoint))
+    return results
+
+
 @cache
-def stored_scores(checkpoint: Checkpoint, split: str | None) -> Scores:
+def stored_scores(checkpoint: Checkpoint, split: str | None, source: str | None = None) -> Scores:
+    """With `source`, that data set's posts alone, if the checkpoint has them."""
     stored = checkpoint.predictions
     table = stored[stored.split == split] if split else held_out_posts(checkpoint)
     if table.empty:
         splits = " and ".join(stored.split.unique())
         raise PostlensError(f"'{checkpoint.name}' stores only its {splits} predictions; add --data to score others.")
-    return Scores(checkpoint, checkpoint.config.learned.data, table.split.iloc[0], table, summarise(table), stored=True)
+    parts = parts_by_source(checkpoint, table)
+    data, table = (source, parts[source]) if source and source in parts else (checkpoint.config.learned.data, table)
+    return Scores(checkpoint, data, table.split.iloc[0], table, summarise(table), stored=True)
 
 
 def with_posts(scores: Scores, dataset: Dataset | None) -> Scores:

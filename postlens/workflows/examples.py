@@ -7,6 +7,10 @@ from typing import NamedTuple
 from postlens.post import Post
 
 
+def example_photo(file: str) -> Path:
+    return Path(str(files("skimage") / "data" / file))
+
+
 class ExamplePost(NamedTuple):
     file: str
     true: bool
@@ -14,7 +18,7 @@ class ExamplePost(NamedTuple):
 
     @property
     def path(self) -> Path:
-        return Path(str(files("skimage") / "data" / self.file))
+        return example_photo(self.file)
 
     def post(self) -> Post:
         return Post(self.text, self.path)

@@ -42,6 +42,19 @@ ROWS = {
     **{f"mfffnd-fusion-{kind}": _variant("mfffnd", f"fusion={kind}") for kind in ("attention", "multi-head")},
     **{f"mfffnd-frequency-{kind}": _variant("mfffnd", f"frequency={kind}") for kind in ("linear", "dct-cnn")},
 }
+# Trained on all the given sets together, and judged in a table of their own.
+PLUS_ROWS = {
+    "bsean-plus": (),
+    "bsean-plus-without-gates": ("network.gates=false",),
+    "bsean-plus-without-direct-deviation": ("network.direct_deviation=false",),
+    "bsean-plus-without-swapped-pairs": ("network.lambda_pairs=0", "network.lambda_swapped=0"),
+    "bsean-plus-without-hard-negatives": ("network.hard_negatives=false",),
+    "bsean-plus-without-cues": ("network.text_cue=0", "network.image_cue=0"),
+    "bsean-plus-without-event-offsets": ("network.event_offsets=false",),
+    "bsean-plus-without-repost-penalty": ("repost_penalty=0",),
+    "bsean-plus-without-reposts": ("reposts=false",),
+    "bsean-plus-without-reposts-or-shrinking": ("reposts=false", "preprocessing.image_detail=null"),
+}
 MAIN = ["bsean", "mfffnd", *BASELINES, "eann-style"]
 # What a laptop runs unless told otherwise.
 LAPTOP = {
@@ -60,12 +73,21 @@ PLATFORMS = {"MediaEval 2016": "twitter", "Fakeddit": "reddit", "Weibo": "weibo"
 
 def chosen_rows(patterns: list[str], data: str, recipe: str) -> list[str]:
     patterns = patterns or (["*"] if recipe == "paper" else LAPTOP.get(data, MAIN))
-    if unknown := [pattern for pattern in patterns if not any(fnmatch(name, pattern) for name in ROWS)]:
-        raise PostlensError(f"There is no row named '{unknown[0]}'; the rows are {', '.join(ROWS)}.")
+    names = [*ROWS, *PLUS_ROWS]
+    if unknown := [pattern for pattern in patterns if not any(fnmatch(name, pattern) for name in names)]:
+        raise PostlensError(f"There is no row named '{unknown[0]}'; the rows are {', '.join(names)}.")
     return [name for name in ROWS if any(fnmatch(name, pattern) for pattern in patterns)]
 
 
+def chosen_plus_rows(patterns: list[str], datasets: int, recipe: str) -> list[str]:
+    """Unasked, they run on a laptop with several sets."""
+    patterns = patterns or ["*"] * (datasets > 1 and recipe == "laptop")
+    return [name for name in PLUS_ROWS if any(fnmatch(name, pattern) for pattern in patterns)]
+
+
 def recipe_name(architecture: str, data: str, recipe: str) -> str:
+    if architecture == "bsean-plus":
+        return architecture
     platform = PLATFORMS.get(data)
     if recipe == "paper":
         return f"{architecture}-paper-weibo" if platform == "weibo" else f"{architecture}-paper"

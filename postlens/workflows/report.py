@@ -19,7 +19,7 @@ def report(
     what_ifs = what_ifs or [what_if(detector, explanation.post, change) for change in usual_changes(explanation)]
     return views.render(
         "report",
-        answer=views.answer(detector.checkpoint, explanation.prediction),
+        answer=views.answer(detector, explanation.prediction),
         evidence=views.evidence(explanation),
         check=views.check(deletions or check_by_deletion(detector, explanation)),
         signals=views.signals(detector.checkpoint, explanation.prediction),

@@ -1,6 +1,5 @@
 """Run rows of the papers' tables. Each finished run leaves its test predictions, from which all figures follow."""
 
-import json
 import logging
 import shutil
 from collections import defaultdict
@@ -18,12 +17,11 @@ from postlens.data.dataset import Dataset, Split, photo_weights
 from postlens.data.splits import split_dataset
 from postlens.detectors.checkpoint import Checkpoint, read_predictions, write_predictions
 from postlens.detectors.registry import build_model
-from postlens.encoders.hub import Backbone
 from postlens.errors import PostlensError
 from postlens.evaluation import baselines
 from postlens.evaluation.claims import judge_claims
 from postlens.evaluation.metrics import METRICS, accuracy, ece, is_fake
-from postlens.evaluation.results import RESULTS, read_results
+from postlens.evaluation.results import read_results, write_results
 from postlens.evaluation.scoring import described
 from postlens.files import cache_folder, replacing
 from postlens.training.recipe import Recipe, load_recipe
@@ -31,7 +29,6 @@ from postlens.training.run import run_name, train, usable
 from postlens.workflows.experiments import ROWS, chosen_rows, recipe_name
 
 log = logging.getLogger(__name__)
-SIGLIP = Backbone(id="google/siglip2-base-patch16-224", revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2")
 KEPT_COLUMNS = ["id", "photo_group", "label", "logit", "p_fake", "deviation", "gate_text", "gate_image"]
 
 
@@ -80,10 +77,7 @@ class Reproduction:
                 for each in [*results["runs"], run]
             }
             runs = [by_key[key] for key in sorted(by_key)]
-            with replacing(self.out / RESULTS) as scratch:
-                scratch.write_text(
-                    json.dumps({"runs": runs, "claims": self.claims(runs)}, indent=1) + "\n", encoding="utf-8"
-                )
+            write_results(self.out, results | {"runs": runs, "claims": self.claims(runs)})
 
     def claims(self, runs: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
         tables: dict[tuple[str, str], dict[str, list[pd.DataFrame]]] = defaultdict(lambda: defaultdict(list))
@@ -119,7 +113,8 @@ def _baseline(row: str, recipe: Recipe, dataset: Dataset) -> pd.DataFrame:
         case "tf-idf":
             baseline = baselines.tf_idf(taught, validation, recipe.preprocessing)
         case "clip-style":
-            baseline = baselines.aligned_probe(SIGLIP, taught, validation)
+            aligned = load_recipe(recipe_name("bsean-plus", dataset.source.name, "laptop"))
+            baseline = baselines.aligned_probe(aligned, taught, validation)
         case _:
             model = build_model(recipe.model_copy(update={"backbones": recipe.backbones.pinned()}))
             baseline = baselines.backbone_probe(

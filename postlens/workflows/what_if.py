@@ -57,7 +57,7 @@ def what_if(detector: Detector, post: Post, change: Change) -> WhatIf:
     if not str(change):
         raise PostlensError("Choose something to change first.")
     changed = change.apply(post)
-    return WhatIf(str(change), Outcome(post, detector.predict(post)), Outcome(changed, detector.predict(changed)))
+    return WhatIf(str(change), *(Outcome(each, detector.predict(each, look_up=False)) for each in (post, changed)))
 
 
 def usual_changes(explanation: Explanation) -> list[Change]:

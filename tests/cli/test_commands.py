@@ -134,6 +134,32 @@ def test_an_audit_prints_json_or_sentences(postlens, table):
 
 
 def test_bench_reports_a_ratio_beside_its_target(postlens, tiny):
-    [row] = json.loads(postlens("bench", *tiny, "--json").out)
+    [row] = json.loads(postlens("bench", *tiny, "--only", "explanation", "--json").out)
     assert row["value"] == pytest.approx(row["seconds"] / row["baseline_seconds"])
     assert row["met"] == (row["value"] <= row["target"])
+
+
+def test_stress_finds_that_retyping_moves_a_plain_reader_nowhere(postlens, tiny_checkpoints, table):
+    arguments = "stress", "--checkpoint", tiny_checkpoints["bsean-plus"], "--data", table
+    [result] = json.loads(postlens(*arguments, "--json").out).values()
+    assert (result["photos"], list(result["real_posts"])) == (6, ["own", "swapped", "other_event"])
+    assert [result["moved"][change] for change in ("upper_case", "punctuation", "link")] == [0, 0, 0]
+    assert f"auc {result['real_posts']['swapped']['deviation_auc']:.3f}" in postlens(*arguments).out
+
+
+def test_an_archives_index_adds_its_matches(postlens, tiny, tmp_path):
+    (tmp_path / "archive" / "the flood").mkdir(parents=True)
+    picture(3, (480, 360)).save(tmp_path / "archive" / "the flood" / "a.JPG", "JPEG")
+    (tmp_path / "archive" / "broken.png").write_bytes(b"junk")
+    picture(3, (480, 360)).crop((40, 30, 440, 330)).save(tmp_path / "copy.png")
+    assert "1 photos of archive" in postlens("index", tmp_path / "archive", "--out", tmp_path / "index").out
+    assert "exists already" in postlens("index", tmp_path / "archive", "--out", tmp_path / "index").status
+
+    asked = "predict", *tiny, "--text", "storm", "--image", tmp_path / "copy.png"
+    plain, indexed = (
+        json.loads(postlens(*asked, "--json", *more).out) for more in ([], ["--index", tmp_path / "index"])
+    )
+    assert [(each["image_id"], each["dataset"]) for each in indexed["seen_before"]] == [("the flood/a.JPG", "archive")]
+    assert indexed | {"seen_before": []} == plain
+    assert "circulating, about the flood." in postlens(*asked, "--index", tmp_path / "index").out
+    assert "not a whole index" in postlens(*asked, "--index", tmp_path / "archive").status

@@ -9,6 +9,7 @@ from safetensors.torch import load_file, save_file
 from postlens import Detector, Post, PostlensError
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.config import Calibration
+from postlens.detectors.unsure import Unsure
 
 
 def test_a_saved_checkpoint_reloads_to_its_stored_predictions(detector, dataset):
@@ -27,7 +28,8 @@ def test_batch_mates_change_no_prediction(detector, post):
 
 
 def test_a_detector_reports_its_own_signals_and_no_others(detector, post):
-    expected = {"BSEAN": {"deviation", "gate_text", "gate_image"}, "MFFFND-Co": {"consistency", "caption"}}
+    gated = {"deviation", "gate_text", "gate_image"}
+    expected = {"BSEAN": gated, "BSEAN+": gated, "MFFFND-Co": {"consistency", "caption"}}
     assert detector.predict(post).signals.keys() == expected[detector.checkpoint.title]
 
 
@@ -40,18 +42,23 @@ def test_half_a_post_is_unsure_and_has_no_probability(detector, post, lacking, p
 
 @pytest.mark.parametrize(("bias", "verdict"), [(-0.5, "real"), (-0.3, "unsure"), (0.3, "unsure"), (0.5, "fake")])
 def test_a_probability_near_even_is_no_verdict(detector, post, bias, verdict):
-    config = detector.checkpoint.config.model_copy(update={"calibration": Calibration(temperature=1e9, bias=bias)})
+    config = detector.checkpoint.config.model_copy(
+        update={"calibration": Calibration(temperature=1e9, bias=bias), "unsure": Unsure()}
+    )
     prediction = Detector(replace(detector.checkpoint, config=config)).predict(post)
     assert (prediction.verdict, bool(prediction.reasons)) == (verdict, verdict == "unsure")
 
 
 def test_a_text_of_links_alone_is_unsure_and_a_cut_one_says_so(detector, post):
     assert "nothing that this model reads" in detector.predict(replace(post, text="https://a.b @c")).reasons[0]
-    assert "first 64 tokens" in detector.predict(replace(post, text="storm " * 99)).notes[0]
+    assert (
+        f"first {detector.model.text.preprocessing.max_tokens} tokens"
+        in detector.predict(replace(post, text="storm " * 99)).notes[0]
+    )
 
 
 def test_detectors_share_a_frozen_backbone_and_store_none(tiny_checkpoints):
-    first, second = map(Detector.from_pretrained, tiny_checkpoints.values())
+    first, second, _ = map(Detector.from_pretrained, tiny_checkpoints.values())
     assert first.model.text.module is second.model.text.module
     weights = load_file(first.checkpoint.folder / "model.safetensors")
     assert {(name.split(".")[0], values.dtype) for name, values in weights.items()} == {("network", torch.float16)}

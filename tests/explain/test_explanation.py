@@ -18,7 +18,8 @@ def words_of(detector, text):
     return split_words(text, detector.model.text.read(text))
 
 
-def test_pieces_merge_into_words_as_typed_and_the_unread_are_marked(detector):
+def test_pieces_merge_into_words_as_typed_and_the_unread_are_marked(tiny_checkpoints):
+    detector = Detector.from_pretrained(tiny_checkpoints["bsean"])
     words, _ = words_of(detector, "RT @bob: Don't panic👨‍👩‍👧 &amp; 地震 #Sandy 3.5 http://t.co/x")
     assert [word.text for word in words if not word.read] == ["RT", "@bob:", "http://t.co/x"]
     assert [word.text for word in words if word.read] == [
@@ -35,7 +36,9 @@ def test_pieces_merge_into_words_as_typed_and_the_unread_are_marked(detector):
 
 def test_a_cut_tail_is_unread(detector):
     words, _ = words_of(detector, "storm " * 70)
-    assert [word.read for word in words] == [True] * 62 + [False] * 8
+    assert [word.read for word in words] == [True] * (room := 15 if detector.model.text.summarises else 62) + [
+        False
+    ] * (70 - room)
 
 
 @given(st.text() | st.text("a é震😀@&;#.\u200d\u0301\n"))
@@ -66,19 +69,31 @@ def test_the_shares_add_up_to_the_change_from_a_neutral_post(detector, post):
     assert list(shares) == ["text", "image", *(["frequency", "consistency"] if detector.model.captioner else [])]
 
 
-def test_every_word_has_an_attention_map_and_only_bmmns_is_signed(detector, post):
+def test_every_word_has_an_attention_map_and_only_a_signed_one_goes_below_zero(detector, post):
     explanation = explain(detector, post)
-    assert {each.name for each in explanation.attention} in ({"BMMN", "SIE"}, {"Co-attention"})
+    assert {each.name for each in explanation.attention} in ({"BMMN", "SIE"}, {"Co-attention"}, {"Match"})
     for each in explanation.attention:
         assert each.weights.shape == (len(explanation.words), *explanation.regions.shape)
-        assert bool((each.weights < 0).any()) == each.signed == (each.name == "BMMN")
+        assert bool((each.weights < 0).any()) == each.signed == (each.name in ("BMMN", "Match"))
 
 
-def test_maps_change_when_the_trained_weights_are_randomised(detector, post):
+@pytest.mark.parametrize("architecture", ["bsean", "mfffnd"])
+def test_maps_change_when_the_trained_weights_are_randomised(tiny_checkpoints, architecture, post):
+    detector = Detector.from_pretrained(tiny_checkpoints[architecture])
     scrambled = with_random_weights(Detector(detector.checkpoint))
     trained, random = explain(detector, post), explain(scrambled, post)
     assert likeness(trained, explain(detector, post)) == pytest.approx({"words": 1, "regions": 1})
     assert max(likeness(trained, random).values()) < 0.95
+
+
+def test_a_summed_up_texts_word_scores_what_the_answer_loses_without_it(tiny_checkpoints, post):
+    detector = Detector.from_pretrained(tiny_checkpoints["bsean-plus"])
+    whole, lacking = (
+        detector.predict(replace(post, text=text)) for text in (post.text, post.text.removeprefix("hoax"))
+    )
+    lost = (whole.logit - lacking.logit) / detector.checkpoint.config.calibration.temperature
+    assert explain(detector, post).words[0].score == pytest.approx(lost, abs=1e-4)
+    assert lost > 0
 
 
 def test_explanations_in_progress_change_no_other_prediction(detector, post):

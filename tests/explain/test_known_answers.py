@@ -13,6 +13,7 @@ from postlens import Detector, Post
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.config import Calibration
 from postlens.detectors.model import Model
+from postlens.detectors.unsure import Unsure
 from postlens.explain.attribution import Method
 from postlens.explain.deletion import check_by_deletion
 from postlens.explain.explanation import explain
@@ -79,7 +80,9 @@ def toy(tiny_checkpoints, monkeypatch):
 
     def toy(**network):
         checkpoint = Checkpoint.open(tiny_checkpoints["bsean"])
-        config = checkpoint.config.model_copy(update={"network": network, "calibration": Calibration()})
+        config = checkpoint.config.model_copy(
+            update={"network": network, "calibration": Calibration(), "unsure": Unsure()}
+        )
         return Detector(replace(checkpoint, config=config))
 
     return toy

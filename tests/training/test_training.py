@@ -188,5 +188,5 @@ def test_what_the_starting_checkpoint_learned_is_never_held_out(trained, tiny_ch
 @pytest.mark.parametrize("name", recipe_names())
 def test_every_shipped_recipe_is_valid_and_reads_its_language(name):
     recipe = load_recipe(name, ["backbones.text.fine_tune=false", "backbones.image.fine_tune=false"])
-    assert build_model(recipe).blueprint.architecture == name.split("-")[0]
+    assert build_model(recipe).blueprint.architecture in (name, name.split("-")[0])
     assert recipe.backbones.text.id.endswith("chinese") == name.endswith("weibo")

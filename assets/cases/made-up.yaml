@@ -1,0 +1,38 @@
+# Our own texts, over the photos that scikit-image ships. A test holds each lesson to the default detector's `verdict`.
+- id: match
+  lesson: "A match: text and photo fit, so the model finds no warning sign. That is not proof."
+  image: rocket.jpg
+  text: A Falcon 9 rocket stands on its launch pad at Cape Canaveral, Florida.
+  label: real
+  verdict: real
+- id: mismatch
+  lesson: "A mismatch: the photo has nothing to do with the text, and the model notices."
+  image: coffee.png
+  text: Thousands flee as a volcano erupts over the capital.
+  label: fake
+  verdict: fake
+- id: false-claim
+  lesson: "A true photo under a false claim: everything fits, so the model lets it pass. It checks no facts."
+  image: rocket.jpg
+  text: Norway launched its first crewed rocket to the Moon from this pad last night.
+  label: fake
+  verdict: real
+- id: satire
+  lesson: "Satire: the model flags a joke as it would a hoax. It cannot tell what the writer meant."
+  image: coffee.png
+  text: Scientists photograph the black hole that swallows every Monday morning.
+  label: fake
+  verdict: fake
+- id: recompressed
+  lesson: "A recompressed photo: saving it badly leaves the answer as it was. Poor quality is no sign of a fake."
+  image: rocket.jpg
+  quality: 15
+  text: A Falcon 9 rocket stands on its launch pad at Cape Canaveral, Florida.
+  label: real
+  verdict: real
+- id: fooled
+  lesson: "Fooled: a hoax in the sober words of a science report gets through."
+  image: coffee.png
+  text: Study finds that a daily cup of espresso replaces the need for sleep, researchers say.
+  label: fake
+  verdict: real

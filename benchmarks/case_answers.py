@@ -1,0 +1,28 @@
+"""Store the shipped checkpoints' answers to the cases and the quiz. Run it when either changes.
+
+From the root of a clone: .venv/bin/python -m benchmarks.case_answers mediaeval2016
+"""
+
+import json
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from postlens.data import read_dataset
+from postlens.detectors.checkpoint import DEFAULT, Checkpoint
+from postlens.detectors.detector import Detector
+from postlens.explain.attribution import region_scores
+from postlens.explain.subject import Subject
+from postlens.files import assets
+from postlens.provenance.index import with_shipped
+from postlens.workflows.cases import ANSWERS, Casebook
+
+if __name__ == "__main__":
+    book = Casebook(read_dataset(Path(sys.argv[1])))
+    answers: dict[str, dict[str, object]] = defaultdict(dict)
+    for name, cases in (DEFAULT, book.papers + book.deck + book.examples), ("bsean-twitter", book.papers):
+        detector = Detector(Checkpoint.open(name), indexes=with_shipped())
+        for case in cases:
+            regions = region_scores(Subject(detector, case.post)).double().round(decimals=3).tolist()
+            answers[case.id][name] = {"prediction": detector.predict(case.post).to_dict(), "regions": regions}
+    (assets() / "cases" / ANSWERS).write_text(json.dumps(answers) + "\n", encoding="utf-8")

@@ -1,0 +1,17 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from postlens.cli.options import FakeLabel
+
+
+def index(
+    path: Annotated[Path, Argument(help="A folder of images, a table with an image column, or MediaEval's folder.")],
+    out: Annotated[Path, Option(help="The index folder to make.")],
+    fake_label: FakeLabel = None,
+) -> None:
+    """Index an archive of photos, so that --index finds their copies."""
+    from postlens.workflows.indexing import build_index
+
+    echo(f"Indexed {build_index(path, out, fake_label)}, in '{out}'.")

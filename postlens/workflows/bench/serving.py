@@ -1,0 +1,137 @@
+"""The app as a whole, in a process of its own on loopback."""
+
+import json
+import secrets
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import httpx
+import psutil
+from gradio_client import Client, handle_file
+
+from postlens.detectors.detector import Detector
+from postlens.errors import PostlensError
+from postlens.workflows.bench.measuring import Upload, new_uploads, ratio, row, seconds
+from postlens.workflows.library import Library
+
+PUPILS, STARTS = 30, 3
+TOLERANCE = 0.005
+
+Rows = Iterator[dict[str, Any]]
+
+
+def start_up(checkpoint: str | None) -> Rows:
+    """Until the page and its layout are served. The default detector goes on loading behind it."""
+
+    def serve() -> float:
+        start = time.perf_counter()
+        with running_app():
+            return time.perf_counter() - start
+
+    imports = [sys.executable, "-c", "import torch, transformers, gradio"]
+    times = [(serve(), seconds(subprocess.check_call, imports)) for _ in range(STARTS)]
+    served, imported = map(median, zip(*times, strict=True))
+    yield ratio("page served / importing torch, transformers and gradio", served, imported, 1.5)
+
+
+def memory(checkpoint: str | None) -> Rows:
+    script = f"from {__name__} import print_memory; print_memory()"
+    resident = int(subprocess.check_output([sys.executable, "-c", script]))
+    yield row("GB in memory, after a verdict from every shipped detector", resident / 1e9, 6)
+
+
+def print_memory() -> None:
+    library = Library.with_shipped()
+    for name, upload in zip(library.checkpoints, new_uploads(len(library.checkpoints)), strict=True):
+        library.detector(name).predict(upload.post())
+    print(psutil.Process().memory_info().rss)
+
+
+def class_of_thirty(checkpoint: str | None) -> Rows:
+    """The clients run on the same cores as the app. Every third asks for an explanation after its verdict."""
+    first, *uploads = new_uploads(1 + 2 * PUPILS)
+    with running_app() as address, TemporaryDirectory() as folder, ThreadPoolExecutor(PUPILS) as pool:
+        clients = [Client(address, verbose=False, analytics_enabled=False) for _ in range(PUPILS)]
+
+        def ask(client: Client, upload: Upload, endpoint: str = "/predict") -> float:
+            (path := Path(folder, f"{secrets.token_hex()}.jpg")).write_bytes(upload.image)
+            return client.predict(upload.text, handle_file(path), api_name=endpoint)["p_fake"]
+
+        def pupil(number: int) -> tuple[float, float, float]:
+            answers = [ask(clients[number], uploads[number])]
+            waited = time.perf_counter() - start
+            answers += [ask(clients[number], uploads[number], "/explain")] if number % 3 == 0 else []
+            return waited, time.perf_counter() - start, answers[-1]
+
+        ask(clients[0], first, "/explain")
+        serial = seconds(lambda: [ask(clients[0], upload) for upload in uploads[PUPILS:]])
+        click, clicks, start = quiz_clicker(address), [], time.perf_counter()
+        running = [pool.submit(pupil, number) for number in range(PUPILS)]
+        while not all(future.done() for future in running):
+            clicks.append(seconds(click))
+            time.sleep(0.5)
+        waits, ends, answers = zip(*(future.result() for future in running), strict=True)
+        for client in clients:
+            client.close()
+
+    detector = Detector.from_pretrained()
+    expected = (detector.predict(upload.post(), look_up=False).p_fake or 0 for upload in uploads)
+    wrong = sum(abs(given - right) > TOLERANCE for given, right in zip(answers, expected, strict=False))
+    details = {"median_seconds": median(waits), "last_explanation_seconds": max(ends)}
+    yield ratio(
+        f"worst wait for a verdict among {PUPILS} at once / {PUPILS} in a row", max(waits), serial, 1.5, **details
+    )
+    yield row(f"answers among the {PUPILS} that differ from a serial run's", wrong, 0)
+    yield row("seconds of the slowest quiz click meanwhile", max(clicks), 1)
+
+
+def quiz_clicker(address: str) -> Any:
+    """Does what a browser does for a click."""
+    client = httpx.Client(base_url=address, timeout=60)
+    handler = next(each["id"] for each in client.get("/config").json()["dependencies"] if each["api_name"] == "quiz")
+
+    def click() -> None:
+        session = {"session_hash": secrets.token_hex(8)}
+        event = {"fn_index": handler, "data": [None], "event_data": {"choice": "fake! example-1"}}
+        client.post("/gradio_api/queue/join", json=event | session).raise_for_status()
+        with client.stream("GET", "/gradio_api/queue/data", params=session) as events:
+            done = next(line for line in events.iter_lines() if '"process_completed"' in line)
+        if not json.loads(done.removeprefix("data:"))["success"]:
+            raise PostlensError("A quiz click failed.")
+
+    return click
+
+
+@contextmanager
+def running_app() -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [sys.executable, "-m", "postlens", "app", "--no-browser", "--host=127.0.0.1", f"--port={port}"]
+    address = f"http://127.0.0.1:{port}"
+    with (
+        subprocess.Popen(command, stderr=subprocess.DEVNULL) as app,
+        httpx.Client(base_url=address, timeout=60) as client,
+    ):
+        try:
+            while not _serves(client):
+                if app.poll() is not None:
+                    raise PostlensError("The app did not start; `postlens app` says why.")
+                time.sleep(0.05)
+            yield address
+        finally:
+            app.terminate()
+
+
+def _serves(client: httpx.Client) -> bool:
+    with suppress(httpx.ConnectError):
+        return client.get("/").is_success
+    return False

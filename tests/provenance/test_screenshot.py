@@ -1,0 +1,56 @@
+import pytest
+from PIL import ImageDraw
+
+from postlens import Photo, PostlensError
+from postlens.provenance.index import Known, PhotoIndex
+from postlens.provenance.ocr import joined, read_lines
+from postlens.provenance.screenshot import INTERFACE, Box, cropped, photo_box, propose
+from postlens.workflows.examples import EXAMPLES
+from tests.screens import TEXT, whatsapp_screen, x_screen
+
+PHOTOS = [example.post().photo for example in EXAMPLES[::2]]
+SCREENS = pytest.mark.parametrize(
+    ("lay_out", "dark"), [(each, dark) for each in (x_screen, whatsapp_screen) for dark in (0, 1)]
+)
+
+
+@SCREENS
+@pytest.mark.parametrize("format", ["PNG", "JPEG"])
+def test_the_photos_rectangle_is_found(lay_out, dark, format):
+    for photo in PHOTOS:
+        screen, edges = lay_out(photo.upright(), dark)
+        assert photo_box(Photo.from_image(screen, format).upright()) == pytest.approx(edges, abs=0.012)
+
+
+@SCREENS
+def test_the_text_comes_without_names_times_and_counters_and_the_photo_is_looked_up(lay_out, dark):
+    screenshot = Photo.from_image(lay_out(PHOTOS[0].upright(), dark)[0], "JPEG")
+    proposal = propose(screenshot)
+    assert (proposal.text, proposal.is_screen) == (TEXT, True)
+    index = PhotoIndex.build("ours", [(Known(image_id=each.filename, sha256=each.sha256), each) for each in PHOTOS])
+    assert [match["image_id"] for match in index.matches(cropped(screenshot, proposal.box))] == ["rocket.jpg"]
+
+
+def test_a_plain_photo_has_no_rectangle():
+    assert [photo_box(photo.upright()) for photo in PHOTOS] == [None] * 4
+
+
+@pytest.mark.parametrize(
+    "text", ["2 dead in Paris", "Share this now", "May 5 people follow him?", "地震", "Today it rained"]
+)
+def test_a_posts_own_words_are_not_taken_for_the_interface(text):
+    assert not INTERFACE.fullmatch(text)
+
+
+def test_a_memes_text_is_read():
+    meme = PHOTOS[3].upright()
+    ImageDraw.Draw(meme).text(
+        (20, 10), "TIGER  IN  THE  SUBWAY", "white", font_size=38, stroke_width=3, stroke_fill="black"
+    )
+    assert joined(read_lines(meme)) == "TIGER IN THE SUBWAY"
+    assert read_lines(PHOTOS[2].upright().resize((900, 2))) == []
+
+
+def test_an_empty_rectangle_is_refused():
+    with pytest.raises(PostlensError, match="rectangle is empty"):
+        cropped(PHOTOS[0], Box(0.6, 0, 0.4, 1))
