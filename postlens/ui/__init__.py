@@ -3,14 +3,23 @@
 from importlib.resources import files
 
 import gradio as gr
+from starlette.middleware import Middleware
 
 from postlens import views
 from postlens.data.archive import MAX_UNPACKED_BYTES
-from postlens.data.dataset import Dataset
 from postlens.errors import PostlensError
 from postlens.ui.analyse import AnalyseTab
+from postlens.ui.api import add_api
+from postlens.ui.cases import CasesTab
+from postlens.ui.classroom import ClassroomTab
 from postlens.ui.evaluate import EvaluateTab
+from postlens.ui.guard import Guard
+from postlens.ui.lanes import MAX_QUEUE
+from postlens.ui.uploads import upload_folder
+from postlens.workflows.cases import Casebook
 from postlens.workflows.library import Library
+from postlens.workflows.network import addresses_for_others
+from postlens.workflows.quiz import Lesson
 
 HEADER = '<header class="pl pl-header"><h1>Postlens</h1><p>Finds patterns; does not check facts</p></header>'
 FOOTER = (
@@ -19,43 +28,61 @@ FOOTER = (
 )
 # Gradio scopes the rules of `css` to the inside of this element.
 PHONE_STYLE = "<style>@media (max-width: 40rem) { .gradio-container .main { padding: .75rem !important } }</style>"
-SWEEP_SECONDS, KEEP_SECONDS = 5 * 60, 50 * 60
-MAX_QUEUE = 200
+MAX_SESSIONS = 300
 
 
-def build_app(library: Library, dataset: Dataset | None = None) -> gr.Blocks:
-    with gr.Blocks(title="Postlens", analytics_enabled=False, delete_cache=(SWEEP_SECONDS, KEEP_SECONDS)) as app:
+def build_app(library: Library, book: Casebook, lesson: Lesson | None = None) -> gr.Blocks:
+    """In a lesson, no page lists a data set's photos, since some are graphic."""
+    with gr.Blocks(title="Postlens", analytics_enabled=False) as app:
         gr.HTML(HEADER, padding=False)
-        with gr.Tabs() as tabs:
+        classroom = ClassroomTab(app, library, book, lesson)
+        with gr.Tabs(selected=ClassroomTab.id if lesson else AnalyseTab.id) as tabs:
             with gr.Tab("Analyse", id=AnalyseTab.id):
                 analyse = AnalyseTab(app, tabs, library)
+            with gr.Tab("Cases") as tab:
+                CasesTab(app, tab, library, book, analyse, browsing=not lesson)
+            with gr.Tab("Classroom", id=ClassroomTab.id) as tab:
+                classroom.lay_out(tab)
             with gr.Tab("Evaluate") as tab:
-                EvaluateTab(tab, library, dataset, analyse)
+                EvaluateTab(tab, library, None if lesson else book.given, analyse)
         gr.HTML(FOOTER)
+        add_api(library)
     return app.queue(max_size=MAX_QUEUE)
 
 
 def start(
-    library: Library, dataset: Dataset | None = None, port: int | None = None, open_browser: bool = False
+    library: Library,
+    book: Casebook | None = None,
+    lesson: Lesson | None = None,
+    host: str | None = None,
+    port: int | None = None,
 ) -> gr.Blocks:
     """Serve the page in the background, and only then begin to load the default detector."""
-    app, static = build_app(library, dataset), files(__package__) / "static"
+    uploads, static = upload_folder(), files(__package__) / "static"
+    app = build_app(library, book or Casebook(), lesson)
     try:
         app.launch(
+            server_name=host,
             server_port=port,
-            inbrowser=open_browser,
             prevent_thread_lock=True,
             quiet=True,
+            share=False,
             theme=gr.themes.Base(primary_hue="slate", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
             css=f"{views.STYLE}{(static / 'page.css').read_text(encoding='utf-8')}",
             head=f"{PHONE_STYLE}<script>{views.SCRIPT}{(static / 'paste.js').read_text(encoding='utf-8')}</script>",
             max_file_size=MAX_UNPACKED_BYTES,
+            state_session_capacity=MAX_SESSIONS,
+            app_kwargs={"middleware": [Middleware(Guard, uploads=uploads)]},
             footer_links=[],
             enable_monitoring=False,
             run_history=False,
             ssr_mode=False,
+            mcp_server=False,
         )
     except OSError as error:
-        raise PostlensError(f"The app cannot listen on port {port or 7860}; choose another with --port.") from error
+        where = f"{host}, port" if host else "port"
+        raise PostlensError(f"The app cannot listen on {where} {port or 7860}; choose another with --port.") from error
+    if lesson:
+        lesson.addresses = addresses_for_others(app.server_name, app.server_port)
     library.loading(library.default)
     return app

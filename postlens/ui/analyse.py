@@ -1,6 +1,7 @@
 """The Analyse tab: a post goes in, the answer comes first, and the evidence follows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import PurePath
 from typing import Any
 
 import gradio as gr
@@ -10,21 +11,11 @@ from postlens import views
 from postlens.errors import PostlensError
 from postlens.explain.explanation import explain
 from postlens.post import Post
-from postlens.ui.components import (
-    EXPLANATIONS,
-    INSTANT,
-    LATEST,
-    SLOW,
-    VERDICTS,
-    Updates,
-    as_toast,
-    choices_html,
-    download_on,
-    loading_messages,
-    message,
-    photo_input,
-)
-from postlens.ui.folds import CheckFold, CompareFold, InsideFold, WhatIfFold
+from postlens.ui.components import Updates, as_toast, choices_html, download_on, loading_messages, message, photo_input
+from postlens.ui.folds import CheckFold, CompareFold, InsideFold, WhatIfFold, file_fold
+from postlens.ui.lanes import CAPTIONS, EXPLANATIONS, INSTANT, LATEST, SLOW, VERDICTS, queued_on
+from postlens.ui.many import ManyPosts
+from postlens.ui.screenshot import ScreenshotPanel
 from postlens.ui.visit import Analysis, Visit
 from postlens.workflows.examples import EXAMPLES
 from postlens.workflows.library import Library
@@ -35,17 +26,22 @@ SHOW_ANSWER = "() => document.querySelector('#answer').scrollIntoView({behavior:
 
 
 class AnalyseTab:
-    """Holds components only. What a visitor is looking at lives in the `visit` state of their own session."""
+    """Holds components only. What a visitor is looking at lives in the `visit` state of their own session.
+
+    A handler passes work on to another lane by setting a state to the number of the visitor's turn.
+    """
 
     id = "analyse"
 
     def __init__(self, app: gr.Blocks, tabs: gr.Tabs, library: Library) -> None:
         self.tabs, self.library, self.visit = tabs, library, gr.State(Visit())
+        self.deferred, self.answered = gr.State(0), gr.State(0)
         with gr.Row():
             with gr.Column():
-                hint = "Drop or paste an image, or click to choose one"
+                hint = "Drop or paste an image or a screenshot, or click to choose one"
                 self.photo = photo_input("photo", label="Image", height=220, placeholder=hint)
                 self.text = gr.Textbox(label="Text", lines=2, max_lines=8, placeholder="What it says", elem_id="text")
+                self.screenshot = ScreenshotPanel(self.visit, self.photo, self.text)
                 self.model = gr.Dropdown(self.choices(), value=library.default, label="Model", filterable=False)
                 button = gr.Button("Analyse", variant="primary", elem_id="analyse")
             with gr.Column():
@@ -57,32 +53,42 @@ class AnalyseTab:
             self.signals = gr.HTML(padding=False, elem_id="signals")
             self.folds = [fold(library, self.visit) for fold in (CompareFold, WhatIfFold, InsideFold, CheckFold)]
             download_on(gr.Button("Download a report", elem_id="report"), self.report, [self.visit], SLOW)
+        file_fold(self.photo)
+        ManyPosts(library, self.model)
 
+        self.results = [
+            self.answer,
+            self.details,
+            self.evidence,
+            self.signals,
+            self.model,
+            self.deferred,
+            self.answered,
+        ]
+        self.results += [part for fold in self.folds for part in (fold.result, fold.due)]
         app.load(self.watch_default, None, [self.status, self.model], show_progress="hidden", **INSTANT)
+        self.deferred.change(self.answer_slowly, self.visit, self.results, **queued_on(self.answer), **CAPTIONS)
+        self.answered.change(self.explain, self.visit, self.evidence, **queued_on(self.evidence), **EXPLANATIONS)
         self.analyse_on(button.click)
         self.analyse_on(self.text.submit)
         self.open_on(examples.click, self.chosen_example, [self.model])
 
     def analyse_on(self, event: Callable[..., Any]) -> None:
-        results = [self.answer, self.details, self.evidence, self.signals, self.model]
-        results += [fold.result for fold in self.folds]
-        answered = event(self.analyse, [self.visit, self.text, self.photo, self.model], results, **LATEST, **VERDICTS)
-        answered.then(None, js=SHOW_ANSWER)
-        answered.then(self.explain, self.visit, self.evidence, **LATEST, **EXPLANATIONS)
-        for fold in self.folds:
-            fold.refresh_on(answered.then)
+        inputs = [self.visit, self.text, self.photo, self.model, *self.screenshot.edges]
+        event(self.analyse, inputs, self.results, **queued_on(self.answer), **VERDICTS).then(None, js=SHOW_ANSWER)
 
-    def open_on(self, click: Callable[..., Any], choose: Callable[[Any, str], tuple[Post, str]], state: Any) -> None:
+    def open_on(self, event: Callable[..., Any], choose: Callable[[Any, Any], tuple[Post, str]], state: Any) -> None:
         """On a click in a `choices_html`, bring this tab forward, and analyse the post and model that are chosen."""
 
         def fill_in(value: Any, clicked: gr.EventData) -> tuple[gr.Tabs, str, str, str]:
-            post, model = choose(value, clicked.choice)
             with as_toast():
-                path = save_bytes_to_cache(post.photo.read_bytes(), post.photo.filename, self.photo.GRADIO_CACHE)
+                post, model = choose(value, getattr(clicked, "choice", None))
+                name = f"photo{PurePath(post.photo.filename).suffix or '.jpg'}"  # A data set's names give labels away.
+                path = save_bytes_to_cache(post.photo.read_bytes(), name, self.photo.GRADIO_CACHE)
             return gr.Tabs(selected=self.id), path, post.text, model
 
         outputs = [self.tabs, self.photo, self.text, self.model]
-        self.analyse_on(click(fill_in, state, outputs, **LATEST, **INSTANT).success)
+        self.analyse_on(event(fill_in, state, outputs, **LATEST, **INSTANT).success)
 
     def chosen_example(self, model: str, choice: str) -> tuple[Post, str]:
         return EXAMPLES[int(choice)].post(), model
@@ -103,37 +109,59 @@ class AnalyseTab:
         except PostlensError as error:
             yield {self.status: gr.HTML(message(str(error), "error"), visible=True)}
 
-    def analyse(self, visit: Visit, text: str | None, path: str | None, name: str) -> Iterator[Updates]:
-        visit.turn, visit.analysis = visit.turn + 1, None
-        yield from visit.while_current(self.answering(visit, text or "", path, name))
+    def analyse(self, visit: Visit, text: str | None, path: str | None, name: str, *edges: float) -> Iterator[Updates]:
+        visit.turn, visit.analysis, visit.deferred = visit.turn + 1, None, None
+        yield from visit.while_current(self.starting(visit, text or "", path, name, edges))
 
-    def answering(self, visit: Visit, text: str, path: str | None, name: str) -> Iterator[Updates]:
+    def starting(
+        self, visit: Visit, text: str, path: str | None, name: str, edges: Sequence[float]
+    ) -> Iterator[Updates]:
         turn = visit.turn
         cleared: Updates = {fold.result: "" for fold in self.folds}
         yield cleared | {self.answer: message("Analysing…"), self.details: gr.Column(visible=False)}
         try:
-            post = Post(text, path)
-            for news, done in loading_messages(self.library, name):
-                yield {self.answer: message(news, done=done)}
-            detector = self.library.detector(name)
-            prediction = detector.predict(post)
-            if visit.turn == turn and prediction.p_fake is not None:
-                visit.analysis = Analysis(post, name)
-            yield {
-                self.answer: views.answer(detector.checkpoint, prediction),
-                self.details: gr.Column(visible=prediction.p_fake is not None),
-                self.evidence: message("Working out which words and regions mattered…"),
-                self.signals: views.signals(detector.checkpoint, prediction),
-                self.model: gr.update(choices=self.choices()),
-            }
+            analysis = Analysis(self.screenshot.framed(visit, Post(text, path), path, edges), name)
+            if self.library.is_quick(name):
+                with self.library.traffic.verdict():
+                    updates = self.answering(visit, turn, analysis)
+            else:
+                visit.deferred, updates = analysis, {self.deferred: turn}
+            yield updates
         except PostlensError as error:
             yield {self.answer: message(str(error), "error")}
 
-    def explain(self, visit: Visit) -> Iterator[str]:
-        def evidence(analysis: Analysis | None) -> Iterator[str]:
-            yield views.evidence(explain(self.library.detector(analysis.model), analysis.post)) if analysis else ""
+    def answer_slowly(self, visit: Visit) -> Iterator[Updates]:
+        def updates(turn: int, analysis: Analysis) -> Iterator[Updates]:
+            try:
+                for news, done in loading_messages(self.library, analysis.model):
+                    yield {self.answer: message(news, done=done)}
+                yield self.answering(visit, turn, analysis) | {self.model: gr.update(choices=self.choices())}
+            except PostlensError as error:
+                yield {self.answer: message(str(error), "error")}
 
-        yield from visit.while_current(evidence(visit.analysis))
+        yield from visit.while_current(updates(visit.turn, visit.deferred) if visit.deferred else [gr.skip()])
+
+    def answering(self, visit: Visit, turn: int, analysis: Analysis) -> Updates:
+        detector = self.library.detector(analysis.model)
+        prediction = detector.predict(analysis.post)
+        updates: Updates = {self.answer: views.answer(detector, prediction)}
+        if visit.turn != turn or prediction.p_fake is None:
+            return updates
+        visit.analysis = analysis
+        return updates | {
+            self.details: gr.Column(visible=True),
+            self.evidence: message("Working out which words and regions mattered…"),
+            self.signals: views.signals(detector.checkpoint, prediction),
+            self.answered: turn,
+            **{fold.due: turn for fold in self.folds if fold.title in visit.open_folds},
+        }
+
+    def explain(self, visit: Visit) -> Iterator[str]:
+        def evidence(analysis: Analysis) -> Iterator[str]:
+            self.library.traffic.give_way()
+            yield views.evidence(explain(self.library.detector(analysis.model), analysis.post))
+
+        yield from visit.while_current(evidence(visit.analysis) if visit.analysis else [gr.skip()])
 
     def report(self, visit: Visit) -> tuple[str, bytes]:
         post, model = visit.current()

@@ -4,15 +4,16 @@ import base64
 from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
-from typing import Any, Literal, TypedDict
+from typing import Any
 
 import gradio as gr
-from gradio.data_classes import ImageData
+from gradio.data_classes import FileData, ImageData
 from markupsafe import escape
 
 from postlens import views
 from postlens.errors import PostlensError
 from postlens.post import Photo
+from postlens.ui.lanes import INSTANT, Lane
 from postlens.views.rendering import photo_uri
 from postlens.workflows.library import Library
 
@@ -27,34 +28,18 @@ SAVE_FILE = """(packed) => {
     Object.assign(document.createElement("a"), link).click();
 }"""
 
-# For handlers that draw their own progress, and where only the last of several quick triggers matters.
-LATEST: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "always_last"}
-
 Updates = dict[Any, Any]
 
 
-class Lane(TypedDict):
-    """Handlers of one lane share its places, and never wait for those of another."""
-
-    concurrency_id: str
-    concurrency_limit: int | None
-    api_visibility: Literal["private"]
-
-
-def lane(name: str, places: int | None) -> Lane:
-    return Lane(concurrency_id=name, concurrency_limit=places, api_visibility="private")
-
-
-INSTANT, VERDICTS, EXPLANATIONS, SLOW = (
-    lane("instant", None),
-    lane("verdicts", 4),
-    lane("explanations", 1),
-    lane("slow", 2),
-)
-
-
-def uploaded_path(payload: ImageData | None) -> str | None:
+def uploaded_path(payload: ImageData | FileData | None) -> str | None:
     return payload.path if payload else None
+
+
+def file_input(label: str, elem_id: str | None = None, **options: Any) -> gr.File:
+    """Gradio's own preprocessing leaves an empty file behind at every use."""
+    chooser = gr.File(label=label, height=140, elem_id=elem_id, **options)
+    vars(chooser)["preprocess"] = uploaded_path
+    return chooser
 
 
 def photo_input(elem_id: str, **options: Any) -> gr.Image:

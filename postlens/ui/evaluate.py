@@ -8,19 +8,13 @@ from postlens import views
 from postlens.data.dataset import Dataset
 from postlens.errors import PostlensError
 from postlens.evaluation.scoring import Scores
+from postlens.evaluation.wording import parts_by_source
 from postlens.plots.chart import file_bytes, interactive, printable
 from postlens.plots.evaluation import Scored, all_charts, confusion_figure
 from postlens.post import Post
 from postlens.ui.analyse import AnalyseTab
-from postlens.ui.components import (
-    INSTANT,
-    LATEST,
-    VERDICTS,
-    Updates,
-    as_toast,
-    choices_html,
-    download_on,
-)
+from postlens.ui.components import Updates, as_toast, choices_html, download_on
+from postlens.ui.lanes import INSTANT, LATEST
 from postlens.ui.own_data import OwnData
 from postlens.views import evaluation as tables
 from postlens.workflows.evaluation import stored_scores, with_posts
@@ -41,6 +35,10 @@ class EvaluateTab:
         with gr.Row():
             first = gr.Dropdown(names, value=library.default, label="Checkpoint", filterable=False)
             second = gr.Dropdown([("Nothing", ""), *names], value="", label="Compare with", filterable=False)
+            sources = {
+                name for each in library.checkpoints.values() for name in parts_by_source(each, each.predictions)
+            }
+            self.source = gr.Dropdown(sorted(sources), value=self.first_source(), label="Posts", filterable=False)
             split = gr.Radio(["test", "validation"], value="test", label="Split")
         self.headline = gr.HTML(padding=False, elem_id="headline")
         with gr.Row():
@@ -50,15 +48,16 @@ class EvaluateTab:
                 self.threshold = gr.Slider(0, 1, 0.5, step=0.01, label="Call a post fake from this probability")
                 self.matrices = choices_html(elem_id="matrices")
         self.posts = choices_html(elem_id="posts")
+        self.charts.append(self.chart_slot())
         titles = [chart.title for chart in all_charts({})]
         with gr.Accordion("Per class, ROC, events and signals", open=False):
             self.per_class = gr.HTML(padding=False)
-            self.charts += [self.chart_slot() for _ in titles[1:]]
+            self.charts += [self.chart_slot() for _ in titles[2:]]
         with gr.Accordion("Save a figure for a paper or a slide", open=False), gr.Row():
             figure = gr.Dropdown([MATRIX, *titles], value=titles[0], label="Figure", filterable=False)
             format = gr.Radio(["svg", "png"], value="svg", label="Format")
             download_on(
-                gr.Button("Save the figure"), self.figure_file, [self.chosen, figure, format, self.threshold], VERDICTS
+                gr.Button("Save the figure"), self.figure_file, [self.chosen, figure, format, self.threshold], INSTANT
             )
         with gr.Accordion("Do the papers' claims hold?", open=False):
             gr.HTML(tables.reproduction(), padding=False, elem_id="claims")
@@ -67,8 +66,10 @@ class EvaluateTab:
         with gr.Accordion("Your own data", open=False):
             OwnData(library, dataset, choices, results, self.show)
 
-        tab.select(self.open, [self.chosen, *choices], results, show_progress="hidden", **INSTANT)
-        gr.on([first.input, second.input, split.input], self.show_stored, choices, results, **LATEST, **INSTANT)
+        stored = [self.source, *choices]
+        tab.select(self.open, [self.chosen, *stored], [*results, self.source], show_progress="hidden", **INSTANT)
+        changes = [first.input, second.input, split.input, self.source.input]
+        gr.on(changes, self.show_stored, stored, [*results, self.source], **LATEST, **INSTANT)
         self.threshold.change(self.cut, [self.chosen, self.threshold], [self.matrices, self.posts], **LATEST, **INSTANT)
         self.matrices.click(self.list_posts, [self.chosen, self.threshold], self.posts, **LATEST, **INSTANT)
         analyse.open_on(self.posts.click, self.chosen_post, [self.chosen])
@@ -76,13 +77,24 @@ class EvaluateTab:
     def chart_slot(self) -> tuple[gr.HTML, gr.Plot]:
         return gr.HTML(padding=False), gr.Plot(show_label=False, container=False)
 
-    def open(self, chosen: Chosen, first: str, second: str, split: str, threshold: float) -> Updates:
-        return {self.chosen: chosen} if chosen else self.show_stored(first, second, split, threshold)
+    def first_source(self) -> str:
+        checkpoint = self.library.checkpoints[self.library.default]
+        own = parts_by_source(checkpoint, checkpoint.predictions)
+        return self.dataset.source.name if self.dataset and self.dataset.source.name in own else max(own)
 
-    def show_stored(self, first: str, second: str, split: str, threshold: float) -> Updates:
+    def open(self, chosen: Chosen, source: str, first: str, second: str, split: str, threshold: float) -> Updates:
+        return {self.chosen: chosen} if chosen else self.show_stored(source, first, second, split, threshold)
+
+    def show_stored(self, source: str, first: str, second: str, split: str, threshold: float) -> Updates:
+        """The choice of posts gives way to the checkpoints: to those that both store, or else the first."""
+        checkpoints = {name: self.library.checkpoints[name] for name in (first, second) if name}
+        own = [set(parts_by_source(each, each.predictions)) for each in checkpoints.values()]
+        possible = set.intersection(*own) or own[0]
+        source = source if source in possible else max(possible)
         with as_toast():
-            stored = {name: stored_scores(self.library.checkpoints[name], split) for name in (first, second) if name}
-            return self.show({name: with_posts(scores, self.dataset) for name, scores in stored.items()}, threshold)
+            stored = {name: stored_scores(each, split, source) for name, each in checkpoints.items()}
+            chosen = {name: with_posts(scores, self.dataset) for name, scores in stored.items()}
+            return self.show(chosen, threshold) | {self.source: source}
 
     def show(self, chosen: Chosen, threshold: float) -> Updates:
         updates: Updates = {

@@ -1,8 +1,7 @@
 """The folded sections under an answer. Each is filled on opening, and again for a new post while it is open."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import gradio as gr
 from gradio.components import Component
@@ -14,22 +13,29 @@ from postlens.explain.attribution import Method
 from postlens.explain.deletion import check_by_deletion
 from postlens.explain.explanation import explain
 from postlens.post import Photo
-from postlens.ui.components import INSTANT, LATEST, SLOW, VERDICTS, Updates, loading_messages, photo_input
+from postlens.provenance.metadata import file_details
+from postlens.ui.components import Updates, loading_messages, message, photo_input
+from postlens.ui.lanes import CAPTIONS, EXPLANATIONS, INSTANT, LATEST, SLOW
 from postlens.ui.visit import Analysis, Visit
+from postlens.ui.zero_gpu import explain_anywhere
 from postlens.workflows.library import Library
 from postlens.workflows.what_if import Change, removable_words, what_if
 
 
 class Fold(ABC):
     title: str
+    lane = INSTANT
     result: gr.HTML  # emptied as soon as another post is submitted
 
     def __init__(self, library: Library, visit: gr.State) -> None:
-        self.library, self.visit, self.is_open = library, visit, gr.State(False)
+        self.library, self.visit = library, visit
+        self.due = gr.State(0)  # set to the visitor's turn when there is a new answer
         with gr.Accordion(self.title, open=False) as accordion:
-            self.outputs = self.lay_out()
-        self.refresh_on(accordion.expand(lambda: True, None, self.is_open, **INSTANT).then)
-        accordion.collapse(lambda: False, None, self.is_open, **INSTANT)
+            outputs = self.lay_out()
+        opened = accordion.expand(lambda visit: visit.open_folds.add(self.title), visit, **LATEST, **INSTANT)
+        accordion.collapse(lambda visit: visit.open_folds.discard(self.title), visit, **LATEST, **INSTANT)
+        for event in opened.then, self.due.change:
+            event(self.refresh, visit, outputs, **LATEST, **self.lane)
 
     @abstractmethod
     def lay_out(self) -> Sequence[Component]:
@@ -38,16 +44,13 @@ class Fold(ABC):
     @abstractmethod
     def fill(self, analysis: Analysis) -> Iterator[Updates]: ...
 
-    def refresh_on(self, event: Callable[..., Any]) -> None:
-        inputs = [self.visit, self.is_open]
-        event(self.refresh, inputs, self.outputs, **LATEST, **VERDICTS)
-
-    def refresh(self, visit: Visit, is_open: bool) -> Iterator[Updates]:
-        yield from visit.while_current(self.fill(visit.analysis) if visit.analysis and is_open else [gr.skip()])
+    def refresh(self, visit: Visit) -> Iterator[Updates]:
+        yield from visit.while_current(self.fill(visit.analysis) if visit.analysis else [gr.skip()])
 
 
 class CompareFold(Fold):
     title = "Compare models"
+    lane = CAPTIONS
 
     def lay_out(self) -> Sequence[Component]:
         self.result = gr.HTML(padding=False, elem_id="comparison")
@@ -79,7 +82,7 @@ class CompareFold(Fold):
             if name not in missing:
                 try:
                     yield from (show(name, text) for text, _ in loading_messages(self.library, name))
-                    yield show(name, self.library.detector(name).predict(analysis.post))
+                    yield show(name, self.library.detector(name).predict(analysis.post, look_up=False))
                 except PostlensError as error:
                     yield show(name, str(error))
 
@@ -98,7 +101,7 @@ class WhatIfFold(Fold):
                 photo = photo_input("other-photo", label="Swap the photo for this one", height=220)
         button = gr.Button("Show before and after")
         self.result = gr.HTML(padding=False, elem_id="what-if")
-        button.click(self.compare, [self.visit, self.words, self.text, photo, quality], self.result, **VERDICTS)
+        button.click(self.compare, [self.visit, self.words, self.text, photo, quality], self.result, **CAPTIONS)
         return [self.result, self.words]
 
     def fill(self, analysis: Analysis) -> Iterator[Updates]:
@@ -116,6 +119,7 @@ class WhatIfFold(Fold):
 
 class InsideFold(Fold):
     title = "Inside the model"
+    lane = EXPLANATIONS
 
     def lay_out(self) -> Sequence[Component]:
         self.result = gr.HTML(padding=False, elem_id="inside")
@@ -147,8 +151,24 @@ class CheckFold(Fold):
     def check(self, visit: Visit, method: str, progress: gr.Progress = gr.Progress()) -> Iterator[str]:
         def result(analysis: Analysis) -> Iterator[str]:
             detector = self.library.detector(analysis.model)
-            explanation = explain(detector, analysis.post, method, lambda done: progress(done, "Explaining"))
+            explanation = explain_anywhere(
+                detector, analysis.post, Method(method), lambda done: progress(done, "Explaining")
+            )
             deletions = check_by_deletion(detector, explanation, progress=lambda done: progress(done, "Deleting"))
             yield views.check(deletions) + ("" if method == Method.FAST else views.evidence(explanation))
 
         yield from visit.while_current(result(visit.current()))
+
+
+def file_fold(photo: gr.Image) -> None:
+    """About the upload itself, so it needs no answer."""
+
+    def details(path: str | None) -> str:
+        try:
+            return views.render("file", details=file_details(Photo(path))) if path else message("Add an image first.")
+        except PostlensError as error:
+            return message(str(error), "error")
+
+    with gr.Accordion("File details", open=False) as accordion:
+        result = gr.HTML(padding=False, elem_id="file")
+    gr.on([accordion.expand, photo.change], details, photo, result, **LATEST, **INSTANT)

@@ -10,7 +10,8 @@ from postlens.data.dataset import Dataset, Split
 from postlens.data.table import MAX_UPLOADED_POSTS
 from postlens.errors import PostlensError
 from postlens.evaluation.scoring import Scores
-from postlens.ui.components import SLOW, Updates, message
+from postlens.ui.components import Updates, file_input, message
+from postlens.ui.lanes import BATCHES
 from postlens.workflows.evaluation import ALL, read_upload, score_dataset
 from postlens.workflows.library import Library
 
@@ -31,15 +32,17 @@ class OwnData:
         self.library, self.dataset, self.choices, self.show = library, dataset, choices, show
         gr.HTML(message(ABOUT), padding=False)
         with gr.Row():
-            self.table = gr.File(label="Table (CSV, TSV, JSON Lines or xlsx)", height=140, elem_id="own-table")
-            self.images = gr.File(label="Images (zip)", height=140, elem_id="own-images")
+            self.table = file_input("Table (CSV, TSV, JSON Lines or xlsx)", "own-table")
+            self.images = file_input("Images (zip)", "own-images")
         self.fake_label = gr.Radio(LABELS, value="", label="The labels")
         buttons = {gr.Button("Score my table"): {self.table, self.images, self.fake_label}}
         if dataset:
             buttons[gr.Button(f"Score {dataset.source.name}, which the app was started with")] = set()
         self.status = gr.HTML(padding=False, elem_id="own-status")
         for button, inputs in buttons.items():
-            button.click(self.score, {*inputs, *choices}, [*results, self.status], show_progress_on=self.status, **SLOW)
+            button.click(
+                self.score, {*inputs, *choices}, [*results, self.status], show_progress_on=self.status, **BATCHES
+            )
 
     def score(self, values: dict[Any, Any], progress: gr.Progress = gr.Progress()) -> Updates:
         *names, split, threshold = (values[choice] for choice in self.choices)

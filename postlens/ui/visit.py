@@ -20,6 +20,9 @@ class Visit:
     def __init__(self) -> None:
         self.turn = 0
         self.analysis: Analysis | None = None
+        self.deferred: Analysis | None = None  # one that waits for a model or a caption
+        self.screenshot: str | None = None  # the upload that the frame was set on
+        self.open_folds: set[str] = set()
 
     def current(self) -> Analysis:
         if self.analysis is None:

@@ -5,13 +5,15 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from postlens import Detector, Post, PostlensError
+from postlens import Detector, Photo, Post, PostlensError
 from postlens.encoders.captioner import Captioner
 from postlens.explain.explanation import explain
+from postlens.provenance.screenshot import Box, cropped
 from postlens.ui import analyse as analyse_tab
 from postlens.workflows.examples import EXAMPLES
 from postlens.workflows.report import report
 from tests.made_up import encoded, picture, rotated_by_exif
+from tests.screens import TEXT, x_screen
 
 HOSTILE = '<img src=x onerror="throw 1"> ![a](http://127.0.0.1:1/a.png) $x^{$ ${7*7} {{7*7}} `b` </script> 地震 😀'
 
@@ -150,7 +152,7 @@ def test_a_posts_text_stays_text_through_every_fold_and_the_report(app, library,
     download.value.save_as(tmp_path / "report.html")
     app.goto((tmp_path / "report.html").as_uri())
     expect(app.locator(".pl-evidence .pl-text")).to_have_text(HOSTILE)
-    assert app.locator("img:not([src^='data:']), a, link").count() == 0
+    assert app.locator("img:not([src^='data:']), a:not(.pl-next a), link").count() == 0
 
 
 def test_a_slow_method_runs_on_request_and_is_checked(app):
@@ -161,6 +163,23 @@ def test_a_slow_method_runs_on_request_and_is_checked(app):
     app.get_by_role("button", name="Run it").click()
     expect(app.locator("#check")).to_contain_text("than chance")
     expect(app.locator("#check")).to_contain_text("Completeness error")
+
+
+def test_a_screenshot_is_framed_and_read_and_the_visitors_corrections_count(app, library):
+    data = encoded(x_screen(EXAMPLES[0].post().photo.upright(), dark=True)[0])
+    upload(app, data, "screen.png", "image/png")
+    expect(app.locator("#text textarea")).to_have_value(TEXT)
+    app.get_by_label("number input for Left edge").fill("40")
+    expect(app.locator("#crop i[style$=' 40.0%']")).to_be_visible()
+    edges = [float(app.get_by_label(f"number input for {edge} edge").input_value()) / 100 for edge in Box._fields]
+    submit(app, "hoax city", "tiny-bsean")
+    framed = Post("hoax city", cropped(Photo(data), Box(*edges)))
+    assert shown_probability(app) == pytest.approx(library.detector("tiny-bsean").predict(framed).p_fake, abs=1e-6)
+    unfold(app, "File details")
+    expect(app.locator("#file")).to_contain_text("PNG, 1,080 by 2,200 pixels")
+    app.get_by_role("button", name=EXAMPLES[1].text).click()
+    expect(app.locator("#evidence")).to_contain_text("LEAKED")
+    assert shown_probability(app) == pytest.approx(library.detector("tiny-bsean").predict(EXAMPLES[1].post()).p_fake)
 
 
 def test_a_report_works_on_its_own(page, tiny_checkpoints, post, tmp_path):

@@ -1,0 +1,74 @@
+"""What a request may ask. Gradio by itself downloads any public URL that it is given in the place of a file."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import regex
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from postlens.post import MAX_TEXT_CHARACTERS
+
+MAX_BODY_BYTES = 8 * 2**20
+UPLOAD = "/gradio_api/upload"
+# These fetch from elsewhere, or write a visitor's post or video to disk.
+CLOSED = regex.compile(
+    r"/gradio_api/(?:file[=/]\s*\w+:/|proxy=|deep_link|process_recording|run-history|vibe|undo-vibe)"
+)
+NOT_UPLOADED = "Upload the file itself; this app fetches no address, and reads no path of its own."
+TOO_LARGE = (
+    f"The request is too large: a text may have {MAX_TEXT_CHARACTERS:,} characters, and a file must be uploaded."
+)
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, uploads: Path) -> None:
+        self.app, self.uploads = app, uploads
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and CLOSED.search(scope["path"]):
+            return await refusal("This app does not offer that.", 404)(scope, receive, send)
+        if scope["type"] != "http" or scope["method"] in ("GET", "HEAD") or scope["path"] == UPLOAD:
+            return await self.app(scope, receive, send)
+
+        body = bytearray()
+        async for chunk in Request(scope, receive).stream():
+            body += chunk[: MAX_BODY_BYTES + 1 - len(body)]  # The rest is read, or the client would miss our answer.
+        if fault := self.fault(body):
+            return await refusal(fault, 422)(scope, receive, send)
+        waiting: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+
+        async def replay() -> Message:
+            return waiting.pop() if waiting else await receive()
+
+        await self.app(scope, replay, send)
+
+    def fault(self, body: bytearray) -> str | None:
+        if len(body) > MAX_BODY_BYTES:
+            return TOO_LARGE
+        try:
+            files = list(files_in(json.loads(body or b"null")))
+            return None if all(map(self.is_upload, files)) else NOT_UPLOADED
+        except (ValueError, RecursionError):
+            return "The request is not JSON that this app can read."
+
+    def is_upload(self, file: dict[str, Any]) -> bool:
+        path = file.get("path")
+        return isinstance(path, str) and Path(path).is_absolute() and self.uploads in Path(path).resolve().parents
+
+
+def files_in(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict) and value.keys() & {"path", "url"}:
+        yield value
+    for each in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from files_in(each)
+
+
+def refusal(sentence: str, status: int) -> JSONResponse:
+    """In the shape of a failed validation, which Gradio's clients show."""
+    return JSONResponse(
+        {"detail": [{"is_valid": False, "message": sentence, "parameter_name": "request"}], "error": sentence}, status
+    )

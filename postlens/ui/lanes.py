@@ -1,0 +1,34 @@
+"""The queue's lanes. Handlers of one lane share its places, and never wait for those of another."""
+
+from typing import Any, Literal, TypedDict
+
+from gradio.components import Component
+
+MAX_QUEUE = 200
+
+
+class Lane(TypedDict):
+    concurrency_id: str
+    concurrency_limit: int | None
+    api_visibility: Literal["private", "public"]
+
+
+def lane(name: str, places: int | None) -> Lane:
+    return Lane(concurrency_id=name, concurrency_limit=places, api_visibility="private")
+
+
+INSTANT = lane("instant", None)
+VERDICTS = lane("verdicts", 2)  # Each already uses every core; the second fills the first one's gaps.
+EXPLANATIONS = lane("explanations", 1)
+CAPTIONS = lane("captions", 2)  # and waits for a model to load
+READING = lane("reading", 1)
+SLOW = lane("slow", 2)
+BATCHES = lane("batches", 1)
+
+# For handlers that draw their own progress, and where only the last of several quick triggers matters.
+LATEST: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "always_last"}
+
+
+def queued_on(component: Component) -> dict[str, Any]:
+    """Shows a visitor their place in the queue, in a corner of the component."""
+    return LATEST | {"show_progress": "minimal", "show_progress_on": component}

@@ -1,0 +1,100 @@
+"""Many posts at once: a table and a zip of its images."""
+
+import io
+from collections.abc import Iterator
+from itertools import tee
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+import pandas as pd
+
+from postlens.data.archive import ImageArchive
+from postlens.data.table import MAX_UPLOADED_POSTS, count_uploaded, stream_posts
+from postlens.errors import PostlensError
+from postlens.provenance.index import match_lines
+from postlens.ui.components import Updates, download_on, file_input, loading_messages, message
+from postlens.ui.lanes import BATCHES, INSTANT, queued_on
+from postlens.workflows.batch import predict_stream, write_rows
+from postlens.workflows.library import Library
+
+ABOUT = (
+    f"A table with the columns text and image, of up to {MAX_UPLOADED_POSTS} posts, and a zip of its images. "
+    "The model chosen above runs on each."
+)
+HEADER = ["Row", "Id", "Text", "Answer", "Fake (%)", "Remarks"]
+AT_ONCE = 8  # Between these, a cancel takes effect and waiting verdicts go first.
+
+Results = list[dict[str, Any]]
+
+
+class ManyPosts:
+    def __init__(self, library: Library, model: gr.Dropdown) -> None:
+        self.library, self.results = library, gr.State([])
+        with gr.Accordion("Many posts", open=False):
+            gr.HTML(message(ABOUT), padding=False)
+            with gr.Row():
+                table = file_input("Table (CSV, TSV, JSON Lines or xlsx)", "many-table")
+                images = file_input("Images (zip)", "many-images")
+            with gr.Row():
+                run, cancel = gr.Button("Analyse them all", variant="primary"), gr.Button("Cancel")
+            self.status = gr.HTML(padding=False, elem_id="many-status")
+            types: list[Any] = ["number", "str", "str", "str", "number", "str"]
+            self.table = gr.Dataframe(
+                headers=HEADER, datatype=types, interactive=False, wrap=True, buttons=[], visible=False, elem_id="many"
+            )
+            self.save = gr.Button("Download the results", visible=False)
+        outputs = [self.status, self.table, self.save, self.results]
+        running = run.click(self.run, [table, images, model], outputs, **queued_on(self.status), **BATCHES)
+        cancel.click(self.cancelled, self.results, outputs, cancels=running, show_progress="hidden", **INSTANT)
+        download_on(self.save, self.file, [self.results], INSTANT)
+
+    def run(self, table: str | None, images: str | None, name: str) -> Iterator[Updates]:
+        results: Results = []
+        yield self.show(results, "Reading the table…")
+        try:
+            if not (table and images):
+                raise PostlensError("Add both the table and the zip of its images.")
+            total = count_uploaded(Path(table))
+            rows, copies = tee(stream_posts(Path(table), ImageArchive(Path(images))))
+            for news, done in loading_messages(self.library, name):
+                yield {self.status: message(news, done=done)}
+            for result, row in zip(
+                predict_stream(self.library.detector(name), rows, size=AT_ONCE), copies, strict=True
+            ):
+                results.append(result | {"text": getattr(row, "text", "")})
+                if len(results) % AT_ONCE == 0:
+                    yield {self.status: message(f"{len(results)} of {total} posts…", done=len(results) / total)}
+                    self.library.traffic.give_way()
+        except PostlensError as error:
+            yield self.show(results, str(error), "error")
+            return
+        failed = sum("error" in result for result in results)
+        yield self.show(
+            results, f"Done: {total} posts." + f" {failed} could not be read; their rows say why." * bool(failed)
+        )
+
+    def cancelled(self, results: Results) -> Updates:
+        return self.show(list(results), f"Stopped after {len(results)} posts.")
+
+    def show(self, results: Results, status: str, kind: str = "note") -> Updates:
+        rows = pd.DataFrame([[number, *cells(result)] for number, result in enumerate(results, 1)], columns=HEADER)
+        return {
+            self.status: message(status, kind),
+            self.table: gr.update(value=rows, visible=bool(results)),
+            self.save: gr.Button(visible=bool(results)),
+            self.results: results,
+        }
+
+    def file(self, results: Results) -> tuple[str, bytes]:
+        signals = dict.fromkeys(name for result in results for name in result.get("signals", {}))
+        write_rows(results, file := io.BytesIO(), [*signals, "text"])
+        return "postlens-results.csv", file.getvalue()
+
+
+def cells(result: dict[str, Any]) -> list[Any]:
+    text = result["text"][:140] + "…" * (len(result["text"]) > 140)
+    if "error" in result:
+        return [result["id"], text, "Not read", None, result["error"]]
+    remarks = " ".join([*match_lines(result["seen_before"]), *result["reasons"], *result["notes"]])
+    return [result["id"], text, result["verdict"].words, result["p_fake"] and round(100 * result["p_fake"]), remarks]

@@ -1,0 +1,61 @@
+"""Where visitors' files wait, and their deletion. Gradio's own sweep leaves folders behind and has no limit of size."""
+
+import atexit
+import os
+import shutil
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from gradio.utils import get_upload_folder
+
+PREFIX = "postlens-"
+KEEP_SECONDS = 50 * 60
+SOON_SECONDS = 60  # The same file may still be in the queue for another request.
+SWEEP_SECONDS = 10
+MAX_BYTES = 2 * 2**30
+
+
+@cache
+def upload_folder() -> Path:
+    """This process's own, which only its user can read, and which Gradio uses from now on."""
+    parent = Path(get_upload_folder())
+    parent.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent)).resolve()
+    os.environ["GRADIO_TEMP_DIR"] = str(folder)
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    threading.Thread(target=_keep_sweeping, args=(folder,), daemon=True).start()
+    return folder
+
+
+def expire_soon(path: str) -> None:
+    with suppress(OSError):
+        os.utime(path, (time.time(), time.time() - KEEP_SECONDS + SOON_SECONDS))
+
+
+def sweep(folder: Path) -> None:
+    """Delete what is old and then, while there is too much, what is oldest."""
+    now, kept, files = time.time(), 0, []
+    for path in folder.rglob("*"):
+        with suppress(OSError):
+            if path.is_file():
+                files.append((path.stat(), path))
+            elif now - path.stat().st_mtime > SWEEP_SECONDS:
+                path.rmdir()  # which fails unless it is empty
+    for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
+        if now - status.st_mtime > KEEP_SECONDS or kept + status.st_size > MAX_BYTES:
+            with suppress(OSError):
+                path.unlink()
+        else:
+            kept += status.st_size
+
+
+def _keep_sweeping(own: Path) -> None:
+    while True:
+        for folder in own.parent.glob(f"{PREFIX}*"):  # also those of runs that were killed
+            with suppress(OSError):
+                sweep(folder)
+        time.sleep(SWEEP_SECONDS)
