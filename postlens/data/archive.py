@@ -1,6 +1,7 @@
 """A visitor's zip of images. Nothing is unpacked, so no name in it or in the table can reach a file of the server."""
 
 import zipfile
+from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
 from postlens.errors import PostlensError
@@ -28,6 +29,15 @@ class ImageArchive:
         if len(matches) > 1:
             raise PostlensError(f"'{name}' fits several files in the zip; give its whole path.")
         return zipfile.Path(self._archive, self._names[matches[0]]) if matches else None
+
+
+def unpacked_bytes(path: Path, pattern: str = "*") -> int:
+    """The size of a zip's matching members, as an xlsx file has them, or of any other file."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return sum(member.file_size for member in archive.infolist() if fnmatch(member.filename, pattern))
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        return path.stat().st_size
 
 
 def _parts(name: str) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from zipfile import BadZipFile
 import openpyxl
 from openpyxl.utils.escape import unescape
 
+from postlens.data.archive import MAX_UNPACKED_BYTES, unpacked_bytes
 from postlens.errors import PostlensError
 
 SEPARATORS = ",\t;|"
@@ -93,6 +94,8 @@ def _misquoted(record: Record) -> bool:
 
 def _excel_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
     try:
+        if unpacked_bytes(path, "*/sharedStrings.xml") > MAX_UNPACKED_BYTES:  # These are read whole.
+            raise PostlensError(f"'{path.name}' unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB; save it as CSV.")
         with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as workbook:
             for sheet in workbook.worksheets:
                 sheet.reset_dimensions()  # Some programs record a wrong size, and rows past it would be lost.

@@ -5,13 +5,14 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from postlens.data.archive import ImageArchive
+from postlens.data.archive import ImageArchive, unpacked_bytes
 from postlens.data.dataset import Dataset, Source, Split
 from postlens.data.rows import Row, read_rows
 from postlens.errors import PostlensError
 from postlens.post import Label, Photo, Post
 
 MAX_UPLOADED_POSTS = 500
+MAX_UPLOADED_TABLE_BYTES = 50 * 2**20
 COLUMNS = ("text", "image")
 SPLITS = {
     **dict.fromkeys(["train", "training"], Split.TRAIN),
@@ -55,6 +56,10 @@ def stream_posts(path: Path, images: ImageArchive | None = None) -> Iterator[Pos
 
 
 def count_uploaded(path: Path) -> int:
+    if unpacked_bytes(path) > MAX_UPLOADED_TABLE_BYTES:
+        raise PostlensError(
+            f"'{path.name}' holds more than the limit of {MAX_UPLOADED_TABLE_BYTES >> 20} MB for a table."
+        )
     if (count := sum(1 for _ in islice(entries(path), MAX_UPLOADED_POSTS + 1))) > MAX_UPLOADED_POSTS:
         raise PostlensError(f"'{path.name}' has more than {MAX_UPLOADED_POSTS} posts; the command line has no limit.")
     return count

@@ -35,6 +35,7 @@ def build_app(library: Library, book: Casebook, lesson: Lesson | None = None) ->
     """In a lesson, no page lists a data set's photos, since some are graphic."""
     with gr.Blocks(title="Postlens", analytics_enabled=False) as app:
         gr.HTML(HEADER, padding=False)
+        add_api(library)  # First, since a later handler with the same name gets a number.
         classroom = ClassroomTab(app, library, book, lesson)
         with gr.Tabs(selected=ClassroomTab.id if lesson else AnalyseTab.id) as tabs:
             with gr.Tab("Analyse", id=AnalyseTab.id):
@@ -46,7 +47,6 @@ def build_app(library: Library, book: Casebook, lesson: Lesson | None = None) ->
             with gr.Tab("Evaluate") as tab:
                 EvaluateTab(tab, library, None if lesson else book.given, analyse)
         gr.HTML(FOOTER)
-        add_api(library)
     return app.queue(max_size=MAX_QUEUE)
 
 

@@ -1,7 +1,7 @@
 """The Analyse tab: a post goes in, the answer comes first, and the evidence follows."""
 
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import PurePath
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -22,6 +22,7 @@ from postlens.workflows.library import Library
 from postlens.workflows.report import report
 
 INVITATION = "Add a post's image and its text, then press Analyse. The answer will appear here."
+MAX_TYPED = 1_000_000  # Far past the limit, so that a cut text is still refused, and within what a request may hold.
 SHOW_ANSWER = "() => document.querySelector('#answer').scrollIntoView({behavior: 'smooth', block: 'nearest'})"
 
 
@@ -40,7 +41,9 @@ class AnalyseTab:
             with gr.Column():
                 hint = "Drop or paste an image or a screenshot, or click to choose one"
                 self.photo = photo_input("photo", label="Image", height=220, placeholder=hint)
-                self.text = gr.Textbox(label="Text", lines=2, max_lines=8, placeholder="What it says", elem_id="text")
+                self.text = gr.Textbox(
+                    label="Text", lines=2, max_lines=8, max_length=MAX_TYPED, placeholder="What it says", elem_id="text"
+                )
                 self.screenshot = ScreenshotPanel(self.visit, self.photo, self.text)
                 self.model = gr.Dropdown(self.choices(), value=library.default, label="Model", filterable=False)
                 button = gr.Button("Analyse", variant="primary", elem_id="analyse")
@@ -77,18 +80,24 @@ class AnalyseTab:
         inputs = [self.visit, self.text, self.photo, self.model, *self.screenshot.edges]
         event(self.analyse, inputs, self.results, **queued_on(self.answer), **VERDICTS).then(None, js=SHOW_ANSWER)
 
-    def open_on(self, event: Callable[..., Any], choose: Callable[[Any, Any], tuple[Post, str]], state: Any) -> None:
+    def open_on(self, click: Callable[..., Any], choose: Callable[[Any, str], tuple[Post, str]], state: Any) -> None:
         """On a click in a `choices_html`, bring this tab forward, and analyse the post and model that are chosen."""
 
-        def fill_in(value: Any, clicked: gr.EventData) -> tuple[gr.Tabs, str, str, str]:
+        def fill_in(value: Any, clicked: gr.EventData) -> Updates:
             with as_toast():
-                post, model = choose(value, getattr(clicked, "choice", None))
-                name = f"photo{PurePath(post.photo.filename).suffix or '.jpg'}"  # A data set's names give labels away.
-                path = save_bytes_to_cache(post.photo.read_bytes(), name, self.photo.GRADIO_CACHE)
-            return gr.Tabs(selected=self.id), path, post.text, model
+                return self.filled_in(*choose(value, clicked.choice))
 
+        self.fill_on(click, fill_in, state)
+
+    def fill_on(self, event: Callable[..., Any], fill_in: Callable[..., Updates], inputs: Any = None) -> None:
         outputs = [self.tabs, self.photo, self.text, self.model]
-        self.analyse_on(event(fill_in, state, outputs, **LATEST, **INSTANT).success)
+        self.analyse_on(event(fill_in, inputs, outputs, **LATEST, **INSTANT).success)
+
+    def filled_in(self, post: Post, model: str) -> Updates:
+        name = f"photo{Path(post.photo.filename).suffix or '.jpg'}"  # A data set's names give labels away.
+        path = save_bytes_to_cache(post.photo.read_bytes(), name, self.photo.GRADIO_CACHE)
+        Path(path).touch()  # An earlier copy may be about to expire.
+        return {self.tabs: gr.Tabs(selected=self.id), self.photo: path, self.text: post.text, self.model: model}
 
     def chosen_example(self, model: str, choice: str) -> tuple[Post, str]:
         return EXAMPLES[int(choice)].post(), model

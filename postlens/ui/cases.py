@@ -1,6 +1,7 @@
 """The Cases tab: posts with a lesson each, and a data set to browse."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import gradio as gr
 
@@ -23,14 +24,14 @@ class CasesTab:
     def __init__(
         self, app: gr.Blocks, tab: gr.Tab, library: Library, book: Casebook, analyse: AnalyseTab, browsing: bool
     ) -> None:
-        self.library, self.book, linked = library, book, gr.State("")
+        self.library, self.book, self.analyse, linked = library, book, analyse, gr.State("")
         self.fetch_button = gr.Button(FETCH, visible=False)
         self.cards = choices_html(elem_id="cases")
         tab.select(self.show, None, [self.cards, self.fetch_button], show_progress="hidden", **INSTANT)
         self.fetch_button.click(self.fetch, None, [self.cards, self.fetch_button], show_progress_on=self.cards, **SLOW)
         analyse.open_on(self.cards.click, lambda _, id: self.chosen(id), linked)
         app.load(self.linked_case, None, linked, show_progress="hidden", **INSTANT)
-        analyse.open_on(linked.change, lambda id, _: self.chosen(id), linked)
+        analyse.fill_on(linked.change, self.open_linked, linked)
         if browsing:
             BrowseFold(library, book, analyse)
 
@@ -74,7 +75,7 @@ class CasesTab:
             for name in "bsean-twitter", DEFAULT:
                 ours = stored_answer(case, name).prediction
                 trained |= IN_TRAINING in ours.notes
-                yield f"Our {name}: {ours.verdict.words} ({percent(ours.p_fake or 0)} fake)."
+                yield f"Our {name}: {percent(ours.p_fake or 0)} fake. {ours.verdict.words}."
         if trained:
             yield "Its photo was in training."
 
@@ -83,8 +84,12 @@ class CasesTab:
             self.book.fetch(lambda done: progress(done, "Fetching"))
         return self.show()
 
-    def linked_case(self, request: gr.Request) -> str:
-        return dict(request.query_params).get("case", "")
+    def linked_case(self, request: gr.Request) -> Any:
+        return dict(request.query_params).get("case") or gr.skip()
+
+    def open_linked(self, id: str) -> Updates:
+        with as_toast():
+            return self.analyse.filled_in(*self.chosen(id))
 
     def chosen(self, id: str) -> tuple[Post, str]:
         return self.book.find(id).post, self.library.default

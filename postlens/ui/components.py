@@ -13,7 +13,7 @@ from markupsafe import escape
 from postlens import views
 from postlens.errors import PostlensError
 from postlens.post import Photo
-from postlens.ui.lanes import INSTANT, Lane
+from postlens.ui.lanes import IMAGES, INSTANT, Lane
 from postlens.views.rendering import photo_uri
 from postlens.workflows.library import Library
 
@@ -61,7 +61,7 @@ def photo_input(elem_id: str, **options: Any) -> gr.Image:
             return gr.HTML(message(str(error), "error"), visible=True)
         return gr.HTML(style or "", visible="hidden")
 
-    drop_area.change(preview, drop_area, note, show_progress="hidden", **INSTANT)
+    drop_area.change(preview, drop_area, note, show_progress="hidden", **IMAGES)
     return drop_area
 
 

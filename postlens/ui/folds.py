@@ -15,7 +15,7 @@ from postlens.explain.explanation import explain
 from postlens.post import Photo
 from postlens.provenance.metadata import file_details
 from postlens.ui.components import Updates, loading_messages, message, photo_input
-from postlens.ui.lanes import CAPTIONS, EXPLANATIONS, INSTANT, LATEST, SLOW
+from postlens.ui.lanes import CAPTIONS, EXPLANATIONS, IMAGES, INSTANT, LATEST, SLOW
 from postlens.ui.visit import Analysis, Visit
 from postlens.ui.zero_gpu import explain_anywhere
 from postlens.workflows.library import Library
@@ -163,7 +163,9 @@ class CheckFold(Fold):
 def file_fold(photo: gr.Image) -> None:
     """About the upload itself, so it needs no answer."""
 
-    def details(path: str | None) -> str:
+    def details(path: str | None, is_open: bool) -> str:
+        if not is_open:
+            return ""
         try:
             return views.render("file", details=file_details(Photo(path))) if path else message("Add an image first.")
         except PostlensError as error:
@@ -171,4 +173,7 @@ def file_fold(photo: gr.Image) -> None:
 
     with gr.Accordion("File details", open=False) as accordion:
         result = gr.HTML(padding=False, elem_id="file")
-    gr.on([accordion.expand, photo.change], details, photo, result, **LATEST, **INSTANT)
+    is_open = gr.State(False)
+    accordion.collapse(lambda: False, None, is_open, **LATEST, **INSTANT)
+    for event in accordion.expand(lambda: True, None, is_open, **LATEST, **INSTANT).then, photo.change:
+        event(details, [photo, is_open], result, **LATEST, **IMAGES)

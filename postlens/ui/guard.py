@@ -70,5 +70,9 @@ def files_in(value: Any) -> Iterator[dict[str, Any]]:
 def refusal(sentence: str, status: int) -> JSONResponse:
     """In the shape of a failed validation, which Gradio's clients show."""
     return JSONResponse(
-        {"detail": [{"is_valid": False, "message": sentence, "parameter_name": "request"}], "error": sentence}, status
+        {
+            "detail": [{"__type__": "validate", "is_valid": False, "message": sentence, "parameter_name": "request"}],
+            "error": sentence,
+        },
+        status,
     )

@@ -21,6 +21,7 @@ INSTANT = lane("instant", None)
 VERDICTS = lane("verdicts", 2)  # Each already uses every core; the second fills the first one's gaps.
 EXPLANATIONS = lane("explanations", 1)
 CAPTIONS = lane("captions", 2)  # and waits for a model to load
+IMAGES = lane("images", 3)  # Decoding one at the limit of size takes half a gigabyte.
 READING = lane("reading", 1)
 SLOW = lane("slow", 2)
 BATCHES = lane("batches", 1)

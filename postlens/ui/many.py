@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import tee
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from postlens.data.table import MAX_UPLOADED_POSTS, count_uploaded, stream_posts
 from postlens.errors import PostlensError
 from postlens.provenance.index import match_lines
 from postlens.ui.components import Updates, download_on, file_input, loading_messages, message
-from postlens.ui.lanes import BATCHES, INSTANT, queued_on
+from postlens.ui.lanes import BATCHES, INSTANT
 from postlens.workflows.batch import predict_stream, write_rows
 from postlens.workflows.library import Library
 
@@ -28,9 +29,17 @@ AT_ONCE = 8  # Between these, a cancel takes effect and waiting verdicts go firs
 Results = list[dict[str, Any]]
 
 
+@dataclass
+class Batch:
+    """Handlers share the object, so a run sees a cancel at once, and the cancel sees what is done."""
+
+    results: Results = field(default_factory=list)
+    cancelled: bool = False
+
+
 class ManyPosts:
     def __init__(self, library: Library, model: gr.Dropdown) -> None:
-        self.library, self.results = library, gr.State([])
+        self.library, self.batch = library, gr.State(Batch())
         with gr.Accordion("Many posts", open=False):
             gr.HTML(message(ABOUT), padding=False)
             with gr.Row():
@@ -44,14 +53,16 @@ class ManyPosts:
                 headers=HEADER, datatype=types, interactive=False, wrap=True, buttons=[], visible=False, elem_id="many"
             )
             self.save = gr.Button("Download the results", visible=False)
-        outputs = [self.status, self.table, self.save, self.results]
-        running = run.click(self.run, [table, images, model], outputs, **queued_on(self.status), **BATCHES)
-        cancel.click(self.cancelled, self.results, outputs, cancels=running, show_progress="hidden", **INSTANT)
-        download_on(self.save, self.file, [self.results], INSTANT)
+        outputs = [self.status, self.table, self.save, self.batch]
+        running = run.click(
+            self.run, [table, images, model], outputs, show_progress_on=self.status, show_progress="minimal", **BATCHES
+        )
+        cancel.click(self.cancel, self.batch, outputs, cancels=running, show_progress="hidden", **INSTANT)
+        download_on(self.save, self.file, [self.batch], INSTANT)
 
     def run(self, table: str | None, images: str | None, name: str) -> Iterator[Updates]:
-        results: Results = []
-        yield self.show(results, "Reading the table…")
+        batch = Batch()
+        yield self.show(batch, "Reading the table…")
         try:
             if not (table and images):
                 raise PostlensError("Add both the table and the zip of its images.")
@@ -59,36 +70,37 @@ class ManyPosts:
             rows, copies = tee(stream_posts(Path(table), ImageArchive(Path(images))))
             for news, done in loading_messages(self.library, name):
                 yield {self.status: message(news, done=done)}
-            for result, row in zip(
-                predict_stream(self.library.detector(name), rows, size=AT_ONCE), copies, strict=True
-            ):
-                results.append(result | {"text": getattr(row, "text", "")})
-                if len(results) % AT_ONCE == 0:
-                    yield {self.status: message(f"{len(results)} of {total} posts…", done=len(results) / total)}
+            results = predict_stream(self.library.detector(name), rows, size=AT_ONCE)
+            for done, (result, row) in enumerate(zip(results, copies, strict=True), 1):
+                if batch.cancelled:
+                    yield self.cancel(batch)
+                    return
+                batch.results.append(result | {"text": getattr(row, "text", "")})
+                if done % AT_ONCE == 0:
+                    yield {self.status: message(f"{done} of {total} posts…", done=done / total)}
                     self.library.traffic.give_way()
         except PostlensError as error:
-            yield self.show(results, str(error), "error")
+            yield self.show(batch, str(error), "error")
             return
-        failed = sum("error" in result for result in results)
-        yield self.show(
-            results, f"Done: {total} posts." + f" {failed} could not be read; their rows say why." * bool(failed)
-        )
+        failed = sum("error" in result for result in batch.results)
+        yield self.show(batch, f"Done: {total} posts." + f" {failed} could not be read; see why below." * bool(failed))
 
-    def cancelled(self, results: Results) -> Updates:
-        return self.show(list(results), f"Stopped after {len(results)} posts.")
+    def cancel(self, batch: Batch) -> Updates:
+        batch.cancelled = True
+        return self.show(batch, f"Stopped after {len(batch.results)} posts.")
 
-    def show(self, results: Results, status: str, kind: str = "note") -> Updates:
-        rows = pd.DataFrame([[number, *cells(result)] for number, result in enumerate(results, 1)], columns=HEADER)
+    def show(self, batch: Batch, status: str, kind: str = "note") -> Updates:
+        rows = [[number, *cells(result)] for number, result in enumerate(batch.results, 1)]
         return {
             self.status: message(status, kind),
-            self.table: gr.update(value=rows, visible=bool(results)),
-            self.save: gr.Button(visible=bool(results)),
-            self.results: results,
+            self.table: gr.update(value=pd.DataFrame(rows, columns=HEADER), visible=bool(rows)),
+            self.save: gr.Button(visible=bool(rows)),
+            self.batch: batch,
         }
 
-    def file(self, results: Results) -> tuple[str, bytes]:
-        signals = dict.fromkeys(name for result in results for name in result.get("signals", {}))
-        write_rows(results, file := io.BytesIO(), [*signals, "text"])
+    def file(self, batch: Batch) -> tuple[str, bytes]:
+        signals = dict.fromkeys(name for result in batch.results for name in result.get("signals", {}))
+        write_rows(batch.results, file := io.BytesIO(), [*signals, "text"])
         return "postlens-results.csv", file.getvalue()
 
 

@@ -14,7 +14,7 @@ from postlens.post import Photo, Post
 from postlens.provenance.ocr import joined, read_lines
 from postlens.provenance.screenshot import Box, Proposal, cropped, photo_box, propose
 from postlens.ui.components import Updates, as_toast
-from postlens.ui.lanes import INSTANT, LATEST, READING
+from postlens.ui.lanes import IMAGES, INSTANT, LATEST, READING
 from postlens.ui.visit import Visit
 
 # In the browser, since the visitor may have begun to type while the screenshot was read.
@@ -39,7 +39,7 @@ class ScreenshotPanel:
 
         shown = [self.fold, self.frame, self.preview, *self.edges]
         # Only an image with an interface's flat colours joins the queue for OCR.
-        photo.upload(self.suspect, [photo, suspected], suspected, **LATEST, **INSTANT)
+        photo.upload(self.suspect, [photo, suspected], suspected, **LATEST, **IMAGES)
         unasked = suspected.change(self.offer, [visit, photo], [*shown, self.proposed], **LATEST, **READING)
         unasked.then(None, [self.proposed, text], text, js=FILL_IF_EMPTY)
         find.click(self.find, [visit, photo], [*shown, text], show_progress_on=text, **READING)

@@ -4,6 +4,7 @@ import pytest
 
 from postlens import Photo, PostlensError
 from postlens.data import archive
+from postlens.data.table import count_uploaded, stream_posts
 from postlens.workflows.evaluation import read_upload
 from tests.made_up import encoded, picture, write_table
 
@@ -39,3 +40,11 @@ def test_ambiguous_and_oversized_uploads_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(archive, "MAX_UNPACKED_BYTES", len(IMAGE))
     with pytest.raises(PostlensError, match="unpacks to more"):
         upload(tmp_path, ["a.png"], ["a.png", "b.png"])
+
+
+def test_a_workbook_that_unpacks_to_far_too_much_is_refused_unread(tmp_path):
+    with zipfile.ZipFile(tmp_path / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as workbook:
+        workbook.writestr("xl/sharedStrings.xml", bytes(501 * 2**20))
+    for read in count_uploaded, stream_posts:
+        with pytest.raises(PostlensError, match="more than"):
+            read(tmp_path / "bomb.xlsx")

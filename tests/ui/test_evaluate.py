@@ -23,9 +23,10 @@ def pick(page, label, option):
 
 
 def test_it_opens_on_the_stored_figures_and_the_slider_moves_the_matrix(tab, library):
-    scores = stored_scores(library.checkpoints[library.default], "test")
+    scores = stored_scores(library.checkpoints[library.default], "test", "MediaEval 2016")
     expect(tab.locator("#headline")).to_contain_text(ranged(scores.summary, "accuracy"))
     expect(tab.locator(".js-plotly-plot .point").first).to_be_visible()
+    expect(tab.get_by_text("Accuracy against posts answered")).to_be_visible()
     tab.get_by_role("spinbutton").fill("0.42")
     moved = confusion(scores.table, 0.42)
     assert moved.tolist() != scores.summary["confusion"]

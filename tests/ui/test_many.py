@@ -65,3 +65,4 @@ def test_a_batch_stalls_no_verdict_and_can_be_cancelled(page, run, monkeypatch):
     allowed.set()
     page.wait_for_timeout(1500)
     assert len(batches) == 2
+    expect(page.locator("#many-status")).to_contain_text("Stopped after 8 posts")
