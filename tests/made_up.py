@@ -96,7 +96,11 @@ def save_tiny_siglip(folder):
         text_config=sizes | text, vision_config=sizes | {"image_size": 112, "patch_size": 8}
     )
     torch.manual_seed(0)
-    transformers.SiglipModel(config).save_pretrained(folder)
+    model = transformers.SiglipModel(config).requires_grad_(False)
+    model.text_model.embeddings.token_embedding.weight[pieces.index("hoax")] *= 10
+    for layer in model.text_model.encoder.layers:
+        layer.self_attn.q_proj.weight *= 0  # So that the last place sees every word.
+    model.save_pretrained(folder)
     return folder
 
 

@@ -1,5 +1,6 @@
 """A visitor's zip of images. Nothing is unpacked, so no name in it or in the table can reach a file of the server."""
 
+import unicodedata
 import zipfile
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
@@ -20,15 +21,15 @@ class ImageArchive:
             raise PostlensError(f"'{path.name}' unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB.")
         if any(member.flag_bits & 1 for member in members):
             raise PostlensError(f"'{path.name}' is protected by a password.")
-        self._names = {_parts(member.filename): member.filename for member in members}
+        self._names = {_parts(name): member.filename for member in members for name in _spellings(member)}
 
     def find(self, name: str) -> zipfile.Path | None:
         """People zip the folder, its parent or its contents, so one path need only end with the other."""
         wanted = _parts(name)
-        matches = [wanted] if wanted in self._names else [each for each in self._names if _same_ending(each, wanted)]
-        if len(matches) > 1:
+        fitting = [wanted] if wanted in self._names else [each for each in self._names if _same_ending(each, wanted)]
+        if len(matches := {self._names[each] for each in fitting}) > 1:
             raise PostlensError(f"'{name}' fits several files in the zip; give its whole path.")
-        return zipfile.Path(self._archive, self._names[matches[0]]) if matches else None
+        return zipfile.Path(self._archive, matches.pop()) if matches else None
 
 
 def unpacked_bytes(path: Path, pattern: str = "*") -> int:
@@ -40,8 +41,14 @@ def unpacked_bytes(path: Path, pattern: str = "*") -> int:
         return path.stat().st_size
 
 
+def _spellings(member: zipfile.ZipInfo) -> set[str]:
+    """macOS and Linux write names in UTF-8, and often leave out the flag that says so."""
+    flagged = member.flag_bits & 0x800
+    return {member.filename, member.filename if flagged else member.filename.encode("cp437").decode(errors="replace")}
+
+
 def _parts(name: str) -> tuple[str, ...]:
-    return PurePosixPath(name.replace("\\", "/")).parts
+    return PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/")).parts
 
 
 def _same_ending(first: tuple[str, ...], second: tuple[str, ...]) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -33,12 +33,14 @@ class Captioner:
         self._recent: LRUCache[str, str] = LRUCache(1024)
         self._lock = threading.Lock()
 
-    def captioned(self, posts: Sequence[Post]) -> list[Post]:
+    def captioned(
+        self, posts: Sequence[Post], generate: Callable[[Sequence[Photo]], list[str]] | None = None
+    ) -> list[Post]:
         """The posts, each with a caption. New captions stay in memory alone."""
         photos = {post.photo for post in posts if not post.caption}
         captions = {photo: caption for photo in photos if (caption := self._known(photo)) is not None}
         if unknown := [photo for photo in photos if photo not in captions]:
-            captions |= dict(zip(unknown, self.generate(unknown), strict=True))
+            captions |= dict(zip(unknown, (generate or self.generate)(unknown), strict=True))
             with self._lock:
                 self._recent.update({photo.sha256: captions[photo] for photo in unknown})
         return [post if post.caption else replace(post, caption=captions[post.photo]) for post in posts]

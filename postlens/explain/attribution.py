@@ -102,8 +102,7 @@ def grad_cam(subject: Subject) -> Attribution:
 def per_word(subject: Subject, scores: Tensor) -> Tensor:
     """Where the seam has one vector for the whole text, a word's score is what the answer loses without it."""
     if subject.model.text.summarises:
-        read = torch.tensor([word.read for word in subject.words])
-        return (subject.log_odds() - subject.log_odds(words=subject.omissions)).cpu() * read
+        return subject.spread(subject.log_odds() - subject.log_odds(words=subject.omissions))
     return subject.token_shares @ scores
 
 

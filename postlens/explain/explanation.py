@@ -68,7 +68,9 @@ def word_attention(subject: Subject) -> list[Attention]:
     maps = subject.model.attention(subject.output())
     if subject.model.text.summarises:
         lacking = subject.model.attention(subject.output(words=subject.omissions))
-        weights = [(whole.weights - part.weights)[:, 0].cpu() for whole, part in zip(maps, lacking, strict=True)]
+        weights = [
+            subject.spread((whole.weights - part.weights)[:, 0]) for whole, part in zip(maps, lacking, strict=True)
+        ]
     else:
         means = subject.token_shares / subject.token_shares.sum(dim=1, keepdim=True).clamp_min(1e-9)
         weights = [means @ each.weights[0].cpu() for each in maps]

@@ -45,10 +45,18 @@ class Subject:
 
     @cached_property
     def omissions(self) -> Tensor:
-        """For an encoder that sums a text up: `words` without each word in turn."""
-        texts = [without(self.read_text, [word] if word.read else []) for word in self.words]
+        """For an encoder that sums a text up: `words` without each word that it reads, in turn."""
+        text = self.read_text
+        texts = [without(text, [word]) for word in self.words if word.read] or [text]
         encoded = self.detector.cache.features(self.model.text, [Post(text) for text in texts])
         return collate(encoded)["words"].to(self.features["words"].device)
+
+    def spread(self, of_omissions: Tensor) -> Tensor:
+        """From a row for each omission to a row for each word, with zeros for the unread."""
+        read = torch.tensor([word.read for word in self.words])
+        rows = torch.zeros(len(read), *of_omissions.shape[1:])
+        rows[read] = of_omissions[: int(read.sum())].cpu()
+        return rows
 
     def log_odds(self, **changed: Tensor) -> Tensor:
         return self.detector.checkpoint.config.calibration.log_odds(fake_logit(self.output(**changed)))

@@ -1,33 +1,20 @@
 """Finding a post inside a screenshot: the photo's rectangle, and its text without the interface's."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-import regex
 from PIL import Image
 
 from postlens.errors import PostlensError
 from postlens.post import Photo
-from postlens.provenance.ocr import Line, joined, read_lines
+from postlens.provenance.ocr import read_lines
+from postlens.provenance.screen_text import is_interface, post_text
 
 TOLERANCE = 7  # How far JPEG moves a flat colour.
 MIN_COLOUR_SHARE = 0.01
 MIN_INTERFACE_SHARE = 0.25
 MIN_PHOTO_SHARE = 0.03
-
-TIME = r"\d{1,2}[:.]\d\d\s*(?:[AP]\.?M\.?)?"
-MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
-AGE = rf"\d+\s?[smhd]|{MONTH}\s*\d{{1,2}}|\d{{1,2}}\s*{MONTH}|[\d/.]{{6,10}}"
-BUTTONS = (
-    r"views?|likes?|re(?:posts?|tweets?)|quotes?|bookmarks?|repl(?:y|ies)|comments?|shares?|follow(?:ing)?|subscribe"
-    r"|forwarded(?: many times)?|today|yesterday|online|edited|(?:translate )?(?:post|tweet)|show more|message"
-)
-# A line of nothing but times, dates, counters, icons and the words on buttons.
-INTERFACE = regex.compile(rf"(?i)(?:(?>{TIME}|(?:{BUTTONS})\b|{MONTH}(?=\s*\d)|[\d.,]+[KM]?)|\W|\b\w\b)*+")
-HANDLE = regex.compile(rf"(?i)^@\w+$|@\w+(?:\.{{3}}|…)?\W*[·•.\-]\s*(?:{AGE})(?:,\s*\d{{4}})?\W*$")
-TRAILING_TIME = regex.compile(rf"(?i)\s*{TIME}[\s✓✔√/]*$")
 
 
 class Box(NamedTuple):
@@ -46,14 +33,12 @@ class Proposal(NamedTuple):
 
 
 def propose(photo: Photo) -> Proposal:
-    box = photo_box(photo.upright())
-    lines = read_lines(photo.upright(longest=2048))
+    box, lines = photo_box(photo.upright()), read_lines(photo.upright(longest=2048))
     if box is None:
-        return Proposal(Box(), joined([line for line in lines if not _is_interface(line, lines)]), False)
+        return Proposal(Box(), post_text(lines, []), False)
     above = [line for line in lines if line.middle < box.top]
     below = [line for line in lines if line.middle > box.bottom]
-    is_screen = sum(_is_interface(line, lines) for line in above + below) > 1
-    return Proposal(box, _post_text(above, below, box), is_screen)
+    return Proposal(box, post_text(above, below, box.bottom), sum(map(is_interface, above + below)) > 1)
 
 
 def cropped(photo: Photo, box: Box) -> Photo:
@@ -114,38 +99,3 @@ def _reaches_beyond(flat: np.ndarray, left: int, right: int) -> bool:
 def _grown(start: int, end: int, shares: list[np.ndarray], length: int) -> tuple[int, int]:
     walls = np.flatnonzero(np.max([np.zeros(length), *shares], axis=0) > 0.95)
     return int(walls[walls < start].max(initial=-1)) + 1, int(walls[walls >= end].min(initial=length))
-
-
-def _post_text(above: list[Line], below: list[Line], box: Box) -> str:
-    """X puts the text above the photo, under a handle. Messengers put a name there, and the text below."""
-    over = _block(reversed(above), box.top, above)[::-1]
-    under = _block(below, box.bottom, below)
-    if any(HANDLE.search(line.text) for line in above):
-        return joined(over or under)
-    return TRAILING_TIME.sub("", joined(under)) or (joined(over) if len(joined(over).split()) > 3 else "")
-
-
-def _block(lines: Iterable[Line], edge: float, all_lines: list[Line]) -> list[Line]:
-    """The lines that follow each other outward from the photo's edge, up to a gap or the interface."""
-    block: list[Line] = []
-    for line in lines:
-        if abs(line.middle - edge) > 3 * line.height:
-            break
-        if not _is_interface(line, all_lines):
-            block.append(line)
-            edge = line.middle
-        elif not any(_on_one_row(line, other) and not _is_interface(other, all_lines) for other in all_lines):
-            break
-    return block
-
-
-def _is_interface(line: Line, lines: list[Line]) -> bool:
-    """A name is known by the handle beside or under it."""
-    handles = (other for other in lines if HANDLE.search(other.text))
-    return bool(INTERFACE.fullmatch(line.text)) or any(
-        -0.5 < (handle.middle - line.middle) / line.height < 1.5 for handle in handles
-    )
-
-
-def _on_one_row(line: Line, other: Line) -> bool:
-    return abs(line.middle - other.middle) < line.height

@@ -28,7 +28,7 @@ FOOTER = (
 )
 # Gradio scopes the rules of `css` to the inside of this element.
 PHONE_STYLE = "<style>@media (max-width: 40rem) { .gradio-container .main { padding: .75rem !important } }</style>"
-MAX_SESSIONS = 300
+MAX_SESSIONS = 1000
 
 
 def build_app(library: Library, book: Casebook, lesson: Lesson | None = None) -> gr.Blocks:
@@ -41,7 +41,7 @@ def build_app(library: Library, book: Casebook, lesson: Lesson | None = None) ->
             with gr.Tab("Analyse", id=AnalyseTab.id):
                 analyse = AnalyseTab(app, tabs, library)
             with gr.Tab("Cases") as tab:
-                CasesTab(app, tab, library, book, analyse, browsing=not lesson)
+                CasesTab(app, tab, library, book, analyse, in_lesson=bool(lesson))
             with gr.Tab("Classroom", id=ClassroomTab.id) as tab:
                 classroom.lay_out(tab)
             with gr.Tab("Evaluate") as tab:

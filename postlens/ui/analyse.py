@@ -13,17 +13,22 @@ from postlens.explain.explanation import explain
 from postlens.post import Post
 from postlens.ui.components import Updates, as_toast, choices_html, download_on, loading_messages, message, photo_input
 from postlens.ui.folds import CheckFold, CompareFold, InsideFold, WhatIfFold, file_fold
-from postlens.ui.lanes import CAPTIONS, EXPLANATIONS, INSTANT, LATEST, SLOW, VERDICTS, queued_on
+from postlens.ui.lanes import CAPTIONS, EXPLANATIONS, INSTANT, LATEST, SLOW, VERDICTS, WATCHING, queued_on
 from postlens.ui.many import ManyPosts
 from postlens.ui.screenshot import ScreenshotPanel
+from postlens.ui.uploads import KEEP_SECONDS
 from postlens.ui.visit import Analysis, Visit
+from postlens.ui.zero_gpu import lend_for_caption
 from postlens.workflows.examples import EXAMPLES
 from postlens.workflows.library import Library
 from postlens.workflows.report import report
 
 INVITATION = "Add a post's image and its text, then press Analyse. The answer will appear here."
 MAX_TYPED = 1_000_000  # Far past the limit, so that a cut text is still refused, and within what a request may hold.
-SHOW_ANSWER = "() => document.querySelector('#answer').scrollIntoView({behavior: 'smooth', block: 'nearest'})"
+SHOW_ANSWER = """() => {
+    window.postlensTyped = null;
+    document.querySelector("#answer").scrollIntoView({behavior: "smooth", block: "nearest"});
+}"""
 
 
 class AnalyseTab:
@@ -35,7 +40,7 @@ class AnalyseTab:
     id = "analyse"
 
     def __init__(self, app: gr.Blocks, tabs: gr.Tabs, library: Library) -> None:
-        self.tabs, self.library, self.visit = tabs, library, gr.State(Visit())
+        self.tabs, self.library, self.visit = tabs, library, gr.State(Visit(), time_to_live=KEEP_SECONDS)
         self.deferred, self.answered = gr.State(0), gr.State(0)
         with gr.Row():
             with gr.Column():
@@ -68,8 +73,8 @@ class AnalyseTab:
             self.deferred,
             self.answered,
         ]
-        self.results += [part for fold in self.folds for part in (fold.result, fold.due)]
-        app.load(self.watch_default, None, [self.status, self.model], show_progress="hidden", **INSTANT)
+        self.results += [self.visit, *(part for fold in self.folds for part in (fold.result, fold.due))]
+        app.load(self.watch_default, None, [self.status, self.model], show_progress="hidden", **WATCHING)
         self.deferred.change(self.answer_slowly, self.visit, self.results, **queued_on(self.answer), **CAPTIONS)
         self.answered.change(self.explain, self.visit, self.evidence, **queued_on(self.evidence), **EXPLANATIONS)
         self.analyse_on(button.click)
@@ -119,14 +124,15 @@ class AnalyseTab:
             yield {self.status: gr.HTML(message(str(error), "error"), visible=True)}
 
     def analyse(self, visit: Visit, text: str | None, path: str | None, name: str, *edges: float) -> Iterator[Updates]:
-        visit.turn, visit.analysis, visit.deferred = visit.turn + 1, None, None
+        visit.begin_turn()
         yield from visit.while_current(self.starting(visit, text or "", path, name, edges))
 
     def starting(
         self, visit: Visit, text: str, path: str | None, name: str, edges: Sequence[float]
     ) -> Iterator[Updates]:
         turn = visit.turn
-        cleared: Updates = {fold.result: "" for fold in self.folds}
+        # Gradio lets a state expire only if it has been an output.
+        cleared: Updates = {self.visit: visit, **{fold.result: "" for fold in self.folds}}
         yield cleared | {self.answer: message("Analysing…"), self.details: gr.Column(visible=False)}
         try:
             analysis = Analysis(self.screenshot.framed(visit, Post(text, path), path, edges), name)
@@ -144,6 +150,7 @@ class AnalyseTab:
             try:
                 for news, done in loading_messages(self.library, analysis.model):
                     yield {self.answer: message(news, done=done)}
+                lend_for_caption(self.library.detector(analysis.model), analysis.post)
                 yield self.answering(visit, turn, analysis) | {self.model: gr.update(choices=self.choices())}
             except PostlensError as error:
                 yield {self.answer: message(str(error), "error")}

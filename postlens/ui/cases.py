@@ -22,9 +22,10 @@ FETCH = "Fetch the real posts from MediaEval's publishers"
 
 class CasesTab:
     def __init__(
-        self, app: gr.Blocks, tab: gr.Tab, library: Library, book: Casebook, analyse: AnalyseTab, browsing: bool
+        self, app: gr.Blocks, tab: gr.Tab, library: Library, book: Casebook, analyse: AnalyseTab, in_lesson: bool
     ) -> None:
         self.library, self.book, self.analyse, linked = library, book, analyse, gr.State("")
+        self.in_lesson = in_lesson  # Pupils get neither the quiz's answers nor a data set's graphic photos.
         self.fetch_button = gr.Button(FETCH, visible=False)
         self.cards = choices_html(elem_id="cases")
         tab.select(self.show, None, [self.cards, self.fetch_button], show_progress="hidden", **INSTANT)
@@ -32,7 +33,7 @@ class CasesTab:
         analyse.open_on(self.cards.click, lambda _, id: self.chosen(id), linked)
         app.load(self.linked_case, None, linked, show_progress="hidden", **INSTANT)
         analyse.fill_on(linked.change, self.open_linked, linked)
-        if browsing:
+        if not in_lesson:
             BrowseFold(library, book, analyse)
 
     def show(self) -> Updates:
@@ -46,7 +47,7 @@ class CasesTab:
             (
                 "The quiz's deck",
                 "Real tweets whose photos no model trained on. These give the quiz away.",
-                self.book.deck,
+                [] if self.in_lesson else self.book.deck,
             ),
             (
                 "Made-up cases",
@@ -57,7 +58,7 @@ class CasesTab:
         described = [(title, note, [(case, list(self.lines(case))) for case in cases]) for title, note, cases in groups]
         return {
             self.cards: views.render("cases", groups=described),
-            self.fetch_button: gr.Button(visible=not self.book.deck),
+            self.fetch_button: gr.Button(visible=not (self.book.is_whole or self.in_lesson)),
         }
 
     def lines(self, case: Case) -> Iterator[str]:

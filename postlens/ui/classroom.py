@@ -53,7 +53,7 @@ class ClassroomTab:
         self.book, self.lesson = book, lesson
         # The secret only has to stay the same from one start to the next.
         self.sheet = gr.BrowserState(None, storage_key="postlens-quiz", secret="postlens")
-        self.drawn = gr.State(0)
+        self.drawn = gr.Textbox(visible=False)  # In the browser, so that a lost update is sent again.
         self.timer = gr.Timer(POLL_SECONDS, active=False)
         self.app, self.library = app, library
 
@@ -114,7 +114,7 @@ class ClassroomTab:
             elif turn.revealed:
                 sheet.place = turn.place + 1 if action == "next" else len(turn.cards)
 
-    def poll(self, stored: Stored, drawn: int) -> Any:
+    def poll(self, stored: Stored, drawn: str) -> Any:
         updates = self.draw(Sheet.read(stored))
         return gr.skip() if updates[self.drawn] == drawn else updates
 
@@ -127,4 +127,4 @@ class ClassroomTab:
             guesses=list(GUESSES.values()),
             answer=stored_answer(turn.card) if turn.card and turn.revealed else None,
         )
-        return {self.quiz: page, self.drawn: hash(page)}
+        return {self.quiz: page, self.drawn: str(hash(page))}

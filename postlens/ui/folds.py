@@ -17,7 +17,7 @@ from postlens.provenance.metadata import file_details
 from postlens.ui.components import Updates, loading_messages, message, photo_input
 from postlens.ui.lanes import CAPTIONS, EXPLANATIONS, IMAGES, INSTANT, LATEST, SLOW
 from postlens.ui.visit import Analysis, Visit
-from postlens.ui.zero_gpu import explain_anywhere
+from postlens.ui.zero_gpu import lend_for_caption
 from postlens.workflows.library import Library
 from postlens.workflows.what_if import Change, removable_words, what_if
 
@@ -82,6 +82,7 @@ class CompareFold(Fold):
             if name not in missing:
                 try:
                     yield from (show(name, text) for text, _ in loading_messages(self.library, name))
+                    lend_for_caption(self.library.detector(name), analysis.post)
                     yield show(name, self.library.detector(name).predict(analysis.post, look_up=False))
                 except PostlensError as error:
                     yield show(name, str(error))
@@ -151,9 +152,7 @@ class CheckFold(Fold):
     def check(self, visit: Visit, method: str, progress: gr.Progress = gr.Progress()) -> Iterator[str]:
         def result(analysis: Analysis) -> Iterator[str]:
             detector = self.library.detector(analysis.model)
-            explanation = explain_anywhere(
-                detector, analysis.post, Method(method), lambda done: progress(done, "Explaining")
-            )
+            explanation = explain(detector, analysis.post, method, lambda done: progress(done, "Explaining"))
             deletions = check_by_deletion(detector, explanation, progress=lambda done: progress(done, "Deleting"))
             yield views.check(deletions) + ("" if method == Method.FAST else views.evidence(explanation))
 

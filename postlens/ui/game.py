@@ -56,7 +56,7 @@ class FoolTheModel:
             detector = self.library.detector(self.library.default)
             with self.library.traffic.verdict():
                 tried = what_if(detector, card.post, change)
-        won = fools(tried.before.prediction, tried.after.prediction)
+        won = fools(stored_answer(card).prediction, tried.after.prediction)
         news = (
             "You fooled it! Did the post become any more or less true?"
             if won

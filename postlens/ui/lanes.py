@@ -22,6 +22,7 @@ VERDICTS = lane("verdicts", 2)  # Each already uses every core; the second fills
 EXPLANATIONS = lane("explanations", 1)
 CAPTIONS = lane("captions", 2)  # and waits for a model to load
 IMAGES = lane("images", 3)  # Decoding one at the limit of size takes half a gigabyte.
+WATCHING = lane("watching", 8)  # Pages that wait for the first model must not take all of Gradio's 40 workers.
 READING = lane("reading", 1)
 SLOW = lane("slow", 2)
 BATCHES = lane("batches", 1)

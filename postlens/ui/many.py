@@ -16,6 +16,7 @@ from postlens.errors import PostlensError
 from postlens.provenance.index import match_lines
 from postlens.ui.components import Updates, download_on, file_input, loading_messages, message
 from postlens.ui.lanes import BATCHES, INSTANT
+from postlens.ui.uploads import KEEP_SECONDS
 from postlens.workflows.batch import predict_stream, write_rows
 from postlens.workflows.library import Library
 
@@ -39,7 +40,7 @@ class Batch:
 
 class ManyPosts:
     def __init__(self, library: Library, model: gr.Dropdown) -> None:
-        self.library, self.batch = library, gr.State(Batch())
+        self.library, self.batch = library, gr.State(Batch(), time_to_live=KEEP_SECONDS)
         with gr.Accordion("Many posts", open=False):
             gr.HTML(message(ABOUT), padding=False)
             with gr.Row():

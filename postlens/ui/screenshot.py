@@ -18,7 +18,7 @@ from postlens.ui.lanes import IMAGES, INSTANT, LATEST, READING
 from postlens.ui.visit import Visit
 
 # In the browser, since the visitor may have begun to type while the screenshot was read.
-FILL_IF_EMPTY = "(proposed, typed) => typed?.trim() || !proposed ? typed : proposed"
+FILL_UNLESS_TYPED = "(proposed, text) => !proposed || (text?.trim() && text === window.postlensTyped) ? text : proposed"
 
 
 class ScreenshotPanel:
@@ -41,7 +41,7 @@ class ScreenshotPanel:
         # Only an image with an interface's flat colours joins the queue for OCR.
         photo.upload(self.suspect, [photo, suspected], suspected, **LATEST, **IMAGES)
         unasked = suspected.change(self.offer, [visit, photo], [*shown, self.proposed], **LATEST, **READING)
-        unasked.then(None, [self.proposed, text], text, js=FILL_IF_EMPTY)
+        unasked.then(None, [self.proposed, text], text, js=FILL_UNLESS_TYPED)
         find.click(self.find, [visit, photo], [*shown, text], show_progress_on=text, **READING)
         read.click(self.read, [visit, photo, *self.edges], text, **READING)
         photo.change(self.follow, [visit, photo], self.frame, **LATEST, **INSTANT)
@@ -61,13 +61,15 @@ class ScreenshotPanel:
     def offer(self, visit: Visit, path: str | None) -> Updates:
         with as_toast():
             proposal = propose(uploaded(path))
-        if not proposal.is_screen:
+        if not proposal.is_screen or visit.upload not in (path, None):
             return {self.proposed: ""}
         return self.show(visit, path, proposal) | {self.proposed: proposal.text}
 
     def find(self, visit: Visit, path: str | None) -> Updates:
         with as_toast():
             proposal = propose(uploaded(path))
+        if visit.upload not in (path, None):  # The image was replaced meanwhile.
+            return {self.text: gr.skip()}
         return self.show(visit, path, proposal) | ({self.text: proposal.text} if proposal.text else {})
 
     def show(self, visit: Visit, path: str | None, proposal: Proposal) -> Updates:
@@ -91,6 +93,7 @@ class ScreenshotPanel:
             return views.render("crop", photo=uploaded(path), box=box_of(edges))
 
     def follow(self, visit: Visit, path: str | None) -> Any:
+        visit.upload = path or ""
         return gr.skip() if visit.screenshot in (path, None) else self.drop(visit)
 
     def drop(self, visit: Visit) -> gr.Column:

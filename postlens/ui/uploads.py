@@ -12,7 +12,6 @@ from pathlib import Path
 
 from gradio.utils import get_upload_folder
 
-PREFIX = "postlens-"
 KEEP_SECONDS = 50 * 60
 SOON_SECONDS = 60  # The same file may still be in the queue for another request.
 SWEEP_SECONDS = 10
@@ -22,9 +21,9 @@ MAX_BYTES = 2 * 2**30
 @cache
 def upload_folder() -> Path:
     """This process's own, which only its user can read, and which Gradio uses from now on."""
-    parent = Path(get_upload_folder())
+    parent = Path(get_upload_folder(), "postlens-uploads")  # All in it is ours to delete.
     parent.mkdir(parents=True, exist_ok=True)
-    folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent)).resolve()
+    folder = Path(tempfile.mkdtemp(dir=parent)).resolve()
     os.environ["GRADIO_TEMP_DIR"] = str(folder)
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     threading.Thread(target=_keep_sweeping, args=(folder,), daemon=True).start()
@@ -55,7 +54,7 @@ def sweep(folder: Path) -> None:
 
 def _keep_sweeping(own: Path) -> None:
     while True:
-        for folder in own.parent.glob(f"{PREFIX}*"):  # also those of runs that were killed
+        for folder in own.parent.glob("*"):  # also those of runs that were killed
             with suppress(OSError):
                 sweep(folder)
         time.sleep(SWEEP_SECONDS)

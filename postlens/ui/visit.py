@@ -1,12 +1,15 @@
 """One visitor's place on the Analyse tab."""
 
 from collections.abc import Iterable, Iterator
+from itertools import count
 from typing import Any, NamedTuple
 
 import gradio as gr
 
 from postlens.post import Post
 from postlens.ui.components import as_toast
+
+_turns = count(1)  # One series for all, so that a visit that has expired and begun anew repeats no number.
 
 
 class Analysis(NamedTuple):
@@ -21,8 +24,12 @@ class Visit:
         self.turn = 0
         self.analysis: Analysis | None = None
         self.deferred: Analysis | None = None  # one that waits for a model or a caption
+        self.upload: str | None = None  # what the drop area holds, once that is known
         self.screenshot: str | None = None  # the upload that the frame was set on
         self.open_folds: set[str] = set()
+
+    def begin_turn(self) -> None:
+        self.turn, self.analysis, self.deferred = next(_turns), None, None
 
     def current(self) -> Analysis:
         if self.analysis is None:

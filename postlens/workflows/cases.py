@@ -82,7 +82,12 @@ class Casebook:
 
     @property
     def quiz(self) -> list[Case]:
-        return self.deck or self.examples
+        return self.deck if self.is_whole else self.examples
+
+    @property
+    def is_whole(self) -> bool:
+        """A fetch that broke off leaves only some of the real posts."""
+        return len(self.deck) == len(shipped("deck"))
 
     @cached_property
     def examples(self) -> list[Case]:
@@ -110,7 +115,7 @@ class Casebook:
             missing = fetch_mediaeval(fetched_folder(), read_manifest(), self.mirror, progress).missing
             for name in "_posts", "dataset":
                 vars(self).pop(name, None)
-        if not self.deck:
+        if not self.is_whole:
             raise PostlensError(f"MediaEval's publishers lack {len(missing)} of its files, and so the real cases.")
 
     @cached_property
@@ -120,11 +125,10 @@ class Casebook:
 
     @cached_property
     def _posts(self) -> dict[str | None, Example]:
-        if self.given and self.given.source == mediaeval.SOURCE:
-            return {example.post.id: example for example in self.given.examples}
+        given = self.given.examples if self.given and self.given.source == mediaeval.SOURCE else []
         wanted = {each["post"] for each in shipped("papers") + shipped("deck")}
         found = mediaeval.read(fetched_folder(), only=wanted).examples if _is_fetched() else []
-        return {example.post.id: example for example in found}
+        return {example.post.id: example for example in found + given}
 
     def _real(self, name: str) -> list[Case]:
         return [

@@ -1,17 +1,17 @@
 """Uploading to the Hugging Face Hub: the steps that a checkpoint and a Space share, and a checkpoint's own."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import regex
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, RepositoryNotFoundError
 from huggingface_hub.utils import httpx, validate_repo_id
 
-from postlens.detectors.checkpoint import CARD, FILES, Checkpoint
+from postlens.detectors.checkpoint import CARD, FILES, REFERENCE, Checkpoint
 from postlens.errors import PostlensError
 from postlens.training.card import model_card
 
@@ -27,7 +27,14 @@ REFUSALS = {
     404: "The Hub has no '{repo}', nor a user or organisation of that name.",
 }
 
+MARKS = {"model": REFERENCE, "space": "postlens/__init__.py"}  # by which a repo is known as ours
+
 Files = Mapping[str, Path | bytes]
+
+
+class Uploaded(NamedTuple):
+    commit: str
+    is_new: bool
 
 
 def publish_checkpoint(folder: Path, repo: str, public: bool) -> str:
@@ -48,9 +55,8 @@ def publish_checkpoint(folder: Path, repo: str, public: bool) -> str:
     else:
         files[CARD] = fresh_card.encode()
     with hub_session(repo) as api:
-        open_repo(api, repo, "model", public)
-        commit = upload(api, repo, "model", files)
-    log.info("Published %s%s/%s.", "" if public else "privately, at ", api.endpoint, repo)
+        commit = upload(api, repo, "model", files, public).commit
+    log.info("Published at %s/%s, %s.", api.endpoint, repo, "for anyone" if public else "for you alone")
     return f"{repo}@{commit}"
 
 
@@ -80,21 +86,23 @@ def hub_session(repo: str) -> Iterator[HfApi]:
         raise PostlensError("The Hugging Face Hub cannot be reached, or the upload broke off; try again.") from error
 
 
-def open_repo(api: HfApi, repo: str, kind: str, public: bool, **settings: Any) -> bool:
-    """Make the repo if need be, and say whether it is new. Nothing goes into a public one unless that was asked for."""
+def upload(
+    api: HfApi, repo: str, kind: Literal["model", "space"], files: Files, public: bool, **settings: Any
+) -> Uploaded:
+    """One commit, so that the repo is never half-written. `settings` are for a repo that has to be made."""
     try:
-        is_private = api.repo_info(repo, repo_type=kind).private
+        was_private, there = api.repo_info(repo, repo_type=kind).private, api.list_repo_files(repo, repo_type=kind)
     except RepositoryNotFoundError:
         api.create_repo(repo, repo_type=kind, private=not public, **settings)
-        return True
-    if not (public or is_private):
+        was_private, there = not public, None
+    if not (public or was_private):
         raise PostlensError(f"'{repo}' exists and is public; add --public to upload to it.")
-    if public and is_private:
+    if there and MARKS[kind] not in there and set(there) - {".gitattributes", CARD}:
+        raise PostlensError(f"'{repo}' holds something other than Postlens's files; choose another name.")
+    ours = tuple({f"{name.partition('/')[0]}/" for name in files})
+    stale = [CommitOperationDelete(name) for name in there or [] if name.startswith(ours) and name not in files]
+    changes: list[Any] = [*(CommitOperationAdd(*each) for each in files.items()), *stale]
+    commit = api.create_commit(repo, changes, commit_message="Upload with Postlens", repo_type=kind).oid
+    if public and was_private:
         api.update_repo_settings(repo, repo_type=kind, private=False)
-    return False
-
-
-def upload(api: HfApi, repo: str, kind: str, files: Files, stale: Sequence[str] = ()) -> str:
-    """One commit, so that the repo is never half-written. Returns its id."""
-    changes: list[Any] = [*(CommitOperationAdd(*each) for each in files.items()), *map(CommitOperationDelete, stale)]
-    return api.create_commit(repo, changes, commit_message="Upload with Postlens", repo_type=kind).oid
+    return Uploaded(commit, is_new=there is None)

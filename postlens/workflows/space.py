@@ -17,7 +17,7 @@ from postlens.detectors.checkpoint import FILES, Checkpoint
 from postlens.encoders.hub import reaching
 from postlens.errors import PostlensError
 from postlens.files import assets, check_new_folder, replacing
-from postlens.workflows.publishing import Files, check_name, hub_session, open_repo, upload
+from postlens.workflows.publishing import Files, check_name, hub_session, upload
 
 log = logging.getLogger(__name__)
 ZERO_GPU = "zero-a10g"
@@ -37,6 +37,7 @@ ASSETS = (
     *(f"cases/{file}" for file in ("answers.json", "deck.yaml", "made-up.yaml", "papers.yaml")),
     *("index/index.json", "index/keypoints.npz", "results/results.json", "captions.jsonl", "mediaeval2016.csv"),
 )
+PRELOADED = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")  # at build time
 SETTLING_SECONDS, BUILD_SECONDS, LOG_LINES = 10, 45 * 60, 30
 
 APP = '''"""The entry point of this Space."""
@@ -97,14 +98,12 @@ def deploy(plan: Plan) -> str:
     with hub_session(plan.space) as api:
         for reference in plan.extra:
             _check_public(api, reference)
-        hardware, stale = SpaceHardware(plan.hardware or ZERO_GPU), []
-        if not open_repo(api, plan.space, "space", plan.public, space_sdk="gradio", space_hardware=hardware):
-            ours = tuple(f"{folder}/" for folder in (*PACKAGES, "assets"))
-            there = api.list_repo_files(plan.space, repo_type="space")
-            stale = [name for name in there if name.startswith(ours) and name not in plan.files]
-            if plan.hardware:
-                api.request_space_hardware(plan.space, hardware)
-        upload(api, plan.space, "space", plan.files, stale)
+        hardware = SpaceHardware(plan.hardware or ZERO_GPU)
+        uploaded = upload(
+            api, plan.space, "space", plan.files, plan.public, space_sdk="gradio", space_hardware=hardware
+        )
+        if plan.hardware and not uploaded.is_new:
+            api.request_space_hardware(plan.space, hardware)
         log.info("Uploaded %d files. Waiting for the build, which takes some minutes.", len(plan.files))
         _await_build(api, plan.space)
         return f"{api.endpoint}/spaces/{plan.space}"
@@ -154,5 +153,6 @@ def _readme() -> str:
         "app_file": "app.py",
         "license": "mit",
         "models": [backbone.id for backbone in backbones],
+        "preload_from_hub": [f"{each.id} {','.join(PRELOADED)} {each.revision}" for each in backbones],
     }
     return f"---\n{yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)}---\n{ABOUT}"

@@ -53,10 +53,10 @@ def test_results_open_in_a_spreadsheet_as_text(postlens, tiny, mixed_table, tmp_
 
 
 def test_a_failure_halfway_leaves_the_old_results(postlens, tiny, table, tmp_path, monkeypatch):
-    def fail(detector, posts):
+    def fail(detector, posts, *more):
         if posts[0].id == "post-16":
             raise PostlensError("The second batch failed.")
-        return predict_many(detector, posts)
+        return predict_many(detector, posts, *more)
 
     predict_many = Detector.predict_many
     monkeypatch.setattr(Detector, "predict_many", fail)

@@ -12,7 +12,7 @@ from postlens import Detector, PostlensError
 from postlens.detectors.checkpoint import FILES, shipped_names
 from postlens.files import assets
 from postlens.workflows import space
-from tests.mock_hub import COMMIT, TOKEN, MockHub
+from tests.mock_hub import COMMIT, TOKEN, MockHub, Repo
 
 
 @pytest.fixture(autouse=True)
@@ -97,6 +97,13 @@ def test_nothing_goes_into_a_public_repo_unasked(postlens, hub, folder):
     hub.repos["me/mine"].files.clear()
     assert "add --public" in postlens("publish", folder, "me/mine").status
     assert hub.repos["me/mine"].files == {}
+
+
+def test_someone_elses_work_under_that_name_is_left_as_it_is(postlens, hub, folder):
+    hub.repos["me/other"] = other = Repo({"name": "other", "visibility": "private"}, {"app.py": b"mine"})
+    for command in ["deploy"], ["publish", folder]:
+        assert "something other than" in postlens(*command, "me/other", "--public").status
+    assert (other.files, other.private) == ({"app.py": b"mine"}, True)
 
 
 def test_a_space_gets_the_listed_files_and_zero_gpu_and_is_private(postlens, hub):

@@ -4,6 +4,7 @@ import pytest
 
 from postlens import Photo, PostlensError
 from postlens.data import archive
+from postlens.data.archive import ImageArchive
 from postlens.data.table import count_uploaded, stream_posts
 from postlens.workflows.evaluation import read_upload
 from tests.made_up import encoded, picture, write_table
@@ -48,3 +49,11 @@ def test_a_workbook_that_unpacks_to_far_too_much_is_refused_unread(tmp_path):
     for read in count_uploaded, stream_posts:
         with pytest.raises(PostlensError, match="more than"):
             read(tmp_path / "bomb.xlsx")
+
+
+def test_a_name_from_a_mac_is_found_as_it_is_typed(tmp_path):
+    stored = "cafe\u0301 地震.png".encode()
+    with zipfile.ZipFile(tmp_path / "mac.zip", "w") as archive:
+        archive.writestr("x" * len(stored), b"picture")
+    (tmp_path / "mac.zip").write_bytes((tmp_path / "mac.zip").read_bytes().replace(b"x" * len(stored), stored))
+    assert ImageArchive(tmp_path / "mac.zip").find("café 地震.png").read_bytes() == b"picture"

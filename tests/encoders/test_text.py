@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from postlens import Detector
 from postlens.encoders.preprocessing import Preprocessing
 
 
@@ -38,11 +39,12 @@ def test_every_cleaned_character_points_to_where_it_was_typed(typed):
 
 
 def test_a_long_text_is_cut_and_says_so(detector):
-    fits, too_long = (detector.model.text.read("storm " * count) for count in (62, 63))
-    assert (len(fits.ids), fits.cut) == (64, False)
+    words, tokens = (15, 16) if detector.model.text.summarises else (62, 64)
+    fits, too_long = (detector.model.text.read("storm " * count) for count in (words, words + 1))
+    assert (len(fits.ids), fits.cut) == (tokens, False)
     assert (too_long.ids, too_long.cut) == (fits.ids, True)
 
 
-def test_a_typed_special_token_is_text(detector):
-    ids = detector.model.text.read("[SEP]").ids
+def test_a_typed_special_token_is_text(tiny_checkpoints):
+    ids = Detector.from_pretrained(tiny_checkpoints["bsean"]).model.text.read("[SEP]").ids
     assert ids.count(ids[-1]) == 1

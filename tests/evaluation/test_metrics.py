@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from postlens.evaluation.calibration import calibrate
-from postlens.evaluation.metrics import auc, ece, photo_interval, resampled_auc, summarise
+from postlens.evaluation.metrics import accuracy_by_share_answered, auc, ece, photo_interval, resampled_auc, summarise
 
 
 def test_ece_matches_a_case_worked_by_hand():
@@ -27,7 +27,9 @@ def test_a_much_shared_photo_counts_once_per_photo():
         columns=["label", "p_fake", "verdict", "photo_group"],
     ).assign(event="storm")
     summary = summarise(scored)
-    assert summary["per_event"] == {"storm": {"posts": 10, "accuracy": 0.9}}
+    assert summary["per_event"] == {
+        "storm": {"posts": 10, "accuracy": 0.9, "verdicts": {"real": 0.1, "unsure": 0.1, "fake": 0.8}}
+    }
     assert (summary["accuracy"], summary["per_photo"]["accuracy"]) == pytest.approx((9 / 10, 2 / 3))
     assert summary["confusion"] == [[1, 1], [0, 8]]
     assert summary["per_class"]["fake"] == pytest.approx({"precision": 8 / 9, "recall": 1, "f1": 16 / 17})
@@ -61,3 +63,9 @@ def test_calibration_neither_turns_a_model_around_nor_makes_it_certain():
     fake, logits = np.array([False, False, True, True]), np.array([-2.0, -1, 1, 2])
     assert calibrate(fake, -logits, np.ones(4)).probability(2.0) == pytest.approx(0.5, abs=0.01)
     assert 0.7 < calibrate(fake, logits, np.ones(4)).probability(2.0) < 0.9
+
+
+def test_answering_the_most_confident_first_gives_the_curve_worked_by_hand():
+    scored = pd.DataFrame({"p_fake": [0.9375, 0.25, 0.75, 0.5625], "label": ["fake", "real", "real", "fake"]})
+    shares, accuracies = accuracy_by_share_answered(scored)
+    assert (shares.tolist(), accuracies.tolist()) == ([0.25, 0.75, 1], [1, pytest.approx(2 / 3), 0.75])

@@ -9,13 +9,13 @@ HOSTILE = "$x^{$ <a href='x'>"
 SCORED = {
     HOSTILE: pd.DataFrame(
         {"label": ["real", "fake"], "logit": [-1, 1], "p_fake": [0.3, 0.6], "event": HOSTILE, "deviation": [0.1, 0.2]}
-    )
+    ).assign(verdict="real")
 }
 
 
 def test_dollar_signs_in_a_label_are_not_mathematics():
     figures = [confusion_figure(SCORED, 0.5), *(printable(chart) for chart in all_charts(SCORED) if chart.series)]
-    assert len(figures) == 5
+    assert len(figures) == 6
     assert all(b"$x^{$" in file_bytes(figure, "svg") for figure in figures)
 
 

@@ -3,8 +3,9 @@ from PIL import ImageDraw
 
 from postlens import Photo, PostlensError
 from postlens.provenance.index import Known, PhotoIndex
-from postlens.provenance.ocr import joined, read_lines
-from postlens.provenance.screenshot import INTERFACE, Box, cropped, photo_box, propose
+from postlens.provenance.ocr import Line, joined, read_lines
+from postlens.provenance.screen_text import post_text
+from postlens.provenance.screenshot import Box, cropped, photo_box, propose
 from postlens.workflows.examples import EXAMPLES
 from tests.screens import TEXT, whatsapp_screen, x_screen
 
@@ -35,11 +36,30 @@ def test_a_plain_photo_has_no_rectangle():
     assert [photo_box(photo.upright()) for photo in PHOTOS] == [None] * 4
 
 
+def lines(texts, top):
+    rows = enumerate(texts.split("|"))
+    return [Line(text, 0, top + 0.03 * row, 1, top + 0.03 * row + 0.02) for row, text in rows if text]
+
+
 @pytest.mark.parametrize(
-    "text", ["2 dead in Paris", "Share this now", "May 5 people follow him?", "地震", "Today it rained"]
+    ("above", "below", "text"),
+    [
+        ("NASA|@NASA|The dam burst||Share this now|Show more", "9:41 · 2M Views", "The dam burst Share this now"),
+        (
+            "Old @old · 3h|Earlier|NASA @NASA 2h X|Replying to @a|It reached|12,000.|@reuters",
+            "",
+            "It reached 12,000. @reuters",
+        ),
+        ("NASA @NASA ·2小时|地震", "3 5", "地震"),
+        ("9:41|NASA @NASA|A shark", "", "A shark"),
+        ("NASA|@NASA", "9:41 · 2M Views||||||A reply", ""),
+        ("Aunt May", "2 dead in Paris 10:02|Aunt May|Is this real?", "2 dead in Paris"),
+        ("Aunt May", "Petrol now costs $4.99|10:02|Really?", "Petrol now costs $4.99"),
+        ("Family group|Aunt May", "||||Is this real?", ""),
+    ],
 )
-def test_a_posts_own_words_are_not_taken_for_the_interface(text):
-    assert not INTERFACE.fullmatch(text)
+def test_other_layouts_give_the_posts_own_words(above, below, text):
+    assert post_text(lines(above, 0), lines(below, 0.61), photo_bottom=0.6) == text
 
 
 def test_a_memes_text_is_read():

@@ -12,7 +12,7 @@ from gradio_client import Client, handle_file
 from PIL import Image
 
 from postlens import Detector, Post
-from postlens.explain.attribution import Method
+from postlens.encoders.captioner import Captioner
 from postlens.ui import start, uploads, zero_gpu
 from postlens.workflows.library import Library
 from tests.made_up import encoded, picture
@@ -119,15 +119,18 @@ def test_uploads_go_when_they_are_old_or_too_many(tmp_path, monkeypatch):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["10", "20"]
 
 
-def test_on_zero_gpu_only_the_slow_method_asks_and_a_spent_quota_falls_back(tiny, monkeypatch):
-    def spent(checkpoint, post, method):
-        asked.append(method)
-        raise gr.Error("ZeroGPU quota exceeded")
+@pytest.mark.parametrize(("quota", "caption"), [(1, "from the gpu"), (0, "from the cpu")])
+def test_on_zero_gpu_only_a_caption_asks_and_a_spent_quota_falls_back(tiny_checkpoints, monkeypatch, quota, caption):
+    def borrow(backbone, photos):
+        if not quota:
+            raise gr.Error("ZeroGPU quota exceeded")
+        return ["from the gpu"]
 
-    asked, post = [], Post("hoax", encoded(picture(0)))
     monkeypatch.setenv("SPACES_ZERO_GPU", "true")
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
-    monkeypatch.setattr(zero_gpu, "on_borrowed_gpu", spent)
-    detector = Detector(tiny.checkpoint)
-    assert [zero_gpu.explain_anywhere(detector, post, method, print).method for method in Method] == list(Method)
-    assert asked == [Method.INTEGRATED_GRADIENTS]
+    monkeypatch.setattr(zero_gpu, "on_borrowed_gpu", borrow)
+    monkeypatch.setattr(Captioner, "generate", lambda *_: ["from the cpu"])
+    detector, post = Detector.from_pretrained(tiny_checkpoints["mfffnd"]), Post("hoax", encoded(picture(500 + quota)))
+    zero_gpu.lend_for_caption(detector, post)
+    assert detector.predict(post).signals["caption"] == caption
+    assert next(detector.model.parameters()).device.type == "cpu"

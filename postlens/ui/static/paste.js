@@ -10,3 +10,8 @@ document.addEventListener("paste", async (event) => {
   input.files = transfer.files;
   input.dispatchEvent(new Event("change", { bubbles: true }));
 });
+
+// A screenshot's text never replaces what the visitor has typed for this post.
+document.addEventListener("input", (event) => {
+  if (event.target.closest("#text")) window.postlensTyped = event.target.value;
+});
