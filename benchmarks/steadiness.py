@@ -5,13 +5,12 @@ From the root of a clone: .venv/bin/python -m benchmarks.steadiness
 
 import os
 import tempfile
-from pathlib import Path
 
 import psutil
-from gradio_client import Client, handle_file
 
 from postlens.workflows.bench.measuring import new_uploads
 from postlens.workflows.bench.serving import running_app
+from postlens.workflows.bench.visitor import Visitor
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
@@ -19,11 +18,10 @@ if __name__ == "__main__":
         with running_app() as address:
             [app] = psutil.Process().children()
             for done in range(10, 1001, 10):
-                client = Client(address, verbose=False, analytics_enabled=False)
+                visitor = Visitor(address)
                 for upload in new_uploads(10):
-                    Path(folder, "photo.jpg").write_bytes(upload.image)
-                    client.predict(upload.text, handle_file(f"{folder}/photo.jpg"), api_name="/predict")
-                client.close()
+                    visitor.ask(upload)
+                visitor.http.close()
                 if done % 100 == 0:
                     files = sum(len(names) for _, _, names in os.walk(uploads))
                     print(f"{done} requests: {app.memory_info().rss / 1e6:.0f} MB, {files} uploads", flush=True)

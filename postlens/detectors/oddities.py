@@ -98,12 +98,14 @@ def share_of_print(grey: np.ndarray) -> float:
     """The share of a picture's sharp marks that stand in several long, thin lines, times that of its even ground."""
     ground = cv2.medianBlur(np.ascontiguousarray(grey[::5, ::5]), 7)
     away = cv2.absdiff(grey, cv2.resize(ground, grey.shape[::-1]))
-    ink = (away > 30).astype(np.uint8)
+    ink = (away > 30).view(np.uint8)
     _, blobs, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(ink, np.ones((1, 17), np.uint8)))
     width, height, area = stats[:, 2:].T
     is_line = (height > 2) & (width > 4 * height) & (area > 0.45 * width * height)
-    even = np.mean(away[cv2.dilate(ink, np.ones((3, 3), np.uint8)) == 0] < 8) if not ink.all() else 0
-    return float(ink[is_line[blobs]].sum() / max(ink.sum(), 1) * min(is_line[1:].sum() / 4, 1) * even)
+    paper = cv2.dilate(ink, np.ones((3, 3), np.uint8)) == 0
+    even = np.count_nonzero(paper & (away < 8)) / max(np.count_nonzero(paper), 1)
+    in_lines = np.count_nonzero(is_line[blobs[ink.view(bool)]]) / max(np.count_nonzero(ink), 1)
+    return float(in_lines * min(is_line[1:].sum() / 4, 1) * even)
 
 
 @cached({}, condition=threading.Condition())

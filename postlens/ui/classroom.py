@@ -64,8 +64,8 @@ class ClassroomTab:
         outputs = [self.sheet, self.quiz, self.drawn]
         arrived = self.app.load(self.arrive, self.sheet, [*outputs, self.invitation, self.timer], **LATEST, **INSTANT)
         arrived.then(None, js=HIDE_KEY)
-        self.quiz.click(self.click, self.sheet, outputs, api_name="quiz", **LATEST, **INSTANT)
-        # Outside the queue, so that thirty phones take none of its room.
+        # Outside the queue, so that thirty phones take none of its room and never wait in it.
+        self.quiz.click(self.click, self.sheet, outputs, api_name="quiz", queue=False, **LATEST, **INSTANT)
         polls = [tab.select, self.timer.tick]
         gr.on(polls, self.poll, [self.sheet, self.drawn], outputs[1:], show_progress="hidden", queue=False, **INSTANT)
 

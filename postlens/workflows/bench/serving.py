@@ -1,7 +1,5 @@
 """The app as a whole, in a process of its own on loopback."""
 
-import json
-import secrets
 import socket
 import subprocess
 import sys
@@ -9,18 +7,16 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import httpx
 import psutil
-from gradio_client import Client, handle_file
 
 from postlens.detectors.detector import Detector
 from postlens.errors import PostlensError
-from postlens.workflows.bench.measuring import Upload, new_uploads, ratio, row, seconds
+from postlens.workflows.bench.measuring import new_uploads, ratio, row, seconds
+from postlens.workflows.bench.visitor import Visitor
 from postlens.workflows.library import Library
 
 PUPILS, STARTS = 30, 3
@@ -57,31 +53,24 @@ def print_memory() -> None:
 
 
 def class_of_thirty(checkpoint: str | None) -> Rows:
-    """The clients run on the same cores as the app. Every third asks for an explanation after its verdict."""
+    """Every third pupil asks for an explanation after the verdict, and one more keeps clicking in the quiz."""
     first, *uploads = new_uploads(1 + 2 * PUPILS)
-    with running_app() as address, TemporaryDirectory() as folder, ThreadPoolExecutor(PUPILS) as pool:
-        clients = [Client(address, verbose=False, analytics_enabled=False) for _ in range(PUPILS)]
+    with running_app() as address, ThreadPoolExecutor(PUPILS) as pool:
+        player, *pupils = (Visitor(address) for _ in range(1 + PUPILS))
 
-        def ask(client: Client, upload: Upload, endpoint: str = "/predict") -> float:
-            (path := Path(folder, f"{secrets.token_hex()}.jpg")).write_bytes(upload.image)
-            return client.predict(upload.text, handle_file(path), api_name=endpoint)["p_fake"]
+        def visit(number: int) -> tuple[float, float, float]:
+            answer, waited = pupils[number].ask(uploads[number]), time.perf_counter() - start
+            answer = pupils[number].ask(uploads[number], "explain") if number % 3 == 0 else answer
+            return waited, time.perf_counter() - start, answer["p_fake"]
 
-        def pupil(number: int) -> tuple[float, float, float]:
-            answers = [ask(clients[number], uploads[number])]
-            waited = time.perf_counter() - start
-            answers += [ask(clients[number], uploads[number], "/explain")] if number % 3 == 0 else []
-            return waited, time.perf_counter() - start, answers[-1]
-
-        ask(clients[0], first, "/explain")
-        serial = seconds(lambda: [ask(clients[0], upload) for upload in uploads[PUPILS:]])
-        click, clicks, start = quiz_clicker(address), [], time.perf_counter()
-        running = [pool.submit(pupil, number) for number in range(PUPILS)]
+        player.ask(first, "explain")
+        serial = seconds(lambda: [player.ask(upload) for upload in uploads[PUPILS:]])
+        clicks, start = [], time.perf_counter()
+        running = [pool.submit(visit, number) for number in range(PUPILS)]
         while not all(future.done() for future in running):
-            clicks.append(seconds(click))
-            time.sleep(0.5)
+            clicks.append(seconds(player.click_quiz))
+            time.sleep(0.25)
         waits, ends, answers = zip(*(future.result() for future in running), strict=True)
-        for client in clients:
-            client.close()
 
     detector = Detector.from_pretrained()
     expected = (detector.predict(upload.post(), look_up=False).p_fake or 0 for upload in uploads)
@@ -92,23 +81,6 @@ def class_of_thirty(checkpoint: str | None) -> Rows:
     )
     yield row(f"answers among the {PUPILS} that differ from a serial run's", wrong, 0)
     yield row("seconds of the slowest quiz click meanwhile", max(clicks), 1)
-
-
-def quiz_clicker(address: str) -> Any:
-    """Does what a browser does for a click."""
-    client = httpx.Client(base_url=address, timeout=60)
-    handler = next(each["id"] for each in client.get("/config").json()["dependencies"] if each["api_name"] == "quiz")
-
-    def click() -> None:
-        session = {"session_hash": secrets.token_hex(8)}
-        event = {"fn_index": handler, "data": [None], "event_data": {"choice": "fake! example-1"}}
-        client.post("/gradio_api/queue/join", json=event | session).raise_for_status()
-        with client.stream("GET", "/gradio_api/queue/data", params=session) as events:
-            done = next(line for line in events.iter_lines() if '"process_completed"' in line)
-        if not json.loads(done.removeprefix("data:"))["success"]:
-            raise PostlensError("A quiz click failed.")
-
-    return click
 
 
 @contextmanager
