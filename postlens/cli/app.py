@@ -1,3 +1,4 @@
+import signal
 import webbrowser
 from pathlib import Path
 from typing import Annotated
@@ -45,4 +46,5 @@ def app(
         echo(f"The teacher's view, with the QR code, is {address} (keep this address to yourself).", err=True)
     if browser:
         webbrowser.open(address)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # to end as on Ctrl-C, which deletes the uploads
     running.block_thread()

@@ -27,7 +27,10 @@ FOOTER = (
     "It is not logged, and uploads are deleted within the hour.</p></footer>"
 )
 # Gradio scopes the rules of `css` to the inside of this element.
-PHONE_STYLE = "<style>@media (max-width: 40rem) { .gradio-container .main { padding: .75rem !important } }</style>"
+PHONE_STYLE = """<style>@media (max-width: 40rem) {
+    .gradio-container .main { padding: .75rem !important }
+    .gradio-container .tab-container button { padding: 0 .45rem !important }
+}</style>"""
 MAX_SESSIONS = 1000
 
 
@@ -41,11 +44,12 @@ def build_app(library: Library, book: Casebook, lesson: Lesson | None = None) ->
             with gr.Tab("Analyse", id=AnalyseTab.id):
                 analyse = AnalyseTab(app, tabs, library)
             with gr.Tab("Cases") as tab:
-                CasesTab(app, tab, library, book, analyse, in_lesson=bool(lesson))
+                cases = CasesTab(tab, library, book, analyse, in_lesson=bool(lesson))
             with gr.Tab("Classroom", id=ClassroomTab.id) as tab:
                 classroom.lay_out(tab)
             with gr.Tab("Evaluate") as tab:
                 EvaluateTab(tab, library, None if lesson else book.given, analyse)
+        cases.follow_links(app)
         gr.HTML(FOOTER)
     return app.queue(max_size=MAX_QUEUE)
 

@@ -56,10 +56,12 @@ class AnalyseTab:
                 self.status = gr.HTML(visible=False, padding=False, elem_id="status")
                 self.answer = gr.HTML(message(INVITATION), padding=False, elem_id="answer")
                 examples = choices_html(views.render("examples", examples=EXAMPLES))
+        # Outside the hidden column, where a state would report a change at every update.
+        dues = {fold: gr.State(0) for fold in (CompareFold, WhatIfFold, InsideFold, CheckFold)}
         with gr.Column(visible=False) as self.details:
             self.evidence = gr.HTML(padding=False, elem_id="evidence")
             self.signals = gr.HTML(padding=False, elem_id="signals")
-            self.folds = [fold(library, self.visit) for fold in (CompareFold, WhatIfFold, InsideFold, CheckFold)]
+            self.folds = [fold(library, self.visit, due) for fold, due in dues.items()]
             download_on(gr.Button("Download a report", elem_id="report"), self.report, [self.visit], SLOW)
         file_fold(self.photo)
         ManyPosts(library, self.model)

@@ -21,20 +21,22 @@ FETCH = "Fetch the real posts from MediaEval's publishers"
 
 
 class CasesTab:
-    def __init__(
-        self, app: gr.Blocks, tab: gr.Tab, library: Library, book: Casebook, analyse: AnalyseTab, in_lesson: bool
-    ) -> None:
-        self.library, self.book, self.analyse, linked = library, book, analyse, gr.State("")
+    def __init__(self, tab: gr.Tab, library: Library, book: Casebook, analyse: AnalyseTab, in_lesson: bool) -> None:
+        self.library, self.book, self.analyse = library, book, analyse
         self.in_lesson = in_lesson  # Pupils get neither the quiz's answers nor a data set's graphic photos.
         self.fetch_button = gr.Button(FETCH, visible=False)
         self.cards = choices_html(elem_id="cases")
         tab.select(self.show, None, [self.cards, self.fetch_button], show_progress="hidden", **INSTANT)
         self.fetch_button.click(self.fetch, None, [self.cards, self.fetch_button], show_progress_on=self.cards, **SLOW)
-        analyse.open_on(self.cards.click, lambda _, id: self.chosen(id), linked)
-        app.load(self.linked_case, None, linked, show_progress="hidden", **INSTANT)
-        analyse.fill_on(linked.change, self.open_linked, linked)
+        analyse.open_on(self.cards.click, lambda _, id: self.chosen(id), analyse.visit)
         if not in_lesson:
             BrowseFold(library, book, analyse)
+
+    def follow_links(self, app: gr.Blocks) -> None:
+        """Call it outside the tabs: a state on a tab that is not shown reports a change at every update."""
+        linked = gr.State("")
+        app.load(self.linked_case, None, linked, show_progress="hidden", **INSTANT)
+        self.analyse.fill_on(linked.change, self.open_linked, linked)
 
     def show(self) -> Updates:
         groups = [

@@ -1,6 +1,7 @@
 """The Classroom tab: the quiz, alone or led by a teacher, and a game of fooling the model."""
 
 import secrets
+from functools import cache
 from typing import Any, Literal
 
 import gradio as gr
@@ -59,10 +60,9 @@ class ClassroomTab:
 
     def lay_out(self, tab: gr.Tab) -> None:
         self.quiz = choices_html(elem_id="quiz")
-        self.invitation = gr.HTML(padding=False, elem_id="invitation")
         FoolTheModel(self.library, self.book)
         outputs = [self.sheet, self.quiz, self.drawn]
-        arrived = self.app.load(self.arrive, self.sheet, [*outputs, self.invitation, self.timer], **LATEST, **INSTANT)
+        arrived = self.app.load(self.arrive, self.sheet, [*outputs, self.timer], **LATEST, **INSTANT)
         arrived.then(None, js=HIDE_KEY)
         # Outside the queue, so that thirty phones take none of its room and never wait in it.
         self.quiz.click(self.click, self.sheet, outputs, api_name="quiz", queue=False, **LATEST, **INSTANT)
@@ -83,14 +83,7 @@ class ClassroomTab:
     def arrive(self, stored: Stored, request: gr.Request) -> Updates:
         sheet = Sheet.read(stored)
         sheet.key = dict(request.query_params).get("teacher", sheet.key)[:64]
-        updates = self.draw(sheet) | {self.sheet: sheet.model_dump(), self.timer: gr.Timer(active=bool(self.lesson))}
-        if self.lesson and self.role(sheet) == "teacher":
-            codes = [
-                (address, segno.make(address).svg_data_uri(light="white", omitsize=True))
-                for address in self.lesson.addresses
-            ]
-            updates[self.invitation] = views.render("invitation", codes=codes)
-        return updates
+        return self.draw(sheet) | {self.sheet: sheet.model_dump(), self.timer: gr.Timer(active=bool(self.lesson))}
 
     def click(self, stored: Stored, clicked: gr.EventData) -> Updates:
         sheet, (action, _, card) = Sheet.read(stored), str(clicked.choice).partition(" ")
@@ -124,7 +117,13 @@ class ClassroomTab:
             "quiz",
             turn=turn,
             role=self.role(sheet),
+            codes={address: qr_code(address) for address in (self.lesson.addresses if self.lesson else [])},
             guesses=list(GUESSES.values()),
             answer=stored_answer(turn.card) if turn.card and turn.revealed else None,
         )
         return {self.quiz: page, self.drawn: str(hash(page))}
+
+
+@cache
+def qr_code(address: str) -> str:
+    return segno.make_qr(address).svg_data_uri(light="white", omitsize=True)

@@ -27,9 +27,9 @@ class Fold(ABC):
     lane = INSTANT
     result: gr.HTML  # emptied as soon as another post is submitted
 
-    def __init__(self, library: Library, visit: gr.State) -> None:
-        self.library, self.visit = library, visit
-        self.due = gr.State(0)  # set to the visitor's turn when there is a new answer
+    def __init__(self, library: Library, visit: gr.State, due: gr.State) -> None:
+        """`due` is set to the visitor's turn when there is a new answer and the fold is open."""
+        self.library, self.visit, self.due = library, visit, due
         with gr.Accordion(self.title, open=False) as accordion:
             outputs = self.lay_out()
         opened = accordion.expand(lambda visit: visit.open_folds.add(self.title), visit, **LATEST, **INSTANT)
@@ -45,7 +45,8 @@ class Fold(ABC):
     def fill(self, analysis: Analysis) -> Iterator[Updates]: ...
 
     def refresh(self, visit: Visit) -> Iterator[Updates]:
-        yield from visit.while_current(self.fill(visit.analysis) if visit.analysis else [gr.skip()])
+        analysis = visit.analysis if self.title in visit.open_folds else None
+        yield from visit.while_current(self.fill(analysis) if analysis else [gr.skip()])
 
 
 class CompareFold(Fold):

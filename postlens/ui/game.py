@@ -1,5 +1,7 @@
 """What-if as a game: change a post of the deck until the model gives the opposite verdict."""
 
+from textwrap import shorten
+
 import gradio as gr
 
 from postlens import views
@@ -41,7 +43,10 @@ class FoolTheModel:
         card = cards.get(id or "") or next(iter(cards.values()))
         verdict = stored_answer(card).prediction.verdict
         return {
-            self.card: gr.update(choices=[(each.shown_text[:60], each.id) for each in cards.values()], value=card.id),
+            self.card: gr.update(
+                choices=[(shorten(each.shown_text, 34, placeholder="…"), each.id) for each in cards.values()],
+                value=card.id,
+            ),
             self.goal: views.render("goal", card=card, verdict=verdict, goal=OPPOSITE[verdict]),
             self.text: card.shown_text,
             self.result: "",

@@ -32,5 +32,5 @@ LATEST: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "always_las
 
 
 def queued_on(component: Component) -> dict[str, Any]:
-    """Shows a visitor their place in the queue, in a corner of the component."""
-    return LATEST | {"show_progress": "minimal", "show_progress_on": component}
+    """Shows a visitor their place in the queue, on the component."""
+    return LATEST | {"show_progress": "full", "show_progress_on": component}

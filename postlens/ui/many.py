@@ -25,6 +25,7 @@ ABOUT = (
     "The model chosen above runs on each."
 )
 HEADER = ["Row", "Id", "Text", "Answer", "Fake (%)", "Remarks"]
+WIDTHS: list[str | int] = ["85px", "110px", "300px", "180px", "125px", "380px"]
 AT_ONCE = 8  # Between these, a cancel takes effect and waiting verdicts go first.
 
 Results = list[dict[str, Any]]
@@ -51,13 +52,18 @@ class ManyPosts:
             self.status = gr.HTML(padding=False, elem_id="many-status")
             types: list[Any] = ["number", "str", "str", "str", "number", "str"]
             self.table = gr.Dataframe(
-                headers=HEADER, datatype=types, interactive=False, wrap=True, buttons=[], visible=False, elem_id="many"
+                headers=HEADER,
+                datatype=types,
+                interactive=False,
+                wrap=True,
+                column_widths=WIDTHS,
+                buttons=[],
+                visible=False,
+                elem_id="many",
             )
             self.save = gr.Button("Download the results", visible=False)
         outputs = [self.status, self.table, self.save, self.batch]
-        running = run.click(
-            self.run, [table, images, model], outputs, show_progress_on=self.status, show_progress="minimal", **BATCHES
-        )
+        running = run.click(self.run, [table, images, model], outputs, show_progress_on=self.status, **BATCHES)
         cancel.click(self.cancel, self.batch, outputs, cancels=running, show_progress="hidden", **INSTANT)
         download_on(self.save, self.file, [self.batch], INSTANT)
 

@@ -1,5 +1,6 @@
 import base64
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,9 @@ from postlens.encoders.captioner import Captioner
 from postlens.explain.explanation import explain
 from postlens.provenance.screenshot import Box, cropped
 from postlens.ui import analyse as analyse_tab
+from postlens.ui.lanes import VERDICTS
+from postlens.workflows.bench.measuring import new_uploads
+from postlens.workflows.bench.visitor import Visitor
 from postlens.workflows.examples import EXAMPLES
 from postlens.workflows.report import report
 from tests.made_up import encoded, picture, rotated_by_exif
@@ -74,6 +78,20 @@ def test_an_example_runs_in_one_click_and_the_verdict_does_not_wait_for_the_expl
     expect(app.locator("#evidence")).to_contain_text("LEAKED")
 
 
+def test_a_closed_fold_asks_for_nothing_and_an_open_one_follows_the_next_post(page, address):
+    asked = []
+    page.on("request", lambda request: "queue/join" in request.url and asked.append(request.post_data_json["fn_index"]))
+    page.goto(address)
+    page.get_by_role("button", name=EXAMPLES[1].text).click()
+    expect(page.locator("#evidence")).to_contain_text("LEAKED")
+    handlers = {each["id"]: each["api_name"] for each in page.request.get(f"{address}config").json()["dependencies"]}
+    assert [handlers[each] for each in asked if handlers[each].startswith(("refresh", "open_linked", "offer"))] == []
+    unfold(page, "Inside the model")
+    expect(page.locator("#inside")).to_contain_text("LEAKED")
+    page.get_by_role("button", name=EXAMPLES[0].text).click()
+    expect(page.locator("#inside")).to_contain_text("Falcon")
+
+
 def test_comparing_shows_fast_results_before_the_caption_is_done(app, library, monkeypatch):
     allowed = threading.Event()
     monkeypatch.setattr(Captioner, "generate", lambda _, photos: allowed.wait(90) and ["a slow caption"] * len(photos))
@@ -84,6 +102,7 @@ def test_comparing_shows_fast_results_before_the_caption_is_done(app, library, m
     expect(app.locator("#comparison [data-p-fake]")).to_have_count(len(fast))
     allowed.set()
     expect(app.locator("#comparison [data-p-fake]")).to_have_count(len(library.checkpoints))
+    expect(app.locator("#comparison")).to_contain_text("BSEAN+ asks whether")
 
 
 def test_a_slow_answer_never_lands_on_a_later_post(app, monkeypatch):
@@ -99,6 +118,26 @@ def test_a_slow_answer_never_lands_on_a_later_post(app, monkeypatch):
     app.wait_for_timeout(3000)
     expect(app.locator("#answer")).to_contain_text("tiny-bsean")
     expect(app.locator("#evidence")).to_contain_text("LEAKED")
+
+
+def test_a_waiting_visitor_sees_their_place(app, address, library, monkeypatch):
+    def held_up(*arguments):
+        running.release()
+        return allowed.wait(90) and predict(*arguments)
+
+    library.detector(library.default)
+    predict, running, allowed = Detector.predict, threading.Semaphore(0), threading.Event()
+    monkeypatch.setattr(Detector, "predict", held_up)
+    with ThreadPoolExecutor() as others:
+        for upload in new_uploads(VERDICTS["concurrency_limit"]):
+            others.submit(Visitor(address).ask, upload)
+            assert running.acquire(timeout=60)
+        app.get_by_role("button", name=EXAMPLES[0].text).click()
+        try:
+            expect(app.locator("#answer").get_by_text("queue: 1/1")).to_be_visible(timeout=15_000)
+        finally:
+            allowed.set()
+    assert shown_probability(app) < 0.5
 
 
 def test_a_pasted_image_replaces_the_one_before(app, library):

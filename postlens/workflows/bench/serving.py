@@ -90,7 +90,7 @@ def running_app() -> Iterator[str]:
     command = [sys.executable, "-m", "postlens", "app", "--no-browser", "--host=127.0.0.1", f"--port={port}"]
     address = f"http://127.0.0.1:{port}"
     with (
-        subprocess.Popen(command, stderr=subprocess.DEVNULL) as app,
+        subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as app,
         httpx.Client(base_url=address, timeout=60) as client,
     ):
         try:
