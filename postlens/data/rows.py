@@ -15,6 +15,7 @@ from openpyxl.utils.escape import unescape
 
 from postlens.data.archive import MAX_UNPACKED_BYTES, unpacked_bytes
 from postlens.errors import PostlensError
+from postlens.post import MAX_TEXT_CHARACTERS
 
 SEPARATORS = ",\t;|"
 HEADER_WITHIN = 50
@@ -83,9 +84,12 @@ def _records(file: TextIO, separator: str, bare: bool = False) -> Iterator[Recor
             yield Record(line, next(reader))
         except StopIteration:
             return
-        except csv.Error:
+        except csv.Error as error:
             lost = f", which takes in everything up to line {reader.line_num}" if reader.line_num > line else ""
-            yield Record(line, [], f"has a stray quotation mark{lost}")
+            too_long = f"has a cell far past the limit of {MAX_TEXT_CHARACTERS:,} characters"
+            yield Record(
+                line, [], too_long if "limit" in str(error) and not lost else f"has a stray quotation mark{lost}"
+            )
 
 
 def _misquoted(record: Record) -> bool:

@@ -102,7 +102,9 @@ def _summary(scored: pd.DataFrame) -> dict[str, Any]:
 
     fake, said_fake = is_fake(scored), scored.p_fake.to_numpy() >= 0.5
     per_post, per_photo = np.ones(len(scored)), photo_weights(scored.photo_group)
-    per_class = np.array(precision_recall_fscore_support(fake, said_fake, labels=[False, True], zero_division=0)).T
+    per_class = np.array(
+        precision_recall_fscore_support(fake, said_fake, labels=[False, True], average=None, zero_division=0)
+    ).T
     answered = scored[scored.verdict != "unsure"]
     summary = {
         "posts": len(scored),

@@ -111,3 +111,9 @@ def test_a_labelled_table_accounts_for_what_it_drops(folder):
     path = saved(folder, "text,image,label\na,img/a.jpg,real\nb,gone.jpg,fake\n,img/a.jpg,fake\nd,img/a.jpg,")
     dataset = read_dataset(path)
     assert (len(dataset.examples), dataset.dropped) == (1, {"no image file": 1, "no text": 1, "no label": 1})
+
+
+def test_a_huge_cell_is_named_as_such_and_costs_no_other_row(tmp_path):
+    (tmp_path / "posts.csv").write_text(f"text,image\n{'a' * 200_000},\nfine,\n", encoding="utf-8")
+    huge, fine = stream_posts(tmp_path / "posts.csv")
+    assert ("20,000 characters" in huge.error, fine.text) == (True, "fine")
