@@ -103,8 +103,8 @@ def share_of_print(grey: np.ndarray) -> float:
     width, height, area = stats[:, 2:].T
     is_line = (height > 2) & (width > 4 * height) & (area > 0.45 * width * height)
     paper = cv2.dilate(ink, np.ones((3, 3), np.uint8)) == 0
-    even = np.count_nonzero(paper & (away < 8)) / max(np.count_nonzero(paper), 1)
-    in_lines = np.count_nonzero(is_line[blobs[ink.view(bool)]]) / max(np.count_nonzero(ink), 1)
+    even = np.count_nonzero(paper & (away < 8)) / (np.count_nonzero(paper) or 1)
+    in_lines = np.count_nonzero(is_line[blobs[ink.view(bool)]]) / (np.count_nonzero(ink) or 1)
     return float(in_lines * min(is_line[1:].sum() / 4, 1) * even)
 
 

@@ -97,7 +97,8 @@ class Trainer:
             with self.accelerator.autocast():
                 loss = self.model.network.loss(output, targets)
             if self.reposts:
-                loss = loss + self.settings.repost_penalty * F.mse_loss(*fake_logit(output).float().chunk(2))
+                originals, copies = fake_logit(output).float().chunk(2)
+                loss = loss + self.settings.repost_penalty * F.mse_loss(originals, copies)
             self.accelerator.backward(loss)
             self.accelerator.clip_grad_norm_(wrapped.parameters(), 1.0)
             optimizer.step()

@@ -72,6 +72,9 @@ def fools(before: Prediction, after: Prediction) -> bool:
 class Lesson:
     """One class. Pupils are known by a random number that their browser keeps, and the teacher by `key`."""
 
+    _place: int
+    _revealed: bool
+
     def __init__(self, cards: Callable[[], Sequence[Case]]) -> None:
         self.key = secrets.token_urlsafe(12)
         self.addresses: list[str] = []  # where pupils join, once the app listens
@@ -109,7 +112,5 @@ class Lesson:
         return self._place < len(self._cards) and self._cards[self._place].id == card
 
     def _start(self) -> None:
-        self._cards = self._deal()
-        self._place: int = 0
-        self._revealed: bool = False
+        self._cards, self._place, self._revealed = self._deal(), 0, False
         self._votes: dict[str, dict[str, Guess]] = defaultdict(dict)
