@@ -44,7 +44,10 @@ def unpacked_bytes(path: Path, pattern: str = "*") -> int:
 def _spellings(member: zipfile.ZipInfo) -> set[str]:
     """macOS and Linux write names in UTF-8, and often leave out the flag that says so."""
     flagged = member.flag_bits & 0x800
-    return {member.filename, member.filename if flagged else member.filename.encode("cp437").decode(errors="replace")}
+    return {
+        member.filename,
+        member.filename if flagged else member.orig_filename.encode("cp437").decode(errors="replace"),
+    }
 
 
 def _parts(name: str) -> tuple[str, ...]:

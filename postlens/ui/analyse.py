@@ -41,6 +41,7 @@ class AnalyseTab:
 
     def __init__(self, app: gr.Blocks, tabs: gr.Tabs, library: Library) -> None:
         self.tabs, self.library, self.visit = tabs, library, gr.State(Visit(), time_to_live=KEEP_SECONDS)
+        self.open_folds = gr.State(set())  # It outlives a visit that expires.
         self.deferred, self.answered = gr.State(0), gr.State(0)
         with gr.Row():
             with gr.Column():
@@ -61,7 +62,7 @@ class AnalyseTab:
         with gr.Column(visible=False) as self.details:
             self.evidence = gr.HTML(padding=False, elem_id="evidence")
             self.signals = gr.HTML(padding=False, elem_id="signals")
-            self.folds = [fold(library, self.visit, due) for fold, due in dues.items()]
+            self.folds = [fold(library, self.visit, self.open_folds, due) for fold, due in dues.items()]
             download_on(gr.Button("Download a report", elem_id="report"), self.report, [self.visit], SLOW)
         file_fold(self.photo)
         ManyPosts(library, self.model)
@@ -84,7 +85,7 @@ class AnalyseTab:
         self.open_on(examples.click, self.chosen_example, [self.model])
 
     def analyse_on(self, event: Callable[..., Any]) -> None:
-        inputs = [self.visit, self.text, self.photo, self.model, *self.screenshot.edges]
+        inputs = [self.visit, self.open_folds, self.text, self.photo, self.model, *self.screenshot.edges]
         event(self.analyse, inputs, self.results, **queued_on(self.answer), **VERDICTS).then(None, js=SHOW_ANSWER)
 
     def open_on(self, click: Callable[..., Any], choose: Callable[[Any, str], tuple[Post, str]], state: Any) -> None:
@@ -125,8 +126,10 @@ class AnalyseTab:
         except PostlensError as error:
             yield {self.status: gr.HTML(message(str(error), "error"), visible=True)}
 
-    def analyse(self, visit: Visit, text: str | None, path: str | None, name: str, *edges: float) -> Iterator[Updates]:
-        visit.begin_turn()
+    def analyse(
+        self, visit: Visit, open_folds: set[str], text: str | None, path: str | None, name: str, *edges: float
+    ) -> Iterator[Updates]:
+        visit.begin_turn(open_folds)
         yield from visit.while_current(self.starting(visit, text or "", path, name, edges))
 
     def starting(

@@ -45,7 +45,8 @@ class BrowseFold:
     def browser(self) -> Browser:
         if self.book.dataset is None:
             raise PostlensError("There is no data set yet; fetch the real posts above, or start the app with --data.")
-        self._browser = self._browser or Browser(self.library, self.book.dataset)
+        if self._browser is None or self._browser.dataset is not self.book.dataset:
+            self._browser = Browser(self.library, self.book.dataset)
         return self._browser
 
     def show(

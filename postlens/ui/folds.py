@@ -27,13 +27,13 @@ class Fold(ABC):
     lane = INSTANT
     result: gr.HTML  # emptied as soon as another post is submitted
 
-    def __init__(self, library: Library, visit: gr.State, due: gr.State) -> None:
+    def __init__(self, library: Library, visit: gr.State, open_folds: gr.State, due: gr.State) -> None:
         """`due` is set to the visitor's turn when there is a new answer and the fold is open."""
         self.library, self.visit, self.due = library, visit, due
         with gr.Accordion(self.title, open=False) as accordion:
             outputs = self.lay_out()
-        opened = accordion.expand(lambda visit: visit.open_folds.add(self.title), visit, **LATEST, **INSTANT)
-        accordion.collapse(lambda visit: visit.open_folds.discard(self.title), visit, **LATEST, **INSTANT)
+        opened = accordion.expand(lambda titles: titles.add(self.title), open_folds, **LATEST, **INSTANT)
+        accordion.collapse(lambda titles: titles.discard(self.title), open_folds, **LATEST, **INSTANT)
         for event in opened.then, self.due.change:
             event(self.refresh, visit, outputs, **LATEST, **self.lane)
 

@@ -37,6 +37,7 @@ class Batch:
 
     results: Results = field(default_factory=list)
     cancelled: bool = False
+    ended: bool = False
 
 
 class ManyPosts:
@@ -80,7 +81,7 @@ class ManyPosts:
             results = predict_stream(self.library.detector(name), rows, size=AT_ONCE)
             for done, (result, row) in enumerate(zip(results, copies, strict=True), 1):
                 if batch.cancelled:
-                    yield self.cancel(batch)
+                    yield self.stopped(batch)
                     return
                 batch.results.append(result | {"text": getattr(row, "text", "")})
                 if done % AT_ONCE == 0:
@@ -89,11 +90,15 @@ class ManyPosts:
         except PostlensError as error:
             yield self.show(batch, str(error), "error")
             return
+        batch.ended = True
         failed = sum("error" in result for result in batch.results)
         yield self.show(batch, f"Done: {total} posts." + f" {failed} could not be read; see why below." * bool(failed))
 
     def cancel(self, batch: Batch) -> Updates:
         batch.cancelled = True
+        return {self.status: message("Nothing is running now.")} if batch.ended else self.stopped(batch)
+
+    def stopped(self, batch: Batch) -> Updates:
         return self.show(batch, f"Stopped after {len(batch.results)} posts.")
 
     def show(self, batch: Batch, status: str, kind: str = "note") -> Updates:
@@ -106,6 +111,8 @@ class ManyPosts:
         }
 
     def file(self, batch: Batch) -> tuple[str, bytes]:
+        if not batch.results:
+            raise PostlensError("These results have expired on the server; analyse the posts again.")
         signals = dict.fromkeys(name for result in batch.results for name in result.get("signals", {}))
         write_rows(batch.results, file := io.BytesIO(), [*signals, "text"])
         return "postlens-results.csv", file.getvalue()

@@ -28,7 +28,8 @@ class Visit:
         self.screenshot: str | None = None  # the upload that the frame was set on
         self.open_folds: set[str] = set()
 
-    def begin_turn(self) -> None:
+    def begin_turn(self, open_folds: set[str]) -> None:
+        self.open_folds = open_folds
         self.turn, self.analysis, self.deferred = next(_turns), None, None
 
     def current(self) -> Analysis:

@@ -59,7 +59,7 @@ class Browser:
         if name not in self._scores:
             checkpoint = self.library.checkpoints[name]
             table = parts_by_source(checkpoint, checkpoint.predictions).get(self.dataset.source.name)
-            if table is None:
+            if table is None or not self.dataset.source.credit:  # Two tables may share a name and no post.
                 examples = self.dataset.split(Split.TEST) or self.dataset.examples
                 table = score(self.library.detector(name), examples[:MAX_SCORED], progress)
             self._scores[name] = dict(zip(table.id, table.p_fake, strict=True))

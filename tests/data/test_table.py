@@ -116,4 +116,4 @@ def test_a_labelled_table_accounts_for_what_it_drops(folder):
 def test_a_huge_cell_is_named_as_such_and_costs_no_other_row(tmp_path):
     (tmp_path / "posts.csv").write_text(f"text,image\n{'a' * 200_000},\nfine,\n", encoding="utf-8")
     huge, fine = stream_posts(tmp_path / "posts.csv")
-    assert ("20,000 characters" in huge.error, fine.text) == (True, "fine")
+    assert ("limit of 20,000" in huge.error, fine.text) == (True, "fine")

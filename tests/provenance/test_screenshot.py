@@ -51,6 +51,16 @@ def lines(texts, top):
             "It reached 12,000. @reuters",
         ),
         ("NASA @NASA ·2小时|地震", "3 5", "地震"),
+        (
+            "Today Show @today · 2h|A shark|@BBCNews|says @cnn 5 dead so far|more",
+            "",
+            "A shark @BBCNews says @cnn 5 dead so far more",
+        ),
+        (
+            "Aunt May",
+            "The dam broke at 10:30|and hit|1,200|people 11:02|Really?",
+            "The dam broke at 10:30 and hit 1,200 people",
+        ),
         ("9:41|NASA @NASA|A shark", "", "A shark"),
         ("NASA|@NASA", "9:41 · 2M Views||||||A reply", ""),
         ("Aunt May", "2 dead in Paris 10:02|Aunt May|Is this real?", "2 dead in Paris"),

@@ -52,8 +52,9 @@ def test_a_teacher_leads_a_phone_through_a_post(page, browser, library):
         expect(phone.locator("#quiz [aria-pressed=true]")).to_have_text("Fake, sure")
 
         phone.locator("#quiz button").last.evaluate("button => button.dataset.choice = 'reveal example-1'")
-        phone.locator("#quiz button").last.click()
-        expect(phone.get_by_text("Only the teacher can do that")).to_be_visible()
+        with phone.expect_response(lambda response: "reveal" in (response.request.post_data or "")) as refused:
+            phone.locator("#quiz button").last.click()
+        assert ("Only the teacher" in refused.value.text(), lesson.turn("").revealed) == (True, False)
         press(page, "Show the answer")
         expect(phone.locator("#quiz")).to_contain_text("That is wrong")
         page.reload()
