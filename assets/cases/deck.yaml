@@ -1,4 +1,4 @@
-# The quiz: MediaEval posts whose photos no shipped checkpoint trained on, picked before any model had scored them.
+# The quiz: MediaEval posts whose photos no shipped checkpoint trained on, picked without a look at any answer.
 # A post without `shows` has only the data set's label.
 - post: "682944005395595265"
   shows: There are no black lions. This one was coloured in.
