@@ -36,8 +36,7 @@ class Batch:
     """Handlers share the object, so a run sees a cancel at once, and the cancel sees what is done."""
 
     results: Results = field(default_factory=list)
-    cancelled: bool = False
-    ended: bool = False
+    running: bool = False
 
 
 class ManyPosts:
@@ -69,7 +68,7 @@ class ManyPosts:
         download_on(self.save, self.file, [self.batch], INSTANT)
 
     def run(self, table: str | None, images: str | None, name: str) -> Iterator[Updates]:
-        batch = Batch()
+        batch = Batch(running=True)
         yield self.show(batch, "Reading the table…")
         try:
             if not (table and images):
@@ -80,7 +79,7 @@ class ManyPosts:
                 yield {self.status: message(news, done=done)}
             results = predict_stream(self.library.detector(name), rows, size=AT_ONCE)
             for done, (result, row) in enumerate(zip(results, copies, strict=True), 1):
-                if batch.cancelled:
+                if not batch.running:
                     yield self.stopped(batch)
                     return
                 batch.results.append(result | {"text": getattr(row, "text", "")})
@@ -88,15 +87,16 @@ class ManyPosts:
                     yield {self.status: message(f"{done} of {total} posts…", done=done / total)}
                     self.library.traffic.give_way()
         except PostlensError as error:
+            batch.running = False
             yield self.show(batch, str(error), "error")
             return
-        batch.ended = True
+        batch.running = False
         failed = sum("error" in result for result in batch.results)
         yield self.show(batch, f"Done: {total} posts." + f" {failed} could not be read; see why below." * bool(failed))
 
     def cancel(self, batch: Batch) -> Updates:
-        batch.cancelled = True
-        return {self.status: message("Nothing is running now.")} if batch.ended else self.stopped(batch)
+        was_running, batch.running = batch.running, False
+        return self.stopped(batch) if was_running else {self.status: message("Nothing is running now.")}
 
     def stopped(self, batch: Batch) -> Updates:
         return self.show(batch, f"Stopped after {len(batch.results)} posts.")

@@ -66,3 +66,5 @@ def test_a_batch_stalls_no_verdict_and_can_be_cancelled(page, run, monkeypatch):
     page.wait_for_timeout(1500)
     assert len(batches) == 2
     expect(page.locator("#many-status")).to_contain_text("Stopped after 8 posts")
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#many-status")).to_contain_text("Nothing is running")
