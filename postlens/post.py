@@ -15,7 +15,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
-import pi_heif
+import pillow_heif
 from cachetools import LRUCache, cached
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
@@ -27,7 +27,7 @@ MAX_TEXT_CHARACTERS = 20_000
 UPRIGHT_SIDE = 1024
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "HEIF", "TIFF", "BMP")
 
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener()
 # Pillow warns from 89 megapixels, which is within our own limit.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 

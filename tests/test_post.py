@@ -4,6 +4,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -34,6 +35,11 @@ def test_every_format_shows_the_same_picture(format):
 
 def test_a_heic_from_a_phone_is_upright():
     assert_looks_like((Path(__file__).parent / "halves_rotated.heic").read_bytes(), halves())
+
+
+def test_heic_goes_through_a_libheif_without_the_known_exploit():
+    assert Image.OPEN["HEIF"][0] is pillow_heif.HeifImageFile
+    assert tuple(map(int, pillow_heif.libheif_version().split("."))) >= (1, 23, 7)
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "AVIF"])
