@@ -11,6 +11,8 @@ from postlens.training.recipe import load_recipe
 from postlens.training.run import train
 from tests import made_up
 
+pytest_plugins = ["tests.command_line"]
+
 ARCHITECTURES = ["bsean", "mfffnd", "bsean-plus"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

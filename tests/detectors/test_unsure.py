@@ -1,13 +1,9 @@
-import shutil
 from dataclasses import replace
-from pathlib import Path
 
-import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
 from postlens import Detector, Photo, Post
-from postlens.data import read_dataset
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.unsure import MISMATCH, Unsure
 from postlens.workflows.examples import EXAMPLES
@@ -73,15 +69,3 @@ def test_training_fits_the_rules_so_that_few_real_validation_posts_are_called_fa
     real = checkpoint.predictions.query("split == 'validation' and label == 'real'")
     assert checkpoint.config.unsure.fake_from == pytest.approx(max(real.p_fake.max(), 0.5), abs=1e-3)
     assert "fake" not in set(real.verdict)
-
-
-def test_a_checkpoint_of_format_1_gives_the_answers_that_it_stored(tmp_path, real_data):
-    folder = shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "old")
-    shutil.copy(Checkpoint.open("bsean-reddit").folder / "model.safetensors", folder)
-    detector = Detector.from_pretrained(folder)
-    posts = {example.post.id: example.post for example in read_dataset(real_data / "fakeddit").examples}
-    stored = detector.checkpoint.predictions.groupby("verdict").head(2)
-    fresh = detector.predict_many([posts[id] for id in stored.id])
-    assert detector.checkpoint.config.format_version == 1
-    assert [each.verdict for each in fresh] == stored.verdict.tolist()
-    assert np.allclose([each.p_fake for each in fresh], stored.p_fake, atol=1e-3)

@@ -6,14 +6,14 @@ from postlens.training.run import train
 from postlens.ui import start
 from postlens.workflows.evaluation import evaluate
 from postlens.workflows.library import Library
-from tests.own_model import write_files
+from tests.own_model import install, write_files
 
 
 def test_the_docs_third_model_trains_is_evaluated_shown_and_explained(
     page, recipes, dataset, table, tmp_path, monkeypatch
 ):
     write_files(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path / "averager")
+    install(tmp_path / "averager", monkeypatch)
     tiny = load_recipe(recipes["mfffnd"]).backbones
     overrides = [f"backbones.text.id={tiny.text.id}", f"backbones.image.id={tiny.image.id}", "draws_per_photo=16"]
     train(load_recipe(str(tmp_path / "averager.yaml"), overrides), dataset, tmp_path / "mine")

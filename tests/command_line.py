@@ -1,3 +1,5 @@
+"""The `postlens` fixture."""
+
 import logging
 import sys
 from typing import NamedTuple

@@ -1,0 +1,65 @@
+"""What a release wrote opens, whole, today. The folders beside this file were written by releases, and never change."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from PIL import ImageOps
+
+from postlens import Detector, Post
+from postlens.data import read_dataset
+from postlens.files import assets
+from postlens.workflows.examples import EXAMPLES
+from tests.made_up import encoded, picture
+
+HERE = Path(__file__).parent
+PROBABILITIES = {
+    "bsean-plus": [0.042496, 0.842171, 0.138535, 0.060507],
+    "bsean-reddit": [0.288080, 0.190397, 0.135817, 0.091201],
+    "bsean-twitter": [0.630140, 0.539331, 0.454207, 0.402775],
+    "mfffnd-reddit": [0.444293, 0.656562, 0.482850, 0.136236],
+    "mfffnd-twitter": [0.574523, 0.493306, 0.484498, 0.493308],
+}
+
+
+@pytest.mark.parametrize("name", PROBABILITIES)
+def test_a_shipped_checkpoint_of_format_2_gives_its_released_probabilities(name):
+    posts = [replace(EXAMPLES[place].post(), caption="a photo") for place in (0, 3, 5, 6)]
+    predictions = Detector.from_pretrained(name).predict_many(posts, look_up=False)
+    assert [each.p_fake for each in predictions] == pytest.approx(PROBABILITIES[name], abs=1e-4)
+
+
+def test_a_checkpoint_of_format_1_gives_the_answers_that_it_stored(tmp_path, real_data):
+    folder = shutil.copytree(HERE / "checkpoint_1", tmp_path / "old")
+    shutil.copy(assets() / "checkpoints" / "bsean-reddit" / "model.safetensors", folder)
+    detector = Detector.from_pretrained(folder)
+    posts = {example.post.id: example.post for example in read_dataset(real_data / "fakeddit").examples}
+    stored = detector.checkpoint.predictions.groupby("verdict").head(2)
+    fresh = detector.predict_many([posts[id] for id in stored.id], look_up=False)
+    assert detector.checkpoint.config.format_version == 1
+    assert [each.verdict for each in fresh] == stored.verdict.tolist()
+    assert [each.p_fake for each in fresh] == pytest.approx(stored.p_fake.tolist(), abs=1e-3)
+
+
+def test_an_index_of_format_1_finds_a_mirrored_copy(tiny_checkpoints):
+    detector = Detector.from_pretrained(tiny_checkpoints["bsean"], indexes=[HERE / "index_1"])
+    [match] = detector.predict(Post("storm", encoded(ImageOps.mirror(picture(1, (480, 360)))))).seen_before
+    assert match.keys() >= {"image_id", "dataset", "sha256", "event", "year", "label", "similarity"}
+    assert [match[key] for key in ("image_id", "event", "year", "label")] == ["1.jpg", "the flood", 2015, "fake"]
+
+
+def test_reproduce_adds_to_results_of_format_1_and_loses_none_of_them(postlens, recipes, table, tmp_path):
+    out = shutil.copytree(HERE / "results_1", tmp_path / "results")
+    stored = json.loads((out / "results.json").read_bytes())
+    printed = postlens("reproduce", "--data", table, "--only", "larger-class", "--out", out).out
+    rows = {line.split("|")[1].strip(): line for line in printed.splitlines() if line.startswith("|")}
+    assert "larger-class" in rows
+    for run in stored["runs"]:
+        assert f"{run['ece']:.3f}".removeprefix("0") in rows[run["row"]]
+    for run in stored["ablations"]:
+        first, second = (f"{each['real_called_fake']:.3f}".removeprefix("0") for each in run["figures"].values())
+        assert f"{first} / {second}" in rows[run["row"]]
+        assert run["title"].partition(" on ")[2].removesuffix(" epochs=1") in printed
+    assert {claim["claim"] for claim in stored["claims"]} <= rows.keys()
