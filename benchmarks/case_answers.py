@@ -11,18 +11,17 @@ from pathlib import Path
 from postlens.data import read_dataset
 from postlens.detectors.checkpoint import DEFAULT, Checkpoint
 from postlens.detectors.detector import Detector
-from postlens.explain.attribution import region_scores
-from postlens.explain.subject import Subject
+from postlens.explain.explanation import explain
 from postlens.files import assets
-from postlens.provenance.index import with_shipped
-from postlens.workflows.cases import ANSWERS, Casebook
+from postlens.photos.index import with_shipped
+from postlens.teaching.cases import ANSWERS, Casebook
 
 if __name__ == "__main__":
     book = Casebook(read_dataset(Path(sys.argv[1])))
     answers: dict[str, dict[str, object]] = defaultdict(dict)
-    for name, cases in (DEFAULT, book.papers + book.deck + book.examples), ("bsean-twitter", book.papers):
+    for name, cases in ("bsean-twitter", book.papers), (DEFAULT, book.papers + book.deck + book.examples):
         detector = Detector(Checkpoint.open(name), indexes=with_shipped())
         for case in cases:
-            regions = region_scores(Subject(detector, case.post)).double().round(decimals=3).tolist()
+            regions = explain(detector, case.post).regions.double().round(decimals=3).tolist()
             answers[case.id][name] = {"prediction": detector.predict(case.post).to_dict(), "regions": regions}
     (assets() / "cases" / ANSWERS).write_text(json.dumps(answers) + "\n", encoding="utf-8")

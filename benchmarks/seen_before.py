@@ -15,7 +15,7 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
 from postlens import Photo
 from postlens.data.dataset import images_by_stem
-from postlens.provenance.index import shipped_index
+from postlens.photos.index import shipped_index
 
 Edit = Callable[[Image.Image], Image.Image]
 

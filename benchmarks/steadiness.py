@@ -8,9 +8,9 @@ import tempfile
 
 import psutil
 
-from postlens.workflows.bench.measuring import new_uploads
-from postlens.workflows.bench.serving import running_app
-from postlens.workflows.bench.visitor import Visitor
+from .measuring import new_uploads
+from .serving import running_app
+from .visitor import Visitor
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:

@@ -1,8 +1,9 @@
 """Where our files live, and how to write one so that it is never seen half-written."""
 
+import hashlib
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,6 +20,15 @@ def assets() -> Path:
 
 def cache_folder() -> Path:
     return Path(os.environ.get("POSTLENS_CACHE") or user_cache_path("postlens", appauthor=False))
+
+
+def digest_of(files: Iterable[Path]) -> str:
+    """A hash that changes when any of the files does."""
+    digest = hashlib.sha256()
+    for path in files:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
 
 
 def check_new_folder(out: Path) -> None:

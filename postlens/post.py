@@ -43,6 +43,7 @@ class Photo:
     """An image file, known by the hash of its bytes. A path is read again when needed, so many fit in memory."""
 
     def __init__(self, source: str | PathLike[str] | zipfile.Path | bytes) -> None:
+        """`source` is a path, a member of a zip or the file's bytes. One that is no image raises `PostlensError`."""
         self._source = source if isinstance(source, bytes | zipfile.Path) else Path(source).absolute()
         self.filename = "" if isinstance(self._source, bytes) else self._source.name
         self.name = f"'{self.filename}'" if self.filename else "The image"
@@ -51,6 +52,7 @@ class Photo:
 
     @classmethod
     def from_image(cls, image: Image.Image, format: str = "PNG", **options: object) -> Self:
+        """Pillow's `image`, saved in memory in a `format`, with the `options` of Pillow's `save`."""
         encoded = io.BytesIO()
         image.save(encoded, format, **options)
         return cls(encoded.getvalue())
@@ -73,7 +75,7 @@ class Photo:
         return data
 
     def upright(self, longest: int = UPRIGHT_SIDE) -> Image.Image:
-        """The whole picture as a person sees it: sRGB, on white, the right way up, and no larger than asked."""
+        """The whole picture as a person sees it: sRGB, on white, the right way up, no side over `longest`."""
         return _recent_upright(self).copy() if longest == UPRIGHT_SIDE else _upright(self, longest)
 
     def luminance(self) -> Image.Image:
@@ -82,7 +84,7 @@ class Photo:
             return _on_white(_to_8_bits(image)).convert("L")
 
     def recompressed(self, quality: int) -> "Photo":
-        """The file as it would be after one more save as a JPEG."""
+        """The file as it would be after one more save as a JPEG of a `quality` from 1 to 100."""
         with self.decoded() as stored:
             kept = {"exif": _orientation(stored), "icc_profile": stored.info.get("icc_profile")}
             return Photo.from_image(_on_white(_to_8_bits(stored)), "JPEG", quality=quality, **kept)
@@ -108,7 +110,7 @@ class Photo:
 
 @dataclass(frozen=True, init=False)
 class Post:
-    """A text and an image (a path, the file's bytes or a `Photo`). A `caption` takes the captioner's place."""
+    """A social-media post. Either its text or its image may be missing."""
 
     text: str
     image: Photo | None
@@ -122,6 +124,16 @@ class Post:
         caption: str | None = None,
         id: str | None = None,
     ) -> None:
+        """
+        Args:
+            text: As it was typed, up to 20,000 characters.
+            image: A path, the file's bytes or a `Photo`.
+            caption: A description of the image, which takes the captioner's place.
+            id: Any name for the post, which its prediction repeats.
+
+        Raises:
+            PostlensError: If the image cannot be read, or a part is past its limit.
+        """
         for name, value in ("text", text), ("caption", caption or ""):
             if len(value) > MAX_TEXT_CHARACTERS:
                 raise PostlensError(

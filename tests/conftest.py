@@ -1,4 +1,9 @@
 import os
+
+# Before torch is imported. The tests run in two processes, which would otherwise fight over the cores.
+os.environ["OMP_NUM_THREADS"] = "1"
+
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -7,8 +12,10 @@ from hypothesis import settings
 
 from postlens import Detector, Post
 from postlens.data import read_dataset
+from postlens.encoders.cache import DiskCache
+from postlens.files import cache_folder
 from postlens.training.recipe import load_recipe
-from postlens.training.run import train
+from postlens.training.run import train_checkpoint
 from tests import made_up
 
 pytest_plugins = ["tests.command_line"]
@@ -30,10 +37,21 @@ def own_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def disk_cache(own_cache):
+    return DiskCache(cache_folder())
+
+
+@pytest.fixture(scope="session")
 def real_data():
     if not os.environ.get("POSTLENS_TEST_DATA"):
         pytest.skip("POSTLENS_TEST_DATA does not name the folder of the real data sets")
     return Path(os.environ["POSTLENS_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def real_set(real_data):
+    """Reads a real data set by its folder's name, once."""
+    return cache(lambda name: read_dataset(real_data / name))
 
 
 @pytest.fixture(scope="session")
@@ -91,12 +109,12 @@ def dataset(table, own_cache):
 
 
 @pytest.fixture(scope="session")
-def trained(recipes, dataset, tmp_path_factory):
+def trained(recipes, dataset, disk_cache, tmp_path_factory):
     """Trains a tiny checkpoint, and returns its folder."""
 
     def trained(architecture, *overrides, data=dataset):
         out = tmp_path_factory.mktemp("trained") / f"tiny-{architecture}"
-        train(load_recipe(recipes[architecture], overrides), data, out)
+        train_checkpoint(load_recipe(recipes[architecture], overrides), data, out, disk_cache)
         return out
 
     return trained

@@ -29,3 +29,8 @@ VARIANTS = {
     },
 }
 ALL = [(architecture, name) for architecture, variants in VARIANTS.items() for name in variants]
+# These change what a model reads or reports. The rest only rewire its layers.
+WITH_OTHER_PARTS = [
+    *(("bsean", name) for name in ("without SDC", "fixed gate", "text only", "image only")),
+    *(("mfffnd", f"without {name}") for name in ("text", "frequency", "space", "semantic")),
+]

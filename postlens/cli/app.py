@@ -27,13 +27,15 @@ def app(
 ) -> None:
     """Open the web app."""
     from postlens.data import read_dataset
+    from postlens.detectors.library import Library, offered_checkpoints
+    from postlens.encoders.loading import serving_precision
+    from postlens.photos.index import with_shipped
+    from postlens.teaching.cases import Casebook
+    from postlens.teaching.quiz import Lesson
     from postlens.ui import start
-    from postlens.workflows.cases import Casebook
-    from postlens.workflows.library import Library
-    from postlens.workflows.network import EVERY_INTERFACE
-    from postlens.workflows.quiz import Lesson
+    from postlens.ui.server.addresses import EVERY_INTERFACE
 
-    library = Library.with_shipped(checkpoint or [], indexes or [])
+    library = Library(offered_checkpoints(checkpoint or []), with_shipped(indexes or []), serving_precision())
     book = Casebook(read_dataset(data, fake_label) if data else None, cases, fake_label)
     lesson = Lesson(lambda: book.quiz) if classroom else None
     running = start(library, book, lesson, host or (EVERY_INTERFACE if classroom else None), port)

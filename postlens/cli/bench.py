@@ -1,22 +1,24 @@
 import json
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Annotated, Any
 
 from typer import Option, echo
 
-from postlens.cli.options import Checkpoint, Json
+from postlens.cli.options import CheckpointName, Json
 
 
 def bench(
-    checkpoint: Checkpoint = None,
+    checkpoint: CheckpointName = None,
     only: Annotated[
         list[str] | None, Option(help="verdict, explanation, table, edit, start, memory or class. May be repeated.")
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Measure speed against its targets, as ratios within this one run. All of it takes about eight minutes."""
-    from postlens.workflows import bench as benchmarks
-
-    rows = benchmarks.bench(checkpoint, only or [])
+    # Like the assets, the benchmarks lie inside the package in a wheel, and beside it in a clone.
+    package = "postlens.benchmarks" if find_spec("postlens.benchmarks") else "benchmarks"
+    rows = import_module(f"{package}.suite").bench(checkpoint, only or [])
     for line in [json.dumps(list(rows))] if as_json else map(describe, rows):
         echo(line)
 

@@ -10,8 +10,8 @@ def download(
     mirror: Mirror = None,
 ) -> None:
     """Fetch all that a room with no network needs: every backbone, and the real posts of the cases and the quiz."""
-    from postlens.workflows.download import download_all
-    from postlens.workflows.library import Library
+    from postlens.detectors.library import offered_checkpoints
+    from postlens.hub.offline import download_all
 
-    download_all(Library.with_shipped(checkpoint or []), mirror)
+    download_all(offered_checkpoints(checkpoint or []), mirror)
     echo("Postlens now works with no network.")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option, echo
 
-from postlens.cli.options import Checkpoint, FakeLabel, Json
+from postlens.cli.options import CheckpointName, FakeLabel, Json, disk_cache
 
 
 def evaluate(
@@ -13,15 +13,24 @@ def evaluate(
         Option(help="A data set's folder, or a labelled table.", show_default="the checkpoint's stored predictions"),
     ] = None,
     split: Annotated[str | None, Option(help="train, validation, test or all.", show_default="test")] = None,
-    checkpoint: Checkpoint = None,
+    checkpoint: CheckpointName = None,
     as_json: Json = False,
     fake_label: FakeLabel = None,
 ) -> None:
     """Measure a detector, per post and per photo."""
+    from postlens.data import read_dataset
+    from postlens.detectors.checkpoint import Checkpoint
+    from postlens.detectors.detector import Detector
+    from postlens.evaluation.scores import score_dataset, split_named, stored_scores
     from postlens.evaluation.wording import figures_table
-    from postlens.workflows import evaluation
 
-    scores = evaluation.evaluate(checkpoint, data, split, fake_label)
+    split, opened = split and split_named(split), Checkpoint.open(checkpoint)
+    if data is None:
+        scores = stored_scores(opened, split)
+    else:
+        dataset = read_dataset(data, fake_label)
+        echo(dataset.report(), err=True)
+        scores = score_dataset(Detector(opened, disk_cache()), dataset, split)
     if scores.note:
         echo(scores.note, err=True)
     if as_json:

@@ -1,12 +1,13 @@
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from tqdm import tqdm
 from typer import Option, echo
 
-from postlens.cli.options import Checkpoint, Indexes, Json, Text, as_typed, check_output
+from postlens.cli.options import CheckpointName, Indexes, Json, Text, as_typed, check_output
 from postlens.cli.predict import describe
+from postlens.explain.methods import DEFAULT_METHOD, check_method, method_named, method_names
 from postlens.files import replacing
 from postlens.post import Photo, Post
 
@@ -16,10 +17,10 @@ STRONGEST_WORDS = 5
 def explain(
     text: Text,
     image: Annotated[Path, Option(help="The post's image file.")],
-    checkpoint: Checkpoint = None,
+    checkpoint: CheckpointName = None,
     as_json: Json = False,
     out: Annotated[Path | None, Option(help="Write a self-contained HTML report to this file.")] = None,
-    method: Literal["fast", "integrated-gradients", "grad-cam"] = "fast",
+    method: Annotated[str, Option(metavar="|".join(method_names()), callback=check_method)] = DEFAULT_METHOD,
     check: Annotated[bool, Option("--check", help="Test the explanation by deletion. A report always does.")] = False,
     without: Annotated[list[str] | None, Option(help="What if this word were gone? May be repeated.")] = None,
     swap_text: Annotated[str | None, Option(help="What if the text were this one?", callback=as_typed)] = None,
@@ -37,18 +38,20 @@ def explain(
     from postlens.detectors.detector import Detector
     from postlens.explain import explanation as explaining
     from postlens.explain.deletion import check_by_deletion
-    from postlens.workflows.report import report
-    from postlens.workflows.what_if import Change, what_if
+    from postlens.explain.report import make_report
+    from postlens.explain.what_if import Change, what_if
 
     detector = Detector.from_pretrained(checkpoint, indexes or ())
     asked = [Change(without or ()), Change(text=swap_text), Change(image=other_photo), Change(quality=recompress)]
     what_ifs = [what_if(detector, post, change) for change in asked if str(change)]
-    with tqdm(total=100, desc="Explaining", unit="%", leave=False, disable=method != "integrated-gradients") as bar:
+    with tqdm(total=100, desc="Explaining", unit="%", leave=False, disable=not method_named(method).slow) as bar:
         explanation = explaining.explain(detector, post, method, lambda done: bar.update(round(100 * done) - bar.n))
     deletions = check_by_deletion(detector, explanation) if check else {}
     if out:
         with replacing(out) as scratch:
-            scratch.write_text(report(detector, explanation, what_ifs, deletions), encoding="utf-8")
+            scratch.write_text(
+                views.report(detector, make_report(detector, explanation, what_ifs, deletions)), encoding="utf-8"
+            )
         echo(f"Wrote '{out}'.", err=True)
 
     if as_json:

@@ -4,20 +4,27 @@ from typing import Annotated
 
 from typer import Option, echo
 
-from postlens.cli.options import Checkpoint, FakeLabel, Json
+from postlens.cli.options import CheckpointName, FakeLabel, Json
 
 
 def faithfulness(
     data: Annotated[Path, Option(help="A data set's folder, or a labelled table.")],
-    checkpoint: Checkpoint = None,
+    checkpoint: CheckpointName = None,
     posts: Annotated[int, Option(min=2, help="How many validation posts, each with a different photo.")] = 50,
     as_json: Json = False,
     fake_label: FakeLabel = None,
 ) -> None:
     """Measure whether the default explanations are true to a detector."""
-    from postlens.workflows.faithfulness import measure_faithfulness
+    from postlens.data import read_dataset
+    from postlens.data.dataset import Split
+    from postlens.detectors.checkpoint import Checkpoint
+    from postlens.detectors.detector import Detector
+    from postlens.evaluation.scores import examples_of
+    from postlens.explain.faithfulness import measure_faithfulness
 
-    result = measure_faithfulness(checkpoint, data, posts, fake_label)
+    detector = Detector(Checkpoint.open(checkpoint))
+    examples = examples_of(read_dataset(data, fake_label), Split.VALIDATION, detector.checkpoint)
+    result = measure_faithfulness(detector, examples, posts)
     if as_json:
         echo(json.dumps(result))
         return

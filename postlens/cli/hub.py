@@ -12,7 +12,7 @@ def publish(
     public: Public = False,
 ) -> None:
     """Upload a checkpoint and its model card to the Hugging Face Hub."""
-    from postlens.workflows.publishing import publish_checkpoint
+    from postlens.hub.publishing import publish_checkpoint
 
     echo(publish_checkpoint(folder, repo_id, public))
 
@@ -31,7 +31,7 @@ def deploy(
 ) -> None:
     """Put the app in a Hugging Face Space, wait for the build, and print its address."""
     from postlens.errors import PostlensError
-    from postlens.workflows import space
+    from postlens.hub import space
 
     if out and not dry_run:
         raise PostlensError("--out goes with --dry-run.")

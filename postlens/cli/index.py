@@ -12,6 +12,6 @@ def index(
     fake_label: FakeLabel = None,
 ) -> None:
     """Index an archive of photos, so that --index finds their copies."""
-    from postlens.workflows.indexing import build_index
+    from postlens.data.indexing import build_index
 
     echo(f"Indexed {build_index(path, out, fake_label)}, in '{out}'.")

@@ -1,13 +1,17 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from postlens.errors import PostlensError
+from postlens.files import cache_folder
 
-Checkpoint = Annotated[
+if TYPE_CHECKING:
+    from postlens.encoders.cache import DiskCache
+
+CheckpointName = Annotated[
     str | None,
     Option(help="A shipped name, a folder, or a Hub repo as user/repo[@revision].", show_default="bsean-plus"),
 ]
@@ -31,6 +35,13 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 FakeLabel = Annotated[
     str | None, Option(help="In a table labelled 0 and 1, or true and false: the one that means fake.")
 ]
+
+
+def disk_cache() -> "DiskCache":
+    """For the commands that work on whole data sets."""
+    from postlens.encoders.cache import DiskCache
+
+    return DiskCache(cache_folder())
 
 
 def check_output(out: Path | None, *inputs: Path | None) -> None:

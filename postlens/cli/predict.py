@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Exit, Option, echo
 
-from postlens.cli.options import Checkpoint, Indexes, Json, Text, check_output
+from postlens.cli.options import CheckpointName, Indexes, Json, Text, check_output
 from postlens.errors import PostlensError
 from postlens.post import Post
 
@@ -14,7 +14,7 @@ def predict(
     text: Text = None,
     image: Annotated[Path | None, Option(help="The post's image file.")] = None,
     table: Annotated[Path | None, Option(help="A CSV, TSV, JSON Lines or xlsx file of posts.")] = None,
-    checkpoint: Checkpoint = None,
+    checkpoint: CheckpointName = None,
     as_json: Json = False,
     out: Annotated[Path | None, Option(help="Write the results to this CSV file.")] = None,
     indexes: Indexes = None,
@@ -32,9 +32,10 @@ def predict(
 
     posts = stream_posts(table) if table else [Post(text or "", image)]
 
+    from postlens.analysis import predict_stream
     from postlens.detectors.detector import Detector
     from postlens.evaluation.wording import track_record
-    from postlens.workflows.batch import predict_stream, write_csv
+    from postlens.views.spreadsheet import write_csv
 
     detector, failed = Detector.from_pretrained(checkpoint, indexes or ()), 0
 
@@ -58,7 +59,7 @@ def predict(
 
 
 def describe(result: dict[str, Any]) -> str:
-    from postlens.provenance.index import match_lines
+    from postlens.photos.index import match_lines
 
     start = f"{result['id']}: " if result["id"] else ""
     if "error" in result:

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from typer import Option, echo
 
-from postlens.cli.options import Datasets, FakeLabel, Overrides
+from postlens.cli.options import Datasets, FakeLabel, Overrides, disk_cache
 
 
 def reproduce(
@@ -21,14 +21,10 @@ def reproduce(
 ) -> None:
     """Run the rows of both papers' tables on each data set, and judge their claims. Run it again to resume."""
     from postlens.data import read_dataset
-    from postlens.evaluation.results import ablation_tables, read_results, result_tables, tables_markdown
-    from postlens.workflows.ablations import run_ablations
-    from postlens.workflows.experiments import chosen_plus_rows
-    from postlens.workflows.reproduce import Reproduction
+    from postlens.experiments.reproduce import Reproduction
+    from postlens.experiments.results import read_results
+    from postlens.experiments.tables import all_tables, tables_markdown
 
     datasets = [read_dataset(path, fake_label) for path in data]
-    for dataset in datasets:
-        Reproduction(out, recipe, overrides or ()).run(dataset, only or [], seeds)
-    run_ablations(datasets, chosen_plus_rows(only or [], len(datasets), recipe), out, overrides or ())
-    results = read_results(out)
-    echo(tables_markdown([*result_tables(results), *ablation_tables(results)]))
+    Reproduction(out, disk_cache(), recipe, overrides or ()).run(datasets, only or [], seeds)
+    echo(tables_markdown(all_tables(read_results(out))))

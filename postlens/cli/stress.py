@@ -3,16 +3,26 @@ from typing import Any
 
 from typer import echo
 
-from postlens.cli.options import Checkpoint, Datasets, FakeLabel, Json
+from postlens.cli.options import CheckpointName, Datasets, FakeLabel, Json, disk_cache
 
 PHOTOS = {"own": "their own photo", "swapped": "another post's photo", "other_event": "another event's photo"}
 
 
-def stress(data: Datasets, checkpoint: Checkpoint = None, as_json: Json = False, fake_label: FakeLabel = None) -> None:
+def stress(
+    data: Datasets, checkpoint: CheckpointName = None, as_json: Json = False, fake_label: FakeLabel = None
+) -> None:
     """Swap photos, shrink them and retype texts, on validation posts, and see how the answers move."""
-    from postlens.workflows.evaluation import stress_test
+    from postlens.data import read_dataset
+    from postlens.data.dataset import Split
+    from postlens.detectors.checkpoint import Checkpoint
+    from postlens.detectors.detector import Detector
+    from postlens.evaluation.scores import examples_of, split_or_all
+    from postlens.evaluation.stress import stress_test
 
-    results = stress_test(checkpoint, data, fake_label)
+    detector, results = Detector(Checkpoint.open(checkpoint), disk_cache()), {}
+    for dataset in [read_dataset(path, fake_label) for path in data]:
+        examples = examples_of(dataset, split_or_all(dataset, Split.VALIDATION), detector.checkpoint)
+        results[dataset.source.name] = stress_test(detector, examples)
     echo(json.dumps(results) if as_json else "\n".join(describe(name, each) for name, each in results.items()))
 
 

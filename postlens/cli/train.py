@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from postlens.cli.options import Datasets, FakeLabel, Overrides
+from postlens.cli.options import Datasets, FakeLabel, Overrides, disk_cache
 
 
 def train(
@@ -15,7 +15,7 @@ def train(
 ) -> None:
     """Train a detector, calibrate it, and save it with its model card. Run it again to resume."""
     from postlens.data import read_datasets
-    from postlens.training import run
     from postlens.training.recipe import load_recipe
+    from postlens.training.run import train_checkpoint
 
-    run.train(load_recipe(recipe, overrides or []), read_datasets(data, fake_label), out)
+    train_checkpoint(load_recipe(recipe, overrides or []), read_datasets(data, fake_label), out, disk_cache())

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from postlens.data import fakeddit, mediaeval, verite, weibo
+from postlens.data.archive import ImageArchive
 from postlens.data.dataset import Dataset, Source
 from postlens.data.table import read_table
 from postlens.errors import PostlensError
@@ -26,6 +27,14 @@ def read_dataset(path: Path, fake_label: str | None = None, need_labels: bool = 
     else:
         dataset = read_table(path, fake_label)
     if not dataset.examples and (need_labels or not dataset.incomplete):
+        raise PostlensError(dataset.report())
+    return dataset
+
+
+def read_upload(table: Path, images: Path, fake_label: str) -> Dataset:
+    """A visitor's labelled table, with the zip of its images."""
+    dataset = read_table(table, fake_label, ImageArchive(images))
+    if not dataset.examples:
         raise PostlensError(dataset.report())
     return dataset
 

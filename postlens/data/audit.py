@@ -15,8 +15,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from postlens.data.dataset import Dataset, Example, Split, photo_weights
 from postlens.encoders.preprocessing import Preprocessing
+from postlens.photos.copies import group_copies
 from postlens.post import Label, Photo
-from postlens.provenance.copies import group_copies
 
 FOLDS = 5
 FINDINGS = 3

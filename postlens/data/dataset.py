@@ -30,6 +30,7 @@ class Source(Settings):
     name: str
     posts: str = "posts"
     credit: str = ""
+    platform: str = ""  # as in the names of the recipes that are made for it
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from postlens.post import Label
 SOURCE = Source(
     name="Fakeddit",
     posts="Reddit posts labelled by their subreddit",
+    platform="reddit",
     credit="Collected and labelled by Nakamura, Levy and Wang (2020); for research use.",
 )
 FILES = {

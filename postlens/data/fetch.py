@@ -43,9 +43,9 @@ def fetch_mediaeval(
     """Files that are there already are kept, and a half-downloaded one goes on where it stopped."""
     wanted = [name for name in manifest if not (out / name).exists()]
     archived = [name for name in wanted if name.startswith(f"{TEST_IMAGES}/")]
-    loose = [name for name in wanted if name not in archived] + [ARCHIVE] * (
-        bool(archived) and not (out / ARCHIVE).exists()
-    )
+    loose = [name for name in wanted if name not in archived]
+    if archived and not (out / ARCHIVE).exists():
+        loose.append(ARCHIVE)
     with httpx.Client(follow_redirects=True, timeout=60, headers={"Accept-Encoding": "identity"}) as client:
         for done, name in enumerate(tqdm(loose, "Fetching", unit="file", disable=not loose)):
             progress(done / len(loose))

@@ -14,6 +14,7 @@ from postlens.post import Label
 SOURCE = Source(
     name="MediaEval 2016",
     posts="tweets from 2012 to 2015",
+    platform="twitter",
     credit="Collected and labelled by Boididou et al. (MKLab-ITI/image-verification-corpus), Apache-2.0.",
 )
 DEVELOPMENT = "devset/posts.txt"

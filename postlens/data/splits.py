@@ -8,8 +8,8 @@ import numpy as np
 
 from postlens.data.dataset import Dataset, Example, Split
 from postlens.errors import PostlensError
+from postlens.photos.copies import group_copies
 from postlens.post import Label
-from postlens.provenance.copies import group_copies
 
 Strategy = Literal["official", "event", "photo", "random"]
 FOLDS = 6  # One for validation and one for test.
@@ -29,14 +29,18 @@ def split_dataset(dataset: Dataset, strategy: Strategy = "official") -> Dataset:
         raise PostlensError(f"{dataset.source.name} has no training posts.")
     sources = dict.fromkeys(example.source for example in examples)
     parts = ([example for example in examples if example.source == source] for source in sources)
-    dataset = replace(dataset, examples=[example for part in parts for example in _completed(part, strategy)])
+    dataset = replace(dataset, examples=[example for part in parts for example in _with_missing_splits(part, strategy)])
     return dataset if strategy == "random" else _without_leaks(dataset)
 
 
-def _completed(examples: Sequence[Example], strategy: Strategy) -> list[Example]:
+def _with_missing_splits(examples: Sequence[Example], strategy: Strategy) -> list[Example]:
     """One source's posts, with the splits that it does not give."""
     given = {example.split for example in examples}
-    wanted = [Split.VALIDATION, Split.TEST] if given == {None} else [Split.VALIDATION] * (Split.VALIDATION not in given)
+    wanted = []
+    if Split.VALIDATION not in given:
+        wanted.append(Split.VALIDATION)
+    if given == {None}:
+        wanted.append(Split.TEST)
     held_out = [example for example in examples if example.split in (Split.VALIDATION, Split.TEST)]
     rest = [example for example in examples if example.split in (Split.TRAIN, None)]
     return _hold_out(rest, wanted if rest else [], strategy) + held_out

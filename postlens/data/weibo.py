@@ -11,6 +11,7 @@ from postlens.post import Label
 SOURCE = Source(
     name="Weibo",
     posts="Chinese microblog posts",
+    platform="weibo",
     credit="Collected by Jin et al. (2017), with labels from Weibo's rumour desk and Xinhua; for research use.",
 )
 KINDS = {"rumor": Label.FAKE, "nonrumor": Label.REAL}

@@ -15,11 +15,13 @@ from torch import Tensor
 
 from postlens.detectors.config import FORMAT_VERSION, CheckpointConfig
 from postlens.detectors.model import Model
-from postlens.detectors.oddities import Familiar
+from postlens.detectors.outliers import TrainingReference
+from postlens.detectors.readouts import Signal
 from postlens.detectors.registry import build_model, model_class
-from postlens.encoders import hub
+from postlens.encoders.backbone import Backbone
 from postlens.errors import PostlensError
-from postlens.files import assets
+from postlens.files import assets, digest_of
+from postlens.hub.client import download
 from postlens.settings import validating
 
 DEFAULT = "bsean-plus"
@@ -30,6 +32,7 @@ PREDICTIONS = "predictions.csv"
 CARD = "README.md"
 FILES = (CONFIG, WEIGHTS, REFERENCE, PREDICTIONS, CARD)
 TEXT_COLUMNS = ("id", "source", "split", "event", "photo_group", "label", "verdict")
+SCORE_COLUMNS = ("logit", "p_fake", "probe_p_fake")
 
 
 def shipped_names() -> list[str]:
@@ -65,19 +68,29 @@ class Checkpoint:
         return replace(self, name=name)
 
     @property
+    def model_class(self) -> type[Model]:
+        return model_class(self.config.architecture)
+
+    @property
     def title(self) -> str:
-        return model_class(self.config.architecture).title
+        return self.model_class.title
 
     @property
-    def approach(self) -> str:
-        return model_class(self.config.architecture).approach
+    def signals(self) -> dict[str, Signal]:
+        """The numbers that it reports beside a verdict."""
+        names = self.predictions.columns.drop([*TEXT_COLUMNS, *SCORE_COLUMNS], errors="ignore")
+        return {name: self.model_class.signal_descriptions.get(name, Signal(name)) for name in names}
 
     @property
-    def missing_backbones(self) -> list[hub.Backbone]:
-        return [backbone for backbone in self.config.backbones.distinct() if not backbone.at_hand]
+    def digest(self) -> str:
+        return digest_of(self.folder / file for file in (CONFIG, WEIGHTS, REFERENCE))
 
-    def load_model(self) -> Model:
-        weights, model = self._tensors(WEIGHTS), build_model(self.config)
+    @property
+    def missing_backbones(self) -> list[Backbone]:
+        return [backbone for backbone in self.config.distinct_backbones if not backbone.at_hand]
+
+    def load_model(self, precision: torch.dtype = torch.float32) -> Model:
+        weights, model = self._tensors(WEIGHTS), build_model(self.config, precision)
         try:
             model.load_state_dict(weights, strict=True)
         except RuntimeError as error:
@@ -100,13 +113,13 @@ class Checkpoint:
         return {bytes(digest).hex() for digest in self._tensors(REFERENCE)["photo_sha256"].tolist()}
 
     @cached_property
-    def familiar(self) -> Familiar | None:
+    def training_reference(self) -> TrainingReference | None:
         if not self.config.unsure.limits:
             return None
         reference = self._tensors(REFERENCE)
         if not reference.keys() >= {"trigrams", "prototypes"}:
             raise PostlensError(f"The {REFERENCE} of '{self.name}' is incomplete.")
-        return Familiar(self.config.unsure.languages, reference["trigrams"], reference["prototypes"])
+        return TrainingReference(self.config.unsure.languages, reference["trigrams"], reference["prototypes"])
 
     def _tensors(self, file: str) -> dict[str, Tensor]:
         try:
@@ -133,9 +146,9 @@ def save_weights(folder: Path, model: Model) -> None:
     (folder / WEIGHTS).write_bytes(save({name: values.cpu().contiguous() for name, values in halves.items()}))
 
 
-def save_reference(folder: Path, training_files: set[str], familiar: Familiar) -> None:
+def save_reference(folder: Path, training_files: set[str], reference: TrainingReference) -> None:
     digests = torch.tensor([list(bytes.fromhex(sha256)) for sha256 in sorted(training_files)], dtype=torch.uint8)
-    tensors = {"photo_sha256": digests, "trigrams": familiar.trigrams, "prototypes": familiar.prototypes}
+    tensors = {"photo_sha256": digests, "trigrams": reference.trigrams, "prototypes": reference.prototypes}
     (folder / REFERENCE).write_bytes(save(tensors))
 
 
@@ -149,4 +162,4 @@ def _locate(reference: str | PathLike[str]) -> tuple[str, Path]:
         raise PostlensError(
             f"'{reference}' is not a folder, a Hub repo (user/repo) or one of {', '.join(shipped_names())}."
         )
-    return reference, hub.download(repo, revision or None, list(FILES))
+    return reference, download(repo, revision or None, list(FILES))

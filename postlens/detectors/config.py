@@ -6,11 +6,11 @@ import numpy as np
 from pydantic import Field
 from scipy.special import expit
 
-from postlens.detectors.model import Blueprint
-from postlens.detectors.unsure import Unsure
+from postlens.detectors.abstention import AbstentionRules
+from postlens.detectors.spec import ModelSpec
 from postlens.settings import Settings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Calibration(Settings):
@@ -24,7 +24,7 @@ class Calibration(Settings):
         return expit(self.log_odds(logit))
 
 
-class Learned(Settings):
+class TrainingSummary(Settings):
     """What the model learned from, as its cards tell it."""
 
     data: str
@@ -37,9 +37,9 @@ class Learned(Settings):
     settings: dict[str, Any]
 
 
-class CheckpointConfig(Blueprint):
+class CheckpointConfig(ModelSpec):
     format_version: int = FORMAT_VERSION
     labels: tuple[Literal["real"], Literal["fake"]] = ("real", "fake")
     calibration: Calibration = Calibration()
-    unsure: Unsure = Unsure()
-    learned: Learned
+    unsure: AbstentionRules = AbstentionRules()
+    learned: TrainingSummary

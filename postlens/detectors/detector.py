@@ -11,15 +11,15 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from postlens.detectors.abstention import MISMATCH
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.model import fake_logit
 from postlens.detectors.prediction import IN_TRAINING, Prediction, Verdict
-from postlens.detectors.unsure import MISMATCH
-from postlens.encoders.backbones import device, serving_dtype
 from postlens.encoders.base import Features
 from postlens.encoders.cache import BATCH, FeatureCache, MemoryCache
+from postlens.encoders.loading import device, serving_precision
+from postlens.photos.index import PhotoIndex, seen_before, with_shipped
 from postlens.post import Photo, Post
-from postlens.provenance.index import PhotoIndex, seen_before, with_shipped
 
 
 class Detector:
@@ -30,25 +30,35 @@ class Detector:
         checkpoint: Checkpoint,
         cache: FeatureCache | None = None,
         indexes: Sequence[PhotoIndex] = (),
-        dtype: torch.dtype = torch.float32,
+        precision: torch.dtype = torch.float32,
     ) -> None:
-        """Photos are looked up in `indexes`, and the frozen backbones multiply in `dtype`."""
+        """
+        Args:
+            checkpoint: The trained model.
+            cache: Where features are kept; by default in memory, for the most recent posts.
+            indexes: Where photos are looked up.
+            precision: Of the frozen backbones' matrix products.
+        """
         self.checkpoint, self.indexes = checkpoint, tuple(indexes)
-        self.model = checkpoint.load_model().to(device()).requires_grad_(False)
-        self.familiar = checkpoint.familiar
+        self.model = checkpoint.load_model(precision).to(device()).requires_grad_(False)
+        self.reference = checkpoint.training_reference
         self.cache = cache or MemoryCache()
-        for encoder in self.model.text, self.model.image:
-            encoder.dtype = torch.float32 if encoder.private else dtype
 
     @classmethod
     def from_pretrained(
         cls, reference: str | PathLike[str] | None = None, indexes: Iterable[str | PathLike[str]] = ()
     ) -> Self:
-        """A shipped name, a folder, or a Hub repo as `user/repo` or `user/repo@revision`; else the default.
+        """Open a trained detector. Its backbones are downloaded and loaded when they are first needed.
 
-        Photos are looked up in the shipped index, and in the folders `indexes`.
+        Args:
+            reference: A shipped name, a folder, or a Hub repo as `user/repo` or `user/repo@revision`; by default
+                `bsean-plus`.
+            indexes: Folders made by `postlens index`, to look photos up in beside the shipped index.
+
+        Raises:
+            PostlensError: If the checkpoint or an index cannot be found or read.
         """
-        return cls(Checkpoint.open(reference), indexes=with_shipped(map(Path, indexes)), dtype=serving_dtype())
+        return cls(Checkpoint.open(reference), indexes=with_shipped(map(Path, indexes)), precision=serving_precision())
 
     @property
     def name(self) -> str:
@@ -59,10 +69,21 @@ class Detector:
         return self.predict(Post("blank", Photo.from_image(Image.linear_gradient("L")), caption="blank"))
 
     def predict(self, post: Post, look_up: bool = True) -> Prediction:
+        """The verdict on one post. A post with no text or no image is `unsure`.
+
+        Args:
+            post: What to judge.
+            look_up: Whether to look its photo up in the indexes, which fills `seen_before` and moves no probability.
+        """
         return self.predict_many([post], look_up)[0]
 
     def predict_many(self, posts: Sequence[Post], look_up: bool = True) -> list[Prediction]:
-        """Matches in the indexes are added once the verdicts stand, so they cannot sway one."""
+        """As `predict`, but faster for each post.
+
+        Args:
+            posts: What to judge. The predictions come in their order.
+            look_up: Whether to look their photos up in the indexes.
+        """
         whole = [post for post in posts if not missing_parts(post)]
         scored = (each for start in range(0, len(whole), BATCH) for each in self._score(whole[start : start + BATCH]))
         predictions = [
@@ -73,6 +94,7 @@ class Detector:
         ]
         if not (look_up and self.indexes):
             return predictions
+        # Matches are added once the verdicts stand, so they cannot sway one.
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
             found = pool.map(lambda post: seen_before(post.image, self.indexes) if post.image else [], posts)
         return [self._with_matches(*each) for each in zip(posts, predictions, found, strict=True)]
@@ -100,16 +122,18 @@ class Detector:
         ]
 
     def _judge(self, post: Post, logit: float, signals: dict[str, float | str], regions: Tensor) -> Prediction:
-        config, reading = self.checkpoint.config, self.model.text.read(post.text)
+        config = self.checkpoint.config
         p_fake = float(config.calibration.probability(logit))
-        reasons = config.unsure.reasons(p_fake, signals, self.familiar.oddities(post, regions) if self.familiar else {})
-        notes = []
-        if not any(reading.spans):
+        outlier_scores = self.reference.outlier_scores(post, regions) if self.reference else {}
+        reasons, notes = config.unsure.reasons(p_fake, signals, outlier_scores), []
+        readings = [encoder.read(post.text) for encoder in self.model.text_encoders]
+        if not any(span for reading in readings for span in reading.spans):
             reasons.insert(0, "The text has nothing that this model reads; links and mentions are left out.")
         if not reasons and config.unsure.mismatched(signals):
             notes.append(MISMATCH)
-        if reading.cut:
-            notes.append(f"The text was cut: the model read only its first {config.preprocessing.max_tokens} tokens.")
+        if all(reading.cut for reading in readings):
+            tokens = max(len(reading.ids) for reading in readings)
+            notes.append(f"The text was cut: the model read only its first {tokens} tokens.")
         verdict = Verdict.UNSURE if reasons else Verdict.FAKE if p_fake >= 0.5 else Verdict.REAL
         return Prediction(post.id, self.name, verdict, p_fake, reasons, notes, signals, logit=logit)
 

@@ -1,122 +1,137 @@
 """The adapter between Postlens and a network. A new kind of detector is one subclass of `Model`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, TypeVar
 
-from pydantic import Field, TypeAdapter
+import torch
+from pydantic import TypeAdapter
 from torch import Tensor, nn
 
+from postlens.detectors.readouts import GATE_SIGNALS, Attention, FixedInput, Histograms, Signal
+from postlens.detectors.spec import CAPTIONER, ModelSpec
+from postlens.encoders.backbone import Backbone
 from postlens.encoders.base import BackboneEncoder, Encoder, Features, collate
 from postlens.encoders.cache import FeatureCache
 from postlens.encoders.captioner import Captioner, shared_captioner
-from postlens.encoders.hub import Backbone
 from postlens.encoders.image import ImageEncoder
-from postlens.encoders.preprocessing import Preprocessing
-from postlens.encoders.text import CaptionEncoder, TextEncoder, last_layer
+from postlens.encoders.text import TextEncoder, last_layer
 from postlens.errors import PostlensError
 from postlens.post import Post
-from postlens.settings import Settings, validating
+from postlens.settings import validating
 
-
-class Backbones(Settings):
-    text: Backbone
-    image: Backbone
-    captioner: Backbone | None = None
-
-    def distinct(self) -> list[Backbone]:
-        """One backbone may read both text and image."""
-        return list(dict.fromkeys(backbone for _, backbone in self if backbone))
-
-    def pinned(self) -> "Backbones":
-        return Backbones(**{role: backbone.pinned() for role, backbone in self if backbone})
-
-
-class Blueprint(Settings):
-    """All that it takes to build an untrained model: what a recipe and a checkpoint have in common."""
-
-    architecture: str
-    network: dict[str, Any] = Field(default_factory=dict)
-    backbones: Backbones
-    preprocessing: Preprocessing = Preprocessing()
-
-
-class Attention(NamedTuple):
-    name: str
-    meaning: str
-    weights: Tensor  # (batch, words, regions)
-    signed: bool = False
-
-
-class FixedInput(NamedTuple):
-    """An input that has no gradient to the post, and so gets its share by ablation."""
-
-    name: str
-    feature: str
-    value: Tensor
-    neutral: Tensor
+Kind = TypeVar("Kind", bound=BackboneEncoder)
+UNPREFIXED = ("text", "image")
 
 
 class Model(nn.Module):
-    """Encoders and a network. The state dict holds what training changes, and no shared backbone.
+    """Named encoders and a network. The state dict holds what training changes, and no shared backbone.
 
-    The network is built from a `config_class` dataclass. It has `forward(features)`, whose output has `logits`
-    (real, fake), and `loss(output, targets)`.
+    Attributes:
+        title: Its name on pages and model cards.
+        config_class: The dataclass of the settings under `network` in a recipe.
+        network_class: Built from that config. It has `forward(features)`, whose output has `logits` (real, fake), and
+            `loss(output, targets)`.
+        approach: What it looks at, in words that can follow its title.
+        builds_on: The architecture whose paper's figures stand beside its own, if that is another.
+        signal_descriptions: How pages speak of each of its `signals`.
+        combine_layers: From the layers of the `text` backbone to `words`.
+        version: Raise it when the network or its loss changes, or earlier runs would be resumed and reused.
     """
 
     title: ClassVar[str]
     config_class: ClassVar[Any]
     network_class: ClassVar[type[nn.Module]]
-    approach = ""  # what it looks at, in words that can follow its title
+    approach = ""
+    builds_on: ClassVar[str | None] = None
+    signal_descriptions: ClassVar[Mapping[str, Signal]] = GATE_SIGNALS
     combine_layers = staticmethod(last_layer)
-    text_encoder: ClassVar[type[TextEncoder]] = TextEncoder
-    image_encoder: ClassVar[type[ImageEncoder]] = ImageEncoder
+    version = 1
+    text_class: ClassVar[type[TextEncoder]] = TextEncoder
+    image_class: ClassVar[type[ImageEncoder]] = ImageEncoder
 
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, spec: ModelSpec, precision: torch.dtype = torch.float32) -> None:
+        """
+        Args:
+            spec: A recipe, or a checkpoint's config.
+            precision: Of the frozen backbones' matrix products.
+        """
         super().__init__()
-        self.blueprint = blueprint
-        self.config = self._validated(blueprint.network)
+        self.spec, self.precision = spec, precision
+        self.config = self._validated(spec.network)
         self.network: Any = self.network_class(self.config)
-        self.text = self.text_encoder(blueprint.backbones.text, blueprint.preprocessing, self.combine_layers)
-        self.image = self.image_encoder(blueprint.backbones.image, blueprint.preprocessing)
+
+        self.named_encoders: dict[str, BackboneEncoder] = {}
+        self.text = self.encoder("text", self.text_class, combine=self.combine_layers)
+        self.image = self.encoder("image", self.image_class)
         self.encoders: list[Encoder] = [self.text, self.image, *self.extra_encoders()]
-        own: dict[str, BackboneEncoder] = {"text": self.text, "image": self.image}
-        self.private = nn.ModuleDict({name: encoder.module for name, encoder in own.items() if encoder.private})
+        self._refuse_unknown_encoders()
+        self.private = nn.ModuleDict({name: each.module for name, each in self.named_encoders.items() if each.private})
 
     def extra_encoders(self) -> list[Encoder]:
-        """Those beyond the text's `words` and `word_mask` and the image's `regions`."""
+        """Those beyond `text` and `image`. Make one that has a backbone with `self.encoder`."""
         return []
 
     def fit_statistics(self, batches: Iterable[Features]) -> None:
-        """Called once with the training features, before the first step."""
+        """Called once before the first step, with `batches` of the features of one training post for each photo."""
 
     def signals(self, output: Any) -> dict[str, Tensor]:
-        """Numbers to report beside the verdict, each (batch,)."""
+        """Numbers from the network's `output` to report beside the verdict, each (batch,)."""
         return {}
 
     def attention(self, output: Any) -> list[Attention]:
+        """The maps from words to regions in the network's `output`."""
         return []
 
     def gate_curves(self, deviations: Tensor) -> dict[str, Tensor]:
-        """Each gate's value at the given deviations, by the name of its signal."""
+        """Each gate's values at the `deviations`, which are (points,), by the name of its signal."""
         return {}
 
     def fixed_inputs(self, features: Features) -> list[FixedInput]:
+        """What the network reads beside words and regions, given the `features` of a batch of one post."""
         return []
+
+    def histograms(self, features: Features) -> list[Histograms]:
+        """Panels for "Inside the model", given the `features` of a batch of one post."""
+        return []
+
+    def encoder(self, name: str, kind: type[Kind], **options: Any) -> Kind:
+        """Make an encoder whose backbone is pinned, downloaded, cached and fine-tuned like any other.
+
+        Args:
+            name: Its key under `backbones` in a recipe. It starts the names of its features, as in `NAME_regions`.
+            kind: Such as `TextEncoder` or `ImageEncoder`.
+            options: Further arguments of `kind`.
+        """
+        prefix = "" if name in UNPREFIXED else f"{name}_"
+        made = kind(
+            self._backbone(name), self.spec.preprocessing_of(name), prefix=prefix, dtype=self.precision, **options
+        )
+        self.named_encoders[name] = made
+        return made
+
+    @property
+    def text_encoders(self) -> list[TextEncoder]:
+        return [each for each in self.named_encoders.values() if isinstance(each, TextEncoder)]
+
+    @property
+    def image_encoders(self) -> list[ImageEncoder]:
+        return [each for each in self.named_encoders.values() if isinstance(each, ImageEncoder)]
 
     @property
     def captioner(self) -> Captioner | None:
-        if not any(isinstance(encoder, CaptionEncoder) for encoder in self.encoders):
-            return None
-        if self.blueprint.backbones.captioner is None:
-            raise PostlensError(f"{self.title} reads captions, so it needs backbones.captioner.")
-        return shared_captioner(self.blueprint.backbones.captioner)
+        reads_captions = any(encoder.reads_caption for encoder in self.encoders)
+        return shared_captioner(self._backbone(CAPTIONER)) if reads_captions else None
 
     def captioned(self, posts: Sequence[Post]) -> list[Post]:
         return self.captioner.captioned(posts) if self.captioner else list(posts)
 
+    def fill(self, cache: FeatureCache, posts: Sequence[Post]) -> None:
+        """Caption and encode a whole data set's `posts` into the `cache`, in a way that resumes."""
+        cache.fill(self.encoders, posts, self.captioner)
+
     def inputs(self, posts: Sequence[Post], cache: FeatureCache) -> Features:
-        """A batch for `forward`: frozen backbones' features, and the raw inputs of this model's own backbones."""
+        """The `posts` as a batch for `forward`: features from the `cache`, and the inputs of private backbones."""
         posts, batch = self.captioned(posts), Features()
         for encoder in self.encoders:
             each = [encoder.prepare(post) for post in posts] if encoder.private else cache.features(encoder, posts)
@@ -124,7 +139,7 @@ class Model(nn.Module):
         return {name: values.to(next(self.parameters()).device) for name, values in batch.items()}
 
     def features(self, inputs: Features) -> Features:
-        """The seam: what the network reads."""
+        """The seam: from `inputs` to what the network reads."""
         for encoder in self.encoders:
             if encoder.private:
                 inputs = inputs | encoder.run(inputs)
@@ -132,6 +147,16 @@ class Model(nn.Module):
 
     def forward(self, inputs: Features) -> Any:
         return self.network(self.features(inputs))
+
+    def _backbone(self, name: str) -> Backbone:
+        if name not in self.spec.backbones:
+            raise PostlensError(f"{self.title} needs backbones.{name}.")
+        return self.spec.backbones[name]
+
+    def _refuse_unknown_encoders(self) -> None:
+        if unknown := {*self.spec.backbones, *self.spec.preprocessing_for} - {*self.named_encoders, CAPTIONER}:
+            known = ", ".join(self.named_encoders)
+            raise PostlensError(f"{self.title} has no encoder named '{min(unknown)}'; it has {known}.")
 
     def _validated(self, settings: dict[str, Any]) -> Any:
         if unknown := settings.keys() - {field.name for field in fields(self.config_class)}:

@@ -24,15 +24,28 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Prediction:
+    """
+    Attributes:
+        id: The post's own.
+        checkpoint: The detector's name.
+        verdict: `fake`, `real` or `unsure`.
+        p_fake: The calibrated probability of fake; `None` for a post with no text or no image.
+        reasons: Why the verdict is `unsure`.
+        notes: What else a reader should know, such as that the text was cut.
+        signals: The model's own readings, such as its deviation and gates.
+        seen_before: The photo's matches in the indexes, the closest first.
+        logit: The network's log-odds of fake, before calibration.
+    """
+
     id: str | None
     checkpoint: str
     verdict: Verdict
     p_fake: float | None = None
-    reasons: list[str] = field(default_factory=list)  # why the verdict is `unsure`
-    notes: list[str] = field(default_factory=list)  # what else a reader should know, such as that the text was cut
+    reasons: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     signals: dict[str, float | str] = field(default_factory=dict)
     seen_before: list[dict[str, Any]] = field(default_factory=list)
-    logit: float | None = None  # the network's log-odds of fake, before calibration
+    logit: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -2,9 +2,13 @@
 
 from importlib.metadata import entry_points
 
-from postlens.detectors.model import Blueprint, Model
-from postlens.detectors.papers import BSEANModel, MFFFNDModel
-from postlens.detectors.plus import PlusModel
+import torch
+
+from postlens.detectors.bsean import BSEANModel
+from postlens.detectors.mfffnd import MFFFNDModel
+from postlens.detectors.model import Model
+from postlens.detectors.plus.model import PlusModel
+from postlens.detectors.spec import ModelSpec
 from postlens.errors import PostlensError
 
 BUILT_IN: dict[str, type[Model]] = {"bsean": BSEANModel, "mfffnd": MFFFNDModel, "bsean-plus": PlusModel}
@@ -19,5 +23,5 @@ def model_class(architecture: str) -> type[Model]:
     raise PostlensError(f"There is no architecture named '{architecture}'; install the package that provides it.")
 
 
-def build_model(blueprint: Blueprint) -> Model:
-    return model_class(blueprint.architecture)(blueprint)
+def build_model(spec: ModelSpec, precision: torch.dtype = torch.float32) -> Model:
+    return model_class(spec.architecture)(spec, precision)

@@ -7,10 +7,9 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
-from postlens.encoders.backbones import aligned_model
-from postlens.encoders.base import Features
 from postlens.encoders.image import ImageEncoder
-from postlens.encoders.text import Reading, TextEncoder, load_tokenizer
+from postlens.encoders.loading import aligned_model
+from postlens.encoders.text import Reading, TextEncoder
 
 GRID = 7
 
@@ -18,7 +17,7 @@ GRID = 7
 class AlignedTextEncoder(TextEncoder):
     """Gives `words` with a single row, of length 1: the whole text."""
 
-    summarises = True
+    summarises = aligned = True
     build = staticmethod(aligned_model)
 
     def read(self, text: str) -> Reading:
@@ -26,14 +25,6 @@ class AlignedTextEncoder(TextEncoder):
         ids, spans, cut = super().read(text)
         missing = self.preprocessing.max_tokens - len(ids)
         return Reading(ids + [self.padding] * missing, spans + [None] * missing, cut)
-
-    @property
-    def padding(self) -> int:
-        return load_tokenizer(self.backbone).token_to_id("<pad>") or 0
-
-    def run(self, batch: Features) -> Features:
-        mask = batch["word_mask"]
-        return {"words": self.words(self.embed(batch["token_ids"]), mask), "word_mask": mask[:, :1]}
 
     def blanked(self, ids: Tensor) -> Tensor:
         return ids.where(ids == self.read("").ids[0], self.padding)  # The mark that ends the text stays.
@@ -45,7 +36,7 @@ class AlignedTextEncoder(TextEncoder):
     def words(self, embeddings: Tensor, mask: Tensor) -> Tensor:
         model: Any = self.module
         tower = model.text_model
-        with self.precision():
+        with self.autocast():
             states = tower.encoder(inputs_embeds=tower.embeddings(inputs_embeds=embeddings)).last_hidden_state
             return F.normalize(tower.head(tower.final_layer_norm(states[:, -1:])).float(), dim=-1)
 
@@ -53,13 +44,14 @@ class AlignedTextEncoder(TextEncoder):
 class AlignedImageEncoder(ImageEncoder):
     """Gives `regions` whose mean is the picture's vector, of length 1. Each differs from that by what it adds."""
 
+    aligned = True
     build = staticmethod(aligned_model)
     resampling = Image.Resampling.BILINEAR
 
     def regions(self, pixels: Tensor) -> Tensor:
         model: Any = self.module
         tower = model.vision_model
-        with self.precision():
+        with self.autocast():
             states = tower.encoder(inputs_embeds=tower.embeddings(2 * pixels.to(self.device) - 1)).last_hidden_state
             return shares_of_pooling(tower.head, tower.post_layernorm(states))
 

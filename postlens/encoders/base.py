@@ -9,8 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from postlens.encoders.backbones import load_module
-from postlens.encoders.hub import Backbone
+from postlens.encoders.backbone import Backbone
+from postlens.encoders.loading import load_module
+from postlens.encoders.preprocessing import Preprocessing
 from postlens.post import Post
 
 Features = dict[str, Tensor]
@@ -28,23 +29,34 @@ def collate(posts: Sequence[Features]) -> Features:
 class Encoder(ABC):
     """Turns one side of a post into features, in two steps: `prepare` has no gradient, `run` may."""
 
+    version = 1  # Raise it when the same post gets other features, or the cached ones would be reused.
     private = False  # A private encoder's weights belong to one model, so its features are never cached.
+    reads_caption = False
+
+    @property
+    def identity(self) -> str:
+        """What sets its features apart from those of every other encoder."""
+        return f"{type(self).__module__}.{type(self).__qualname__} {self.version}"
 
     @abstractmethod
     def key(self, post: Post) -> str:
-        """Everything that decides the features: the settings, and the part of the post that is read."""
+        """All else that decides the features of `post`: the settings, and the part of it that is read."""
 
     @abstractmethod
-    def prepare(self, post: Post) -> Features: ...
+    def prepare(self, post: Post) -> Features:
+        """The tensors of one `post` by name, with no batch axis. Only their first axis may differ between posts."""
 
     def run(self, batch: Features) -> Features:
+        """The features of a `batch` of prepared posts."""
         return batch
 
     def unpad(self, features: Features) -> Features:
+        """One post's `features`, without the padding that its batch gave them."""
         return features
 
     @torch.no_grad()
     def encode(self, posts: Sequence[Post]) -> list[Features]:
+        """The features of each of `posts`, on the CPU."""
         batch = self.run(collate([self.prepare(post) for post in posts]))
         rows = (self.unpad({name: values[row] for name, values in batch.items()}) for row in range(len(posts)))
         return [{name: values.to("cpu", copy=True).contiguous() for name, values in row.items()} for row in rows]
@@ -54,11 +66,25 @@ class BackboneEncoder(Encoder):
     """An encoder around a pretrained model, which loads on first use."""
 
     build: Callable[[Backbone], nn.Module]
+    aligned = False  # whether the backbone puts texts and images in one space
 
-    def __init__(self, backbone: Backbone) -> None:
-        self.backbone = backbone
+    def __init__(
+        self, backbone: Backbone, preprocessing: Preprocessing, *, prefix: str = "", dtype: torch.dtype = torch.float32
+    ) -> None:
+        """
+        Args:
+            backbone: The pretrained model.
+            preprocessing: What is done to a post before the backbone sees it.
+            prefix: Goes before the name of each feature, so that a model's encoders stay apart.
+            dtype: Of the matrix products. A private backbone always uses float32.
+        """
+        self.backbone, self.preprocessing, self.prefix = backbone, preprocessing, prefix
         self.private = backbone.private
-        self.dtype = torch.float32  # of its matrix products; to be set before the first use
+        self.dtype = torch.float32 if self.private else dtype
+
+    @property
+    def identity(self) -> str:
+        return repr((super().identity, self.prefix, self.backbone.id, self.backbone.revision, self.dtype))
 
     @cached_property
     def module(self) -> nn.Module:
@@ -68,5 +94,12 @@ class BackboneEncoder(Encoder):
     def device(self) -> torch.device:
         return next(self.module.parameters()).device
 
-    def precision(self) -> AbstractContextManager[object]:
+    def autocast(self) -> AbstractContextManager[object]:
         return nullcontext() if self.dtype == torch.float32 else torch.autocast(self.device.type, self.dtype)
+
+    def shares_space_with(self, other: "BackboneEncoder") -> bool:
+        return self.aligned and other.aligned and self.backbone.id == other.backbone.id
+
+    def widths(self, post: Post) -> dict[str, int]:
+        """The network settings that follow from the backbone, as measured on any `post`."""
+        return {}

@@ -5,15 +5,18 @@ import shutil
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from math import ceil
 from pathlib import Path
 
 from cachetools import LRUCache
 from safetensors.torch import load_file, save_file
 from tqdm import tqdm
 
+from postlens import versions
 from postlens.encoders.base import Encoder, Features
+from postlens.encoders.captioner import Captioner
 from postlens.errors import PostlensError
-from postlens.files import cache_folder, replacing
+from postlens.files import replacing
 from postlens.post import Post
 
 BATCH = 16
@@ -24,6 +27,10 @@ def size_of(features: Features) -> int:
     return sum(values.nbytes for values in features.values())
 
 
+def cache_key(encoder: Encoder, post: Post) -> str:
+    return f"{encoder.identity} {encoder.key(post)}"
+
+
 class FeatureCache(ABC):
     @abstractmethod
     def get(self, key: str) -> Features | None: ...
@@ -31,8 +38,14 @@ class FeatureCache(ABC):
     @abstractmethod
     def put(self, key: str, features: Features) -> None: ...
 
+    @abstractmethod
+    def fill(self, encoders: Sequence[Encoder], posts: Sequence[Post], captioner: Captioner | None = None) -> None:
+        """Do the slow work on a whole data set ahead of need, if there is room to keep it."""
+
     def features(self, encoder: Encoder, posts: Sequence[Post]) -> list[Features]:
-        keys = [encoder.key(post) for post in posts]
+        if encoder.private:
+            return encoder.encode(posts)
+        keys = [cache_key(encoder, post) for post in posts]
         found = {key: features for key in set(keys) if (features := self.get(key))}
         if missing := {key: post for key, post in zip(keys, posts, strict=True) if key not in found}:
             for key, features in zip(missing, encoder.encode(list(missing.values())), strict=True):
@@ -54,13 +67,15 @@ class MemoryCache(FeatureCache):
         with self._lock:
             self._recent[key] = features
 
+    def fill(self, encoders: Sequence[Encoder], posts: Sequence[Post], captioner: Captioner | None = None) -> None:
+        """A data set would not fit."""
+
 
 class DiskCache(FeatureCache):
     """One file for each distinct text or photo, so a killed run resumes, and seeds and variants share the work."""
 
-    def __init__(self) -> None:
-        # The number changes when the code that makes features does.
-        self.folder = cache_folder() / "features-1"
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
     def get(self, key: str) -> Features | None:
         path = self._path(key)
@@ -70,13 +85,21 @@ class DiskCache(FeatureCache):
         with replacing(self._path(key)) as scratch:
             save_file(features, scratch)
 
-    def fill(self, encoder: Encoder, posts: Sequence[Post]) -> None:
-        distinct = {encoder.key(post): post for post in posts}
+    def fill(self, encoders: Sequence[Encoder], posts: Sequence[Post], captioner: Captioner | None = None) -> None:
+        if captioner:
+            captioner.fill(posts, self.folder / f"captions-{versions.CAPTIONS}.jsonl")
+            posts = captioner.captioned(posts)
+        for encoder in encoders:
+            if not encoder.private:
+                self._fill_from(encoder, posts)
+
+    def _fill_from(self, encoder: Encoder, posts: Sequence[Post]) -> None:
+        distinct = {cache_key(encoder, post): post for post in posts}
         # Texts of one length go together, which spares padding.
         missing = [distinct[key] for key in sorted(distinct, key=len) if not self._path(key).exists()]
         if not missing:
             return
-        sample = self.features(encoder, missing[:: -(-len(missing) // BATCH)])
+        sample = self.features(encoder, missing[:: ceil(len(missing) / BATCH)])
         self._check_room(len(missing) * sum(map(size_of, sample)) // len(sample))
         for start in tqdm(range(0, len(missing), BATCH), f"Encoding {next(iter(sample[0]))}", unit="batch"):
             self.features(encoder, missing[start : start + BATCH])
@@ -90,4 +113,4 @@ class DiskCache(FeatureCache):
 
     def _path(self, key: str) -> Path:
         name = hashlib.sha256(key.encode()).hexdigest()
-        return self.folder / name[:2] / f"{name}.safetensors"
+        return self.folder / f"features-{versions.FEATURES}" / name[:2] / f"{name}.safetensors"

@@ -15,9 +15,9 @@ from filelock import FileLock
 from PIL import Image
 from tqdm import tqdm
 
-from postlens.encoders.backbones import caption_model, load_module, once
-from postlens.encoders.hub import Backbone
-from postlens.files import assets, cache_folder
+from postlens.encoders.backbone import Backbone
+from postlens.encoders.loading import caption_model, load_module, once
+from postlens.files import assets
 from postlens.post import Photo, Post
 
 PROMPT = "Write a short caption for this photo."
@@ -28,6 +28,8 @@ BATCH = 8
 
 class Captioner:
     def __init__(self, backbone: Backbone) -> None:
+        """`backbone` is a model that answers questions about an image. Its captions are known by its revision."""
+        self.author = {"captioner": backbone.id, "revision": backbone.revision}
         self.backbone = backbone
         self._stored = self._read(assets() / "captions.jsonl")
         self._recent: LRUCache[str, str] = LRUCache(1024)
@@ -36,7 +38,12 @@ class Captioner:
     def captioned(
         self, posts: Sequence[Post], generate: Callable[[Sequence[Photo]], list[str]] | None = None
     ) -> list[Post]:
-        """The posts, each with a caption. New captions stay in memory alone."""
+        """New captions stay in memory alone.
+
+        Args:
+            posts: They are returned, each with a caption. One that has a caption keeps it.
+            generate: Writes the captions that are not known, in place of `self.generate`.
+        """
         photos = {post.photo for post in posts if not post.caption}
         captions = {photo: caption for photo in photos if (caption := self._known(photo)) is not None}
         if unknown := [photo for photo in photos if photo not in captions]:
@@ -45,9 +52,8 @@ class Captioner:
                 self._recent.update({photo.sha256: captions[photo] for photo in unknown})
         return [post if post.caption else replace(post, caption=captions[post.photo]) for post in posts]
 
-    def fill(self, posts: Iterable[Post]) -> None:
-        """Caption a data set into the cache folder, batch by batch, so that a killed run resumes."""
-        journal = cache_folder() / "captions.jsonl"
+    def fill(self, posts: Iterable[Post], journal: Path) -> None:
+        """Caption `posts` into the file `journal`, batch by batch, so that a killed run resumes."""
         journal.parent.mkdir(parents=True, exist_ok=True)
         self._stored |= self._read(journal)
         photos = dict.fromkeys(post.photo for post in posts if not post.caption)
@@ -58,11 +64,12 @@ class Captioner:
             with FileLock(f"{journal}.lock"), journal.open("a", encoding="utf-8") as file:
                 for photo, caption in zip(batch, captions, strict=True):
                     self._stored[photo.sha256] = caption
-                    entry = {"sha256": photo.sha256, "captioner": self.backbone.id, "caption": caption}
+                    entry = {"sha256": photo.sha256, **self.author, "caption": caption}
                     file.write(json.dumps(entry) + "\n")
 
     @torch.no_grad()
     def generate(self, photos: Sequence[Photo]) -> list[str]:
+        """A new caption for each of `photos`."""
         model: Any = load_module(caption_model, self.backbone)
         processor = load_processor(self.backbone)
         question = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": PROMPT}]}]
@@ -80,7 +87,7 @@ class Captioner:
 
     def _read(self, path: Path) -> dict[str, str]:
         entries = map(json.loads, path.read_text(encoding="utf-8").splitlines() if path.exists() else [])
-        return {entry["sha256"]: entry["caption"] for entry in entries if entry["captioner"] == self.backbone.id}
+        return {entry["sha256"]: entry["caption"] for entry in entries if self.author.items() <= entry.items()}
 
 
 def first_sentence(answer: str) -> str:

@@ -8,50 +8,61 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from postlens.encoders.backbones import image_model
 from postlens.encoders.base import BackboneEncoder, Encoder, Features
-from postlens.encoders.hub import Backbone
-from postlens.encoders.preprocessing import Preprocessing
+from postlens.encoders.grids import native_size, region_grid
+from postlens.encoders.loading import image_model
 from postlens.errors import PostlensError
 from postlens.post import Post
 
 
 class ImageEncoder(BackboneEncoder):
-    """Gives `regions`, row by row over the whole upright picture, which is squeezed to a square and never cropped."""
+    """Gives `regions` from any timm model, row by row over the whole upright picture.
+
+    The picture is squeezed to a square, and never cropped. The arguments are those of `BackboneEncoder`.
+    """
 
     build = staticmethod(image_model)
     resampling = Image.Resampling.BICUBIC
 
-    def __init__(self, backbone: Backbone, preprocessing: Preprocessing) -> None:
-        super().__init__(backbone)
-        self.size, self.detail = preprocessing.image_size, preprocessing.image_detail
+    @property
+    def feature(self) -> str:
+        return f"{self.prefix}regions"
 
     def key(self, post: Post) -> str:
-        size = (self.detail, self.size) if self.detail else self.size
-        return repr((self.backbone.id, self.backbone.revision, size, post.photo.sha256))
+        return repr((self.preprocessing.image_detail, self.preprocessing.image_size, post.photo.sha256))
 
     def prepare(self, post: Post) -> Features:
-        image = post.photo.upright()
-        for side in filter(None, (self.detail, self.size)):
-            image = image.resize((side, side), self.resampling)
-        return {"pixels": torch.from_numpy(np.array(image)).movedim(-1, 0).contiguous() / 255}
+        return {f"{self.prefix}pixels": self.pixels(post)}
 
     def run(self, batch: Features) -> Features:
-        return {"regions": self.regions(batch["pixels"])}
+        return {self.feature: self.regions(batch[f"{self.prefix}pixels"])}
+
+    def widths(self, post: Post) -> dict[str, int]:
+        return {f"{self.prefix}region_width": self.encode([post])[0][self.feature].shape[-1]}
+
+    def pixels(self, post: Post) -> Tensor:
+        """The photo of `post` as (3, size, size), from 0 to 1."""
+        image = post.photo.upright()
+        for side in filter(None, (self.preprocessing.image_detail, self.preprocessing.image_size)):
+            image = image.resize((side, side), self.resampling)
+        return torch.from_numpy(np.array(image)).movedim(-1, 0).contiguous() / 255
 
     def regions(self, pixels: Tensor) -> Tensor:
-        """(batch, 3, size, size), from 0 to 1, to (batch, regions, width)."""
+        """From a batch of `pixels` to (batch, regions, width)."""
         model: Any = self.module
-        if (only := getattr(getattr(model, "patch_embed", None), "img_size", None)) and only[0] != self.size:
-            raise PostlensError(f"'{self.backbone.id}' takes images of {only[0]} pixels; set preprocessing.image_size.")
         mean, spread = (
-            torch.tensor(model.pretrained_cfg[name]).view(3, 1, 1).to(self.device) for name in ("mean", "std")
+            torch.tensor(model.pretrained_cfg[name]).view(-1, 1, 1).to(self.device) for name in ("mean", "std")
         )
         scaled = (pixels.to(self.device) - mean) / spread
-        with self.precision():
-            grid = model.forward_features(scaled).float()
-        channels_last = getattr(model, "output_fmt", "NCHW") == "NHWC"
-        return (grid if channels_last else grid.movedim(1, -1)).flatten(1, 2)
+        try:
+            with self.autocast():
+                return region_grid(model, scaled).float().flatten(1, 2)
+        except (AssertionError, RuntimeError, ValueError) as error:  # Each family refuses a size in its own way.
+            if (native := native_size(model)) == pixels.shape[-1] or isinstance(error, torch.OutOfMemoryError):
+                raise
+            raise PostlensError(
+                f"'{self.backbone.id}' takes images of {native} pixels; set preprocessing.image_size."
+            ) from error
 
 
 class LuminanceEncoder(Encoder):
@@ -61,7 +72,7 @@ class LuminanceEncoder(Encoder):
         self.compute = compute
 
     def key(self, post: Post) -> str:
-        return repr((self.compute.__module__, self.compute.__name__, post.photo.sha256))
+        return repr((self.compute.__module__, self.compute.__qualname__, post.photo.sha256))
 
     @torch.no_grad()
     def prepare(self, post: Post) -> Features:

@@ -1,8 +1,6 @@
 """Words to BERT's vectors."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 import torch
@@ -10,9 +8,9 @@ import transformers
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from postlens.encoders.backbones import once, text_model
+from postlens.encoders.backbone import Backbone
 from postlens.encoders.base import BackboneEncoder, Features
-from postlens.encoders.hub import Backbone
+from postlens.encoders.loading import once, text_model
 from postlens.encoders.preprocessing import Preprocessing, Span
 from postlens.post import Post
 
@@ -32,7 +30,6 @@ def last_layer(layers: Sequence[Tensor]) -> Tensor:
 class TextEncoder(BackboneEncoder):
     """Gives `words`, which is what `combine` makes of the backbone's layers, and `word_mask`."""
 
-    prefix = ""
     summarises = False  # whether `words` has one row for the whole text, and none for each token
     build = staticmethod(text_model)
 
@@ -41,10 +38,21 @@ class TextEncoder(BackboneEncoder):
         backbone: Backbone,
         preprocessing: Preprocessing,
         combine: Callable[[Sequence[Tensor]], Tensor] = last_layer,
+        *,
+        prefix: str = "",
+        dtype: torch.dtype = torch.float32,
     ) -> None:
-        super().__init__(backbone)
-        self.preprocessing = preprocessing
+        """
+        Args:
+            backbone: A transformers model of BERT's kind.
+            preprocessing: How the text is cleaned, and where it is cut.
+            combine: From the backbone's layers, each (batch, tokens, width), to (batch, tokens, ..., width).
+            prefix: Goes before the name of each feature, so that a model's encoders stay apart.
+            dtype: Of the matrix products. A private backbone always uses float32.
+        """
+        super().__init__(backbone, preprocessing, prefix=prefix, dtype=dtype)
         self.combine = combine
+        self.feature, self.mask_feature = f"{prefix}words", f"{prefix}word_mask"
 
     def text_of(self, post: Post) -> str:
         return post.text
@@ -59,26 +67,34 @@ class TextEncoder(BackboneEncoder):
         return Reading(tokens.ids, [cleaned.typed_span(*span) if span[1] else None for span in tokens.offsets], cut)
 
     def key(self, post: Post) -> str:
-        combine = f"{self.combine.__module__}.{self.combine.__qualname__}"
-        return repr((self.prefix, self.backbone.id, self.backbone.revision, combine, self.read(self.text_of(post)).ids))
+        return repr((self.combine.__module__, self.combine.__qualname__, self.read(self.text_of(post)).ids))
 
     def prepare(self, post: Post) -> Features:
         ids = torch.tensor(self.read(self.text_of(post)).ids)
-        return {f"{self.prefix}token_ids": ids, f"{self.prefix}word_mask": torch.ones_like(ids, dtype=torch.bool)}
+        return {f"{self.prefix}token_ids": ids, self.mask_feature: torch.ones_like(ids, dtype=torch.bool)}
 
     def run(self, batch: Features) -> Features:
-        ids, mask = itemgetter(f"{self.prefix}token_ids", f"{self.prefix}word_mask")(batch)
-        return {f"{self.prefix}words": self.words(self.embed(ids), mask), f"{self.prefix}word_mask": mask}
+        ids, mask = batch[f"{self.prefix}token_ids"], batch[self.mask_feature]
+        words = self.words(self.embed(ids), mask)
+        return {self.feature: words, self.mask_feature: mask[:, : words.shape[1]]}
 
     def unpad(self, features: Features) -> Features:
-        length = int(features[f"{self.prefix}word_mask"].sum())
+        length = int(features[self.mask_feature].sum())
         return {name: values[:length] for name, values in features.items()}
+
+    def widths(self, post: Post) -> dict[str, int]:
+        return {f"{self.prefix}word_width": self.encode([post])[0][self.feature].shape[-1]}
 
     def blanked(self, ids: Tensor) -> Tensor:
         """The same length and the same [CLS] and [SEP], with [PAD] for every word: a text that says nothing."""
         blank = ids.clone()
-        blank[..., 1:-1] = load_tokenizer(self.backbone).token_to_id("[PAD]") or 0
+        blank[..., 1:-1] = self.padding
         return blank
+
+    @property
+    def padding(self) -> int:
+        tokenizer = load_tokenizer(self.backbone)
+        return tokenizer.token_to_id("[PAD]") or tokenizer.token_to_id("<pad>") or 0
 
     def embed(self, ids: Tensor) -> Tensor:
         model: Any = self.module
@@ -86,7 +102,7 @@ class TextEncoder(BackboneEncoder):
 
     def words(self, embeddings: Tensor, mask: Tensor) -> Tensor:
         mask = mask.to(self.device)
-        with self.precision():
+        with self.autocast():
             layers = self.module(inputs_embeds=embeddings, attention_mask=mask, output_hidden_states=True).hidden_states
         return self.combine(layers[1:]).float()
 
@@ -94,18 +110,17 @@ class TextEncoder(BackboneEncoder):
 class CaptionEncoder(TextEncoder):
     """Gives `caption_words` and `caption_word_mask`, through the very model that reads the text."""
 
-    prefix = "caption_"
+    reads_caption = True
 
     def __init__(self, text_encoder: TextEncoder) -> None:
-        super().__init__(text_encoder.backbone, text_encoder.preprocessing, text_encoder.combine)
+        """`text_encoder` lends its backbone and its settings."""
+        backbone, preprocessing, combine = text_encoder.backbone, text_encoder.preprocessing, text_encoder.combine
+        super().__init__(backbone, preprocessing, combine, prefix="caption_", dtype=text_encoder.dtype)
         self.text_encoder = text_encoder
 
     @property
     def module(self) -> torch.nn.Module:
         return self.text_encoder.module
-
-    def precision(self) -> AbstractContextManager[object]:
-        return self.text_encoder.precision()
 
     def text_of(self, post: Post) -> str:
         return post.caption or ""

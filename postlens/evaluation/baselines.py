@@ -1,6 +1,7 @@
 """What a network must beat to have earned its layers. Each is tuned and calibrated on validation posts, as it is."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +12,10 @@ from sklearn.preprocessing import StandardScaler
 
 from postlens.data.dataset import Example, labels_and_weights
 from postlens.detectors.config import Calibration
-from postlens.detectors.model import Blueprint, Model
-from postlens.encoders.aligned import AlignedImageEncoder, AlignedTextEncoder
-from postlens.encoders.base import Encoder
-from postlens.encoders.cache import DiskCache
+from postlens.encoders.cache import FeatureCache
+from postlens.encoders.image import ImageEncoder
 from postlens.encoders.preprocessing import Preprocessing
+from postlens.encoders.text import TextEncoder
 from postlens.evaluation.calibration import calibrate
 from postlens.evaluation.metrics import auc
 from postlens.evaluation.scoring import batches_of
@@ -24,6 +24,7 @@ STRENGTHS = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)
 COSINES = 100  # Repeated, so that the penalty does not drown one number among fifteen hundred.
 
 Examples = Sequence[Example]
+Probed = TextEncoder | ImageEncoder
 Describe = Callable[[Examples], Any]
 """From posts to a matrix with a row for each."""
 
@@ -49,40 +50,33 @@ def tf_idf(train: Examples, validation: Examples, preprocessing: Preprocessing) 
     return _regression(lambda examples: vectoriser.transform(texts(examples)), train, validation)
 
 
-def backbone_probe(
-    model: Model, train: Examples, validation: Examples, text: bool = True, image: bool = True
+def linear_probe(
+    texts: Sequence[TextEncoder],
+    images: Sequence[ImageEncoder],
+    train: Examples,
+    validation: Examples,
+    cache: FeatureCache,
+    cosines: bool = True,
 ) -> Baseline:
-    """A logistic regression on a post's mean word and mean region, and on their cosine if they share a space."""
-    parts = {"words": model.text if text else None, "regions": model.image if image else None}
-    cosine = text and image and isinstance(model.text, AlignedTextEncoder)
-    return _probe({feature: encoder for feature, encoder in parts.items() if encoder}, train, validation, cosine)
+    """A logistic regression on each encoder's mean row, and on the `cosines` of those that share a space."""
+    encoders: list[Probed] = [*texts, *images]
+    pairs = [(text, image) for text, image in product(texts, images) if cosines and text.shares_space_with(image)]
 
-
-def aligned_probe(aligned: Blueprint, train: Examples, validation: Examples) -> Baseline:
-    """CLIP-style, as in the BSEAN paper: the two embeddings side by side, with the photo in full detail."""
-    backbones, plain = aligned.backbones.pinned(), aligned.preprocessing.model_copy(update={"image_detail": None})
-    parts = {"words": AlignedTextEncoder(backbones.text, plain), "regions": AlignedImageEncoder(backbones.image, plain)}
-    return _probe(parts, train, validation)
-
-
-def _pooled(encoder: Encoder, feature: str, examples: Examples) -> np.ndarray:
-    rows = []
-    for batch in batches_of(examples):
-        posts = [example.post for example in batch]
-        encoded = encoder.encode(posts) if encoder.private else DiskCache().features(encoder, posts)
-        rows += [torch.atleast_2d(features[feature]).mean(dim=0).flatten() for features in encoded]
-    return torch.stack(rows).numpy()
-
-
-def _probe(parts: Mapping[str, Encoder], train: Examples, validation: Examples, cosine: bool = False) -> Baseline:
     def describe(examples: Examples) -> np.ndarray:
-        sides = [_pooled(encoder, feature, examples) for feature, encoder in parts.items()]
-        return np.hstack(
-            [*sides, np.repeat((sides[0] * sides[1]).sum(axis=1, keepdims=True), COSINES, axis=1)] if cosine else sides
-        )
+        pooled = {encoder: _pooled(encoder, examples, cache) for encoder in encoders}
+        fits = [(pooled[text] * pooled[image]).sum(axis=1, keepdims=True) for text, image in pairs]
+        return np.hstack([*pooled.values(), *(np.repeat(fit, COSINES, axis=1) for fit in fits)])
 
     scaler = StandardScaler().fit(describe(train), sample_weight=labels_and_weights(train)[1])
     return _regression(lambda examples: scaler.transform(describe(examples)), train, validation)
+
+
+def _pooled(encoder: Probed, examples: Examples, cache: FeatureCache) -> np.ndarray:
+    rows = []
+    for batch in batches_of(examples):
+        encoded = cache.features(encoder, [example.post for example in batch])
+        rows += [features[encoder.feature].mean(dim=0).flatten() for features in encoded]
+    return torch.stack(rows).numpy()
 
 
 def _regression(describe: Describe, train: Examples, validation: Examples) -> Baseline:

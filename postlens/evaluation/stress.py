@@ -9,10 +9,11 @@ import pandas as pd
 import regex
 
 from postlens.data.dataset import Example, photo_weights
-from postlens.data.reposts import shrunk
+from postlens.data.sampling import pick_per_photo
 from postlens.detectors.detector import Detector
 from postlens.evaluation.metrics import auc
 from postlens.evaluation.scoring import score
+from postlens.photos.reposts import shrunk
 from postlens.post import Label, Post
 
 SWAPS = 600
@@ -26,12 +27,12 @@ CHANGES: dict[str, Callable[[Post], Post]] = {
 }
 
 
-def stress(detector: Detector, examples: Sequence[Example]) -> dict[str, Any]:
+def stress_test(detector: Detector, examples: Sequence[Example]) -> dict[str, Any]:
     """Each photo counts once. Another post's photo may show the same event, so those of other events are tried too."""
     reals = score(detector, [example for example in examples if example.label == Label.REAL])
     swaps = {"swapped": swapped_scores(detector, examples), "other_event": swapped_scores(detector, examples, True)}
     return {
-        "photos": len(one_post_a_photo(examples)),
+        "photos": len(pick_per_photo(examples)),
         "moved": {change: share_moved(detector, examples, change) for change in CHANGES},
         "real_posts": {name: _means(each, reals) for name, each in ({"own": reals} | swaps).items() if len(each)},
     }
@@ -40,26 +41,21 @@ def stress(detector: Detector, examples: Sequence[Example]) -> dict[str, Any]:
 def _means(scored: pd.DataFrame, reals: pd.DataFrame) -> dict[str, float]:
     columns = {"called_real": scored.verdict == "real", **dict(scored.filter(regex="^gate_|^deviation$"))}
     means = {name: np.average(values, weights=photo_weights(scored.photo_group)) for name, values in columns.items()}
-    return means | (
-        {"deviation_auc": mismatch_auc(reals, scored)} if "deviation" in scored and scored is not reals else {}
-    )
+    if "deviation" in scored and scored is not reals:
+        means["deviation_auc"] = mismatch_auc(reals, scored)
+    return means
 
 
 def share_moved(detector: Detector, examples: Sequence[Example], change: str) -> float:
-    posts = one_post_a_photo(examples)
+    posts = pick_per_photo(examples)
     after = score(detector, [replace(example, post=CHANGES[change](example.post)) for example in posts])
     return float(((after.p_fake - score(detector, posts).p_fake).abs() > MOVED).mean())
 
 
-def one_post_a_photo(examples: Sequence[Example]) -> list[Example]:
-    order = np.random.default_rng(0).permutation(len(examples))
-    return list({examples[place].photo_group: examples[place] for place in order}.values())
-
-
 def swapped_scores(detector: Detector, examples: Sequence[Example], across_events: bool = False) -> pd.DataFrame:
     """Real posts, each given the photos of other posts of its data set."""
-    random, photos = np.random.default_rng(0), one_post_a_photo(examples)
-    reals = one_post_a_photo([example for example in examples if example.label == Label.REAL])[:SWAPS]
+    random, photos = np.random.default_rng(0), pick_per_photo(examples)
+    reals = pick_per_photo([example for example in examples if example.label == Label.REAL], photos=SWAPS)
     swaps = []
     for real in reals:
         others = [each for each in photos if each.source == real.source and each.photo_group != real.photo_group]

@@ -8,15 +8,19 @@ import numpy as np
 import torch
 
 from postlens.detectors.detector import Detector
-from postlens.encoders.base import Encoder, collate
+from postlens.encoders.base import Encoder
 from postlens.explain.explanation import Explanation
-from postlens.explain.subject import GREY, Subject
+from postlens.explain.regions import greyed
+from postlens.explain.subject import Subject
 from postlens.explain.words import without
-from postlens.post import Photo, Post
+from postlens.post import Post
 from postlens.progress import Progress, unreported
 
 SHARES_DELETED = (0.1, 0.2, 0.35, 0.5)
 RANDOM_ORDERS = 3
+
+Delete = Callable[[Sequence[int]], Post]
+"""From the places of some words or regions to the post without them."""
 
 
 @dataclass(frozen=True)
@@ -45,40 +49,33 @@ def check_by_deletion(
     def without_regions(places: Sequence[int]) -> Post:
         return Post(image=greyed(post.photo, places, subject.side))
 
-    results, rounds = {}, iter(np.linspace(0, 1, 2 * (1 + RANDOM_ORDERS), endpoint=False))
-    for name, scores, encoder, delete in [
-        ("words", np.array([word.score for word in words]), subject.model.text, without_words),
-        ("regions", explanation.regions.flatten().numpy(), subject.model.image, without_regions),
-    ]:
+    parts: list[tuple[str, np.ndarray, Sequence[Encoder], Delete]] = [
+        ("words", np.array([word.score for word in words]), subject.texts, without_words),
+        ("regions", explanation.regions.flatten().numpy(), subject.images, without_regions),
+    ]
+    results, rounds = {}, iter(np.linspace(0, 1, len(parts) * (1 + RANDOM_ORDERS), endpoint=False))
+    for name, scores, encoders, delete in parts:
         if len(scores) > 1:
             orders = [
-                np.argsort(-side(subject) * scores),
+                np.argsort(-leaning(subject) * scores),
                 *(random.permutation(len(scores)) for _ in range(RANDOM_ORDERS)),
             ]
             curves = []
             for order in orders:
                 progress(next(rounds))
-                curves.append(falls(subject, encoder, delete, order.tolist()))
+                curves.append(deletion_curve(subject, encoders, delete, order.tolist()))
             results[name] = Deletion(curves[0], np.mean(curves[1:], axis=0).tolist())
     return results
 
 
 @torch.no_grad()
-def side(subject: Subject) -> int:
+def leaning(subject: Subject) -> int:
     """1 if the model leans to fake, -1 if to real."""
     return 1 if subject.log_odds() >= 0 else -1
 
 
 @torch.no_grad()
-def falls(subject: Subject, encoder: Encoder, delete: Callable[[Sequence[int]], Post], order: list[int]) -> list[float]:
+def deletion_curve(subject: Subject, encoders: Sequence[Encoder], delete: Delete, order: list[int]) -> list[float]:
     posts = [delete(order[: ceil(share * len(order))]) for share in SHARES_DELETED]
-    changed = {name: each.to(subject.features[name].device) for name, each in collate(encoder.encode(posts)).items()}
-    return (side(subject) * (subject.log_odds() - subject.log_odds(**changed))).tolist()
-
-
-def greyed(photo: Photo, regions: Sequence[int], side: int) -> Photo:
-    image = photo.upright()
-    across, down = (np.linspace(0, length, side + 1).round().astype(int).tolist() for length in image.size)
-    for row, column in (divmod(region, side) for region in regions):
-        image.paste(GREY, (across[column], down[row], across[column + 1], down[row + 1]))
-    return Photo.from_image(image, "BMP")
+    changed = subject.encoded(encoders, posts)
+    return (leaning(subject) * (subject.log_odds() - subject.log_odds(**changed))).tolist()

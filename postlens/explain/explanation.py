@@ -8,9 +8,10 @@ from scipy.special import expit, logit
 from torch import Tensor
 
 from postlens.detectors.detector import Detector
-from postlens.detectors.model import Attention
 from postlens.detectors.prediction import Prediction
-from postlens.explain.attribution import Completeness, Method, attribute
+from postlens.explain.internals import Internals, internals_of
+from postlens.explain.method import Completeness
+from postlens.explain.methods import DEFAULT_METHOD, method_named
 from postlens.explain.shares import shares
 from postlens.explain.subject import Subject
 from postlens.explain.words import Word
@@ -20,17 +21,29 @@ from postlens.progress import Progress, unreported
 
 @dataclass(frozen=True)
 class Explanation:
-    """Scores and shares are in calibrated log-odds, and a positive one points to fake."""
+    """Scores and shares are in calibrated log-odds, and a positive one points to fake.
+
+    Attributes:
+        post: What was explained.
+        prediction: The detector's verdict on it.
+        method: The name of the method.
+        words: Each word as typed, with its `text`, `start`, `end`, `score` and whether it was `read`.
+        regions: Scores as (rows, columns) over the whole upright picture.
+        shares: How much each kind of input added.
+        internals: The model's attention, gates and histograms.
+        completeness: How well the scores add up, from a method that promises that they do.
+        by_omission: Whether a word's score is what the answer loses without it.
+    """
 
     post: Post
     prediction: Prediction
-    method: Method
+    method: str
     words: list[Word]
-    regions: Tensor  # (rows, columns) over the whole upright picture
+    regions: Tensor
     shares: dict[str, float]
-    attention: list[Attention]  # here the weights are (words, rows, columns)
+    internals: Internals
     completeness: Completeness | None
-    by_omission: bool  # whether a word's score is what the answer loses without it
+    by_omission: bool
 
     @property
     def p_blank(self) -> float:
@@ -49,30 +62,31 @@ class Explanation:
 
 
 def explain(
-    detector: Detector, post: Post, method: Method | str = Method.FAST, progress: Progress = unreported
+    detector: Detector, post: Post, method: str = DEFAULT_METHOD, progress: Progress = unreported
 ) -> Explanation:
-    subject = Subject(detector, post)
-    scores, regions, completeness = attribute(subject, Method(method), progress)
-    words = [replace(word, score=score) for word, score in zip(subject.words, scores.tolist(), strict=True)]
-    prediction = detector.predict(post)
-    by_omission = detector.model.text.summarises and method != Method.INTEGRATED_GRADIENTS
-    attention = word_attention(subject)
+    """The words and regions behind a verdict.
+
+    Args:
+        detector: Whose verdict to explain.
+        post: It needs both a text and an image.
+        method: One of the names that `postlens explain --help` lists.
+        progress: A slow method calls it with the share of the work that is done.
+
+    Raises:
+        PostlensError: If the post lacks a part, or there is no such method.
+    """
+    attribute, subject = method_named(method).attribute, Subject(detector, post)
+    with torch.enable_grad():
+        attribution = attribute(subject, progress)
+    scores = attribution.words.tolist()
     return Explanation(
-        post, prediction, Method(method), words, regions, shares(subject), attention, completeness, by_omission
+        post=post,
+        prediction=detector.predict(post),
+        method=method,
+        words=[replace(word, score=score) for word, score in zip(subject.words, scores, strict=True)],
+        regions=attribution.regions,
+        shares=shares(subject),
+        internals=internals_of(subject),
+        completeness=attribution.completeness,
+        by_omission=attribution.by_omission,
     )
-
-
-@torch.no_grad()
-def word_attention(subject: Subject) -> list[Attention]:
-    """Each word gets the mean of its tokens' maps or, from a map of the whole text, what that loses without it."""
-    maps = subject.model.attention(subject.output())
-    if subject.model.text.summarises:
-        lacking = subject.model.attention(subject.output(words=subject.omissions))
-        weights = [
-            subject.spread((whole.weights - part.weights)[:, 0]) for whole, part in zip(maps, lacking, strict=True)
-        ]
-    else:
-        means = subject.token_shares / subject.token_shares.sum(dim=1, keepdim=True).clamp_min(1e-9)
-        weights = [means @ each.weights[0].cpu() for each in maps]
-    grid = subject.side, subject.side
-    return [each._replace(weights=rows.unflatten(1, grid)) for each, rows in zip(maps, weights, strict=True)]

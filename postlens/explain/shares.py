@@ -6,23 +6,26 @@ import torch
 from captum.attr import ShapleyValues
 from torch import Tensor
 
-from postlens.detectors.model import FixedInput
 from postlens.explain.subject import Subject
 
 
 @torch.no_grad()
 def shares(subject: Subject) -> dict[str, float]:
     """Exact Shapley values, in log-odds: they add up to the change from a post with every input neutral."""
-    inputs = [
-        FixedInput("text", "words", subject.features["words"], subject.blank["words"]),
-        FixedInput("image", "regions", subject.features["regions"], subject.blank["regions"]),
-        *subject.model.fixed_inputs(subject.features),
-    ]
+    fixed = subject.model.fixed_inputs(subject.features)
+    inputs = {
+        "text": [text.feature for text in subject.texts],
+        "image": [image.feature for image in subject.images],
+        **{each.name: [each.feature] for each in fixed},
+    }
+    given = subject.features | {each.feature: each.value for each in fixed}
+    neutral = subject.blank | {each.feature: each.neutral for each in fixed}
     # Captum walks through every order of the inputs; one batch holds all the combinations that it will meet.
     combinations = list(product([0, 1], repeat=len(inputs)))
     batch = {
-        each.feature: torch.cat([each.value if present[place] else each.neutral for present in combinations])
-        for place, each in enumerate(inputs)
+        feature: torch.cat([(given if present[place] else neutral)[feature] for present in combinations])
+        for place, features in enumerate(inputs.values())
+        for feature in features
     }
     outcomes = subject.log_odds(**batch).cpu().view([2] * len(inputs))
 
@@ -30,4 +33,4 @@ def shares(subject: Subject) -> dict[str, float]:
         return outcomes[tuple(present.long().T)]
 
     values = ShapleyValues(outcome).attribute(torch.ones(1, len(inputs)))
-    return dict(zip((each.name for each in inputs), values[0].tolist(), strict=True))
+    return dict(zip(inputs, values[0].tolist(), strict=True))

@@ -1,6 +1,9 @@
 """One post before one detector, as plain functions. Captum gets these, and never a module that others share."""
 
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
+from math import isqrt
 from typing import Any
 
 import torch
@@ -9,79 +12,126 @@ from torch import Tensor
 
 from postlens.detectors.detector import Detector, missing_parts
 from postlens.detectors.model import fake_logit
-from postlens.encoders.base import Features, collate
+from postlens.encoders.base import Encoder, Features, collate
+from postlens.encoders.text import TextEncoder
 from postlens.errors import PostlensError
-from postlens.explain.words import split_words, without
+from postlens.explain.regions import GREY, regridded
+from postlens.explain.words import split_words, token_shares, without
 from postlens.post import Photo, Post
 
-GREY = (124, 116, 104)  # ImageNet's mean colour: what stands in for the picture, or for a part of it.
-BLANK = Photo.from_image(Image.new("RGB", (32, 32), GREY))
+BLANK = Post(image=Photo.from_image(Image.new("RGB", (32, 32), GREY)))
 
 
 class Subject:
-    """Evidence is measured against a blank post: as many padding tokens, over a grey picture."""
+    """Evidence is measured against a blank post: as many padding tokens, over a grey picture.
+
+    What is `explained` is one feature of each text encoder, and then one of each image encoder.
+    """
 
     def __init__(self, detector: Detector, post: Post) -> None:
+        """`post` must have both a text and an image for `detector` to read."""
         if lacks := missing_parts(post):
             raise PostlensError(lacks[0])
         self.detector, self.model, self.post = detector, detector.model, post
+        self.texts, self.images = self.model.text_encoders, self.model.image_encoders
+        self.explained = [text.feature for text in self.texts] + [image.feature for image in self.images]
         self.features = detector.features([post])  # The verdict has left these in the detector's cache.
-        self.reading = self.model.text.read(post.text)
-        self.words, self.token_shares = split_words(post.text, self.reading)
-        self.side = round(self.features["regions"].shape[1] ** 0.5)
+        self.side = isqrt(self.features[self.model.image.feature].shape[1])
 
-    @property
-    def read_text(self) -> str:
-        """Without its unread tail, or taking a word out would let new ones slide into the model's view."""
-        ends = [word.end for word in self.words if word.read]
-        return self.post.text[: ends[-1]] if self.reading.cut and ends else self.post.text
+        words = split_words(post.text)
+        self.readings = {text.feature: text.read(post.text) for text in self.texts}
+        self.token_shares = {name: token_shares(words, reading) for name, reading in self.readings.items()}
+        self.read = torch.cat(list(self.token_shares.values()), dim=1).any(dim=1)
+        self.words = [replace(word, read=read) for word, read in zip(words, self.read.tolist(), strict=True)]
 
     def output(self, **changed: Tensor) -> Any:
-        """The network's output for a batch of changes to the features; the rest are held fixed."""
+        """The network's output for a batch of `changed` features; the rest are held fixed."""
         size = max(map(len, changed.values()), default=1)
         return self.model.network(
             {name: values.expand(size, *values.shape[1:]) for name, values in (self.features | changed).items()}
         )
 
-    @cached_property
-    def omissions(self) -> Tensor:
-        """For an encoder that sums a text up: `words` without each word that it reads, in turn."""
-        text = self.read_text
-        texts = [without(text, [word]) for word in self.words if word.read] or [text]
-        encoded = self.detector.cache.features(self.model.text, [Post(text) for text in texts])
-        return collate(encoded)["words"].to(self.features["words"].device)
-
-    def spread(self, of_omissions: Tensor) -> Tensor:
-        """From a row for each omission to a row for each word, with zeros for the unread."""
-        read = torch.tensor([word.read for word in self.words])
-        rows = torch.zeros(len(read), *of_omissions.shape[1:])
-        rows[read] = of_omissions[: int(read.sum())].cpu()
-        return rows
-
     def log_odds(self, **changed: Tensor) -> Tensor:
+        """The calibrated log-odds of fake for a batch of `changed` features."""
         return self.detector.checkpoint.config.calibration.log_odds(fake_logit(self.output(**changed)))
 
-    def at_seam(self, words: Tensor, regions: Tensor) -> Tensor:
-        # The zero keeps both inputs in the graph of a variant that reads only one.
-        return self.log_odds(words=words, regions=regions) + 0 * (words.sum() + regions.sum())
+    def at_seam(self, *explained: Tensor) -> Tensor:
+        """The log-odds, given a batch of each of the `explained` features."""
+        # The zero keeps every input in the graph of a variant that reads only some.
+        unused = 0 * sum(values.sum() for values in explained)
+        return self.log_odds(**dict(zip(self.explained, explained, strict=True))) + unused
 
-    def through_backbones(self, embeddings: Tensor, pixels: Tensor) -> Tensor:
-        mask = self.features["word_mask"].expand(len(embeddings), -1)
-        return self.at_seam(self.model.text.words(embeddings, mask), self.model.image.regions(pixels))
+    def through_backbones(self, *inputs: Tensor) -> Tensor:
+        """The log-odds, given a batch of each of the `inputs` that `backbone_inputs` lists."""
+        given = dict(zip(self.explained, inputs, strict=True))
+        words = [self._words(text, given[text.feature]) for text in self.texts]
+        return self.at_seam(*words, *(image.regions(given[image.feature]) for image in self.images))
 
-    def backbone_inputs(self, blank: bool = False) -> tuple[Tensor, Tensor]:
-        """The token embeddings and the pixels, of the post or of the blank post."""
-        text, image, ids = self.model.text, self.model.image, torch.tensor([self.reading.ids])
-        pixels = image.prepare(Post(image=BLANK) if blank else self.post)["pixels"]
-        return text.embed(text.blanked(ids) if blank else ids), pixels[None].to(image.device)
+    def backbone_inputs(self, blank: bool = False) -> tuple[Tensor, ...]:
+        """Token embeddings or pixels for each explained feature: the post's or, if `blank`, the blank post's."""
+        pixels = [image.pixels(BLANK if blank else self.post)[None].to(image.device) for image in self.images]
+        return *(self._embeddings(text, blank) for text in self.texts), *pixels
 
     @cached_property
     @torch.no_grad()
     def blank(self) -> Features:
-        embeddings, pixels = self.backbone_inputs(blank=True)
-        if self.model.image.private:
-            regions = self.model.image.regions(pixels)
-        else:
-            [cached] = self.detector.cache.features(self.model.image, [Post(image=BLANK)])
-            regions = cached["regions"][None].to(pixels.device)
-        return {"words": self.model.text.words(embeddings, self.features["word_mask"]), "regions": regions}
+        """The explained features of the blank post."""
+        words = {text.feature: self._words(text, self._embeddings(text, blank=True)) for text in self.texts}
+        return words | self.encoded(self.images, [BLANK])
+
+    def encoded(self, encoders: Iterable[Encoder], posts: Sequence[Post]) -> Features:
+        """What the `encoders` make of other `posts`, as a batch for `output`."""
+        batches = (collate(self.detector.cache.features(encoder, posts)) for encoder in encoders)
+        return {name: values.to(self.features[name].device) for batch in batches for name, values in batch.items()}
+
+    @property
+    def read_text(self) -> str:
+        """Without its unread tail, or taking a word out would let new ones slide into the model's view."""
+        ends = [word.end for word in self.words if word.read]
+        is_cut = all(reading.cut for reading in self.readings.values())
+        return self.post.text[: ends[-1]] if is_cut and ends else self.post.text
+
+    @property
+    def by_omission(self) -> bool:
+        return any(text.summarises for text in self.texts)
+
+    @cached_property
+    def omissions(self) -> Features:
+        """From the encoders that sum a text up: their features without each word that is read, in turn."""
+        whole = self.read_text
+        texts = [without(whole, [word]) for word in self.words if word.read] or [whole]
+        return self.encoded([text for text in self.texts if text.summarises], [Post(text) for text in texts])
+
+    def spread(self, of_omissions: Tensor) -> Tensor:
+        """From a row for each of the omissions to a row for each word, with zeros for the unread."""
+        rows = torch.zeros(len(self.words), *of_omissions.shape[1:])
+        rows[self.read] = of_omissions[: int(self.read.sum())].cpu()
+        return rows
+
+    def tokens_to_words(self, scores: Mapping[str, Tensor]) -> Tensor:
+        """Add the `scores` of each feature's tokens up, word by word."""
+        return sum((self.token_shares[name] @ each for name, each in scores.items()), torch.zeros(len(self.words)))
+
+    @torch.no_grad()
+    def word_scores(self, scores: Mapping[str, Tensor]) -> Tensor:
+        """From `scores` at the seam. Where that has one row for a whole text, a word gets what is lost without it."""
+        words = self.tokens_to_words({text.feature: scores[text.feature] for text in self.texts if not text.summarises})
+        if self.by_omission:
+            words += self.spread(self.log_odds() - self.log_odds(**self.omissions))
+        return words
+
+    def region_scores(self, scores: Mapping[str, Tensor]) -> Tensor:
+        """Add the image encoders' `scores` up on the grid of the first: (rows, columns)."""
+        return torch.stack([regridded(scores[image.feature], self.side) for image in self.images]).sum(dim=0)
+
+    def _embeddings(self, text: TextEncoder, blank: bool) -> Tensor:
+        ids = torch.tensor([self.readings[text.feature].ids])
+        return text.embed(text.blanked(ids) if blank else ids)
+
+    def _words(self, text: TextEncoder, embeddings: Tensor) -> Tensor:
+        return text.words(embeddings, self.features[text.mask_feature].expand(len(embeddings), -1))
+
+
+def per_row(attributions: Tensor) -> Tensor:
+    """(1, rows, ...) to (rows,)."""
+    return attributions.detach()[0].flatten(1).sum(dim=1).float().cpu()

@@ -1,6 +1,6 @@
 """The words of a text as typed, and the model's tokens that belong to each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import regex
@@ -26,15 +26,16 @@ class Word:
     read: bool = True
 
 
-def split_words(text: str, reading: Reading) -> tuple[list[Word], Tensor]:
-    """The words, and (words, tokens): the share of each token that falls to each word."""
-    matches = list(WORD.finditer(text))
-    words = torch.tensor([match.span() for match in matches]).view(-1, 2)
+def split_words(text: str) -> list[Word]:
+    return [Word(match[0], *match.span()) for match in WORD.finditer(text)]
+
+
+def token_shares(words: Sequence[Word], reading: Reading) -> Tensor:
+    """(words, tokens): the share of each token that falls to each word."""
+    spans = torch.tensor([(word.start, word.end) for word in words]).view(-1, 2)
     tokens = torch.tensor([span or (0, 0) for span in reading.spans])
-    overlaps = ((tokens[:, 0] < words[:, 1:]) & (words[:, :1] < tokens[:, 1])).float()
-    read = overlaps.any(dim=1).tolist()
-    shares = overlaps / overlaps.sum(dim=0).clamp_min(1)
-    return [Word(match[0], *match.span(), read=seen) for match, seen in zip(matches, read, strict=True)], shares
+    overlaps = ((tokens[:, 0] < spans[:, 1:]) & (spans[:, :1] < tokens[:, 1])).float()
+    return overlaps / overlaps.sum(dim=0).clamp_min(1)
 
 
 def without(text: str, words: Iterable[Word]) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy.special import expit
 
+from postlens.detectors.readouts import Signal
 from postlens.evaluation.metrics import (
     accuracy_by_share_answered,
     auc,
@@ -17,7 +18,6 @@ from postlens.evaluation.metrics import (
     roc_points,
 )
 from postlens.plots.chart import Chart, Series
-from postlens.plots.signals import SIGNALS
 from postlens.plots.style import ACCENTS, FAKE, REAL, tidy
 
 Scored = Mapping[str, pd.DataFrame]
@@ -79,7 +79,7 @@ def event_chart(scored: Scored) -> Chart:
     return Chart("Accuracy per event", reading, "Share right", "Event (posts)", series, "bars")
 
 
-def signal_chart(scored: Scored, signal: str) -> Chart:
+def signal_chart(scored: Scored, signal: str, title: str) -> Chart:
     tables, series = {name: table for name, table in scored.items() if signal in table}, []
     edges = np.histogram_bin_edges(np.concatenate([table[signal] for table in tables.values()] or [[0]]), 24)
     for place, (name, table) in enumerate(tables.items()):
@@ -87,19 +87,18 @@ def signal_chart(scored: Scored, signal: str) -> Chart:
             shares = (np.histogram(values, edges)[0] / len(values)).tolist()
             centres, colour = ((edges[1:] + edges[:-1]) / 2).tolist(), FAKE if label == "fake" else REAL
             series.append(Series(f"{name}, {label} posts", centres, shares, colour, dashed=place > 0))
-    title = SIGNALS[signal].title
     reading = "Where the two colours overlap, the signal cannot tell fake from real; mind how narrow the axis may be."
     return Chart(f"{title} by class", reading, title, "Share of the class", series)
 
 
-def all_charts(scored: Scored) -> list[Chart]:
+def all_charts(scored: Scored, signals: Mapping[str, Signal]) -> list[Chart]:
     """A chart that these posts cannot give has no series."""
     return [
         reliability_chart(scored),
         coverage_chart(scored),
         roc_chart(scored),
         event_chart(scored),
-        *(signal_chart(scored, each) for each in SIGNALS),
+        *(signal_chart(scored, name, signal.title) for name, signal in signals.items()),
     ]
 
 

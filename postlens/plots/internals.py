@@ -1,14 +1,13 @@
 """What goes on inside a model, for one post."""
 
 from collections.abc import Mapping
+from math import ceil
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from postlens.detectors.readouts import Histograms
 from postlens.plots.style import ACCENTS, INK, NEUTRAL, tidy
-
-SHOWN_FREQUENCIES = ((0, 1), (1, 0), (1, 1), (0, 2), (2, 0), (2, 2))
-SHOWN_RANGE = 50
 
 
 def gate_curves(
@@ -17,7 +16,7 @@ def gate_curves(
     """Both axes span all that is possible, so that gates which barely move look flat."""
     figure = Figure(figsize=(5.2, 3.4), layout="constrained")
     axes = figure.subplots()
-    axes.axvspan(*usual, color=NEUTRAL, alpha=0.25, linewidth=0, label="Held-out posts")
+    axes.axvspan(*usual, color=NEUTRAL, alpha=0.25, linewidth=0, label="Posts it was tested on")
     for (name, curve), colour, dashes in zip(curves.items(), ACCENTS, ("-", "--"), strict=False):
         axes.plot(deviations, curve, dashes, color=colour, linewidth=2.5, label=name)
         axes.plot(this_post, np.interp(this_post, deviations, curve), "o", color=colour, markeredgecolor=INK, zorder=3)
@@ -29,16 +28,14 @@ def gate_curves(
     return figure
 
 
-def dct_histograms(histograms: np.ndarray) -> Figure:
-    """Six of the lowest frequencies, where a JPEG keeps enough detail for a comb to show."""
-    figure = Figure(figsize=(5.2, 4.2), layout="constrained")
-    middle = histograms.shape[1] // 2
-    edges = np.arange(-SHOWN_RANGE, SHOWN_RANGE + 2) - 0.5
-    for axes, (row, column) in zip(figure.subplots(3, 2, sharex=True).flat, SHOWN_FREQUENCIES, strict=True):
-        shares = histograms[8 * row + column, middle - SHOWN_RANGE : middle + SHOWN_RANGE + 1]
-        axes.stairs(100 * shares, edges, fill=True, color=ACCENTS[0])
-        axes.set_title(f"Frequency ({row}, {column})", size="medium")
+def histograms(panel: Histograms) -> Figure:
+    rows = ceil(len(panel.heights) / 2)
+    figure = Figure(figsize=(5.2, 0.6 + 1.2 * rows), layout="constrained")
+    for place, (title, heights) in enumerate(panel.heights.items(), 1):
+        axes = figure.add_subplot(rows, 2, place)
+        axes.stairs(heights, panel.edges, fill=True, color=ACCENTS[0])
+        axes.set_title(title, size="medium")
         tidy(axes)
-    figure.supxlabel("Value of the DCT coefficient", color=INK, size="medium")
-    figure.supylabel("Share of 8 by 8 blocks (%)", color=INK, size="medium")
+    figure.supxlabel(panel.x_label, color=INK, size="medium")
+    figure.supylabel(panel.y_label, color=INK, size="medium")
     return figure

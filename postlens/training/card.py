@@ -63,8 +63,7 @@ def model_card(checkpoint: Checkpoint) -> str:
     ]
     backbones = [
         f"`{backbone.id}` ({role}, {'fine-tuned' if backbone.fine_tune else 'frozen'})"
-        for role, backbone in config.backbones
-        if backbone
+        for role, backbone in config.backbones.items()
     ]
     return CARD.format(
         metadata=yaml.safe_dump(_metadata(checkpoint), sort_keys=False, default_flow_style=None, width=120),
@@ -92,7 +91,7 @@ def _metadata(checkpoint: Checkpoint) -> dict[str, Any]:
         }
         for source, scored in parts_by_source(checkpoint, held_out_posts(checkpoint)).items()
     ]
-    backbones = [each.id for each in checkpoint.config.backbones.distinct() if not Path(each.id).is_absolute()]
+    backbones = [each.id for each in checkpoint.config.distinct_backbones if not Path(each.id).is_absolute()]
     return {
         "library_name": "postlens",
         "tags": ["fake-news-detection", "multimodal"],

@@ -19,7 +19,7 @@ from tqdm import tqdm
 from postlens.data.dataset import Example, by_source, labels_and_weights
 from postlens.detectors.model import Model, fake_logit
 from postlens.encoders.base import Features
-from postlens.encoders.cache import DiskCache
+from postlens.encoders.cache import FeatureCache
 from postlens.errors import PostlensError
 from postlens.evaluation.calibration import calibrate
 from postlens.evaluation.metrics import METRICS
@@ -55,6 +55,7 @@ class Trainer:
     model: Model
     settings: Training
     accelerator: Accelerator
+    cache: FeatureCache
     state_file: Path
     reposts: Mapping[Photo, Photo]
 
@@ -139,7 +140,7 @@ class Trainer:
     def batch(self, rows: Sequence[Row]) -> Batch:
         examples, events = zip(*rows, strict=True)
         labels = [int(example.label == Label.FAKE) for example in examples]
-        inputs = self.model.inputs([example.post for example in examples], DiskCache())
+        inputs = self.model.inputs([example.post for example in examples], self.cache)
         return inputs, {"label": torch.tensor(labels), "event": torch.tensor(events)}
 
     def report(self, epoch: int, loss: float, figures: dict[str, float]) -> None:

@@ -9,8 +9,8 @@ import yaml
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from postlens.data.splits import Strategy
-from postlens.detectors.model import Blueprint
-from postlens.detectors.unsure import Caution
+from postlens.detectors.abstention import AbstentionConfig
+from postlens.detectors.spec import ModelSpec
 from postlens.errors import PostlensError
 from postlens.files import assets
 from postlens.settings import Settings, validating
@@ -36,9 +36,9 @@ class Training(Settings):
     repost_penalty: float = Field(default=0, ge=0)  # on the squared difference between the two logits
 
 
-class Recipe(Blueprint):
+class Recipe(ModelSpec):
     training: Training = Training()
-    unsure: Caution = Caution()
+    unsure: AbstentionConfig = AbstentionConfig()
 
 
 def recipe_names() -> list[str]:

@@ -1,7 +1,6 @@
 """Which posts an epoch sees, so that a photo with a thousand retweets teaches no more than any other."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,26 +8,13 @@ from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from postlens.data.dataset import Example
+from postlens.data.sampling import places_by_photo
 from postlens.encoders.preprocessing import Preprocessing
 from postlens.training.recipe import Training
 
 TEXT_CLUSTERS = 10
 
 Row = tuple[Example, int]  # with the number of its event
-
-
-def places_by_photo(examples: Sequence[Example]) -> Iterable[list[int]]:
-    places = defaultdict(list)
-    for place, example in enumerate(examples):
-        places[example.photo_group].append(place)
-    return places.values()
-
-
-def capped(examples: Sequence[Example], limit: int | None) -> list[Example]:
-    """At most `limit` posts of each photo: the same ones for every seed, so that seeds share their features."""
-    random = np.random.default_rng(0)
-    kept = [place for places in places_by_photo(examples) for place in random.permutation(places)[:limit]]
-    return [examples[place] for place in sorted(kept)]
 
 
 def epoch_rows(examples: Sequence[Example], events: Sequence[int], settings: Training, epoch: int) -> list[Row]:

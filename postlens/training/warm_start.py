@@ -5,6 +5,7 @@ import logging
 from postlens.data.dataset import Dataset, Split
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.model import Model
+from postlens.detectors.spec import CAPTIONER, ModelSpec
 from postlens.errors import PostlensError
 
 log = logging.getLogger(__name__)
@@ -19,8 +20,8 @@ def without_known(dataset: Dataset, files: set[str]) -> Dataset:
 
 def take_weights(model: Model, start: Checkpoint) -> None:
     """All that fit. Those that depend on the data, such as an event discriminator's last layer, start afresh."""
-    ours, theirs = model.blueprint, start.config
-    kinds = [(each.architecture, each.backbones.text.id, each.backbones.image.id) for each in (ours, theirs)]
+    ours, theirs = model.spec, start.config
+    kinds = [(each.architecture, _encoder_backbones(each)) for each in (ours, theirs)]
     sizes = [{name: value for name, value in each.network.items() if name.endswith("width")} for each in (ours, theirs)]
     if kinds[0] != kinds[1] or sizes[0] != sizes[1]:
         raise PostlensError(f"'{start.name}' has another architecture, width or backbone than the recipe.")
@@ -28,3 +29,7 @@ def take_weights(model: Model, start: Checkpoint) -> None:
     fitting = {name: each for name, each in start.load_model().state_dict().items() if shapes.get(name) == each.shape}
     model.load_state_dict(fitting, strict=False)
     log.info("Starting from '%s', which has %d of the %d tensors.", start.name, len(fitting), len(shapes))
+
+
+def _encoder_backbones(spec: ModelSpec) -> dict[str, str]:
+    return {name: backbone.id for name, backbone in spec.backbones.items() if name != CAPTIONER}

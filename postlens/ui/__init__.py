@@ -7,19 +7,19 @@ from starlette.middleware import Middleware
 
 from postlens import views
 from postlens.data.archive import MAX_UNPACKED_BYTES
+from postlens.detectors.library import Library
 from postlens.errors import PostlensError
-from postlens.ui.analyse import AnalyseTab
+from postlens.teaching.cases import Casebook
+from postlens.teaching.quiz import Lesson
+from postlens.ui.analyse.tab import AnalyseTab
 from postlens.ui.api import add_api
-from postlens.ui.cases import CasesTab
-from postlens.ui.classroom import ClassroomTab
-from postlens.ui.evaluate import EvaluateTab
-from postlens.ui.guard import Guard
-from postlens.ui.lanes import MAX_QUEUE
-from postlens.ui.uploads import upload_folder
-from postlens.workflows.cases import Casebook
-from postlens.workflows.library import Library
-from postlens.workflows.network import addresses_for_others
-from postlens.workflows.quiz import Lesson
+from postlens.ui.cases.tab import CasesTab
+from postlens.ui.classroom.tab import ClassroomTab
+from postlens.ui.evaluate.tab import EvaluateTab
+from postlens.ui.server.addresses import addresses_for_others
+from postlens.ui.server.guard import Guard
+from postlens.ui.server.lanes import MAX_QUEUE
+from postlens.ui.server.uploads import upload_folder
 
 HEADER = '<header class="pl pl-header"><h1>Postlens</h1><p>Finds patterns; does not check facts</p></header>'
 FOOTER = (

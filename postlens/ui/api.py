@@ -6,13 +6,14 @@ from typing import Any
 
 import gradio as gr
 
+from postlens.detectors.library import Library
 from postlens.errors import PostlensError
 from postlens.explain.explanation import explain
 from postlens.post import Post
 from postlens.ui.components import file_input
-from postlens.ui.lanes import EXPLANATIONS, VERDICTS
-from postlens.ui.uploads import expire_soon
-from postlens.workflows.library import Library
+from postlens.ui.server.lanes import EXPLANATIONS, VERDICTS
+from postlens.ui.server.traffic import TRAFFIC
+from postlens.ui.server.uploads import expire_soon
 
 
 def add_api(library: Library) -> None:
@@ -20,13 +21,13 @@ def add_api(library: Library) -> None:
         """The verdict on a post, as `postlens predict --json` prints it."""
         with received(text, image) as post:
             detector = library.detector(library.default)
-            with library.traffic.verdict():
+            with TRAFFIC.verdict():
                 return detector.predict(post).to_dict()
 
     def explained(text: str | None, image: str | None) -> dict[str, Any]:
         """The verdict with its words and regions, as `postlens explain --json` prints it."""
         with received(text, image) as post:
-            library.traffic.give_way()
+            TRAFFIC.give_way()
             return explain(library.detector(library.default), post).to_dict()
 
     inputs = [gr.Textbox("", label="text", visible=False), file_input("image", visible=False)]

@@ -11,11 +11,11 @@ from gradio.data_classes import FileData, ImageData
 from markupsafe import escape
 
 from postlens import views
+from postlens.detectors.library import Library
 from postlens.errors import PostlensError
 from postlens.post import Photo
-from postlens.ui.lanes import IMAGES, INSTANT, Lane
+from postlens.ui.server.lanes import IMAGES, INSTANT, Lane
 from postlens.views.rendering import photo_uri
-from postlens.workflows.library import Library
 
 SEND_CHOICE = """element.addEventListener("click", (event) => {
     const chosen = event.target.closest("[data-choice]");

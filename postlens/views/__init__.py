@@ -3,6 +3,7 @@
 from postlens.views.answer import answer, comparison, signals
 from postlens.views.evidence import check, check_line, completeness_line, evidence, inside
 from postlens.views.rendering import SCRIPT, STYLE, render
+from postlens.views.report import report
 
 __all__ = [
     "SCRIPT",
@@ -15,5 +16,6 @@ __all__ = [
     "evidence",
     "inside",
     "render",
+    "report",
     "signals",
 ]

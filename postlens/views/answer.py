@@ -9,8 +9,8 @@ from markupsafe import Markup
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.detector import Detector
 from postlens.detectors.prediction import Prediction, Verdict
+from postlens.detectors.readouts import Signal
 from postlens.evaluation.wording import track_record
-from postlens.plots.signals import SIGNALS, Signal
 from postlens.views.rendering import render
 
 BARS = 40
@@ -35,7 +35,7 @@ def comparison(checkpoints: Mapping[str, Checkpoint], results: Mapping[str, Pred
         ]
         for verdict in Verdict
     }
-    approaches = {checkpoint.title: checkpoint.approach for checkpoint in checkpoints.values() if checkpoint.approach}
+    approaches = {each.title: each.model_class.approach for each in checkpoints.values() if each.model_class.approach}
     return render(
         "comparison",
         rows=rows,
@@ -46,7 +46,7 @@ def comparison(checkpoints: Mapping[str, Checkpoint], results: Mapping[str, Pred
 
 def signals(checkpoint: Checkpoint, prediction: Prediction) -> Markup:
     gauges = [
-        _gauge(SIGNALS.get(name, Signal(name)), value, checkpoint.predictions[name].to_numpy())
+        _gauge(checkpoint.signals[name], value, checkpoint.predictions[name].to_numpy())
         for name, value in prediction.signals.items()
         if isinstance(value, float)
     ]

@@ -6,13 +6,15 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
+from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.registry import model_class
 from postlens.evaluation.comparison import measure, paired_difference, same_posts
 from postlens.evaluation.metrics import confusion
-from postlens.evaluation.reported import reported
-from postlens.evaluation.results import Table, ablation_tables, best_baseline, read_results, result_tables
-from postlens.evaluation.scoring import Scores
+from postlens.evaluation.scores import Scores
 from postlens.evaluation.wording import ranged, short
+from postlens.experiments.reported import reported
+from postlens.experiments.results import best_baseline, read_results
+from postlens.experiments.tables import Table, all_tables
 from postlens.views.rendering import render
 
 
@@ -27,10 +29,7 @@ def headline(chosen: Mapping[str, Scores]) -> Markup:
         rows.append([f"Best baseline: {run['row']}", *figures, first.data])
     elif "probe" in first.summary:
         rows.append(_row("Linear probe on the same backbones", first.data, first.summary["probe"]))
-    # Our own network stands beside the paper that it builds on.
-    for data, paper in sorted(
-        {(each.data, each.checkpoint.config.architecture.removesuffix("-plus")) for each in chosen.values()}
-    ):
+    for data, paper in sorted({(each.data, _paper_of(each.checkpoint)) for each in chosen.values()}):
         if first.split == "test" and (figure := reported(data, paper)):
             rows.append([f"Reported for {model_class(paper).title}", figure, "", "", "", "The paper's own"])
 
@@ -57,12 +56,16 @@ def matrices(chosen: Mapping[str, Scores], threshold: float) -> Markup:
 
 
 def reproduction() -> Markup:
-    results = read_results()
     notes = [
         "Test figures from “postlens reproduce”, with the standard deviation over seeds. A claim held, or failed, "
-        "where its 95% interval leaves out zero. Our backbones are frozen and our data is smaller than the papers'."
+        "where its 95% interval, in brackets, leaves no doubt. It is not tested where training was too short to show "
+        "it either way. Our backbones are frozen and our data is smaller than the papers'."
     ]
-    return render("tables", tables=[*result_tables(results), *ablation_tables(results)], notes=notes)
+    return render("tables", tables=all_tables(read_results()), notes=notes)
+
+
+def _paper_of(checkpoint: Checkpoint) -> str:
+    return checkpoint.model_class.builds_on or checkpoint.config.architecture
 
 
 def _row(name: str, posts: str, figures: dict[str, Any]) -> list[str]:
@@ -78,4 +81,4 @@ def _difference(names: list[str], first: pd.DataFrame, second: pd.DataFrame) -> 
         value, interval = paired_difference([first], [second], measure(name))
         if interval:
             parts.append(f"{title} {value:+.3f} ({interval[0]:+.3f} to {interval[1]:+.3f})")
-    return f"{names[0]} less {names[1]}, paired on the same photos: {', '.join(parts)}."
+    return f"Compared with {names[1]}, and paired on the same photos, {names[0]} has {' and '.join(parts)}."

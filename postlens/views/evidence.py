@@ -3,24 +3,18 @@
 from collections.abc import Mapping
 
 import numpy as np
-import torch
 from markupsafe import Markup
 
-from postlens.detectors.detector import Detector
-from postlens.explain.attribution import Completeness, Method
+from postlens.detectors.checkpoint import Checkpoint
 from postlens.explain.deletion import SHARES_DELETED, Deletion
 from postlens.explain.explanation import Explanation
+from postlens.explain.internals import DEVIATIONS
+from postlens.explain.method import Completeness
+from postlens.explain.methods import method_named
 from postlens.explain.words import Word
-from postlens.plots.internals import dct_histograms, gate_curves
-from postlens.plots.signals import SIGNALS, Signal
+from postlens.plots.internals import gate_curves, histograms
 from postlens.plots.style import inline_svg
 from postlens.views.rendering import heatmap_uri, render
-
-METHODS = {
-    Method.FAST: "integrated gradients on the backbones' features",
-    Method.INTEGRATED_GRADIENTS: "integrated gradients through the whole backbones",
-    Method.GRAD_CAM: "Grad-CAM on the backbones' last layers",
-}
 
 
 def evidence(explanation: Explanation) -> Markup:
@@ -33,25 +27,25 @@ def evidence(explanation: Explanation) -> Markup:
         strongest_region=np.abs(regions).max(),
         overlay=heatmap_uri(regions),
         total_share=sum(map(abs, explanation.shares.values())),
-        method=METHODS[explanation.method] + "; for words, leaving each out" * explanation.by_omission,
+        method=method_named(explanation.method),
         completeness=explanation.completeness and completeness_line(explanation.completeness),
     )
 
 
-def inside(detector: Detector, explanation: Explanation) -> Markup:
+def inside(checkpoint: Checkpoint, explanation: Explanation) -> Markup:
     read = [place for place, word in enumerate(explanation.words) if word.read]
     maps = {
-        place: [each.weights[place].double().round(decimals=4).tolist() for each in explanation.attention]
+        place: [each.weights[place].double().round(decimals=4).tolist() for each in explanation.internals.attention]
         for place in read
     }
-    histograms = detector.features([explanation.post]).get("dct_histograms")
     return render(
         "inside",
         explanation=explanation,
         pieces=_pieces(explanation),
         maps=maps,
-        gates=_gates(detector, explanation),
-        histograms=None if histograms is None else Markup(inline_svg(dct_histograms(histograms[0].cpu().numpy()))),
+        attention=explanation.internals.attention,
+        gates=_gates(checkpoint, explanation),
+        panels=[(panel, Markup(inline_svg(histograms(panel)))) for panel in explanation.internals.histograms],
     )
 
 
@@ -84,14 +78,13 @@ def _pieces(explanation: Explanation) -> list[tuple[str, Word]]:
     return [(explanation.post.text[end : word.start], word) for end, word in zip(ends, explanation.words, strict=False)]
 
 
-def _gates(detector: Detector, explanation: Explanation) -> dict[str, object] | None:
-    deviations = torch.linspace(0, 2, 41, device=next(detector.model.parameters()).device)
-    if not (curves := detector.model.gate_curves(deviations)):
+def _gates(checkpoint: Checkpoint, explanation: Explanation) -> dict[str, object] | None:
+    if not (curves := explanation.internals.gate_curves):
         return None
-    held_out = detector.checkpoint.predictions
+    held_out = checkpoint.predictions
     figure = gate_curves(
-        deviations.cpu().numpy(),
-        {SIGNALS.get(name, Signal(name)).title: curve.cpu().numpy() for name, curve in curves.items()},
+        DEVIATIONS,
+        {checkpoint.signals[name].title: curve for name, curve in curves.items()},
         this_post=float(explanation.prediction.signals["deviation"]),
         usual=(held_out.deviation.min(), held_out.deviation.max()),
     )

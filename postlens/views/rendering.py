@@ -12,10 +12,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from PIL import Image
 
+from postlens.photos.index import match_lines
 from postlens.plots.heatmaps import overlay
 from postlens.plots.style import ACCENTS, FAKE, NEUTRAL, REAL
 from postlens.post import Photo
-from postlens.provenance.index import match_lines
 
 OVERLAY_SIZE = (140, 140)  # The page stretches it over the photo.
 PREVIEW_BYTES = 8 * 2**20

@@ -3,10 +3,9 @@ import zipfile
 import pytest
 
 from postlens import Photo, PostlensError
-from postlens.data import archive
+from postlens.data import archive, read_upload
 from postlens.data.archive import ImageArchive
 from postlens.data.table import count_uploaded, stream_posts
-from postlens.workflows.evaluation import read_upload
 from tests.made_up import encoded, picture, write_table
 
 IMAGE = encoded(picture(0))

@@ -42,8 +42,10 @@ def test_planted_shortcuts_are_found_and_scored(dataset):
     assert shortcuts["photo_lookup"]["official_split"] == 0.5
 
 
-def test_weibos_bracket_is_found_unaided(real_data):
-    assert "opens with 【" in traits(audit(read_dataset(real_data / "weibo")), "text")
+def test_weibos_bracket_is_found_unaided(real_set, monkeypatch):
+    # Finding the copies among these photos takes seconds, and has its own tests.
+    monkeypatch.setattr("postlens.data.audit.group_copies", lambda photos: {each: each.sha256 for each in photos})
+    assert "opens with 【" in traits(audit(real_set("weibo")), "text")
 
 
 def test_a_table_without_labels_still_shows_its_copies(table, tmp_path):

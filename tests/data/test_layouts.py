@@ -35,8 +35,8 @@ def test_an_unknown_folder_is_refused(tmp_path):
         read_dataset(tmp_path)
 
 
-def test_the_real_mediaeval_has_its_known_counts(real_data):
-    examples = read_dataset(real_data / "mediaeval2016").examples
+def test_the_real_mediaeval_has_its_known_counts(real_set):
+    examples = real_set("mediaeval2016").examples
     counts = Counter((example.split == "test", example.label) for example in examples)
     assert (counts[False, Label.FAKE], counts[False, Label.REAL]) == (7556, 13416 - 7556)
     assert (counts[True, Label.FAKE], counts[True, Label.REAL]) == (643, 1117 - 643)
@@ -75,7 +75,7 @@ def test_an_empty_weibo_text_shifts_no_later_post(tmp_path):
     ("folder", "kept", "fake", "tested", "dropped"),
     [("fakeddit", 1700, 850, 400, 0), ("verite", 350, 234, 350, 0), ("weibo", 138, 36, 15, 9527 - 138)],
 )
-def test_the_other_real_sets_have_their_known_counts(real_data, folder, kept, fake, tested, dropped):
-    dataset = read_dataset(real_data / folder)
+def test_the_other_real_sets_have_their_known_counts(real_set, folder, kept, fake, tested, dropped):
+    dataset = real_set(folder)
     assert (len(dataset.examples), len(dataset.split("test")), dataset.dropped.total()) == (kept, tested, dropped)
     assert sum(example.label == Label.FAKE for example in dataset.examples) == fake

@@ -113,7 +113,7 @@ def test_a_labelled_table_accounts_for_what_it_drops(folder):
     assert (len(dataset.examples), dataset.dropped) == (1, {"no image file": 1, "no text": 1, "no label": 1})
 
 
-def test_a_huge_cell_is_named_as_such_and_costs_no_other_row(tmp_path):
-    (tmp_path / "posts.csv").write_text(f"text,image\n{'a' * 200_000},\nfine,\n", encoding="utf-8")
-    huge, fine = stream_posts(tmp_path / "posts.csv")
-    assert ("limit of 20,000" in huge.error, fine.text) == (True, "fine")
+def test_a_cell_too_large_for_the_parser_is_named_as_such_and_costs_no_other_row(folder):
+    content = f"text,image\n{'a' * (csv.field_size_limit() + 1)},\nfine,\n"
+    [(_, error), (_, text)] = read(saved(folder, content))
+    assert (error, text) == ("Line 2 of 'posts.csv' has a cell far past the limit of 20,000 characters.", "fine")

@@ -7,9 +7,9 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from postlens import Detector, Post, PostlensError
+from postlens.detectors.abstention import AbstentionRules
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.config import Calibration
-from postlens.detectors.unsure import Unsure
 
 
 def test_a_saved_checkpoint_reloads_to_its_stored_predictions(detector, dataset):
@@ -43,7 +43,7 @@ def test_half_a_post_is_unsure_and_has_no_probability(detector, post, lacking, p
 @pytest.mark.parametrize(("bias", "verdict"), [(-0.5, "real"), (-0.3, "unsure"), (0.3, "unsure"), (0.5, "fake")])
 def test_a_probability_near_even_is_no_verdict(detector, post, bias, verdict):
     config = detector.checkpoint.config.model_copy(
-        update={"calibration": Calibration(temperature=1e9, bias=bias), "unsure": Unsure()}
+        update={"calibration": Calibration(temperature=1e9, bias=bias), "unsure": AbstentionRules()}
     )
     prediction = Detector(replace(detector.checkpoint, config=config)).predict(post)
     assert (prediction.verdict, bool(prediction.reasons)) == (verdict, verdict == "unsure")

@@ -3,13 +3,13 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from torch.testing import assert_close
 
-from postlens import Post, PostlensError
+from postlens import Post, PostlensError, versions
 from postlens.encoders.base import Encoder
 from postlens.encoders.cache import DiskCache, MemoryCache
-from postlens.encoders.captioner import Captioner
-from postlens.encoders.hub import Backbone
-from tests.made_up import encoded, picture
+from postlens.encoders.image import ImageEncoder
+from postlens.training.recipe import load_recipe
 
 
 class Counting(Encoder):
@@ -26,47 +26,62 @@ class Counting(Encoder):
         return {"number": torch.tensor([float(post.text)])}
 
 
-@pytest.fixture(autouse=True)
-def empty_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("POSTLENS_CACHE", str(tmp_path))
+@pytest.fixture
+def disk(tmp_path):
+    return DiskCache(tmp_path)
 
 
-@pytest.mark.parametrize("kind", [DiskCache, MemoryCache])
-def test_each_distinct_input_is_encoded_once(kind):
-    cache, encoder = kind(), Counting()
+@pytest.mark.parametrize("on_disk", [True, False])
+def test_each_distinct_input_is_encoded_once(disk, on_disk):
+    cache, encoder = disk if on_disk else MemoryCache(), Counting()
     for _ in range(2):
         features = cache.features(encoder, [Post("1"), Post("2"), Post("1")])
     assert ([each["number"].item() for each in features], encoder.calls) == ([1, 2, 1], 2)
 
 
-def test_a_killed_fill_resumes():
+def test_a_killed_fill_resumes(disk):
     posts = [Post(str(number)) for number in range(100)]
     with pytest.raises(KeyboardInterrupt):
-        DiskCache().fill(Counting(dies_after=60), posts)
-    DiskCache().fill(encoder := Counting(), posts)
+        disk.fill([Counting(dies_after=60)], posts)
+    disk.fill([encoder := Counting()], posts)
     assert 40 <= encoder.calls < 60
 
 
-def test_a_full_disk_is_noticed_before_it_is_filled(monkeypatch):
+def test_a_full_disk_is_noticed_before_it_is_filled(disk, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=100))
     with pytest.raises(PostlensError, match="POSTLENS_CACHE"):
-        DiskCache().fill(encoder := Counting(), [Post(str(number)) for number in range(100)])
+        disk.fill([encoder := Counting()], [Post(str(number)) for number in range(100)])
     assert encoder.calls <= 16
 
 
-def test_a_data_sets_captions_are_kept_and_a_visitors_are_not(monkeypatch):
-    asked = []
-    monkeypatch.setattr(Captioner, "generate", lambda _, photos: asked.extend(photos) or ["generated"] * len(photos))
-    stored, visitors = (Post("text", encoded(picture(seed))) for seed in (0, 1))
-    given = Post("text", encoded(picture(2)), caption="given")
-    for _restart in range(2):
-        captioner = Captioner(Backbone(id="made/up"))
-        captioner.fill([stored, stored, given])
-        captions = [post.caption for post in captioner.captioned([stored, visitors, given])]
-    assert captions == ["generated", "generated", "given"]
-    assert asked == [stored.image, visitors.image, visitors.image]
-
-
-def test_a_prediction_leaves_nothing_on_disk(detector, post, tmp_path):
+def test_a_prediction_leaves_nothing_on_disk(detector, post, tmp_path, monkeypatch):
+    monkeypatch.setenv("POSTLENS_CACHE", str(tmp_path))
     assert detector.predict(post).p_fake is not None
     assert list(tmp_path.iterdir()) == []
+
+
+class Mirrored(ImageEncoder):
+    def pixels(self, post):
+        return super().pixels(post).flip(-1)
+
+
+def test_encoders_on_one_backbone_never_get_each_others_features(disk, recipes, post):
+    recipe = load_recipe(recipes["mfffnd"]).pinned()
+    backbone, preprocessing = recipe.backbones["image"], recipe.preprocessing
+    encoders = [
+        ImageEncoder(backbone, preprocessing),
+        Mirrored(backbone, preprocessing),
+        ImageEncoder(backbone, preprocessing, prefix="scene_"),
+        ImageEncoder(backbone, preprocessing, dtype=torch.bfloat16),
+        ImageEncoder(backbone, preprocessing.model_copy(update={"image_detail": 16})),
+    ]
+    for encoder in encoders:
+        assert_close(disk.features(encoder, [post]), encoder.encode([post]), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(("owner", "number"), [(versions, "FEATURES"), (Counting, "version")])
+def test_features_of_an_older_version_are_made_again(disk, monkeypatch, owner, number):
+    disk.features(encoder := Counting(), [Post("1")])
+    monkeypatch.setattr(owner, number, getattr(owner, number) + 1)
+    disk.features(encoder, [Post("1")])
+    assert encoder.calls == 2

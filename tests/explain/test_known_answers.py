@@ -10,13 +10,13 @@ from PIL import Image
 from torch import nn
 
 from postlens import Detector, Post
+from postlens.detectors.abstention import AbstentionRules
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.config import Calibration
 from postlens.detectors.model import Model
-from postlens.detectors.unsure import Unsure
-from postlens.explain.attribution import Method
 from postlens.explain.deletion import check_by_deletion
 from postlens.explain.explanation import explain
+from postlens.explain.methods import method_names
 from postlens.plots.heatmaps import overlay
 from tests.made_up import rotated_by_exif
 
@@ -69,19 +69,19 @@ class ToyNetwork(nn.Linear):
 class Toy(Model):
     title, config_class, network_class = "Toy", ToyConfig, ToyNetwork
 
-    def __init__(self, blueprint):
-        super().__init__(blueprint)
+    def __init__(self, spec):
+        super().__init__(spec)
         self.text.module, self.image.module = Dictionary(self.text.read("shark").ids[1]), Brightness()
 
 
 @pytest.fixture
 def toy(tiny_checkpoints, monkeypatch):
-    monkeypatch.setattr(Checkpoint, "load_model", lambda checkpoint: Toy(checkpoint.config))
+    monkeypatch.setattr(Checkpoint, "load_model", lambda checkpoint, _: Toy(checkpoint.config))
 
     def toy(**network):
         checkpoint = Checkpoint.open(tiny_checkpoints["bsean"])
         config = checkpoint.config.model_copy(
-            update={"network": network, "calibration": Calibration(), "unsure": Unsure()}
+            update={"network": network, "calibration": Calibration(), "unsure": AbstentionRules()}
         )
         return Detector(replace(checkpoint, config=config))
 
@@ -96,7 +96,7 @@ def post():
     return Post(TEXT, rotated_by_exif(upright))
 
 
-@pytest.mark.parametrize("method", Method)
+@pytest.mark.parametrize("method", method_names())
 @pytest.mark.parametrize("weight", [2, -2])
 def test_the_map_lands_on_the_one_word_that_is_read(toy, post, method, weight):
     explanation = explain(toy(word=weight), post, method)
@@ -107,7 +107,7 @@ def test_the_map_lands_on_the_one_word_that_is_read(toy, post, method, weight):
     assert explanation.p_blank == pytest.approx(0.5, abs=1e-4)
 
 
-@pytest.mark.parametrize("method", Method)
+@pytest.mark.parametrize("method", method_names())
 def test_the_map_lands_on_the_one_corner_of_a_wide_rotated_image(toy, post, method):
     regions = explain(toy(corner=3), post, method).regions.numpy()
     assert np.abs(regions).argmax() == 3

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 
+from postlens.detectors.readouts import GATE_SIGNALS
 from postlens.plots.chart import file_bytes, interactive, printable
 from postlens.plots.evaluation import all_charts, confusion_figure, event_chart
 from postlens.plots.internals import gate_curves
@@ -14,7 +15,10 @@ SCORED = {
 
 
 def test_dollar_signs_in_a_label_are_not_mathematics():
-    figures = [confusion_figure(SCORED, 0.5), *(printable(chart) for chart in all_charts(SCORED) if chart.series)]
+    figures = [
+        confusion_figure(SCORED, 0.5),
+        *(printable(chart) for chart in all_charts(SCORED, GATE_SIGNALS) if chart.series),
+    ]
     assert len(figures) == 6
     assert all(b"$x^{$" in file_bytes(figure, "svg") for figure in figures)
 

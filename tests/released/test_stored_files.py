@@ -9,9 +9,8 @@ import pytest
 from PIL import ImageOps
 
 from postlens import Detector, Post
-from postlens.data import read_dataset
 from postlens.files import assets
-from postlens.workflows.examples import EXAMPLES
+from postlens.teaching.examples import EXAMPLES
 from tests.made_up import encoded, picture
 
 HERE = Path(__file__).parent
@@ -31,11 +30,11 @@ def test_a_shipped_checkpoint_of_format_2_gives_its_released_probabilities(name)
     assert [each.p_fake for each in predictions] == pytest.approx(PROBABILITIES[name], abs=1e-4)
 
 
-def test_a_checkpoint_of_format_1_gives_the_answers_that_it_stored(tmp_path, real_data):
+def test_a_checkpoint_of_format_1_gives_the_answers_that_it_stored(tmp_path, real_set):
     folder = shutil.copytree(HERE / "checkpoint_1", tmp_path / "old")
     shutil.copy(assets() / "checkpoints" / "bsean-reddit" / "model.safetensors", folder)
     detector = Detector.from_pretrained(folder)
-    posts = {example.post.id: example.post for example in read_dataset(real_data / "fakeddit").examples}
+    posts = {example.post.id: example.post for example in real_set("fakeddit").examples}
     stored = detector.checkpoint.predictions.groupby("verdict").head(2)
     fresh = detector.predict_many([posts[id] for id in stored.id], look_up=False)
     assert detector.checkpoint.config.format_version == 1
@@ -50,7 +49,7 @@ def test_an_index_of_format_1_finds_a_mirrored_copy(tiny_checkpoints):
     assert [match[key] for key in ("image_id", "event", "year", "label")] == ["1.jpg", "the flood", 2015, "fake"]
 
 
-def test_reproduce_adds_to_results_of_format_1_and_loses_none_of_them(postlens, recipes, table, tmp_path):
+def test_reproduce_adds_to_results_of_format_1_and_loses_none_of_them(postlens, table, tmp_path):
     out = shutil.copytree(HERE / "results_1", tmp_path / "results")
     stored = json.loads((out / "results.json").read_bytes())
     printed = postlens("reproduce", "--data", table, "--only", "larger-class", "--out", out).out

@@ -1,22 +1,22 @@
 import subprocess
 import sys
-from collections import Counter
 from dataclasses import replace
 
 import pytest
+import torch
 from safetensors.torch import load_file
 from torch.testing import assert_close
 
-from postlens import Detector, Label, PostlensError
+from postlens import Detector, Label, PostlensError, views
 from postlens.data.dataset import Split
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.registry import build_model
 from postlens.evaluation.metrics import summarise
+from postlens.explain.explanation import explain
 from postlens.training.loop import Trainer
-from postlens.training.recipe import Training, load_recipe, recipe_names
-from postlens.training.run import train
-from postlens.training.sampling import capped, epoch_rows
-from tests.variants import ALL, VARIANTS
+from postlens.training.recipe import load_recipe
+from postlens.training.run import train_checkpoint
+from tests.variants import ALL, VARIANTS, WITH_OTHER_PARTS
 
 
 def weights(folder):
@@ -27,14 +27,35 @@ def test_training_learns_a_giveaway_word(detector):
     assert summarise(detector.checkpoint.predictions)["auc"] > 0.9
 
 
+def settings_of(architecture, variant):
+    return [f"network.{name}={value}" for name, value in VARIANTS[architecture][variant].items()]
+
+
 @pytest.mark.parametrize(("architecture", "variant"), ALL)
-def test_every_variant_trains_and_predicts(trained, post, architecture, variant):
-    changes = VARIANTS[architecture][variant]
-    detector = Detector.from_pretrained(
-        trained(architecture, "epochs=1", *(f"network.{k}={v}" for k, v in changes.items()))
+def test_every_variant_is_a_recipe_setting_that_learns_and_reports(
+    recipes, tiny_checkpoints, dataset, disk_cache, architecture, variant
+):
+    recipe = load_recipe(recipes[architecture], settings_of(architecture, variant))
+    sized = Checkpoint.open(tiny_checkpoints[architecture]).config
+    model = build_model(sized.model_copy(update={"network": sized.network | recipe.network}))
+    assert VARIANTS[architecture][variant].items() <= vars(model.config).items()
+    inputs = model.inputs([example.post for example in dataset.examples[:4]], disk_cache)
+    model.fit_statistics([inputs])
+    output = model(inputs)
+    model.network.loss(output, {"label": torch.tensor([0, 1, 0, 1]), "event": torch.zeros(4, dtype=int)}).backward()
+    assert model.network.classifier.weight.grad.abs().sum() > 0
+    assert all(values.shape == (4,) and values.isfinite().all() for values in model.signals(output).values())
+
+
+@pytest.mark.parametrize(("architecture", "variant"), WITH_OTHER_PARTS)
+def test_a_variant_with_other_inputs_or_signals_trains_and_is_explained(trained, post, architecture, variant):
+    detector = Detector.from_pretrained(trained(architecture, "epochs=1", *settings_of(architecture, variant)))
+    explanation = explain(detector, post)
+    assert VARIANTS[architecture][variant].items() <= vars(detector.model.config).items()
+    assert 0 < explanation.prediction.p_fake < 1
+    assert ("Traces of compression" in views.inside(detector.checkpoint, explanation)) == (
+        architecture == "mfffnd" and variant != "without frequency"
     )
-    assert changes.items() <= vars(detector.model.network.config).items()
-    assert 0 < detector.predict(post).p_fake < 1
 
 
 def test_a_seed_decides_the_weights(trained):
@@ -80,14 +101,14 @@ def test_early_stopping_keeps_the_best_epochs_weights(trained, scripted):
     assert_close(weights(stopped), weights(trained("bsean", "epochs=2")), rtol=0, atol=0)
 
 
-def test_a_killed_run_resumes_to_the_same_weights(recipes, dataset, tmp_path, scripted):
+def test_a_killed_run_resumes_to_the_same_weights(recipes, dataset, disk_cache, tmp_path, scripted):
     recipe = load_recipe(recipes["bsean"], ["epochs=4"])
     scripted(0.1, 0.2, 0.3, 0.4, 0.1, 0.2, KeyboardInterrupt(), 0.3, 0.4)
-    train(recipe, dataset, tmp_path / "whole")
+    train_checkpoint(recipe, dataset, tmp_path / "whole", disk_cache)
     with pytest.raises(KeyboardInterrupt):
-        train(recipe, dataset, tmp_path / "killed")
+        train_checkpoint(recipe, dataset, tmp_path / "killed", disk_cache)
     assert not (tmp_path / "killed").exists()
-    train(recipe, dataset, tmp_path / "killed")
+    train_checkpoint(recipe, dataset, tmp_path / "killed", disk_cache)
     assert_close(weights(tmp_path / "killed"), weights(tmp_path / "whole"), rtol=0, atol=0)
     assert any((tmp_path / "killed.training").rglob("events.out.tfevents.*"))
 
@@ -114,60 +135,22 @@ def test_a_fine_tuned_backbone_is_saved_and_changes_no_other_detector(trained, t
     before = Detector.from_pretrained(tiny_checkpoints["bsean"]).predict(post)
     tuned = Detector.from_pretrained(trained("mfffnd", "backbones.text.fine_tune=true"))
     frozen = Detector.from_pretrained(tiny_checkpoints["bsean"])
+    assert any(name.startswith("private.text.") for name in weights(tuned.checkpoint.folder))
     assert not tuned.model.text.encode([post])[0]["words"].equal(
         Detector.from_pretrained(tiny_checkpoints["mfffnd"]).model.text.encode([post])[0]["words"]
     )
     assert frozen.predict(post) == before
 
 
-def test_vgg19_is_a_config_value(trained, post):
-    vgg = ["backbones.image={id: timm/vgg19.tv_in1k, pretrained: false}", "preprocessing.image_size=32", "epochs=1"]
-    detector = Detector.from_pretrained(trained("mfffnd", *vgg))
-    assert round(sum(each.numel() for each in detector.model.image.module.parameters()) / 1e6) == 20
-    assert detector.model.config.region_width == 512
-    assert 0 < detector.predict(post).p_fake < 1
+def test_a_backbone_with_random_weights_is_trained_on_and_saved(trained, dataset):
+    folder = trained("mfffnd", "backbones.image={id: timm/test_resnet, pretrained: false}", "epochs=1")
+    detector, first = Detector.from_pretrained(folder), dataset.split(Split.VALIDATION)[0].post
+    assert detector.predict(first).p_fake == pytest.approx(detector.checkpoint.predictions.p_fake[0], abs=1e-4)
 
 
-def test_training_never_overwrites(recipes, dataset, tiny_checkpoints):
+def test_training_never_overwrites(recipes, dataset, disk_cache, tiny_checkpoints):
     with pytest.raises(PostlensError, match="exists already"):
-        train(load_recipe(recipes["bsean"]), dataset, tiny_checkpoints["bsean"])
-
-
-@pytest.mark.parametrize(
-    ("override", "cause"),
-    [
-        ("training.epoch=3", "training.epoch: there is no such setting"),
-        ("epochs=none", "training.epochs"),
-        ("network.bmnn=false", "no setting network.bmnn"),
-        ("network.sie=both", "not valid at sie"),
-        ("network.dropout=30", "dropout must be"),
-        ("preprocessing.image_size=384", "takes images of 128"),
-        ("epochs", "KEY=VALUE"),
-    ],
-)
-def test_a_mistaken_setting_is_named(trained, override, cause):
-    with pytest.raises(PostlensError, match=cause):
-        trained("bsean", override)
-
-
-@pytest.fixture
-def one_viral_photo(dataset):
-    rare = [replace(example, photo_group=example.post.id) for example in dataset.examples[:8]]
-    return rare + rare[:1] * 500
-
-
-def test_an_epoch_draws_each_photo_equally_often(one_viral_photo):
-    assert len(capped(one_viral_photo, 16)) == 7 + 16
-    rows = epoch_rows(one_viral_photo, [0] * 508, Training(draws_per_photo=4, batch_size=8), epoch=1)
-    assert set(Counter(example.photo_group for example, _ in rows).values()) == {4}
-
-
-def test_a_swapped_photo_leaves_the_text_its_caption_and_its_label(one_viral_photo):
-    originals = {example.post.id: example for example in one_viral_photo}
-    rows = epoch_rows(one_viral_photo, [0] * 508, Training(draws_per_photo=100, photo_swap=0.5), epoch=1)
-    pairs = [(example, originals[example.post.id]) for example, _ in rows]
-    assert 0.35 < sum(new.post.image != old.post.image for new, old in pairs) / len(pairs) < 0.5
-    assert all(replace(new, post=replace(new.post, image=old.post.image)) == old for new, old in pairs)
+        train_checkpoint(load_recipe(recipes["bsean"]), dataset, tiny_checkpoints["bsean"], disk_cache)
 
 
 def test_a_recipe_can_start_from_a_checkpoint_of_its_own_kind(trained, tiny_checkpoints):
@@ -183,10 +166,3 @@ def test_what_the_starting_checkpoint_learned_is_never_held_out(trained, tiny_ch
     checkpoint = Checkpoint.open(trained("bsean", f"start_from={tiny_checkpoints['bsean']}", data=moved))
     assert dataset.examples[0].post.id not in set(checkpoint.predictions.id)
     assert dataset.examples[0].post.photo.sha256 in checkpoint.training_files
-
-
-@pytest.mark.parametrize("name", recipe_names())
-def test_every_shipped_recipe_is_valid_and_reads_its_language(name):
-    recipe = load_recipe(name, ["backbones.text.fine_tune=false", "backbones.image.fine_tune=false"])
-    assert build_model(recipe).blueprint.architecture in (name, name.split("-")[0])
-    assert recipe.backbones.text.id.endswith("chinese") == name.endswith("weibo")

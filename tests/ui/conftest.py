@@ -5,14 +5,17 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from postlens.detectors.checkpoint import Checkpoint
+from postlens.detectors.library import Library, offered_checkpoints
+from postlens.encoders.captioner import Captioner
+from postlens.photos.index import with_shipped
 from postlens.ui import start
-from postlens.workflows.library import Library
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
 expect.set_options(timeout=45_000)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
         places = [
@@ -26,16 +29,44 @@ def browser():
         yield playwright.chromium.launch(executable_path=program)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def library(tiny_checkpoints):
-    return Library.with_shipped([str(tiny_checkpoints["bsean"])])
+    """Tiny detectors, with BSEAN+ as the default."""
+    return Library([Checkpoint.open(tiny_checkpoints[name]) for name in ("bsean-plus", "bsean", "mfffnd")])
 
 
-@pytest.fixture(scope="package")
-def address(library):
-    app = start(library)
-    yield app.local_url
-    app.close()
+@pytest.fixture(scope="session")
+def shipped_library(tiny_checkpoints):
+    return Library(offered_checkpoints([str(tiny_checkpoints["bsean"])]), with_shipped())
+
+
+@pytest.fixture(scope="session")
+def serve():
+    """Starts an app, and returns its address. Closing one waits for its visitors, so all close at the end."""
+    apps = []
+
+    def serve(*arguments, **options):
+        apps.append(start(*arguments, **options))
+        return apps[-1].local_url
+
+    yield serve
+    for app in apps:
+        app.close()
+
+
+@pytest.fixture(scope="session")
+def address(serve, library):
+    return serve(library)
+
+
+@pytest.fixture(scope="session")
+def shipped_address(serve, shipped_library):
+    return serve(shipped_library)
+
+
+@pytest.fixture(autouse=True)
+def quick_captions(monkeypatch):
+    monkeypatch.setattr(Captioner, "generate", lambda _, photos: ["a river"] * len(photos))
 
 
 @pytest.fixture

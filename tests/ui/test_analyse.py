@@ -6,20 +6,19 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from postlens import Detector, Photo, Post, PostlensError
+from benchmarks.measuring import new_uploads
+from benchmarks.visitor import Visitor
+from postlens import Detector, Photo, Post, views
 from postlens.encoders.captioner import Captioner
 from postlens.explain.explanation import explain
-from postlens.provenance.screenshot import Box, cropped
-from postlens.ui import analyse as analyse_tab
-from postlens.ui.lanes import VERDICTS
-from postlens.workflows.bench.measuring import new_uploads
-from postlens.workflows.bench.visitor import Visitor
-from postlens.workflows.examples import EXAMPLES
-from postlens.workflows.report import report
+from postlens.explain.report import make_report
+from postlens.photos.screenshot import Box, cropped
+from postlens.teaching.examples import EXAMPLES
+from postlens.ui.analyse import tab as analyse_tab
+from postlens.ui.server.lanes import VERDICTS
 from tests.made_up import encoded, picture, rotated_by_exif
+from tests.pages import HOSTILE, pick_model, shown_probability, submit, unfold, upload
 from tests.screens import TEXT, x_screen
-
-HOSTILE = '<img src=x onerror="throw 1"> ![a](http://127.0.0.1:1/a.png) $x^{$ ${7*7} {{7*7}} `b` </script> 地震 😀'
 
 
 @pytest.fixture
@@ -29,30 +28,7 @@ def app(page, address):
     return page
 
 
-def upload(page, data, name="photo.jpg", kind="image/jpeg"):
-    with page.expect_response("**/upload?*"):
-        page.locator("#photo input[type=file]").set_input_files({"name": name, "mimeType": kind, "buffer": data})
-    expect(page.locator("#photo img")).to_be_attached()
-
-
-def submit(page, text, model=None):
-    if model:
-        page.get_by_label("Model", exact=True).click()
-        page.get_by_role("option", name=model).click()
-    page.locator("#text textarea").fill(text)
-    page.locator("#analyse").click()
-
-
-def shown_probability(page, within="#answer"):
-    expect(page.locator(f"{within} [data-p-fake]").last).to_be_visible()
-    return float(page.locator(f"{within} [data-p-fake]").last.get_attribute("data-p-fake"))
-
-
-def unfold(page, title):
-    page.get_by_role("button", name=title).click()
-
-
-@pytest.mark.parametrize(("model", "signal"), [("bsean-twitter", "Image gate"), ("mfffnd-twitter", "Consistency")])
+@pytest.mark.parametrize(("model", "signal"), [("tiny-bsean", "Image gate"), ("tiny-mfffnd", "Consistency")])
 def test_an_upload_gets_the_verdict_that_python_gives(app, library, model, signal):
     data, text = rotated_by_exif(picture(1, (600, 200))), "Sharks in the flooded streets 🦈"
     upload(app, data)
@@ -68,7 +44,11 @@ def test_an_upload_gets_the_verdict_that_python_gives(app, library, model, signa
     expect(heatmap).to_be_hidden()
 
 
-def test_an_example_runs_in_one_click_and_the_verdict_does_not_wait_for_the_explanation(app, library, monkeypatch):
+def test_an_example_runs_in_one_click_and_the_verdict_does_not_wait_for_the_explanation(
+    page, shipped_address, shipped_library, monkeypatch
+):
+    app, library = page, shipped_library
+    app.goto(shipped_address)
     allowed = threading.Event()
     monkeypatch.setattr(analyse_tab, "explain", lambda *arguments: allowed.wait(90) and explain(*arguments))
     app.get_by_role("button", name=EXAMPLES[1].text).click()
@@ -109,14 +89,13 @@ def test_a_slow_answer_never_lands_on_a_later_post(app, monkeypatch):
     allowed = threading.Event()
     monkeypatch.setattr(Captioner, "generate", lambda _, photos: allowed.wait(90) and ["a slow caption"] * len(photos))
     upload(app, encoded(picture(8), "JPEG"))
-    submit(app, "The earlier post", "mfffnd-twitter")
-    app.get_by_label("Model", exact=True).click()
-    app.get_by_role("option", name="tiny-bsean").click()
+    submit(app, "The earlier post", "tiny-mfffnd")
+    pick_model(app, "tiny-bsean")
     app.get_by_role("button", name=EXAMPLES[1].text).click()
     expect(app.locator("#evidence")).to_contain_text("LEAKED")
     allowed.set()
-    app.wait_for_timeout(3000)
-    expect(app.locator("#answer")).to_contain_text("tiny-bsean")
+    app.wait_for_timeout(1500)
+    expect(app.locator("#answer")).to_contain_text("BSEAN · tiny-bsean")
     expect(app.locator("#evidence")).to_contain_text("LEAKED")
 
 
@@ -129,15 +108,17 @@ def test_a_waiting_visitor_sees_their_place(app, address, library, monkeypatch):
     predict, running, allowed = Detector.predict, threading.Semaphore(0), threading.Event()
     monkeypatch.setattr(Detector, "predict", held_up)
     with ThreadPoolExecutor() as others:
-        for upload in new_uploads(VERDICTS["concurrency_limit"]):
-            others.submit(Visitor(address).ask, upload)
+        for each in new_uploads(VERDICTS["concurrency_limit"]):
+            others.submit(Visitor(address).ask, each)
             assert running.acquire(timeout=60)
         app.get_by_role("button", name=EXAMPLES[0].text).click()
         try:
             expect(app.locator("#answer").get_by_text("queue: 1/1")).to_be_visible(timeout=15_000)
         finally:
             allowed.set()
-    assert shown_probability(app) < 0.5
+    assert shown_probability(app) == pytest.approx(
+        predict(library.detector(library.default), EXAMPLES[0].post()).p_fake
+    )
 
 
 def test_a_pasted_image_replaces_the_one_before(app, library):
@@ -167,7 +148,7 @@ def test_a_heic_is_shown_and_a_file_that_is_no_image_gets_a_sentence(app):
 def test_a_posts_text_stays_text_through_every_fold_and_the_report(app, library, tmp_path):
     data = encoded(picture(5), "JPEG")
     upload(app, data)
-    submit(app, HOSTILE, "bsean-twitter")
+    submit(app, HOSTILE, "tiny-bsean")
     expect(app.locator("#evidence .pl-text")).to_have_text(HOSTILE)
 
     unfold(app, "Inside the model")
@@ -181,9 +162,7 @@ def test_a_posts_text_stays_text_through_every_fold_and_the_report(app, library,
     app.get_by_label("Clearly (50)").check()
     app.get_by_role("button", name="Show before and after").click()
     changed = Post(HOSTILE.replace("onerror", " "), Post(image=data).photo.recompressed(50))
-    assert shown_probability(app, "#what-if") == pytest.approx(
-        library.detector("bsean-twitter").predict(changed).p_fake
-    )
+    assert shown_probability(app, "#what-if") == pytest.approx(library.detector("tiny-bsean").predict(changed).p_fake)
     expect(app.locator("#what-if .pl-text").first).to_have_text(HOSTILE)
 
     with app.expect_download(timeout=90_000) as download:
@@ -223,20 +202,11 @@ def test_a_screenshot_is_framed_and_read_and_the_visitors_corrections_count(app,
 
 def test_a_report_works_on_its_own(page, tiny_checkpoints, post, tmp_path):
     detector = Detector.from_pretrained(tiny_checkpoints["mfffnd"])
-    (tmp_path / "report.html").write_text(report(detector, explain(detector, post)), encoding="utf-8")
+    (tmp_path / "report.html").write_text(
+        views.report(detector, make_report(detector, explain(detector, post))), encoding="utf-8"
+    )
     page.goto((tmp_path / "report.html").as_uri())
     page.get_by_role("button", name="storm").click()
     expect(page.locator("output")).to_contain_text("Weights run from")
     for part in "Frequency", "Traces of compression", "than chance", "without “", "quality 50":
         expect(page.locator("body")).to_contain_text(part)
-
-
-def test_a_visitor_can_load_only_what_is_listed(library, tiny_checkpoints):
-    with pytest.raises(PostlensError, match="does not offer"):
-        library.detector(str(tiny_checkpoints["mfffnd"]))
-
-
-def test_the_environment_adds_checkpoints_and_namesakes_stay_apart(library, tiny_checkpoints, trained, monkeypatch):
-    monkeypatch.setenv("POSTLENS_CHECKPOINTS", f"{tiny_checkpoints['bsean']}, {trained('bsean', 'epochs=1')}")
-    names = list(type(library).with_shipped().checkpoints)
-    assert (names[0], names[-2:]) == (library.default, ["tiny-bsean", f"tiny-bsean ({len(names)})"])

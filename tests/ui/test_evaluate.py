@@ -4,14 +4,14 @@ import pytest
 from playwright.sync_api import expect
 
 from postlens.evaluation.metrics import confusion
+from postlens.evaluation.scores import stored_scores
 from postlens.evaluation.wording import ranged
-from postlens.workflows.evaluation import stored_scores
 from tests.made_up import write_table
 
 
 @pytest.fixture
-def tab(page, address):
-    page.goto(address)
+def tab(page, shipped_address):
+    page.goto(shipped_address)
     page.get_by_role("tab", name="Evaluate").click()
     expect(page.locator("#matrices button")).to_have_count(4)
     return page
@@ -22,9 +22,11 @@ def pick(page, label, option):
     page.get_by_role("option", name=option).click()
 
 
-def test_it_opens_on_the_stored_figures_and_the_slider_moves_the_matrix(tab, library):
-    scores = stored_scores(library.checkpoints[library.default], "test", "MediaEval 2016")
+def test_it_opens_on_the_stored_figures_and_the_slider_moves_the_matrix(tab, shipped_library):
+    scores = stored_scores(shipped_library.checkpoints[shipped_library.default], "test", "MediaEval 2016")
     expect(tab.locator("#headline")).to_contain_text(ranged(scores.summary, "accuracy"))
+    expect(tab.locator("#headline")).to_contain_text("Best baseline: clip-style")
+    expect(tab.locator("#headline tr").last).to_contain_text("Reported for BSEANaccuracy .883")
     expect(tab.locator(".js-plotly-plot .point").first).to_be_visible()
     expect(tab.get_by_text("Accuracy against posts answered")).to_be_visible()
     tab.get_by_role("spinbutton").fill("0.42")
@@ -42,14 +44,14 @@ def test_two_checkpoints_are_paired_only_on_the_same_posts(tab):
     expect(tab.locator("#headline")).to_contain_text("scored on different posts")
 
 
-@pytest.mark.parametrize(("format", "start"), [("svg", b"<?xml"), ("png", b"\x89PNG")])
-def test_a_figure_downloads(tab, format, start):
+def test_a_figure_downloads_in_each_format(tab):
     tab.get_by_role("button", name="Save a figure for").click()
-    tab.get_by_label(format).check()
-    with tab.expect_download() as download:
-        tab.get_by_role("button", name="Save the figure").click()
-    assert download.value.suggested_filename == f"reliability.{format}"
-    assert download.value.path().read_bytes().startswith(start)
+    for format, start in ("svg", b"<?xml"), ("png", b"\x89PNG"):
+        tab.get_by_label(format).check()
+        with tab.expect_download() as download:
+            tab.get_by_role("button", name="Save the figure").click()
+        assert download.value.suggested_filename == f"reliability.{format}"
+        assert download.value.path().read_bytes().startswith(start)
 
 
 def test_an_uploaded_table_is_scored_and_its_posts_open_in_analyse(tab, table, tmp_path):

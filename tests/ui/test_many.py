@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from postlens import Detector
 from tests.made_up import encoded, picture, write_table
-from tests.ui.test_analyse import HOSTILE, shown_probability, submit, unfold, upload
+from tests.pages import HOSTILE, pick_model, shown_probability, submit, unfold, upload
 
 
 @pytest.fixture
@@ -16,8 +16,7 @@ def run(page, address, tmp_path):
         with zipfile.ZipFile(tmp_path / "images.zip", "w") as archive:
             archive.writestr("a.png", encoded(picture(0)))
         page.goto(address)
-        page.get_by_label("Model", exact=True).click()
-        page.get_by_role("option", name="tiny-bsean").click()
+        pick_model(page, "tiny-bsean")
         unfold(page, "Many posts")
         for name, path in ("table", write_table(tmp_path / "posts.csv", rows)), ("images", tmp_path / "images.zip"):
             page.locator(f"#many-{name} input[type=file]").set_input_files(path)

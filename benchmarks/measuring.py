@@ -1,0 +1,50 @@
+"""Posts that no cache has seen, and rows of results."""
+
+from collections.abc import Callable
+from itertools import count
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from postlens.post import Photo, Post
+from postlens.teaching.examples import EXAMPLES
+
+SIZE = (640, 480)
+_numbers = count()
+
+
+class Upload(NamedTuple):
+    text: str
+    image: bytes
+
+    def post(self) -> Post:
+        return Post(self.text, self.image)
+
+
+def new_uploads(wanted: int) -> list[Upload]:
+    """Each has its own crop of an example's photo, and its own order of that example's words."""
+    uploads = []
+    for _, number in zip(range(wanted), _numbers, strict=False):
+        random, example = np.random.default_rng(number), EXAMPLES[number % len(EXAMPLES)].post()
+        image = example.photo.upright()
+        left, top, right, bottom = (random.uniform(0, 0.15, 4) * np.tile(image.size, 2)).tolist()
+        part = image.resize(SIZE, box=(left, top, image.width - right, image.height - bottom))
+        text = " ".join(random.permutation(example.text.split()))
+        uploads.append(Upload(text, Photo.from_image(part, "JPEG", quality=85).read_bytes()))
+    return uploads
+
+
+def seconds(work: Callable[..., object], *arguments: Any) -> float:
+    start = perf_counter()
+    work(*arguments)
+    return perf_counter() - start
+
+
+def row(name: str, value: float, target: float, at_least: bool = False, **details: Any) -> dict[str, Any]:
+    met = value >= target if at_least else value <= target
+    return {"name": name, "value": value, "target": target, "met": bool(met), **details}
+
+
+def ratio(name: str, ours: float, baseline: float, target: float, **details: Any) -> dict[str, Any]:
+    return row(name, ours / baseline, target, seconds=ours, baseline_seconds=baseline, **details)

@@ -1,0 +1,99 @@
+"""The speed of a detector by itself."""
+
+from collections import deque
+from collections.abc import Iterator
+from statistics import median
+from typing import Any
+
+import numpy as np
+import torch
+from captum.attr import IntegratedGradients
+
+from postlens.analysis import predict_stream
+from postlens.detectors.checkpoint import DEFAULT, Checkpoint
+from postlens.detectors.detector import Detector
+from postlens.encoders.base import collate
+from postlens.explain.explanation import explain
+from postlens.explain.subject import Subject
+from postlens.post import Post
+
+from .measuring import Upload, new_uploads, ratio, row, seconds
+
+REPEATS, TABLE_POSTS = 24, 200
+
+Rows = Iterator[dict[str, Any]]
+
+
+def verdicts(checkpoint: str | None) -> Rows:
+    """From the file's bytes to the verdict. The two sides take turns, so that a busy moment slows both."""
+    for name in [checkpoint] if checkpoint else [DEFAULT, "bsean-twitter"]:
+        tuned, plain = warm_pair(name)
+        uploads = new_uploads(REPEATS)
+        times = [(seconds(verdict, tuned, each), bare_seconds(plain, each.post())) for each in uploads]
+        ours, bare = map(median, zip(*times, strict=True))
+        yield ratio(f"one verdict / its bare backbones ({tuned.name})", ours, bare, 0.6 if is_tuned(tuned) else 1.15)
+        if is_tuned(tuned):
+            drift = np.abs([verdict(tuned, each) - verdict(plain, each) for each in uploads])
+            yield row(f"mean change in probability from float32 ({tuned.name})", float(drift.mean()), 0.005)
+            yield row(f"largest change in probability from float32 ({tuned.name})", float(drift.max()), 0.05)
+
+
+def explanation(checkpoint: str | None) -> Rows:
+    tuned, plain = warm_pair(checkpoint)
+    first, *posts = (each.post() for each in new_uploads(6))
+    explain(tuned, first)
+    tuned.predict_many(posts)  # An explanation follows a verdict.
+    fast = median(seconds(explain, tuned, post) for post in posts)
+    subject = Subject(plain, posts[0])
+    inputs = subject.backbone_inputs(), subject.backbone_inputs(blank=True)
+    method = IntegratedGradients(subject.through_backbones)
+    slow = seconds(lambda: method.attribute(*inputs, n_steps=50, internal_batch_size=5))
+    yield ratio(f"default explanation / 50-step integrated gradients ({tuned.name})", fast, slow, 0.1)
+
+
+def table(checkpoint: str | None) -> Rows:
+    """Both sides look every photo up, and each has its own posts."""
+    tuned, plain = warm_pair(checkpoint)
+    ours = seconds(deque, predict_stream(tuned, map(Upload.post, new_uploads(TABLE_POSTS))))
+    singly = seconds(deque, map(plain.predict, map(Upload.post, new_uploads(TABLE_POSTS))))
+    name, target = (
+        f"rate of a table of {TABLE_POSTS} / one float32 call a post ({tuned.name})",
+        2.5 if is_tuned(tuned) else 1.2,
+    )
+    yield row(name, singly / ours, target, at_least=True, seconds=ours, baseline_seconds=singly)
+
+
+def edited_text(checkpoint: str | None) -> Rows:
+    tuned, _ = warm_pair(checkpoint)
+    times = [
+        (seconds(verdict, tuned, each), seconds(verdict, tuned, each._replace(text=f"Look at this {each.text}")))
+        for each in new_uploads(REPEATS // 2)
+    ]
+    first, edited = map(median, zip(*times, strict=True))
+    yield ratio(f"same photo, edited text / the first verdict ({tuned.name})", edited, first, 0.6)
+
+
+def warm_pair(checkpoint: str | None) -> tuple[Detector, Detector]:
+    """As it is served, and in float32."""
+    tuned = Detector.from_pretrained(checkpoint)
+    plain = Detector(Checkpoint.open(checkpoint), indexes=tuned.indexes)
+    for detector in tuned, plain:
+        detector.warm_up()
+    return tuned, plain
+
+
+def is_tuned(detector: Detector) -> bool:
+    return detector.model.image.dtype != torch.float32
+
+
+def verdict(detector: Detector, upload: Upload) -> float:
+    return detector.predict(upload.post(), look_up=False).p_fake or 0
+
+
+@torch.no_grad()
+def bare_seconds(detector: Detector, post: Post) -> float:
+    """The two forward passes alone, as their libraries offer them, on tensors that are ready."""
+    text, image = detector.model.text, detector.model.image
+    inputs = {name: each.to(text.device) for name, each in collate([text.prepare(post) | image.prepare(post)]).items()}
+    read, see = getattr(text.module, "text_model", text.module), getattr(image.module, "vision_model", image.module)
+    return seconds(lambda: (read(inputs["token_ids"])[0].cpu(), see(inputs["pixels"])[0].cpu()))

@@ -1,0 +1,44 @@
+"""When a detector says that it can't tell, and why."""
+
+from collections.abc import Mapping
+
+from pydantic import Field
+
+from postlens.detectors.outliers import OUTLIER_KINDS
+from postlens.settings import Settings
+
+MISMATCH = "The text and the photo do not seem to belong together."
+
+
+class AbstentionConfig(Settings):
+    """What a recipe asks of the rules."""
+
+    margin: float = Field(default=0.1, ge=0, le=0.5)  # A probability this close to even is no verdict.
+    false_alarms: float = Field(default=0.1, ge=0, le=1)  # the most real validation posts that may be called fake
+
+
+class AbstentionRules(AbstentionConfig):
+    """The rules as fitted. The defaults leave only the margin, which is all that format version 1 has."""
+
+    fake_from: float = Field(default=0.5, ge=0.5, le=1)
+    max_deviation: float | None = None
+    languages: list[str] = Field(default_factory=list)
+    limits: dict[str, float] = Field(default_factory=dict)  # by the kind of outlier
+
+    def reasons(self, p_fake: float, signals: Mapping[str, object], outlier_scores: Mapping[str, float]) -> list[str]:
+        reasons = []
+        exceeded = [name for name, score in outlier_scores.items() if score > self.limits.get(name, score)]
+        if exceeded:
+            ways = "; ".join(OUTLIER_KINDS[name].reason for name in exceeded)
+            reasons.append(f"This post is unlike the ones the model learned from: {ways}.")
+        if abs(p_fake - 0.5) < self.margin:
+            reasons.append("The probability is too close to even.")
+        elif 0.5 <= p_fake < self.fake_from:
+            reasons.append("It leans toward fake, but too many true posts score as high.")
+        if p_fake < max(self.fake_from, 0.5 + self.margin) and self.mismatched(signals):
+            reasons.append(MISMATCH)
+        return reasons
+
+    def mismatched(self, signals: Mapping[str, object]) -> bool:
+        deviation = signals.get("deviation")
+        return self.max_deviation is not None and isinstance(deviation, float) and deviation > self.max_deviation

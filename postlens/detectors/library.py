@@ -1,0 +1,80 @@
+"""The detectors that a running app offers. It is a closed list: a visitor picks by name, and can add nothing."""
+
+import os
+import threading
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
+
+import torch
+
+from postlens.detectors.checkpoint import Checkpoint, shipped_names
+from postlens.detectors.detector import Detector
+from postlens.errors import PostlensError
+from postlens.hub.client import downloads
+from postlens.photos.index import PhotoIndex
+
+VARIABLE = "POSTLENS_CHECKPOINTS"
+
+
+def offered_checkpoints(extra: Iterable[str] = ()) -> list[Checkpoint]:
+    """The shipped ones, the `extra` ones, and those that the environment lists."""
+    listed = [reference.strip() for reference in os.environ.get(VARIABLE, "").split(",") if reference.strip()]
+    return [Checkpoint.open(reference) for reference in [*shipped_names(), *extra, *listed]]
+
+
+class Library:
+    def __init__(
+        self,
+        checkpoints: Iterable[Checkpoint],
+        indexes: Sequence[PhotoIndex] = (),
+        precision: torch.dtype = torch.float32,
+    ) -> None:
+        """The first checkpoint is the default. The other arguments go to each `Detector`."""
+        self.checkpoints: dict[str, Checkpoint] = {}
+        for checkpoint in {checkpoint.folder: checkpoint for checkpoint in checkpoints}.values():
+            taken = checkpoint.name in self.checkpoints
+            named = checkpoint.renamed(f"{checkpoint.name} ({len(self.checkpoints) + 1})") if taken else checkpoint
+            self.checkpoints[named.name] = named
+        self.default = next(iter(self.checkpoints))
+        self.indexes, self.precision = indexes, precision
+        self._loading: dict[str, Future[Detector]] = {}
+        self._lock = threading.Lock()
+
+    def loading(self, name: str) -> Future[Detector]:
+        """Start to download and load a detector, unless that is under way or done. After a failure it tries anew."""
+        if name not in self.checkpoints:
+            raise PostlensError("This app does not offer that model.")
+        with self._lock:
+            future = self._loading.get(name)
+            if future is None or (future.done() and future.exception()):
+                future = self._loading[name] = Future()
+                # A daemon, so that Ctrl-C does not wait for a download.
+                threading.Thread(target=self._load, args=(name, future), daemon=True).start()
+            return future
+
+    def detector(self, name: str) -> Detector:
+        return self.loading(name).result()
+
+    def is_quick(self, name: str) -> bool:
+        """Whether a verdict needs neither a wait for loading nor a caption."""
+        loading = self.loading(name)
+        return loading.done() and not loading.exception() and not loading.result().model.captioner
+
+    def megabytes_to_download(self, name: str) -> int:
+        return sum(backbone.megabytes for backbone in self.checkpoints[name].missing_backbones)
+
+    def progress(self, name: str) -> tuple[float, int]:
+        """The megabytes of a detector's backbones that are here, and their total."""
+        backbones = self.checkpoints[name].config.distinct_backbones
+        here = sum(each.megabytes if each.at_hand else downloads.get(each.id, 0) / 1e6 for each in backbones)
+        return here, sum(backbone.megabytes for backbone in backbones)
+
+    def _load(self, name: str, future: Future[Detector]) -> None:
+        try:
+            for backbone in self.checkpoints[name].missing_backbones:
+                backbone.folder()
+            detector = Detector(self.checkpoints[name], indexes=self.indexes, precision=self.precision)
+            detector.warm_up()
+            future.set_result(detector)
+        except Exception as error:
+            future.set_exception(error)

@@ -1,0 +1,77 @@
+"""MFFFND-Co's adapter."""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+import numpy as np
+from torch import Tensor
+
+from mfffnd import MFFFND, MFFFNDConfig, MFFFNDOutput, dct_histograms
+from mfffnd.consistency import consistency
+from mfffnd.dct import spectra
+from postlens.detectors.model import Model
+from postlens.detectors.readouts import Attention, FixedInput, Histograms, Signal
+from postlens.encoders.base import Encoder, Features
+from postlens.encoders.image import LuminanceEncoder
+from postlens.encoders.text import CaptionEncoder
+
+# The lowest frequencies, where a JPEG keeps enough detail for a comb to show.
+SHOWN_FREQUENCIES = ((0, 1), (1, 0), (1, 1), (0, 2), (2, 0), (2, 2))
+SHOWN_RANGE = 50
+
+
+class MFFFNDModel(Model):
+    title = "MFFFND-Co"
+    config_class = MFFFNDConfig
+    network_class = MFFFND
+    approach = "also reads traces of compression and a caption of the photo, so a re-saved copy can move it"
+    signal_descriptions: ClassVar = {
+        "consistency": Signal("Consistency", "How alike the text and the image's caption are.", (0, 1))
+    }
+
+    def extra_encoders(self) -> list[Encoder]:
+        encoders: list[Encoder] = []
+        if self.config.frequency != "none":
+            encoders.append(LuminanceEncoder(dct_histograms))
+        if self.config.semantic:
+            encoders.append(CaptionEncoder(self.text))
+        return encoders
+
+    def fit_statistics(self, batches: Iterable[Features]) -> None:
+        self.network.fit_statistics(batches)
+
+    def signals(self, output: MFFFNDOutput) -> dict[str, Tensor]:
+        return {} if output.consistency is None else {"consistency": output.consistency}
+
+    def attention(self, output: MFFFNDOutput) -> list[Attention]:
+        if output.word_attention is None:
+            return []
+        return [Attention("Co-attention", "The regions that attend to the word.", output.word_attention.mT)]
+
+    def fixed_inputs(self, features: Features) -> list[FixedInput]:
+        """Each is neutral at its mean over the training data."""
+        inputs = []
+        if self.network.read_spectra:
+            value, mean = spectra(features["dct_histograms"]), self.network.scale_spectra.mean
+            inputs.append(FixedInput("frequency", "spectra", value, mean[None]))
+        if self.network.scale_consistency:
+            value, mean = consistency(features), self.network.scale_consistency.mean
+            inputs.append(FixedInput("consistency", "consistency", value, mean[None]))
+        return inputs
+
+    def histograms(self, features: Features) -> list[Histograms]:
+        if not self.network.read_spectra:
+            return []
+        shares = features["dct_histograms"][0].cpu().numpy()
+        zero = shares.shape[1] // 2
+        percents = 100 * shares[:, zero - SHOWN_RANGE : zero + SHOWN_RANGE + 1]
+        panel = Histograms(
+            title="Traces of compression",
+            reading="Six of the 64 histograms that the frequency branch reads. Evenly spaced teeth mean one save as a "
+            "JPEG, and missing or uneven teeth mean several, which is true of most honest reposts too.",
+            x_label="Value of the DCT coefficient",
+            y_label="Share of 8 by 8 blocks (%)",
+            edges=np.arange(-SHOWN_RANGE, SHOWN_RANGE + 2) - 0.5,
+            heights={f"Frequency ({row}, {column})": percents[8 * row + column] for row, column in SHOWN_FREQUENCIES},
+        )
+        return [panel]

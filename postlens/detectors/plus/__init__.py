@@ -1,0 +1,1 @@
+"""BSEAN+, our own detector."""

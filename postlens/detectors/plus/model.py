@@ -1,0 +1,45 @@
+"""The adapter of our own network."""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+
+from postlens.detectors.model import Model
+from postlens.detectors.plus.network import BSEANPlus, PlusConfig, PlusOutput
+from postlens.detectors.readouts import Attention
+from postlens.encoders.aligned import AlignedImageEncoder, AlignedTextEncoder
+from postlens.encoders.base import Features
+from postlens.post import Post
+
+
+class PlusModel(Model):
+    title = "BSEAN+"
+    config_class = PlusConfig
+    network_class = BSEANPlus
+    builds_on = "bsean"
+    text_class, image_class = AlignedTextEncoder, AlignedImageEncoder
+    approach = "asks whether text and photo belong together, and whether each resembles a hoax's or a report's"
+
+    def fit_statistics(self, batches: Iterable[Features]) -> None:
+        vectors = [(batch["words"][:, 0], batch["regions"].mean(dim=1)) for batch in batches]
+        texts, images = map(torch.cat, zip(*vectors, strict=True))
+        cue = torch.zeros_like(texts[0])
+        for sign, cues in (1, self.config.fake_cues), (-1, self.config.real_cues):
+            for text in cues:
+                cue += sign * self.text.encode([Post(text)])[0]["words"][0].to(cue.device) / len(cues)
+        self.network.fit_statistics(texts, images, cue)
+
+    def signals(self, output: PlusOutput) -> dict[str, Tensor]:
+        return {"deviation": output.deviation} | self._named(output.gates)
+
+    def attention(self, output: PlusOutput) -> list[Attention]:
+        meaning = "The regions that fit the text better with this word than without it, and those that fit it worse."
+        match = output.region_match - output.region_match.mean(dim=1, keepdim=True)
+        return [Attention("Match", meaning, match[:, None], signed=True)]
+
+    def gate_curves(self, deviations: Tensor) -> dict[str, Tensor]:
+        return self._named(self.network.gates((deviations / 2).logit(eps=1e-4)))
+
+    def _named(self, gates: Tensor) -> dict[str, Tensor]:
+        return {"gate_text": gates[:, 0], "gate_image": gates[:, 1]} if self.config.gates else {}

@@ -1,0 +1,57 @@
+"""A pretrained model, as a recipe or a checkpoint names it."""
+
+from pathlib import Path
+from typing import Self
+
+import regex
+
+from postlens.errors import PostlensError
+from postlens.files import digest_of
+from postlens.hub.client import WEIGHTS, download_model, has_weights
+from postlens.settings import Settings
+
+SMALL_FILES = ["*.json", "*.txt"]
+COMMIT = regex.compile("[0-9a-f]{40}")
+
+
+class Backbone(Settings):
+    """A model on the Hub, or a folder in the Hub's layout."""
+
+    id: str
+    revision: str | None = None
+    megabytes: int = 0
+    fine_tune: bool = False
+    pretrained: bool = True
+
+    @property
+    def private(self) -> bool:
+        """Whether its weights differ from the Hub's, and so belong to one checkpoint."""
+        return self.fine_tune or not self.pretrained
+
+    @property
+    def is_local(self) -> bool:
+        return Path(self.id).is_dir()
+
+    @property
+    def at_hand(self) -> bool:
+        return not self.pretrained or self.is_local or has_weights(self.id, self.revision)
+
+    def folder(self) -> Path:
+        """Downloads what is missing."""
+        if not self.is_local:
+            return download_model(self.id, self.revision, SMALL_FILES)
+        if not Path(self.id, WEIGHTS).is_file():
+            raise PostlensError(f"The backbone folder '{self.id}' has no {WEIGHTS}.")
+        return Path(self.id).absolute()
+
+    def pinned(self) -> Self:
+        """With the size of its download, and a revision that can only ever mean these files."""
+        is_exact = not self.is_local and COMMIT.fullmatch(self.revision or "")
+        if not self.pretrained or (is_exact and self.megabytes):
+            return self
+        folder = self.folder()
+        pins = {"revision": folder.name, "megabytes": round((folder / WEIGHTS).stat().st_size / 1e6)}
+        if self.is_local:
+            files = sorted(path for pattern in [WEIGHTS, *SMALL_FILES] for path in folder.glob(pattern))
+            pins |= {"id": str(folder), "revision": digest_of(files)}
+        return self.model_copy(update=pins)

@@ -1,0 +1,94 @@
+"""Loading backbones. Frozen ones are loaded once and shared; a fine-tuned one is its detector's own copy."""
+
+import os
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import torch
+import transformers
+from cachetools import cached
+from torch import nn
+
+from postlens.encoders.backbone import Backbone
+from postlens.errors import PostlensError
+
+Loaded = TypeVar("Loaded")
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+# transformers switches global state while it builds a model, so two loads must not overlap.
+_building = threading.Lock()
+
+
+def device() -> torch.device:
+    """ZeroGPU pretends to have a GPU at all times, and lends it only to functions that ask."""
+    return torch.device("cuda" if not on_zero_gpu() and torch.cuda.is_available() else "cpu")
+
+
+def on_zero_gpu() -> bool:
+    return os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
+
+
+def serving_precision() -> torch.dtype:
+    """bfloat16 on a CPU that has instructions for it. On any other it is several times slower than float32."""
+    dtypes = {"float32": torch.float32, "bfloat16": torch.bfloat16}
+    native = device().type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    name = os.environ.get("POSTLENS_PRECISION") or ("bfloat16" if native else "float32")
+    if name not in dtypes:
+        raise PostlensError(f"POSTLENS_PRECISION is '{name}', and must be float32 or bfloat16.")
+    return dtypes[name]
+
+
+def once(load: Callable[[Backbone], Loaded]) -> Callable[[Backbone], Loaded]:
+    """Cache a loader. Threads that ask for the same backbone wait for the first."""
+    return cached({}, condition=threading.Condition())(load)
+
+
+def load_module(
+    build: Callable[[Backbone], nn.Module], backbone: Backbone, dtype: torch.dtype = torch.float32
+) -> nn.Module:
+    return (_load if backbone.private else _load_shared)(build, backbone, dtype)
+
+
+def _load(build: Callable[[Backbone], nn.Module], backbone: Backbone, dtype: torch.dtype) -> nn.Module:
+    if backbone.pretrained:
+        backbone.folder()  # Outside the lock: one download must not hold up another detector.
+    with _building, torch.random.fork_rng(devices=[], enabled=backbone.pretrained):
+        module = build(backbone).to(device()).eval().requires_grad_(backbone.fine_tune)
+    for layer in module.modules():
+        if isinstance(layer, nn.Linear | nn.Conv2d):  # Autocast would convert these anew at every call.
+            layer.to(dtype)
+    return module
+
+
+_load_shared = cached({}, condition=threading.Condition())(_load)
+
+
+def from_transformers(auto_class: Any, backbone: Backbone) -> nn.Module:
+    return auto_class.from_pretrained(
+        backbone.folder(), dtype=torch.float32, use_safetensors=True, trust_remote_code=False
+    )
+
+
+def text_model(backbone: Backbone) -> nn.Module:
+    model = from_transformers(transformers.AutoModel, backbone)
+    model.register_module("pooler", None)
+    return model
+
+
+def aligned_model(backbone: Backbone) -> nn.Module:
+    return from_transformers(transformers.AutoModel, backbone)
+
+
+def caption_model(backbone: Backbone) -> nn.Module:
+    return from_transformers(transformers.AutoModelForImageTextToText, backbone)
+
+
+def image_model(backbone: Backbone) -> nn.Module:
+    import timm
+
+    name = f"local-dir:{backbone.folder()}" if backbone.pretrained else backbone.id.removeprefix("timm/")
+    model = timm.create_model(name, pretrained=backbone.pretrained, num_classes=0)
+    model.pre_logits = nn.Identity()  # In VGG19 these unused layers hold 120 of 140 million weights.
+    return model

@@ -1,0 +1,99 @@
+"""Evaluating a checkpoint, on its stored predictions or afresh on labelled posts."""
+
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from postlens.data.dataset import Dataset, Example, Split
+from postlens.data.splits import Strategy, split_dataset, with_photo_groups
+from postlens.data.table import SPLITS
+from postlens.detectors.checkpoint import Checkpoint
+from postlens.detectors.detector import Detector
+from postlens.errors import PostlensError
+from postlens.evaluation.metrics import summarise
+from postlens.evaluation.scoring import score
+from postlens.evaluation.wording import held_out_posts, parts_by_source
+from postlens.post import Post
+from postlens.progress import Progress, unreported
+
+ALL = "all"
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One checkpoint on one split of one data set."""
+
+    checkpoint: Checkpoint
+    data: str
+    split: str
+    table: pd.DataFrame
+    summary: dict[str, Any]
+    posts: dict[int, Post] = field(default_factory=dict)  # by the table's index, where they are at hand
+    note: str = ""
+    stored: bool = False
+
+
+def split_named(name: str) -> str:
+    if name.lower() not in [*SPLITS, ALL]:
+        raise PostlensError(f"There is no split named '{name}'; choose train, validation, test or all.")
+    return SPLITS.get(name.lower(), ALL)
+
+
+@cache
+def stored_scores(checkpoint: Checkpoint, split: str | None, source: str | None = None) -> Scores:
+    """With `source`, that data set's posts alone, if the checkpoint has them."""
+    stored = checkpoint.predictions
+    table = stored[stored.split == split] if split else held_out_posts(checkpoint)
+    if table.empty:
+        splits = " and ".join(stored.split.unique())
+        raise PostlensError(f"'{checkpoint.name}' stores only its {splits} predictions; add --data to score others.")
+    parts = parts_by_source(checkpoint, table)
+    data, table = (source, parts[source]) if source and source in parts else (checkpoint.config.learned.data, table)
+    return Scores(checkpoint, data, table.split.iloc[0], table, summarise(table), stored=True)
+
+
+def with_posts(scores: Scores, dataset: Dataset | None) -> Scores:
+    """Stored predictions hold no text or image, but their posts may be at hand."""
+    if dataset is None or dataset.source.name != scores.data:
+        return scores
+    posts = {example.post.id: example.post for example in dataset.examples}
+    return replace(
+        scores,
+        posts={row: posts[id] for row, id in zip(scores.table.index, scores.table.id, strict=True) if id in posts},
+    )
+
+
+def score_dataset(
+    detector: Detector, dataset: Dataset, split: str | None = None, progress: Progress = unreported
+) -> Scores:
+    """The test split by default, or every post of a table that names no splits."""
+    split = split or split_or_all(dataset, Split.TEST)
+    examples = examples_of(dataset, split, detector.checkpoint)
+    posts = [example.post for example in examples]
+    detector.model.fill(detector.cache, posts)
+    table = score(detector, examples, progress)
+    seen = detector.checkpoint.training_files & {post.photo.sha256 for post in posts}
+    note = f"{len(seen):,} of these image files were in the training data, which flatters the figures." if seen else ""
+    return Scores(
+        detector.checkpoint, dataset.source.name, split, table, summarise(table), dict(enumerate(posts)), note
+    )
+
+
+def split_or_all(dataset: Dataset, split: Split) -> str:
+    return split if any(example.split for example in dataset.examples) else ALL
+
+
+def examples_of(dataset: Dataset, split: str, checkpoint: Checkpoint) -> list[Example]:
+    """One split as the checkpoint's training saw it. One that the data does not name is made as training makes it."""
+    learned, named = checkpoint.config.learned, {example.split for example in dataset.examples}
+    strategy: Strategy = learned.settings["split"] if learned.data == dataset.source.name else "official"
+    if split == ALL:
+        return with_photo_groups(dataset).examples
+    # A test split that is given stays whole, and without training posts there is nothing to make a split from.
+    given = strategy == "official" and (not named & {Split.TRAIN, None} or split in named & {Split.TEST})
+    made = with_photo_groups(dataset) if given else split_dataset(dataset, strategy)
+    if not (examples := made.split(Split(split))):
+        raise PostlensError(f"{dataset.source.name} has no {split} posts; choose another --split, or --split all.")
+    return examples

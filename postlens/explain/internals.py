@@ -1,0 +1,42 @@
+"""What goes on inside a model for one post, in the forms that the model offers."""
+
+from math import isqrt
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from postlens.detectors.readouts import Attention, Histograms
+from postlens.explain.subject import Subject
+
+DEVIATIONS = np.linspace(0, 2, 41, dtype=np.float32)
+
+
+class Internals(NamedTuple):
+    attention: list[Attention]  # here the weights are (words, rows, columns)
+    gate_curves: dict[str, np.ndarray]  # at `DEVIATIONS`, by the name of the gate's signal
+    histograms: list[Histograms]
+
+
+@torch.no_grad()
+def internals_of(subject: Subject) -> Internals:
+    model = subject.model
+    curves = model.gate_curves(torch.tensor(DEVIATIONS, device=next(model.parameters()).device))
+    gates = {name: curve.cpu().numpy() for name, curve in curves.items()}
+    return Internals(_word_attention(subject), gates, model.histograms(subject.features))
+
+
+def _word_attention(subject: Subject) -> list[Attention]:
+    """Each word gets the mean of its tokens' maps or, from a map of the whole text, what that loses without it."""
+    maps, text = subject.model.attention(subject.output()), subject.model.text
+    if text.summarises:
+        lacking = subject.model.attention(subject.output(**subject.omissions))
+        weights = [
+            subject.spread((whole.weights - part.weights)[:, 0]) for whole, part in zip(maps, lacking, strict=True)
+        ]
+    else:
+        shares = subject.token_shares[text.feature]
+        means = shares / shares.sum(dim=1, keepdim=True).clamp_min(1e-9)
+        weights = [means @ each.weights[0].cpu() for each in maps]
+    grids = [rows.unflatten(1, (isqrt(rows.shape[1]), -1)) for rows in weights]
+    return [each._replace(weights=grid) for each, grid in zip(maps, grids, strict=True)]

@@ -1,0 +1,26 @@
+"""All that a report says of one post."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from postlens.detectors.detector import Detector
+from postlens.explain.deletion import Deletion, check_by_deletion
+from postlens.explain.explanation import Explanation
+from postlens.explain.what_if import WhatIf, usual_changes, what_if
+
+
+class Report(NamedTuple):
+    explanation: Explanation
+    what_ifs: Sequence[WhatIf]
+    deletions: Mapping[str, Deletion]
+
+
+def make_report(
+    detector: Detector,
+    explanation: Explanation,
+    what_ifs: Sequence[WhatIf] = (),
+    deletions: Mapping[str, Deletion] | None = None,
+) -> Report:
+    """What-ifs and the check by deletion are computed here, unless they are given."""
+    what_ifs = what_ifs or [what_if(detector, explanation.post, change) for change in usual_changes(explanation)]
+    return Report(explanation, what_ifs, deletions or check_by_deletion(detector, explanation))

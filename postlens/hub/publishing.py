@@ -1,0 +1,108 @@
+"""Uploading to the Hugging Face Hub: the steps that a checkpoint and a Space share, and a checkpoint's own."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import regex
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError, RepositoryNotFoundError
+from huggingface_hub.utils import httpx, validate_repo_id
+
+from postlens.detectors.checkpoint import CARD, FILES, REFERENCE, Checkpoint
+from postlens.errors import PostlensError
+from postlens.training.card import model_card
+
+log = logging.getLogger(__name__)
+LOG_IN = "run `hf auth login` with a token that may write, or set HF_TOKEN"
+REFUSALS = {
+    401: f"The Hub refused your token; {LOG_IN}.",
+    402: (
+        "The Hub wants payment for this. CPU and dedicated GPU Spaces need a paid plan; a free account gets ZeroGPU "
+        "once its e-mail address is verified and it is 30 days old."
+    ),
+    403: "Your token may not write to '{repo}'; check the name before the slash, and use a token that may write.",
+    404: "The Hub has no '{repo}', nor a user or organisation of that name.",
+}
+
+MARKS = {"model": REFERENCE, "space": "postlens/__init__.py"}  # by which a repo is known as ours
+
+Files = Mapping[str, Path | bytes]
+
+
+class Uploaded(NamedTuple):
+    commit: str
+    is_new: bool
+
+
+def publish_checkpoint(folder: Path, repo: str, public: bool) -> str:
+    """Returns the reference that `--checkpoint` takes. Only the checkpoint's own five files go."""
+    check_name(repo)
+    checkpoint = Checkpoint.open(folder)
+    checkpoint.load_model()
+    fresh_card = model_card(checkpoint.renamed(repo))  # which reads the predictions, as `training_files` does the rest
+    if not checkpoint.training_files:
+        raise PostlensError(f"'{folder}' does not say what it was trained on.")
+    for backbone in checkpoint.config.distinct_backbones:
+        if Path(backbone.id).is_absolute():
+            log.warning("Its backbone is the folder '%s', so it will load only where that folder exists.", backbone.id)
+    files: dict[str, Path | bytes] = {name: checkpoint.folder / name for name in FILES}
+    if (checkpoint.folder / CARD).exists():  # It may have been edited.
+        card = (checkpoint.folder / CARD).read_text(encoding="utf-8")
+        files[CARD] = regex.sub(r"(?<=--checkpoint )\S+", repo, card).encode()
+    else:
+        files[CARD] = fresh_card.encode()
+    with hub_session(repo) as api:
+        commit = upload(api, repo, "model", files, public).commit
+    log.info("Published at %s/%s, %s.", api.endpoint, repo, "for anyone" if public else "for you alone")
+    return f"{repo}@{commit}"
+
+
+def check_name(repo: str) -> None:
+    try:
+        validate_repo_id(repo)
+    except HFValidationError as error:
+        raise PostlensError(f"'{repo}' is not a name that the Hub accepts; write it as user/name.") from error
+    if "/" not in repo:
+        raise PostlensError(f"Write '{repo}' with its owner, as user/{repo}.")
+
+
+@contextmanager
+def hub_session(repo: str) -> Iterator[HfApi]:
+    """A client with an accepted token, whose failures become sentences."""
+    if not get_token():
+        raise PostlensError(f"There is no Hugging Face token; {LOG_IN}.")
+    try:
+        api = HfApi()
+        api.whoami()
+        yield api
+    except HfHubHTTPError as error:
+        refusal = REFUSALS.get(error.response.status_code, "The Hub refused to take '{repo}'.").format(repo=repo)
+        said = f" It said: {' '.join(error.server_message.split())}" if error.server_message else ""
+        raise PostlensError(refusal + said) from error
+    except (httpx.HTTPError, RuntimeError) as error:  # The client wraps a failed upload of a large file in the second.
+        raise PostlensError("The Hugging Face Hub cannot be reached, or the upload broke off; try again.") from error
+
+
+def upload(
+    api: HfApi, repo: str, kind: Literal["model", "space"], files: Files, public: bool, **settings: Any
+) -> Uploaded:
+    """One commit, so that the repo is never half-written. `settings` are for a repo that has to be made."""
+    try:
+        was_private, there = api.repo_info(repo, repo_type=kind).private, api.list_repo_files(repo, repo_type=kind)
+    except RepositoryNotFoundError:
+        api.create_repo(repo, repo_type=kind, private=not public, **settings)
+        was_private, there = not public, None
+    if not (public or was_private):
+        raise PostlensError(f"'{repo}' exists and is public; add --public to upload to it.")
+    if there and MARKS[kind] not in there and set(there) - {".gitattributes", CARD}:
+        raise PostlensError(f"'{repo}' holds something other than Postlens's files; choose another name.")
+    ours = tuple({f"{name.partition('/')[0]}/" for name in files})
+    stale = [CommitOperationDelete(name) for name in there or [] if name.startswith(ours) and name not in files]
+    changes: list[Any] = [*(CommitOperationAdd(*each) for each in files.items()), *stale]
+    commit = api.create_commit(repo, changes, commit_message="Upload with Postlens", repo_type=kind).oid
+    if public and was_private:
+        api.update_repo_settings(repo, repo_type=kind, private=False)
+    return Uploaded(commit, is_new=there is None)

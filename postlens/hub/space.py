@@ -1,0 +1,158 @@
+"""The app as a Hugging Face Space: which files go, and getting them to run."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from importlib.resources import files as package_files
+from pathlib import Path
+from typing import Self
+
+import yaml
+from huggingface_hub import HfApi, SpaceHardware, SpaceStage
+
+from postlens.detectors.checkpoint import FILES, Checkpoint
+from postlens.errors import PostlensError
+from postlens.files import assets, check_new_folder, replacing
+from postlens.hub.client import reaching
+from postlens.hub.publishing import Files, check_name, hub_session, upload
+
+log = logging.getLogger(__name__)
+ZERO_GPU = "zero-a10g"
+PYTHON = "3.12.12"  # one that ZeroGPU offers
+PACKAGES = ("postlens", "bsean", "mfffnd")
+CODE = (
+    "**/*.py",
+    "ui/static/*.css",
+    "ui/static/*.js",
+    "views/static/*.css",
+    "views/static/*.js",
+    "views/templates/*.html",
+)
+CHECKPOINTS = ("bsean-plus", "bsean-reddit", "bsean-twitter", "mfffnd-reddit", "mfffnd-twitter")
+ASSETS = (
+    *(f"checkpoints/{name}/{file}" for name in CHECKPOINTS for file in FILES),
+    *(f"cases/{file}" for file in ("answers.json", "deck.yaml", "made-up.yaml", "papers.yaml")),
+    *("index/index.json", "index/keypoints.npz", "results/results.json", "captions.jsonl", "mediaeval2016.csv"),
+)
+PRELOADED = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")  # at build time
+SETTLING_SECONDS, BUILD_SECONDS, LOG_LINES = 10, 45 * 60, 30
+
+APP = '''"""The entry point of this Space."""
+
+import sys
+
+from postlens.cli import main
+
+if __name__ == "__main__":
+    sys.argv[1:1] = {arguments!r}
+    main()
+'''
+ABOUT = """
+# Postlens
+
+Drop in a social-media post, text and image, and see what multimodal fake-news detectors make of it, why, and how far
+to trust them. They find patterns; they do not check facts. Each folder in `assets/checkpoints` has a model card with
+figures, limits and the credits for its data.
+"""
+
+
+@dataclass(frozen=True)
+class Plan:
+    space: str
+    public: bool
+    hardware: str | None  # `None` asks a new Space for ZeroGPU, and leaves an old one as it is
+    extra: Sequence[str]
+    files: Files
+
+    @classmethod
+    def of(cls, space: str, public: bool, extra: Sequence[str], hardware: str | None) -> Self:
+        check_name(space)
+        if hardware and hardware not in list(SpaceHardware):
+            raise PostlensError(f"There is no hardware '{hardware}'; choose from {', '.join(SpaceHardware)}.")
+        for reference in extra:
+            if Path(reference).exists():
+                raise PostlensError(
+                    f"A Space cannot reach the folder '{reference}'; `postlens publish --public` it first."
+                )
+            check_name(reference.partition("@")[0])
+        arguments = ["app", "--no-browser", *(f"--checkpoint={reference}" for reference in extra)]
+        written = {"README.md": _readme().encode(), "app.py": APP.format(arguments=arguments).encode()}
+        return cls(space, public, hardware, extra, written | dict(_listed_files()))
+
+    def __str__(self) -> str:
+        return f"the {'public' if self.public else 'private'} Space '{self.space}', on {self.hardware or 'ZeroGPU'}"
+
+    def write(self, out: Path) -> None:
+        check_new_folder(out)
+        with replacing(out.resolve()) as folder:
+            for name, content in self.files.items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(content if isinstance(content, bytes) else content.read_bytes())
+
+
+def deploy(plan: Plan) -> str:
+    """Returns the address of the running Space."""
+    with hub_session(plan.space) as api:
+        for reference in plan.extra:
+            _check_public(api, reference)
+        hardware = SpaceHardware(plan.hardware or ZERO_GPU)
+        uploaded = upload(
+            api, plan.space, "space", plan.files, plan.public, space_sdk="gradio", space_hardware=hardware
+        )
+        if plan.hardware and not uploaded.is_new:
+            api.request_space_hardware(plan.space, hardware)
+        log.info("Uploaded %d files. Waiting for the build, which takes some minutes.", len(plan.files))
+        _await_build(api, plan.space)
+        return f"{api.endpoint}/spaces/{plan.space}"
+
+
+def _check_public(api: HfApi, reference: str) -> None:
+    repo = reference.partition("@")[0]
+    with reaching(repo):
+        if api.model_info(repo).private:
+            raise PostlensError(f"'{repo}' is private, and the Space gets no token; publish it with --public.")
+    Checkpoint.open(reference)
+
+
+def _await_build(api: HfApi, space: str) -> None:
+    # Just after a commit, the Hub may still report the stage from before it.
+    before, settled = api.get_space_runtime(space).stage, time.monotonic() + SETTLING_SECONDS
+    while time.monotonic() < settled and "BUILDING" not in before and api.get_space_runtime(space).stage == before:
+        time.sleep(1)
+    try:
+        stage = api.wait_for_space(space, timeout=BUILD_SECONDS, poll_interval=2).stage
+    except TimeoutError as error:
+        raise PostlensError(f"The Space is still building; watch it at {api.endpoint}/spaces/{space}.") from error
+    if stage != SpaceStage.RUNNING:
+        lines = deque(api.fetch_space_logs(space, build=stage != SpaceStage.RUNTIME_ERROR), LOG_LINES)
+        raise PostlensError("\n".join([f"The Space stopped at {stage}. Its log ends:", *map(str.rstrip, lines)]))
+
+
+def _listed_files() -> Iterator[tuple[str, Path]]:
+    """The same from a clone and from a wheel. Nothing goes just because it lies in one of our folders."""
+    for package in PACKAGES:
+        root = Path(str(package_files(package)))
+        for path in sorted(path for pattern in CODE for path in root.glob(pattern) if not path.is_symlink()):
+            yield f"{package}/{path.relative_to(root).as_posix()}", path
+    yield from ((f"assets/{name}", assets() / name) for name in ASSETS)
+    yield from ((name, assets().parent / name) for name in ("requirements.txt", "LICENSE"))
+
+
+def _readme() -> str:
+    backbones = Checkpoint.open().config.distinct_backbones
+    settings = {
+        "title": "Postlens",
+        "emoji": "🔍",
+        "short_description": "What fake-news detectors make of a post, and why",
+        "sdk": "gradio",
+        "sdk_version": version("gradio"),
+        "python_version": PYTHON,
+        "app_file": "app.py",
+        "license": "mit",
+        "models": [backbone.id for backbone in backbones],
+        "preload_from_hub": [f"{each.id} {','.join(PRELOADED)} {each.revision}" for each in backbones],
+    }
+    return f"---\n{yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)}---\n{ABOUT}"

@@ -1,0 +1,61 @@
+"""A post's own words among the lines of a screen, without names, times and counters."""
+
+from itertools import zip_longest
+
+import regex
+
+from postlens.photos.ocr import Line, joined
+
+TIME = r"(?<![\d$€£.,])(?:[01]?\d|2[0-3]):[0-5]\d\s*(?:[AP]\.?M\.?)?"
+MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
+# After a dot, any short unit counts. OCR often drops the dot, and then only X's English ones do.
+AGE = rf"[·•]\s*(?:\d{{1,2}}\s?\p{{L}}{{1,4}}\b|[\d/.]{{6,10}})|\d{{1,2}}[smhd]\b|{MONTH}\s*\d{{1,2}}"
+BUTTONS = (
+    r"views?|likes?|re(?:posts?|tweets?)|quotes?|bookmarks?|repl(?:y|ies)|comments?|shares?|follow(?:ing)?|subscribe"
+    r"|forwarded(?: many times)?|today|yesterday|online|edited|(?:translate )?(?:post|tweet)|show more|message"
+)
+BUTTON = regex.compile(rf"(?i)(?:{BUTTONS})|replying to\s*@.*")
+# A line of nothing but times, dates, counters, icons and the words on buttons.
+FURNITURE = regex.compile(rf"(?i)(?:(?>{TIME}|(?:{BUTTONS})\b|{MONTH}(?=\s*\d)|[\d.,]+[KM]?)|\W|\b[a-z]\b)*+")
+# The line that names the author: in a timeline with the post's age and perhaps an icon, on its own page without.
+DATED_HEADER = regex.compile(rf"(?i)@\w+\b\W*?(?:{AGE}).{{0,8}}$")
+PLAIN_HEADER = regex.compile(r"^(?:\S+\s+){0,4}@\w+\W*$")
+HANDLE = regex.compile(r"@\w+")
+ENDS_IN_TIME = regex.compile(rf"(?i)\s*{TIME}[\s✓✔√/]*$")
+
+
+def is_interface(line: Line) -> bool:
+    return bool(FURNITURE.fullmatch(line.text) or HANDLE.fullmatch(line.text) or DATED_HEADER.search(line.text))
+
+
+def post_text(above: list[Line], below: list[Line], photo_bottom: float = 1) -> str:
+    """X puts the text above the photo, under a header. Messengers put a name there, and the text below."""
+    lines = [line for line in above if not BUTTON.fullmatch(line.text)]
+    dated, plain = ([line for line in lines if each.search(line.text)] for each in (DATED_HEADER, PLAIN_HEADER))
+    # The nearest post of a timeline; else the first handle, since later ones are mentions.
+    if headers := dated[-1:] or plain[:1]:
+        body = _until_time([line for line in lines if line.middle > headers[0].bottom])
+        return joined(body) or _caption([line for line in below if not is_interface(line)], photo_bottom)
+    words = joined([line for line in above if not is_interface(line)])
+    return _caption(below, photo_bottom) or (words if not below else "")
+
+
+def _until_time(lines: list[Line]) -> list[Line]:
+    """Up to the line with the post's time and counters."""
+    ends = (place for place, line in enumerate(lines) if regex.search(TIME, line.text) and is_interface(line))
+    return lines[: next(ends, None)]
+
+
+def _caption(lines: list[Line], edge: float) -> str:
+    """The lines under the photo, up to a gap or the time that closes the message."""
+    parts = []
+    for line, following in zip_longest(lines, lines[1:]):
+        if line.top - edge > 2.5 * line.height:
+            break
+        goes_on = following and following.text[0].islower()
+        if not goes_on and (ENDS_IN_TIME.search(line.text) or is_interface(line)):
+            parts += [] if is_interface(line) else [ENDS_IN_TIME.sub("", line.text)]
+            break
+        parts.append(line.text)
+        edge = line.bottom
+    return " ".join(parts)

@@ -1,0 +1,66 @@
+"""A data set's posts beside what checkpoints make of them."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from postlens.data.dataset import Dataset, Example, Split
+from postlens.detectors.library import Library
+from postlens.evaluation.scoring import score
+from postlens.evaluation.wording import parts_by_source
+from postlens.post import Label
+from postlens.progress import Progress, unreported
+
+MAX_SCORED = 500
+SHOWN = {
+    "all": "All posts",
+    "right": "Where it is right",
+    "wrong": "Where it is wrong",
+    "disagree": "Where the two disagree",
+}
+
+
+class Browsed(NamedTuple):
+    place: int  # among the data set's examples
+    example: Example
+    p_fake: dict[str, float]  # by checkpoint, where it has scored the post
+    in_training: bool
+
+
+class Browser:
+    def __init__(self, library: Library, dataset: Dataset) -> None:
+        self.library, self.dataset = library, dataset
+        self._scores: dict[str, dict[str | None, float]] = {}
+
+    @property
+    def events(self) -> list[str]:
+        return sorted({example.event for example in self.dataset.examples} - {""})
+
+    def posts(self, first: str, second: str, event: str, shown: str, progress: Progress = unreported) -> list[Browsed]:
+        """One post of each image file comes first, or a page would be the retweets of one."""
+        scores = {name: self.scores(name, progress) for name in (first, second) if name}
+        files, repeats, listed = self.library.checkpoints[first].training_files, Counter[str](), []
+        for place, example in enumerate(self.dataset.examples):
+            p_fake = {name: each[example.post.id] for name, each in scores.items() if example.post.id in each}
+            right = [(p >= 0.5) == (example.label == Label.FAKE) for p in p_fake.values()]
+            kept = {
+                "all": True,
+                "right": first in p_fake and right[0],
+                "wrong": first in p_fake and not right[0],
+                "disagree": len(set(right)) == 2,
+            }
+            if kept[shown] and event in ("", example.event):
+                sha256 = example.post.photo.sha256
+                repeats[sha256] += 1
+                listed.append((repeats[sha256], Browsed(place, example, p_fake, sha256 in files)))
+        return [each for _, each in sorted(listed, key=lambda pair: pair[0])]
+
+    def scores(self, name: str, progress: Progress) -> dict[str | None, float]:
+        """The stored predictions of held-out posts or, for other data, the first posts scored afresh."""
+        if name not in self._scores:
+            checkpoint = self.library.checkpoints[name]
+            table = parts_by_source(checkpoint, checkpoint.predictions).get(self.dataset.source.name)
+            if table is None or not self.dataset.source.credit:  # Two tables may share a name and no post.
+                examples = self.dataset.split(Split.TEST) or self.dataset.examples
+                table = score(self.library.detector(name), examples[:MAX_SCORED], progress)
+            self._scores[name] = dict(zip(table.id, table.p_fake, strict=True))
+        return self._scores[name]

@@ -1,0 +1,191 @@
+"""The cases and the quiz's deck. Real posts ship as ids, and come to life when MediaEval is at hand."""
+
+import html
+import json
+import threading
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import regex
+import yaml
+
+from postlens.data import mediaeval, read_dataset
+from postlens.data.dataset import Dataset, Example
+from postlens.data.fetch import UPSTREAM, fetch_mediaeval, read_manifest
+from postlens.data.table import entries, label_of
+from postlens.detectors.checkpoint import DEFAULT
+from postlens.detectors.prediction import Prediction, Verdict
+from postlens.encoders.preprocessing import LINK, MENTION, RETWEET
+from postlens.errors import PostlensError
+from postlens.files import assets, cache_folder
+from postlens.post import Label, Photo, Post
+from postlens.progress import Progress, unreported
+from postlens.teaching.examples import EXAMPLES, example_photo
+
+ANSWERS = "answers.json"
+EXAMPLE_ORDER = (0, 7, 5, 2, 1, 6, 3, 4)  # so that a photo's two posts stand apart
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    post: Post
+    label: Label | None
+    lesson: str = ""  # or what the photo really shows
+    source: str = ""
+    paper: str = ""  # the result that BSEAN's paper reports
+    made_up: bool = False
+
+    @property
+    def shown_text(self) -> str:
+        """Without the links and the people's handles, which no model reads either."""
+        return regex.sub(f"{LINK}|http:/…|{RETWEET}|{MENTION}", "", html.unescape(self.post.text)).strip()
+
+
+class Answer(NamedTuple):
+    prediction: Prediction
+    regions: np.ndarray
+
+
+class Casebook:
+    def __init__(
+        self,
+        dataset: Dataset | None = None,
+        own: Path | None = None,
+        fake_label: str | None = None,
+        mirror: str = UPSTREAM,
+    ) -> None:
+        """`own` is a teacher's table of cases."""
+        self.given, self.mirror = dataset, mirror
+        self.own = list(_own_cases(own, fake_label).values()) if own else []
+        self._lock = threading.Lock()
+
+    @cached_property
+    def made_up(self) -> list[Case]:
+        return [
+            Case(
+                each["id"], Post(each["text"], _made_up_photo(each)), Label(each["label"]), each["lesson"], made_up=True
+            )
+            for each in shipped("made-up")
+        ]
+
+    @property
+    def papers(self) -> list[Case]:
+        return self._real("papers")
+
+    @property
+    def deck(self) -> list[Case]:
+        return self._real("deck")
+
+    @property
+    def quiz(self) -> list[Case]:
+        return self.deck if self.is_whole else self.examples
+
+    @property
+    def is_whole(self) -> bool:
+        """A fetch that broke off leaves only some of the real posts."""
+        return len(self.deck) == len(shipped("deck"))
+
+    @cached_property
+    def examples(self) -> list[Case]:
+        return [
+            Case(
+                f"example-{place + 1}",
+                EXAMPLES[place].post(),
+                Label.REAL if EXAMPLES[place].true else Label.FAKE,
+                made_up=True,
+            )
+            for place in EXAMPLE_ORDER
+        ]
+
+    def find(self, id: str) -> Case:
+        for case in [*self.own, *self.papers, *self.deck, *self.made_up]:
+            if case.id == id:
+                return case
+        needs_data = id in {each.get("id", each["post"]) for each in shipped("papers") + shipped("deck")}
+        raise PostlensError(
+            "That case is a real post; fetch them on the Cases tab." if needs_data else "There is no such case."
+        )
+
+    def fetch(self, progress: Progress = unreported) -> None:
+        with self._lock:
+            missing = fetch_mediaeval(fetched_folder(), read_manifest(), self.mirror, progress).missing
+            for name in "_posts", "dataset":
+                vars(self).pop(name, None)
+        if not self.is_whole:
+            raise PostlensError(f"MediaEval's publishers lack {len(missing)} of its files, and so the real cases.")
+
+    @cached_property
+    def dataset(self) -> Dataset | None:
+        """What there is to browse."""
+        return self.given or (read_dataset(fetched_folder()) if _is_fetched() else None)
+
+    @cached_property
+    def _posts(self) -> dict[str | None, Example]:
+        given = self.given.examples if self.given and self.given.source == mediaeval.SOURCE else []
+        wanted = {each["post"] for each in shipped("papers") + shipped("deck")}
+        found = mediaeval.read(fetched_folder(), only=wanted).examples if _is_fetched() else []
+        return {example.post.id: example for example in found + given}
+
+    def _real(self, name: str) -> list[Case]:
+        return [
+            Case(
+                each.get("id", each["post"]),
+                example.post,
+                example.label,
+                each.get("lesson") or each.get("shows", ""),
+                each.get("source", ""),
+                each.get("paper", ""),
+            )
+            for each in shipped(name)
+            if (example := self._posts.get(each["post"]))
+        ]
+
+
+def fetched_folder() -> Path:
+    return cache_folder() / "mediaeval2016"
+
+
+@cache
+def shipped(name: str) -> list[dict[str, Any]]:
+    return yaml.safe_load((assets() / "cases" / f"{name}.yaml").read_bytes())
+
+
+def stored_answer(case: Case, checkpoint: str = DEFAULT) -> Answer:
+    """Computed by `benchmarks/case_answers.py`, so that a turn of the quiz needs no model."""
+    stored = _stored_answers()[case.id][checkpoint]
+    fields = stored["prediction"] | {"verdict": Verdict(stored["prediction"]["verdict"])}
+    return Answer(Prediction(**fields), np.array(stored["regions"]))
+
+
+def answered_by(case: Case) -> list[str]:
+    """The checkpoints whose answers to it are stored."""
+    return list(_stored_answers()[case.id])
+
+
+@cache
+def _stored_answers() -> dict[str, Any]:
+    return json.loads((assets() / "cases" / ANSWERS).read_bytes())
+
+
+def _is_fetched() -> bool:
+    return all((fetched_folder() / name).is_file() for name in (mediaeval.DEVELOPMENT, mediaeval.TEST))
+
+
+def _made_up_photo(entry: dict[str, Any]) -> Photo:
+    photo = Photo(example_photo(entry["image"]))
+    return photo.recompressed(entry["quality"]) if "quality" in entry else photo
+
+
+def _own_cases(table: Path, fake_label: str | None) -> dict[str, Case]:
+    cases: dict[str, Case] = {}
+    for entry in entries(table):
+        if entry.row.fault or not (entry.cell("text") and entry.image):
+            raise entry.error(entry.row.fault or "needs both a text and an image")
+        if (id := f"own-{entry.id}") in cases:
+            raise entry.error(f"repeats the id '{entry.id}'")
+        cases[id] = Case(id, Post(entry.cell("text"), entry.image), label_of(entry, fake_label), entry.cell("lesson"))
+    return cases

@@ -1,0 +1,94 @@
+"""Fitting the rules for `unsure`: the reference comes from the training posts, every limit from validation."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+import torch
+import torch.nn.functional as F
+from sklearn.cluster import MiniBatchKMeans
+from torch import Tensor
+
+from postlens.data.dataset import Example, by_source, labels_and_weights
+from postlens.data.sampling import pick_per_photo
+from postlens.detectors import outliers
+from postlens.detectors.abstention import AbstentionConfig, AbstentionRules
+from postlens.detectors.detector import Detector
+from postlens.detectors.outliers import OUTLIER_KINDS, PLAIN, TrainingReference
+from postlens.evaluation.scoring import batches_of
+from postlens.evaluation.stress import mismatch_auc, swapped_scores
+
+PROTOTYPES = 64
+MAX_PICTURES = 5000
+MIN_LANGUAGE_SHARE = 0.1
+EXTREME_QUANTILE = 0.99
+MIN_MISMATCH_AUC = 0.8  # Below this, deviation says too little about a mismatch to be given as a reason.
+MISSED_MISMATCHES = 0.1
+
+
+def fit_reference(detector: Detector, train: Sequence[Example]) -> TrainingReference:
+    one_each = pick_per_photo(train)
+    found = Counter(outliers.language(PLAIN.clean(example.post.text).text) for example in one_each)
+    least = min(MIN_LANGUAGE_SHARE * len(one_each), max(found.values()))
+    languages = sorted(name for name, count in found.items() if count >= least)
+    texts = (PLAIN.clean(example.post.text).text for example in train)
+    native = (
+        text for text in texts if outliers.language_log_odds(text, languages) <= OUTLIER_KINDS["language"].least_limit
+    )
+    sample = pick_per_photo(train, photos=MAX_PICTURES)
+    pictures = torch.stack([outliers.picture_vector(regions) for _, regions in _regions(detector, sample)])
+    centres = MiniBatchKMeans(min(PROTOTYPES, len(pictures)), random_state=0).fit(pictures.numpy()).cluster_centers_
+    return TrainingReference(languages, outliers.known_trigrams(native), F.normalize(torch.tensor(centres)).half())
+
+
+def fit_rules(
+    detector: Detector,
+    reference: TrainingReference,
+    validation: Sequence[Example],
+    scored: pd.DataFrame,
+    config: AbstentionConfig,
+) -> AbstentionRules:
+    """`scored` holds the calibrated answers for the validation posts."""
+    fake, weights = labels_and_weights(validation)
+    p_fake = scored.p_fake.to_numpy()
+    reals = [real for source in by_source(validation) if (real := source & ~fake).any()]
+    thresholds = [_above_quantile(p_fake[real], weights[real], 1 - config.false_alarms) for real in reals]
+    return AbstentionRules(
+        margin=config.margin,
+        false_alarms=config.false_alarms,
+        fake_from=max(0.5, *thresholds),
+        max_deviation=_max_deviation(detector, validation, scored),
+        languages=list(reference.languages),
+        limits=_limits(detector, reference, pick_per_photo(validation, posts=2)),
+    )
+
+
+def _limits(detector: Detector, reference: TrainingReference, validation: Sequence[Example]) -> dict[str, float]:
+    measured = pd.DataFrame(
+        reference.outlier_scores(each.post, regions) for each, regions in _regions(detector, validation)
+    )
+    native = measured[measured.language <= OUTLIER_KINDS["language"].least_limit]
+    median, extreme = ((native if len(native) else measured).quantile(share) for share in (0.5, EXTREME_QUANTILE))
+    return {
+        name: round(max(least, median[name] + headroom * (extreme[name] - median[name])), 4)
+        for name, (_, least, headroom) in OUTLIER_KINDS.items()
+    }
+
+
+def _max_deviation(detector: Detector, validation: Sequence[Example], scored: pd.DataFrame) -> float | None:
+    """That which nine in ten real texts exceed under another post's photo."""
+    if "deviation" not in scored or (swapped := swapped_scores(detector, validation)).empty:
+        return None
+    if not mismatch_auc(scored, swapped) >= MIN_MISMATCH_AUC:
+        return None
+    return float(swapped.deviation.quantile(MISSED_MISMATCHES))
+
+
+def _above_quantile(values: np.ndarray, weights: np.ndarray, share: float) -> float:
+    return min(float(np.quantile(values, share, weights=weights, method="inverted_cdf")) + 1e-4, 1)
+
+
+def _regions(detector: Detector, examples: Sequence[Example]) -> Iterator[tuple[Example, Tensor]]:
+    for batch in batches_of(examples):
+        yield from zip(batch, detector.features([example.post for example in batch])["regions"], strict=True)

@@ -1,0 +1,183 @@
+"""The folded sections under an answer. Each is filled on opening, and again for a new post while it is open."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+import gradio as gr
+from gradio.components import Component
+
+from postlens import views
+from postlens.detectors.library import Library
+from postlens.detectors.prediction import Prediction
+from postlens.detectors.spec import CAPTIONER
+from postlens.errors import PostlensError
+from postlens.explain.deletion import check_by_deletion
+from postlens.explain.explanation import explain
+from postlens.explain.methods import DEFAULT_METHOD, method_named, method_names
+from postlens.explain.what_if import Change, removable_words, what_if
+from postlens.photos.metadata import file_details
+from postlens.post import Photo
+from postlens.ui.analyse.visit import Analysis, Visit
+from postlens.ui.components import Updates, loading_messages, message, photo_input
+from postlens.ui.server.lanes import CAPTIONS, EXPLANATIONS, IMAGES, INSTANT, LATEST, SLOW
+from postlens.ui.server.zero_gpu import lend_for_caption
+
+
+class Fold(ABC):
+    title: str
+    lane = INSTANT
+    result: gr.HTML  # emptied as soon as another post is submitted
+
+    def __init__(self, library: Library, visit: gr.State, open_folds: gr.State, due: gr.State) -> None:
+        """`due` is set to the visitor's turn when there is a new answer and the fold is open."""
+        self.library, self.visit, self.due = library, visit, due
+        with gr.Accordion(self.title, open=False) as accordion:
+            outputs = self.lay_out()
+        opened = accordion.expand(lambda titles: titles.add(self.title), open_folds, **LATEST, **INSTANT)
+        accordion.collapse(lambda titles: titles.discard(self.title), open_folds, **LATEST, **INSTANT)
+        for event in opened.then, self.due.change:
+            event(self.refresh, visit, outputs, **LATEST, **self.lane)
+
+    @abstractmethod
+    def lay_out(self) -> Sequence[Component]:
+        """Make the components, and return those that `fill` changes."""
+
+    @abstractmethod
+    def fill(self, analysis: Analysis) -> Iterator[Updates]: ...
+
+    def refresh(self, visit: Visit) -> Iterator[Updates]:
+        analysis = visit.analysis if self.title in visit.open_folds else None
+        yield from visit.while_current(self.fill(analysis) if analysis else [gr.skip()])
+
+
+class CompareFold(Fold):
+    title = "Compare models"
+    lane = CAPTIONS
+
+    def lay_out(self) -> Sequence[Component]:
+        self.result = gr.HTML(padding=False, elem_id="comparison")
+        self.download = gr.Button("Download the missing models and run them", visible=False)
+        outputs = [self.result, self.download]
+        self.download.click(self.fill_all, self.visit, outputs, show_progress="hidden", **SLOW)
+        return outputs
+
+    def fill_all(self, visit: Visit) -> Iterator[Updates]:
+        yield from visit.while_current(self.fill(visit.current(), download=True))
+
+    def fill(self, analysis: Analysis, download: bool = False) -> Iterator[Updates]:
+        checkpoints = self.library.checkpoints
+        missing = {
+            name: size for name in checkpoints if not download and (size := self.library.megabytes_to_download(name))
+        }
+        results: dict[str, Prediction | str] = dict.fromkeys(checkpoints, "Working…")
+        results |= {name: f"Needs a download of {size:,} MB." for name, size in missing.items()}
+
+        def show(name: str, result: Prediction | str) -> Updates:
+            results[name] = result
+            return {
+                self.result: views.comparison(checkpoints, results),
+                self.download: gr.Button(visible=bool(missing)),
+            }
+
+        # Models that caption the photo go last, and each result is shown as it comes.
+        for name in sorted(checkpoints, key=lambda name: CAPTIONER in checkpoints[name].config.backbones):
+            if name not in missing:
+                try:
+                    yield from (show(name, text) for text, _ in loading_messages(self.library, name))
+                    lend_for_caption(self.library.detector(name), analysis.post)
+                    yield show(name, self.library.detector(name).predict(analysis.post, look_up=False))
+                except PostlensError as error:
+                    yield show(name, str(error))
+
+
+class WhatIfFold(Fold):
+    title = "What if"
+
+    def lay_out(self) -> Sequence[Component]:
+        with gr.Row():
+            with gr.Column():
+                self.words = gr.Dropdown(label="Remove words", multiselect=True, elem_id="without")
+                self.text = gr.Textbox(label="Swap the text for this one")
+                qualities = [("No", 0), ("Lightly (85)", 85), ("Clearly (50)", 50), ("Heavily (15)", 15)]
+                quality = gr.Radio(qualities, value=0, label="Recompress as a JPEG (quality)")
+            with gr.Column():
+                photo = photo_input("other-photo", label="Swap the photo for this one", height=220)
+        button = gr.Button("Show before and after")
+        self.result = gr.HTML(padding=False, elem_id="what-if")
+        button.click(self.compare, [self.visit, self.words, self.text, photo, quality], self.result, **CAPTIONS)
+        return [self.result, self.words]
+
+    def fill(self, analysis: Analysis) -> Iterator[Updates]:
+        yield {self.words: gr.update(choices=removable_words(analysis.post.text), value=[])}
+
+    def compare(
+        self, visit: Visit, words: list[str] | None, text: str | None, path: str | None, quality: int
+    ) -> Iterator[str]:
+        def result(analysis: Analysis) -> Iterator[str]:
+            change = Change(words or (), (text or "").strip(), Photo(path) if path else None, quality)
+            yield views.render("what_if", what_if=what_if(self.library.detector(analysis.model), analysis.post, change))
+
+        yield from visit.while_current(result(visit.current()))
+
+
+class InsideFold(Fold):
+    title = "Inside the model"
+    lane = EXPLANATIONS
+
+    def lay_out(self) -> Sequence[Component]:
+        self.result = gr.HTML(padding=False, elem_id="inside")
+        return [self.result]
+
+    def fill(self, analysis: Analysis) -> Iterator[Updates]:
+        detector = self.library.detector(analysis.model)
+        yield {self.result: views.inside(detector.checkpoint, explain(detector, analysis.post))}
+
+
+class CheckFold(Fold):
+    title = "Check the explanation, or try another method"
+
+    def lay_out(self) -> Sequence[Component]:
+        choices = [(method_label(name), name) for name in method_names()]
+        method = gr.Radio(choices, value=DEFAULT_METHOD, label="Method")
+        button = gr.Button("Run it, and check it by deletion")
+        self.result = gr.HTML(padding=False, elem_id="check")
+        button.click(self.check, [self.visit, method], self.result, **SLOW)
+        return [self.result]
+
+    def fill(self, analysis: Analysis) -> Iterator[Updates]:
+        yield {self.result: gr.skip()}
+
+    def check(self, visit: Visit, method: str, progress: gr.Progress = gr.Progress()) -> Iterator[str]:
+        def result(analysis: Analysis) -> Iterator[str]:
+            detector = self.library.detector(analysis.model)
+            explanation = explain(detector, analysis.post, method, lambda done: progress(done, "Explaining"))
+            deletions = check_by_deletion(detector, explanation, progress=lambda done: progress(done, "Deleting"))
+            yield views.check(deletions) + ("" if method == DEFAULT_METHOD else views.evidence(explanation))
+
+        yield from visit.while_current(result(visit.current()))
+
+
+def method_label(name: str) -> str:
+    method = method_named(name)
+    if name == DEFAULT_METHOD:
+        return f"{method.title}, as above"
+    return f"{method.title} (slow)" if method.slow else method.title
+
+
+def file_fold(photo: gr.Image) -> None:
+    """About the upload itself, so it needs no answer."""
+
+    def details(path: str | None, is_open: bool) -> str:
+        if not is_open:
+            return ""
+        try:
+            return views.render("file", details=file_details(Photo(path))) if path else message("Add an image first.")
+        except PostlensError as error:
+            return message(str(error), "error")
+
+    with gr.Accordion("File details", open=False) as accordion:
+        result = gr.HTML(padding=False, elem_id="file")
+    is_open = gr.State(False)
+    accordion.collapse(lambda: False, None, is_open, **LATEST, **INSTANT)
+    for event in accordion.expand(lambda: True, None, is_open, **LATEST, **INSTANT).then, photo.change:
+        event(details, [photo, is_open], result, **LATEST, **IMAGES)

@@ -1,0 +1,41 @@
+import json
+
+import pytest
+
+from postlens.evaluation.wording import figures_table
+from tests.made_up import write_table
+
+
+def test_evaluate_gives_the_model_cards_figures_with_or_without_the_data(postlens, detector, table):
+    folder = detector.checkpoint.folder
+    stored, fresh = (
+        json.loads(postlens("evaluate", "--checkpoint", folder, "--json", *data).out)
+        for data in ([], ["--data", table])
+    )
+    assert figures_table(stored) in (folder / "README.md").read_text(encoding="utf-8")
+    assert (fresh["split"], fresh["posts"], fresh["confusion"]) == ("test", 6, stored["confusion"])
+    for name in "accuracy", "macro_f1", "auc", "ece":
+        assert fresh[name] == pytest.approx(stored[name], abs=1e-4)
+
+
+def test_evaluate_splits_a_checkpoints_own_data_as_its_training_did(postlens, trained, table):
+    own = ["evaluate", "--checkpoint", trained("bsean", "split=photo"), "--json"]
+    stored, fresh = (json.loads(postlens(*own, *data).out)["per_event"] for data in ([], ["--data", table]))
+    assert stored == fresh
+    assert any(event.startswith("train") for event in fresh)
+
+
+def test_a_table_without_a_split_is_scored_whole(postlens, tiny, photo):
+    rows = [
+        {"text": text, "image": "photo.jpg", "label": label} for text, label in [("hoax", "fake"), ("report", "real")]
+    ]
+    summary = json.loads(postlens("evaluate", *tiny, "--data", write_table(photo.parent / "t.csv", rows), "--json").out)
+    assert (summary["split"], summary["posts"], summary["photos"]) == ("all", 2, 1)
+
+
+def test_stress_finds_that_retyping_moves_a_plain_reader_nowhere(postlens, tiny_checkpoints, table):
+    arguments = "stress", "--checkpoint", tiny_checkpoints["bsean-plus"], "--data", table
+    [result] = json.loads(postlens(*arguments, "--json").out).values()
+    assert (result["photos"], list(result["real_posts"])) == (6, ["own", "swapped", "other_event"])
+    assert [result["moved"][change] for change in ("upper_case", "punctuation", "link")] == [0, 0, 0]
+    assert f"auc {result['real_posts']['swapped']['deviation_auc']:.3f}" in postlens(*arguments).out

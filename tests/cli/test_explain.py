@@ -1,0 +1,25 @@
+import json
+
+import pytest
+
+from postlens import Detector, Post
+
+
+def test_explain_gives_words_regions_and_what_was_asked(postlens, tiny, tiny_checkpoints, photo):
+    text = "😀 hoax &amp; storm https://a.b"
+    result = json.loads(
+        postlens("explain", *tiny, "--text", text, "--image", photo, "--json", "--check", "--without", "hoax").out
+    )
+    assert [text[word["start"] : word["end"]] for word in result["words"]] == text.split()
+    assert [word["read"] for word in result["words"]] == [True] * 4 + [False]
+    assert [len(row) for row in result["regions"]] == [4] * 4
+    assert result["check"].keys() == {"words", "regions"}
+    edited = Detector.from_pretrained(tiny_checkpoints["bsean"]).predict(Post("😀 &amp; storm", photo))
+    assert result["what_if"][0]["p_fake"] == pytest.approx(edited.p_fake, abs=1e-5)
+
+
+def test_faithfulness_is_measured_on_validation_posts(postlens, tiny, table):
+    result = json.loads(postlens("faithfulness", *tiny, "--data", table, "--posts", 5, "--json").out)
+    assert result["posts"] == 5
+    assert result["words"]["beats_random"]
+    assert result["words"]["interval"][0] < result["words"]["advantage"] < result["words"]["interval"][1]

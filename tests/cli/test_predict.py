@@ -1,0 +1,44 @@
+import csv
+import json
+
+import pytest
+
+from postlens import Detector, PostlensError
+
+
+def test_a_table_gives_what_python_gives(postlens, detector, table, dataset):
+    result = postlens("predict", "--table", table, "--checkpoint", detector.checkpoint.folder, "--json")
+    printed = [json.loads(line) for line in result.out.splitlines()]
+    assert result.status == 0
+    assert printed[0].keys() >= {"id", "checkpoint", "verdict", "p_fake", "reasons", "signals", "seen_before"}
+    expected = {each.post.id: detector.predict(each.post).p_fake for each in dataset.examples}
+    assert {each["id"]: each["p_fake"] for each in printed} == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_bad_row_has_an_id_and_an_error_and_fails_the_run(postlens, tiny, mixed_table):
+    result = postlens("predict", "--table", mixed_table, *tiny, "--json")
+    good, bad, half = map(json.loads, result.out.splitlines())
+    assert result.status == 1
+    assert (good["id"], list(bad), half["verdict"], half["p_fake"]) == ("=1+1", ["id", "error"], "unsure", None)
+
+
+def test_results_open_in_a_spreadsheet_as_text(postlens, tiny, mixed_table, tmp_path):
+    postlens("predict", "--table", mixed_table, *tiny, "--out", tmp_path / "results.csv")
+    content = (tmp_path / "results.csv").read_text(encoding="utf-8")
+    rows = list(csv.DictReader(content.removeprefix("\ufeff").splitlines()))
+    assert content.startswith("\ufeff")
+    assert [row["id"] for row in rows] == ["'=1+1", "地震", "3"]
+    assert 0 < float(rows[0]["deviation"]) < 2
+
+
+def test_a_failure_halfway_leaves_the_old_results(postlens, tiny, table, tmp_path, monkeypatch):
+    def fail(detector, posts, *more):
+        if posts[0].id == "post-16":
+            raise PostlensError("The second batch failed.")
+        return predict_many(detector, posts, *more)
+
+    predict_many = Detector.predict_many
+    monkeypatch.setattr(Detector, "predict_many", fail)
+    (tmp_path / "results.csv").write_bytes(b"old")
+    assert "second batch" in postlens("predict", "--table", table, *tiny, "--out", tmp_path / "results.csv").status
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"results.csv": b"old"}

@@ -1,0 +1,91 @@
+"""The real checkpoints on their real backbones, which the first run downloads."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from postlens import Detector, Photo, Post
+from postlens.detectors.checkpoint import Checkpoint, shipped_names
+from postlens.evaluation.metrics import summarise
+from postlens.evaluation.wording import figures_table, parts_by_source
+from postlens.files import assets
+from postlens.teaching.examples import EXAMPLES
+from postlens.training.recipe import load_recipe
+
+FOLDERS = {"MediaEval 2016": "mediaeval2016", "Fakeddit": "fakeddit"}
+
+
+@pytest.fixture(scope="module", params=shipped_names())
+def shipped(request):
+    return Detector.from_pretrained(request.param)
+
+
+def test_the_card_holds_the_figures_of_the_stored_predictions(shipped):
+    card = (shipped.checkpoint.folder / "README.md").read_text(encoding="utf-8")
+    for _, scored in shipped.checkpoint.predictions.groupby("split"):
+        assert figures_table(summarise(scored)) in card
+
+
+def test_the_recipe_of_the_same_name_is_the_one_it_was_trained_with(shipped):
+    recipe, config = load_recipe(shipped.name), shipped.checkpoint.config
+    assert (recipe.backbones, recipe.preprocessing) == (config.backbones, config.preprocessing)
+    assert recipe.network.items() <= config.network.items()
+    assert recipe.training == type(recipe.training)(**config.learned.settings)
+
+
+def test_todays_code_gives_the_stored_predictions(shipped, real_set):
+    for source, scored in parts_by_source(shipped.checkpoint, shipped.checkpoint.predictions).items():
+        check_stored_predictions(shipped, real_set(FOLDERS[source]), scored)
+
+
+def check_stored_predictions(shipped, dataset, scored):
+    posts = {example.post.id: example.post for example in dataset.examples}
+    stored = scored.drop_duplicates("id", keep=False).sample(6, random_state=0)
+    fresh = shipped.predict_many([posts[id] for id in stored.id], look_up=False)
+    assert [each.logit for each in fresh] == pytest.approx(stored.logit.tolist(), abs=2e-3)
+    assert [each.verdict for each in fresh] == stored.verdict.tolist()
+
+
+def test_the_captioner_sees_a_cat():
+    prediction = Detector.from_pretrained("mfffnd-twitter").predict(EXAMPLES[-1].post(), look_up=False)
+    assert "cat" in prediction.signals["caption"].lower()
+
+
+def test_the_captioner_still_writes_the_shipped_captions(real_data):
+    photo = Photo(next((real_data / "mediaeval2016").rglob("fuji_lenticular_1.jpg")))
+    captioner = Detector.from_pretrained("mfffnd-twitter").model.captioner
+    [known] = captioner.captioned([Post(image=photo)], lambda _: pytest.fail("Its caption is not shipped."))
+    assert captioner.generate([photo]) == [known.caption]
+
+
+def test_the_shipped_checkpoints_fit_in_50_megabytes():
+    assert sum(path.stat().st_size for path in (assets() / "checkpoints").rglob("*")) < 50e6
+
+
+def predict_without_a_hub(**variables):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        variables["HF_ENDPOINT"] = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        arguments = ["predict", "--text", "Séisme 地震 😀", "--image", EXAMPLES[0].path, "--json"]
+        return subprocess.run(
+            [sys.executable, "-m", "postlens", *arguments], env=os.environ | variables, capture_output=True, timeout=300
+        )
+
+
+def test_a_later_start_needs_no_network_and_no_utf8_locale():
+    expected = Detector.from_pretrained().predict(Post("Séisme 地震 😀", EXAMPLES[0].path))
+    result = predict_without_a_hub(LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    assert json.loads(result.stdout)["p_fake"] == pytest.approx(expected.p_fake, abs=1e-5)
+    assert result.stderr == b""
+
+
+def test_an_unreachable_hub_gets_one_sentence(tmp_path):
+    result = predict_without_a_hub(HF_HUB_CACHE=str(tmp_path))
+    [sentence] = result.stderr.decode().splitlines()
+    assert (result.returncode, result.stdout) == (1, b"")
+    assert Checkpoint.open().config.backbones["text"].id in sentence
+    assert "cannot be reached" in sentence

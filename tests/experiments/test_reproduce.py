@@ -1,0 +1,112 @@
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from postlens import PostlensError, versions
+from postlens.data.dataset import Source
+from postlens.experiments import reproduce, rows
+from postlens.experiments.reproduce import Reproduction, predictions_file
+from postlens.experiments.results import best_baseline, read_results
+from postlens.experiments.tables import all_tables
+from postlens.training.recipe import load_recipe
+
+
+@pytest.fixture
+def tiny_recipes(recipes, tmp_path, monkeypatch):
+    """Copies of the tiny recipes stand in for the shipped ones."""
+    copies = {name: shutil.copy(path, tmp_path) for name, path in recipes.items()}
+    monkeypatch.setattr(rows, "load_recipe", lambda name, changes: load_recipe(copies[name], changes))
+    return copies
+
+
+@pytest.fixture
+def run(tiny_recipes, dataset, disk_cache, tmp_path):
+    def run(*names, datasets=(dataset,), seeds=1):
+        Reproduction(tmp_path / "results", disk_cache).run(datasets, names, seeds)
+        return read_results(tmp_path / "results")
+
+    return run
+
+
+def forbid_training(monkeypatch):
+    monkeypatch.setattr(reproduce, "split_dataset", lambda *_: pytest.fail("A finished run was scored again."))
+    monkeypatch.setattr(reproduce, "train_checkpoint", lambda *_, **__: pytest.fail("A finished run was run again."))
+
+
+def append(path, line):
+    with Path(path).open("a", encoding="utf-8") as file:
+        file.write(line)
+
+
+def test_a_reproduction_records_each_run_judges_the_claims_and_resumes(run, monkeypatch):
+    names = ["bsean", "larger-class", "tf-idf", "text-only", "concatenation", "clip-style", "bsean-without-sdc"]
+    results = run(*names, seeds=2)
+    accuracies = {(each["row"], each["seed"]): each["accuracy"] for each in results["runs"]}
+    assert [row for row, _ in accuracies] == ["bsean", *names, "bsean-without-sdc"]
+    assert (accuracies["larger-class", 0], accuracies["tf-idf", 0]) == (0.5, 1)
+    assert best_baseline(results, "posts.csv")["row"] == "tf-idf"
+    assert [claim["claim"] for claim in results["claims"]][:2] == ["SDC helps", "SDC halves ECE"]
+    forbid_training(monkeypatch)
+    assert run(*names, seeds=2) == results
+
+
+def test_a_row_trains_on_all_the_sets_together_and_is_scored_on_each(run, dataset, monkeypatch):
+    halves = [
+        replace(dataset, source=Source(name=name), examples=dataset.examples[start : start + 12])
+        for name, start in [("second", 0), ("first", 12)]
+    ]
+    results = run("bsean-plus", "*-gates", datasets=halves)
+    [table] = all_tables(results)
+    assert table.title == "Trained together on first / second, laptop recipe"
+    assert [row[0] for row in table.rows[1:]] == ["bsean-plus", "bsean-plus-without-gates"]
+    assert all(cell.count(" / ") == 1 and "n/a" not in cell for row in table.rows[1:] for cell in row[1:])
+    forbid_training(monkeypatch)
+    assert run("bsean-plus", "*-gates", datasets=halves) == results
+
+
+@pytest.mark.parametrize("cause", ["code", "recipe"])
+def test_a_stale_run_is_made_again_if_asked_for_and_otherwise_set_apart(run, tiny_recipes, monkeypatch, cause):
+    before = run("larger-class", "tf-idf")
+    if cause == "code":
+        monkeypatch.setattr(versions, "TRAINING", versions.TRAINING + 1)
+    else:
+        append(tiny_recipes["bsean"], "unsure: {margin: 0.2}\n")
+    after = run("larger-class")
+    assert after["runs"][0]["predictions"] != before["runs"][0]["predictions"]
+    assert [("outdated" in table.title, table.rows[1][0]) for table in all_tables(after)] == [
+        (False, "larger-class"),
+        (True, "tf-idf"),
+    ]
+    assert best_baseline(after, "posts.csv")["row"] == "larger-class"
+
+
+def test_results_of_older_code_read_as_outdated_before_any_rerun(run, tmp_path, monkeypatch):
+    run("larger-class")
+    monkeypatch.setattr(versions, "FEATURES", versions.FEATURES + 1)
+    assert [each["outdated"] for each in read_results(tmp_path / "results")["runs"]] == [True]
+
+
+def test_clip_style_is_keyed_on_the_encoders_that_it_reads(tiny_recipes, dataset):
+    def file(*overrides):
+        recipe = rows.ROWS["clip-style"].recipe(dataset.source, "laptop", overrides, seed=0)
+        return predictions_file("clip-style", recipe, dataset)
+
+    before = file()
+    assert file("preprocessing.max_tokens=9") == before != file("split=photo")
+    append(tiny_recipes["bsean-plus"], "preprocessing_for: {text: {lowercase: false}}\n")
+    assert file() != before
+
+
+def test_other_posts_under_the_same_name_are_refused(run, dataset):
+    run("larger-class")
+    with pytest.raises(PostlensError, match="holds results for other posts"):
+        run("larger-class", datasets=[replace(dataset, examples=dataset.examples[1:])])
+
+
+@pytest.mark.parametrize(("content", "cause"), [('{"format_version": 9}', "newer Postlens"), ("[", "is damaged")])
+def test_a_newer_or_damaged_file_is_refused(tmp_path, content, cause):
+    (tmp_path / "results.json").write_text(content, encoding="utf-8")
+    with pytest.raises(PostlensError, match=cause):
+        read_results(tmp_path)

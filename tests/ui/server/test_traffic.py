@@ -1,0 +1,12 @@
+from concurrent.futures import ThreadPoolExecutor, wait
+
+from postlens.ui.server.traffic import Traffic
+
+
+def test_slow_work_waits_for_a_verdict_and_then_goes_on():
+    traffic = Traffic()
+    with ThreadPoolExecutor() as pool:
+        with traffic.verdict():
+            slow = pool.submit(traffic.give_way)
+            assert not wait([slow], timeout=0.3).done
+        assert wait([slow], timeout=20).done

@@ -1,0 +1,40 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from postlens.data.fetch import Differences
+from postlens.teaching import cases
+
+
+@pytest.fixture
+def fetching(serve, shipped_library, real_data, tmp_path, monkeypatch):
+    """An app whose fetch copies our MediaEval."""
+
+    def fetch(out, *_):
+        shutil.copytree(real_data / "mediaeval2016", out)
+        return Differences()
+
+    monkeypatch.setattr(cases, "fetched_folder", lambda: tmp_path / "mediaeval2016")
+    monkeypatch.setattr(cases, "fetch_mediaeval", fetch)
+    return serve(shipped_library)
+
+
+def test_real_cases_lead_once_fetched_a_link_opens_one_and_browsing_takes_a_click(page, fetching):
+    page.goto(fetching)
+    page.get_by_role("tab", name="Cases").click()
+    expect(page.locator("#cases article")).to_have_count(6)
+    page.get_by_role("button", name="Fetch the real posts").click()
+    expect(page.locator("#cases article").first).to_contain_text("The paper's BSEAN: fake")
+    expect(page.locator("#cases article").nth(1)).to_contain_text("Its photo was in training")
+
+    page.get_by_role("button", name="Browse a data set").click()
+    expect(page.locator("#browsed img")).to_have_count(0)
+    page.get_by_role("button", name="I understand").click()
+    expect(page.locator("#browsed img")).to_have_count(24)
+
+    page.locator("#cases article").nth(2).get_by_role("link").click()
+    expect(page.locator("#answer")).to_contain_text("already circulating in 2015, about the Nepal earthquake")
+    expect(page.locator("#answer")).to_contain_text(
+        "514 photos of mediaeval2016, 2011 to 2016. No match proves nothing"
+    )
