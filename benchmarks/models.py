@@ -31,7 +31,12 @@ def verdicts(checkpoint: str | None) -> Rows:
         uploads = new_uploads(REPEATS)
         times = [(seconds(verdict, tuned, each), bare_seconds(plain, each.post())) for each in uploads]
         ours, bare = map(median, zip(*times, strict=True))
-        yield ratio(f"one verdict / its bare backbones ({tuned.name})", ours, bare, 0.6 if is_tuned(tuned) else 1.15)
+        yield ratio(
+            f"one verdict without the lookup / its bare backbones ({tuned.name})",
+            ours,
+            bare,
+            0.6 if is_tuned(tuned) else 1.15,
+        )
         if is_tuned(tuned):
             drift = np.abs([verdict(tuned, each) - verdict(plain, each) for each in uploads])
             yield row(f"mean change in probability from float32 ({tuned.name})", float(drift.mean()), 0.005)

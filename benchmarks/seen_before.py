@@ -1,14 +1,15 @@
 """How many edited copies the shipped index finds, and how many unrelated photos it matches.
 
-From the root of a clone: .venv/bin/python -m benchmarks.seen_before DATA [--tuning]
+From the root of a clone: .venv/bin/python -m benchmarks.seen_before DATA [--tuning] [--json]
 DATA holds mediaeval2016, fakeddit and sandy_same_photo.csv. The thresholds were set with --tuning, which takes other
 edits, and other photos on both sides.
 """
 
 import csv
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
@@ -16,6 +17,8 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 from postlens import Photo
 from postlens.data.dataset import images_by_stem
 from postlens.photos.index import shipped_index
+
+from .reporting import print_rows
 
 Edit = Callable[[Image.Image], Image.Image]
 
@@ -45,7 +48,7 @@ def banner(image: Image.Image) -> Image.Image:
 
 def meme(image: Image.Image) -> Image.Image:
     size = image.width // 10
-    style = {"fill": "white", "font_size": size, "stroke_width": size // 12 + 1, "stroke_fill": "black"}
+    style: dict[str, Any] = {"fill": "white", "font_size": size, "stroke_width": size // 12 + 1, "stroke_fill": "black"}
     ImageDraw.Draw(image).text((size / 2, 0), "HAPPENING NOW", **style)
     ImageDraw.Draw(image).text((size / 2, image.height - 1.3 * size), "SHARE THIS TODAY", **style)
     return image
@@ -75,25 +78,25 @@ def found(path: Path, edits: Iterable[Edit] = ()) -> set[str]:
     return {match["image_id"] for match in shipped_index().matches(Photo.from_image(image, "JPEG", quality=80))}
 
 
-def report(name: str, outcomes: list[bool]) -> None:
-    print(f"{name}: {sum(outcomes)} of {len(outcomes)} ({np.mean(outcomes):.1%})", flush=True)
+def tally(name: str, outcomes: list[bool]) -> dict[str, Any]:
+    return {"name": name, "found": sum(outcomes), "of": len(outcomes)}
 
 
-def main(data: Path, tuning: bool) -> None:
+def tallies(data: Path, tuning: bool) -> Iterator[dict[str, Any]]:
     known = images_by_stem(data / "mediaeval2016")
     originals = sorted(known)[tuning::2]
     for place, (name, edits) in enumerate((TUNING if tuning else HELD_OUT).items()):
-        report(name, [id in found(known[id], edits) for id in originals[place % 5 :: 5]])
+        yield tally(name, [id in found(known[id], edits) for id in originals[place % 5 :: 5]])
     unrelated = sorted(images_by_stem(data / "fakeddit").values())[tuning::2][: 200 if tuning else 400]
-    report("Unrelated photos that match", [bool(found(path)) for path in unrelated])
-    report("Unrelated photos with meme text that match", [bool(found(path, [meme])) for path in unrelated[:100]])
+    yield tally("Unrelated photos that match", [bool(found(path)) for path in unrelated])
+    yield tally("Unrelated photos with meme text that match", [bool(found(path, [meme])) for path in unrelated[:100]])
     if not tuning:
         with (data / "sandy_same_photo.csv").open(encoding="utf-8") as file:
             shows = {row["image_id"]: row["photo"] for row in csv.DictReader(file)}
         others = {id: {shows.get(other) for other in found(known[id]) - {id}} - {None} for id in shows}
-        report("Sandy files that find another file of their photo", [shows[id] in others[id] for id in shows])
-        report("Sandy files that find a file of another photo", [bool(others[id] - {shows[id]}) for id in shows])
+        yield tally("Sandy files that find another file of their photo", [shows[id] in others[id] for id in shows])
+        yield tally("Sandy files that find a file of another photo", [bool(others[id] - {shows[id]}) for id in shows])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), "--tuning" in sys.argv)
+    print_rows(tallies(Path(sys.argv[1]), "--tuning" in sys.argv), "{name}: {found} of {of}".format)

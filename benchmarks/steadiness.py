@@ -1,18 +1,21 @@
 """The app's memory and upload folder over 1,000 API requests, each with a new photo, from a new session every tenth.
 
-From the root of a clone: .venv/bin/python -m benchmarks.steadiness
+From the root of a clone: .venv/bin/python -m benchmarks.steadiness [--json]
 """
 
 import os
 import tempfile
+from collections.abc import Iterator
 
 import psutil
 
 from .measuring import new_uploads
+from .reporting import print_rows
 from .serving import running_app
 from .visitor import Visitor
 
-if __name__ == "__main__":
+
+def readings() -> Iterator[dict[str, float]]:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["GRADIO_TEMP_DIR"] = uploads = f"{folder}/uploads"
         with running_app() as address:
@@ -24,4 +27,8 @@ if __name__ == "__main__":
                 visitor.http.close()
                 if done % 100 == 0:
                     files = sum(len(names) for _, _, names in os.walk(uploads))
-                    print(f"{done} requests: {app.memory_info().rss / 1e6:.0f} MB, {files} uploads", flush=True)
+                    yield {"requests": done, "megabytes": app.memory_info().rss / 1e6, "uploads": files}
+
+
+if __name__ == "__main__":
+    print_rows(readings(), "{requests} requests: {megabytes:.0f} MB, {uploads} uploads".format)

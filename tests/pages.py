@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-HOSTILE = '<img src=x onerror="throw 1"> ![a](http://127.0.0.1:1/a.png) $x^{$ ${7*7} {{7*7}} `b` </script> 地震 😀'
+HOSTILE = '地震 😀 <img src=x onerror="throw 1"> ![a](http://127.0.0.1:1/a.png) $x^{$ ${7*7} {{7*7}} `b` </script>'
 
 
 def upload(page, data, name="photo.jpg", kind="image/jpeg"):

@@ -38,6 +38,7 @@ def train_checkpoint(recipe: Recipe, dataset: Dataset, out: Path, cache: DiskCac
     """`out` appears whole or not at all. The logs, and the state to resume from, go into a folder beside it."""
     out, settings = out.resolve(), recipe.training
     check_new_folder(out)
+    build_model(recipe.as_published())  # A mistaken setting fails now, before any download or slow work.
     run_folder = out.with_name(f"{out.name}.training")
     accelerator = make_accelerator(run_folder)
     if settings.batch_size % accelerator.num_processes:

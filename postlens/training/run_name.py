@@ -13,10 +13,9 @@ from postlens.versions import code_version
 
 def run_name(recipe: Recipe, dataset: Dataset) -> str:
     """Settings count whether they were written down or left to their defaults."""
-    recipe, start = recipe.pinned(), recipe.training.start_from
-    model = build_model(recipe.as_published())
+    model, start = build_model(recipe.as_published()), recipe.training.start_from
     shape = {
-        "recipe": recipe.model_dump(exclude={"network": True, "backbones": {"__all__": {"megabytes"}}}),
+        "recipe": recipe.pinned().model_dump(exclude={"network": True, "backbones": {"__all__": {"megabytes"}}}),
         "network": asdict(model.config),
         "start": start and Checkpoint.open(start).digest,
         "posts": dataset.digest(),

@@ -19,7 +19,8 @@ def test_bench_sets_our_time_against_the_baselines(postlens, tiny_checkpoints, m
     assert "tiny-bsean" in row["name"]
 
 
-def test_a_verdict_is_timed_against_its_bare_backbones(detector, monkeypatch):
+@pytest.mark.parametrize("architecture", ["bsean", "bsean-plus"])
+def test_a_verdict_is_timed_against_its_bare_backbones(tiny_checkpoints, monkeypatch, architecture):
     monkeypatch.setattr(models, "REPEATS", 2)
-    [row] = models.verdicts(str(detector.checkpoint.folder))
+    [row] = models.verdicts(str(tiny_checkpoints[architecture]))
     assert min(row["seconds"], row["baseline_seconds"]) > 0

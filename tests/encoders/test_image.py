@@ -28,7 +28,7 @@ def encoder_of(folder, architecture, size, **arguments):
         ("vit_tiny_patch16_224", VIT | {"class_token": False, "global_pool": "map"}),
         ("deit_tiny_distilled_patch16_224", VIT),
         ("test_resnet", {}),
-        ("test_mambaout", {}),
+        ("swin_tiny_patch4_window7_224", {"embed_dim": 6, "depths": [1] * 4, "num_heads": [1] * 4, "img_size": 128}),
     ],
     ids=["vit", "registers", "no class token", "two class tokens", "channels first", "channels last"],
 )

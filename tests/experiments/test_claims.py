@@ -29,7 +29,7 @@ def test_pairing_sees_a_small_steady_gain():
 
 
 @pytest.mark.parametrize(
-    ("wrong_without", "words"), [(110, "2.5 points higher (from 1.0"), (90, "2.5 points lower (from 4.")]
+    ("wrong_without", "words"), [(110, "2.5 points higher (from 1."), (90, "2.5 points lower (from 4.")]
 )
 def test_the_evidence_says_which_way_accuracy_went(wrong_without, words):
     claim = next(judge_claims({"bsean": [run(range(100))], "bsean-without-bmmn": [run(range(wrong_without))]}))

@@ -9,7 +9,7 @@ from postlens.explain.explanation import explain
 from postlens.explain.faithfulness import rank_correlations, with_random_weights
 from postlens.explain.methods import method_names
 from postlens.explain.subject import Subject
-from tests.made_up import encoded, picture
+from tests.made_up import WORDS, encoded, picture
 
 
 def test_integrated_gradients_add_up_and_report_progress(detector, post):
@@ -40,13 +40,19 @@ def test_every_word_has_an_attention_map_and_only_a_signed_one_goes_below_zero(d
         assert bool((each.weights < 0).any()) == each.signed == (each.name in ("BMMN", "Match"))
 
 
-def test_maps_owe_little_to_anything_but_the_trained_weights(detector, post):
-    post = replace(post, text="hoax storm over the city today people street night river photo report")
-    trained = explain(detector, post)
-    scrambled = (with_random_weights(Detector(detector.checkpoint), seed) for seed in range(8))
-    correlations = pd.DataFrame(rank_correlations(trained, explain(each, post)) for each in scrambled)
+def test_maps_owe_little_to_anything_but_the_networks_weights(detector, post):
+    post = replace(post, text=" ".join(WORDS))
+    trained, correlations = explain(detector, post), []
+    for seed in range(8):
+        scrambled = with_random_weights(Detector(detector.checkpoint), seed)
+        # Shuffling cannot reach BSEAN+'s cues, which are not trained, nor its single weight on the mismatch.
+        for name, values in scrambled.model.network.state_dict().items():
+            if name.endswith(("cue", "direct")):
+                values.zero_()
+        correlations.append(rank_correlations(trained, explain(scrambled, post)))
     assert rank_correlations(trained, explain(detector, post)) == pytest.approx({"words": 1, "regions": 1})
-    assert correlations.mean().max() < 0.4, correlations
+    assert pd.DataFrame(correlations).mean().max() < 0.3
+    assert pd.DataFrame(correlations).abs().mean().max() < 0.6
 
 
 def test_a_summed_up_texts_word_scores_what_the_answer_loses_without_it(tiny_checkpoints, post):

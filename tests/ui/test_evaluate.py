@@ -47,7 +47,7 @@ def test_two_checkpoints_are_paired_only_on_the_same_posts(tab):
 def test_a_figure_downloads_in_each_format(tab):
     tab.get_by_role("button", name="Save a figure for").click()
     for format, start in ("svg", b"<?xml"), ("png", b"\x89PNG"):
-        tab.get_by_label(format).check()
+        tab.get_by_role("radio", name=format).check()
         with tab.expect_download() as download:
             tab.get_by_role("button", name="Save the figure").click()
         assert download.value.suggested_filename == f"reliability.{format}"

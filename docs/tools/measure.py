@@ -1,0 +1,55 @@
+"""Run the commands behind the docs' figures, keep what they print in docs/measurements, and rewrite the tables.
+
+From the root of a clone: .venv/bin/python -m docs.tools.measure DATA [NAME]...
+DATA is the folder of the data sets. Without a NAME, everything is measured, which takes about an hour.
+"""
+
+import json
+import os
+import platform
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from docs.tools.tables import MEASUREMENTS, rewrite_pages
+
+AUDITED = ("mediaeval2016", "fakeddit", "weibo", "verite")
+EXPLAINED = ("bsean-plus", "bsean-twitter", "mfffnd-twitter")
+COMMANDS = {
+    **{f"audit-{data}": f"postlens data audit DATA/{data}" for data in AUDITED},
+    **{
+        f"faithfulness-{name}": f"postlens faithfulness --data DATA/mediaeval2016 --checkpoint {name}"
+        for name in EXPLAINED
+    },
+    "stress": "postlens stress --data DATA/fakeddit --data DATA/mediaeval2016",
+    "verite": "postlens evaluate --data DATA/verite",
+    "bench": "postlens bench",
+    "seen-before": "benchmarks.seen_before DATA",
+    "steadiness": "benchmarks.steadiness",
+    "training-memory": "benchmarks.training_memory",
+    "explanation-memory": "benchmarks.explanation_memory",
+}
+AUDIT_KEYS = ("data", "posts", "dropped", "class_balance", "image_files", "photos")  # The rest lists thousands of ids.
+
+
+def measure(name: str, data: str) -> None:
+    arguments = [word.replace("DATA", data) for word in COMMANDS[name].split()]
+    output = json.loads(subprocess.check_output([sys.executable, "-m", *arguments, "--json"]))
+    if name.startswith("audit"):
+        output = {key: output[key] for key in AUDIT_KEYS}
+    record = {"command": COMMANDS[name], "machine": machine(), "output": output}
+    (MEASUREMENTS / f"{name}.json").write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+
+
+def machine() -> str:
+    details = Path("/proc/cpuinfo").read_text(encoding="utf-8") if sys.platform == "linux" else ""
+    processor = found[1] if (found := re.search(r"model name\s*: (.*)", details)) else platform.processor()
+    return f"{os.cpu_count()} cores of {processor}, {'with' if 'avx512_bf16' in details else 'without'} bfloat16"
+
+
+if __name__ == "__main__":
+    data, *names = sys.argv[1:]
+    for name in names or COMMANDS:
+        measure(name, data)
+    rewrite_pages()

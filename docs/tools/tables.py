@@ -1,0 +1,270 @@
+"""Write every table of figures into the docs, from the shipped checkpoints, their results and docs/measurements.
+
+From the root of a clone: .venv/bin/python -m docs.tools.tables
+A page asks for a table with `<!-- NAME -->` and `<!-- end -->`, where NAME is a function of this file.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from postlens.detectors.checkpoint import DEFAULT, Checkpoint, shipped_names
+from postlens.evaluation.metrics import summarise
+from postlens.evaluation.wording import markdown_table, parts_by_source, ranged, short
+from postlens.experiments.results import read_results
+from postlens.experiments.tables import joint_tables, single_set_tables, tables_markdown
+
+DOCS = Path(__file__).parent.parent
+MEASUREMENTS = DOCS / "measurements"
+BLOCK = re.compile(r"^<!-- (\w+) -->\n.*?^<!-- end -->$", re.DOTALL | re.MULTILINE)
+TABLES: dict[str, Callable[[], str]] = {}
+
+Summary = dict[str, Any]
+
+
+def pages() -> list[Path]:
+    return [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+
+
+def with_current_tables(page: str) -> str:
+    return BLOCK.sub(lambda block: f"<!-- {block[1]} -->\n\n{TABLES[block[1]]()}\n\n<!-- end -->", page)
+
+
+def rewrite_pages() -> None:
+    for path in pages():
+        path.write_text(with_current_tables(path.read_text(encoding="utf-8")), encoding="utf-8")
+
+
+def table(make: Callable[[], str]) -> Callable[[], str]:
+    TABLES[make.__name__] = make
+    return make
+
+
+def measured(name: str, part: str = "output") -> Any:
+    return json.loads((MEASUREMENTS / f"{name}.json").read_bytes())[part]
+
+
+def all_measured(kind: str) -> list[Any]:
+    return [measured(path.stem) for path in sorted(MEASUREMENTS.glob(f"{kind}-*.json"))]
+
+
+@cache
+def summaries(name: str, split: str) -> dict[str, Summary]:
+    """By data set, as `postlens evaluate` gives them."""
+    checkpoint = Checkpoint.open(name)
+    scored = checkpoint.predictions[checkpoint.predictions.split == split]
+    return {source: summarise(part) for source, part in parts_by_source(checkpoint, scored).items()}
+
+
+def by_checkpoint(names: list[str], split: str, columns: dict[str, Callable[[Summary], str]]) -> str:
+    rows = [
+        [f"`{name}`", f"{summary['posts']:,} of {source}", *(cell(summary) for cell in columns.values())]
+        for name in names
+        for source, summary in summaries(name, split).items()
+    ]
+    return markdown_table([["Checkpoint", "Posts", *columns], *rows])
+
+
+def by_source(sources: dict[str, Any], rows: dict[str, Callable[[Any], str]]) -> str:
+    return markdown_table([["", *sources], *([title, *map(cell, sources.values())] for title, cell in rows.items())])
+
+
+def sentence(words: str) -> str:
+    return words[0].upper() + words[1:]
+
+
+def percents(shares: dict[str, float], *verdicts: str) -> str:
+    return " / ".join(f"{shares[verdict]:.0%}" for verdict in verdicts)
+
+
+@table
+def headline() -> str:
+    columns = {
+        "Accuracy (95% interval)": lambda each: ranged(each, "accuracy"),
+        "Counting each photo once": lambda each: short(each["per_photo"]["accuracy"]),
+        "Always one answer": lambda each: short(each["larger_class"]),
+    }
+    return by_checkpoint(shipped_names(), "test", columns)
+
+
+@table
+def papers_on_test() -> str:
+    columns = {
+        "Accuracy": lambda each: ranged(each, "accuracy"),
+        "AUC": lambda each: ranged(each, "auc"),
+        "ECE": lambda each: short(each["ece"]),
+        "Accuracy per photo": lambda each: ranged(each["per_photo"], "accuracy"),
+        "AUC per photo": lambda each: short(each["per_photo"]["auc"]),
+        "Probe's AUC per photo": lambda each: short(each["probe"]["per_photo"]["auc"]),
+    }
+    return by_checkpoint(shipped_names()[1:], "test", columns)
+
+
+@table
+def papers_on_validation() -> str:
+    columns = {
+        "Accuracy per photo": lambda each: short(each["per_photo"]["accuracy"]),
+        "Probe's accuracy": lambda each: short(each["probe"]["per_photo"]["accuracy"]),
+        "AUC per photo": lambda each: ranged(each["per_photo"], "auc"),
+        "Probe's AUC": lambda each: short(each["probe"]["per_photo"]["auc"]),
+        "Accuracy per post": lambda each: short(each["accuracy"]),
+    }
+    return by_checkpoint(shipped_names()[1:], "validation", columns)
+
+
+@table
+def default_on_test() -> str:
+    def accuracy_and_auc(figures: Summary) -> str:
+        return f"{short(figures['accuracy'])} / {short(figures['auc'])}"
+
+    rows = {
+        "Accuracy / AUC, every post": accuracy_and_auc,
+        "The same for a linear probe on its input": lambda each: accuracy_and_auc(each["probe"]),
+        "Accuracy / AUC, each photo counting once": lambda each: accuracy_and_auc(each["per_photo"]),
+        "Posts on which it gives a verdict": lambda each: f"{each['answered']:.0%}",
+        "Accuracy on those": lambda each: short(each["accuracy_when_answered"]),
+        "ECE, every post / each photo once": lambda each: f"{short(each['ece'])} / {short(each['per_photo']['ece'])}",
+        "Real posts called fake / called real": lambda each: percents(each["verdicts"]["real"], "fake", "real"),
+        "Fake posts called fake / called real": lambda each: percents(each["verdicts"]["fake"], "fake", "real"),
+    }
+    return by_source(summaries(DEFAULT, "test"), rows)
+
+
+@table
+def stress() -> str:
+    def mean(key: str, form: Callable[[float], str], *photos: str) -> Callable[[Summary], str]:
+        def cell(result: Summary) -> str:
+            means = result["real_posts"]
+            return " / ".join(form(means[each][key]) for each in photos) if means.keys() >= set(photos) else "n/a"
+
+        return cell
+
+    def moved(*changes: str) -> Callable[[Summary], str]:
+        return lambda result: f"{max(result['moved'][change] for change in changes):.1%}"
+
+    share = "{:.1%}".format
+    rows = {
+        "Real posts called real, with their own photo": mean("called_real", share, "own"),
+        "With another post's photo": mean("called_real", share, "swapped"),
+        "With a photo of another event": mean("called_real", share, "other_event"),
+        "AUC of deviation for another post's photo": mean("deviation_auc", short, "swapped"),
+        "For a photo of another event": mean("deviation_auc", short, "other_event"),
+        "Mean text gate, own photo / another's": mean("gate_text", short, "own", "swapped"),
+        "Mean image gate, own photo / another's": mean("gate_image", short, "own", "swapped"),
+        "Posts that move by over .1 when the photo is halved and saved at JPEG quality 70": moved("halved"),
+        "Under upper case, other punctuation or a trailing link": moved("upper_case", "punctuation", "link"),
+    }
+    return by_source(measured("stress"), rows)
+
+
+@table
+def verite() -> str:
+    result = measured("verite")
+    rows = [
+        [kind.capitalize(), str(each["posts"]), *(f"{share:.0%}" for share in each["verdicts"].values())]
+        for kind, each in result["per_event"].items()
+    ]
+    verdicts = markdown_table([["Kind", "Posts", "Called real", "Unsure", "Called fake"], *rows])
+    return f"{verdicts}\n\nIts AUC is {ranged(result, 'auc')}."
+
+
+@table
+def reproduced() -> str:
+    return tables_markdown(single_set_tables(read_results()))
+
+
+@table
+def ablations() -> str:
+    return tables_markdown(joint_tables(read_results()))
+
+
+@table
+def faithfulness() -> str:
+    rows = [
+        [
+            f"`{result['checkpoint']}`",
+            part.capitalize(),
+            f"{short(figures['advantage'])} ({' to '.join(map(short, figures['interval']))})",
+            f"{figures['posts_better']} of {result['posts']}",
+            f"{figures['correlation_with_random_weights']:.2f}",
+        ]
+        for result in all_measured("faithfulness")
+        for part, figures in ((part, result[part]) for part in ("words", "regions"))
+    ]
+    header = ["Checkpoint", "Deleted", "Advantage", "Posts where it is above zero", "Correlation with shuffled weights"]
+    return markdown_table([header, *rows])
+
+
+@table
+def seen_before() -> str:
+    rows = [[sentence(each["name"]), f"{each['found']} of {each['of']}"] for each in measured("seen-before")]
+    return markdown_table([["Query", "Matches"], *rows])
+
+
+@table
+def speed() -> str:
+    def seconds(row: Summary) -> str:
+        return f"{row['seconds']:.3g} s, against {row['baseline_seconds']:.3g} s" if "baseline_seconds" in row else ""
+
+    rows = [[sentence(row["name"]), f"{row['value']:.3g}", seconds(row)] for row in measured("bench")]
+    return f"{markdown_table([['What', 'Figure', 'Times'], *rows])}\n\nMeasured on {measured('bench', 'machine')}."
+
+
+@table
+def memory() -> str:
+    readings, [explaining] = measured("steadiness"), measured("explanation-memory")
+    rows = [
+        *(
+            [
+                f"The app after {each['requests']:,} API requests, with {each['uploads']} uploads on disk",
+                "steadiness",
+                each,
+            ]
+            for each in (readings[0], readings[len(readings) // 2 - 1], readings[-1])
+        ),
+        *(
+            [f"Training on {each['posts']:,} posts with tiny backbones, at its peak", "training_memory", each]
+            for each in measured("training-memory")
+        ),
+        [
+            "Integrated gradients on 20,000 characters with `bsean-twitter`, at its peak",
+            "explanation_memory",
+            explaining,
+        ],
+    ]
+    cells = [[what, f"{each['megabytes']:,.0f} MB", f"`benchmarks.{module}`"] for what, module, each in rows]
+    return markdown_table([["What", "Memory", "Module"], *cells])
+
+
+@table
+def data_sets() -> str:
+    def posts(audit: Summary, split: str) -> str:
+        return f"{sum(audit['class_balance'].get(split, {}).values()):,}"
+
+    rows = [
+        [
+            audit["data"],
+            *(posts(audit, split) for split in ("train", "validation", "test")),
+            *(f"{count:,}" for count in (audit["image_files"], audit["photos"], sum(audit["dropped"].values()))),
+        ]
+        for audit in all_measured("audit")
+    ]
+    header = ["Set", "Training posts", "Validation", "Test", "Image files", "Different photos", "Posts dropped"]
+    return markdown_table([header, *rows])
+
+
+@table
+def downloads() -> str:
+    users: dict[tuple[str, int], list[str]] = {}
+    for name in shipped_names():
+        for backbone in Checkpoint.open(name).config.distinct_backbones:
+            users.setdefault((backbone.id, backbone.megabytes), []).append(f"`{name}`")
+    rows = [[f"`{id}`", f"{megabytes:,} MB", ", ".join(names)] for (id, megabytes), names in users.items()]
+    return markdown_table([["Backbone", "Size", "Needed by"], *rows])
+
+
+if __name__ == "__main__":
+    rewrite_pages()
