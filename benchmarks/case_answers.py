@@ -8,6 +8,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
+from postlens.analysis import analyse
 from postlens.data import read_dataset
 from postlens.detectors.checkpoint import DEFAULT, Checkpoint
 from postlens.detectors.detector import Detector
@@ -23,5 +24,11 @@ if __name__ == "__main__":
         detector = Detector(Checkpoint.open(name), indexes=with_shipped())
         for case in cases:
             regions = explain(detector, case.post).regions.double().round(decimals=3).tolist()
-            answers[case.id][name] = {"prediction": detector.predict(case.post).to_dict(), "regions": regions}
+            answer = analyse(case.post, detector)
+            findings = [finding.to_dict() for finding in answer.findings]
+            answers[case.id][name] = {
+                "findings": findings,
+                "prediction": answer.prediction.to_dict(),
+                "regions": regions,
+            }
     (assets() / "cases" / ANSWERS).write_text(json.dumps(answers) + "\n", encoding="utf-8")

@@ -1,5 +1,6 @@
 """Posts that no cache has seen, and rows of results."""
 
+import io
 from collections.abc import Callable
 from itertools import count
 from time import perf_counter
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from postlens.post import Photo, Post
+from postlens.post import Post
 from postlens.teaching.examples import EXAMPLES
 
 SIZE = (640, 480)
@@ -22,16 +23,17 @@ class Upload(NamedTuple):
         return Post(self.text, self.image)
 
 
-def new_uploads(wanted: int) -> list[Upload]:
+def new_uploads(wanted: int, size: tuple[int, int] = SIZE) -> list[Upload]:
     """Each has its own crop of an example's photo, and its own order of that example's words."""
     uploads = []
     for _, number in zip(range(wanted), _numbers, strict=False):
         random, example = np.random.default_rng(number), EXAMPLES[number % len(EXAMPLES)].post()
         image = example.photo.upright()
         left, top, right, bottom = (random.uniform(0, 0.15, 4) * np.tile(image.size, 2)).tolist()
-        part = image.resize(SIZE, box=(left, top, image.width - right, image.height - bottom))
+        part = image.resize(size, box=(left, top, image.width - right, image.height - bottom))
         text = " ".join(random.permutation(example.text.split()))
-        uploads.append(Upload(text, Photo.from_image(part, "JPEG", quality=85).read_bytes()))
+        part.save(file := io.BytesIO(), "JPEG", quality=85)  # Not through `Photo`, which would keep it decoded.
+        uploads.append(Upload(text, file.getvalue()))
     return uploads
 
 

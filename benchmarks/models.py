@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from captum.attr import IntegratedGradients
 
-from postlens.analysis import predict_stream
+from postlens.analysis import analyse, analyse_rows
 from postlens.detectors.checkpoint import DEFAULT, Checkpoint
 from postlens.detectors.detector import Detector
 from postlens.encoders.base import collate
@@ -20,6 +20,7 @@ from postlens.post import Post
 from .measuring import Upload, new_uploads, ratio, row, seconds
 
 REPEATS, TABLE_POSTS = 24, 200
+PHOTO_SIZES = {"600 pixels": (600, 400), "12 megapixels": (4032, 3024)}
 
 Rows = Iterator[dict[str, Any]]
 
@@ -43,6 +44,21 @@ def verdicts(checkpoint: str | None) -> Rows:
             yield row(f"largest change in probability from float32 ({tuned.name})", float(drift.max()), 0.05)
 
 
+def answers(checkpoint: str | None) -> Rows:
+    """From the file's bytes, with no lookup on either side. Each side has its own posts, so that no cache helps."""
+    tuned, _ = warm_pair(checkpoint)
+
+    def answer(upload: Upload) -> None:
+        analyse(upload.post(), tuned, look_up=False)
+
+    answer(new_uploads(1)[0])
+    for name, size in PHOTO_SIZES.items():
+        pairs = (new_uploads(2, size) for _ in range(REPEATS // 2))
+        times = [(seconds(answer, first), seconds(verdict, tuned, second)) for first, second in pairs]
+        whole, alone = map(median, zip(*times, strict=True))
+        yield ratio(f"a whole answer / the verdict alone, on {name} ({tuned.name})", whole, alone, 1.6)
+
+
 def explanation(checkpoint: str | None) -> Rows:
     tuned, plain = warm_pair(checkpoint)
     first, *posts = (each.post() for each in new_uploads(6))
@@ -59,8 +75,8 @@ def explanation(checkpoint: str | None) -> Rows:
 def table(checkpoint: str | None) -> Rows:
     """Both sides look every photo up, and each has its own posts."""
     tuned, plain = warm_pair(checkpoint)
-    ours = seconds(deque, predict_stream(tuned, map(Upload.post, new_uploads(TABLE_POSTS))))
-    singly = seconds(deque, map(plain.predict, map(Upload.post, new_uploads(TABLE_POSTS))))
+    ours = seconds(deque, analyse_rows(tuned, map(Upload.post, new_uploads(TABLE_POSTS))))
+    singly = seconds(deque, (analyse(each.post(), plain) for each in new_uploads(TABLE_POSTS)))
     name, target = (
         f"rate of a table of {TABLE_POSTS} / one float32 call a post ({tuned.name})",
         2.5 if is_tuned(tuned) else 1.2,

@@ -9,6 +9,7 @@ from . import models, serving
 
 BENCHMARKS = {
     "verdict": models.verdicts,
+    "answer": models.answers,
     "explanation": models.explanation,
     "table": models.table,
     "edit": models.edited_text,

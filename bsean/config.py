@@ -6,7 +6,30 @@ Interaction = Literal["full", "none", "self-only", "cross-only", "self-cross"]
 
 @dataclass(frozen=True)
 class BSEANConfig:
-    """The defaults are those of Sec. 4.2, where it gives one."""
+    """The defaults are those of Sec. 4.2, where it gives one.
+
+    Attributes:
+        word_width: Of the text backbone's vectors.
+        region_width: Of the image backbone's vectors.
+        events: How many the event discriminator tells apart.
+        width: Of the space that words and regions share.
+        heads: Of each attention block.
+        kernel_sizes: The Text-CNN's windows, in words.
+        filters: For each window and group of layers.
+        feed_forward_width: Inside each attention block.
+        dropout: On the backbones' features and the fused vector.
+        lambda_vt: Weighs the loss of rebuilding the text (Eq. 6).
+        lambda_tv: Weighs that of rebuilding the image, and the gap between the two sides (Eq. 6).
+        lambda_entropy: Weighs the entropy of the mapping attention (Eq. 6).
+        lambda_event: Weighs the event adversary (Eq. 16).
+        lambda_modality: Weighs the modality adversary (Eq. 16).
+        modalities: What it reads. With one side alone, it has none of the four modules.
+        bmmn: Whether it maps each side to the other.
+        sie: Which attention the two sides go through.
+        sdc: Whether it gates the sides by their deviation.
+        fixed_gate: A constant in place of both gates.
+        dal: Whether it trains against the two adversaries.
+    """
 
     word_width: int = 768
     region_width: int = 768

@@ -31,6 +31,7 @@ class BSEAN(nn.Module):
     """Reads `words` (batch, words, 3, word_width), `word_mask` and `regions` (batch, regions, region_width)."""
 
     def __init__(self, config: BSEANConfig) -> None:
+        """`config` gives the sizes and the variant."""
         super().__init__()
         self.config = config
         both, width = config.modalities == "both", config.width
@@ -46,6 +47,7 @@ class BSEAN(nn.Module):
         self.classifier = nn.Linear(2 * width if both else width, 2)
 
     def forward(self, features: Mapping[str, Tensor]) -> BSEANOutput:
+        """`features` holds the three tensors named above."""
         if self.sie is None:
             only = self.read_text(features) if self.config.modalities == "text" else self.read_image(features)
             return BSEANOutput(self.classifier(only.mean()))
@@ -67,7 +69,7 @@ class BSEAN(nn.Module):
         return BSEANOutput(self.classifier(self.dropout(fused)), mapped, attention, gated, guesses)  # Eq. 14
 
     def loss(self, output: BSEANOutput, targets: Mapping[str, Tensor]) -> Tensor:
-        """Eq. 15 and 16, and Eq. 6. `targets` holds `label` (1 is fake) and `event`."""
+        """Eq. 15 and 16, and Eq. 6, of an `output` of `forward`. `targets` holds `label` (1 is fake) and `event`."""
         loss = F.cross_entropy(output.logits, targets["label"])
         if output.mapped:
             loss = loss + output.mapped.loss.mean()

@@ -10,7 +10,7 @@ GROUPS = 3
 
 
 def group_layers(layers: Sequence[Tensor]) -> Tensor:
-    """Sum the shallow, middle and deep thirds of BERT's layers (Eq. 2): (batch, words, 3, width)."""
+    """Sum the thirds of BERT's `layers`, each (batch, words, width), to (batch, words, 3, width) (Eq. 2)."""
     return torch.stack([third.sum(dim=0) for third in torch.stack(tuple(layers)).tensor_split(GROUPS)], dim=2)
 
 

@@ -4,7 +4,20 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class MFFFNDConfig:
-    """The defaults are those of Sec. 4.2."""
+    """The defaults are those of Sec. 4.2.
+
+    Attributes:
+        word_width: Of the text backbone's vectors.
+        region_width: Of the image backbone's vectors.
+        width: Of the space that the branches share.
+        heads: Of each attention block.
+        dropout: On each branch and on the fused vector.
+        text: Whether it has the branch of words.
+        space: Whether it has the branch of regions.
+        frequency: What reads the DCT spectra, if anything.
+        fusion: How the branches are joined.
+        semantic: Whether it sees the consistency of text and caption.
+    """
 
     word_width: int = 768
     region_width: int = 512

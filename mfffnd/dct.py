@@ -30,7 +30,10 @@ def aligned_crop(luminance: Tensor) -> Tensor:
 
 
 def dct_histograms(luminance: Tensor) -> Tensor:
-    """For each frequency, the share of blocks at each whole value from -250 to 249: (64, 500)."""
+    """For each frequency, the share of blocks at each whole value from -250 to 249: (64, 500).
+
+    `luminance` is (height, width), from 0 to 255, on the file's own pixel grid.
+    """
     # Some coefficients are exact halves, which rounding noise would send either way; the nudge settles them.
     bins = (block_dct(aligned_crop(luminance)) + 1e-6).round().long() + SAMPLES
     inside = (bins >= 0) & (bins < BINS)

@@ -32,6 +32,7 @@ class MFFFND(nn.Module):
     """
 
     def __init__(self, config: MFFFNDConfig) -> None:
+        """`config` gives the sizes and the variant."""
         super().__init__()
         self.config = config
         width, frequency = config.width, config.frequency
@@ -48,7 +49,7 @@ class MFFFND(nn.Module):
         self.classifier = nn.Linear(width + config.semantic, 2)
 
     def fit_statistics(self, batches: Iterable[Mapping[str, Tensor]]) -> None:
-        """Call once with the training features, before the first step."""
+        """Call once with the `batches` of training features, before the first step."""
         for features in batches:
             if self.read_spectra:
                 self.scale_spectra.observe(spectra(features["dct_histograms"]))
@@ -56,6 +57,7 @@ class MFFFND(nn.Module):
                 self.scale_consistency.observe(consistency(features))
 
     def forward(self, features: Mapping[str, Tensor]) -> MFFFNDOutput:
+        """`features` holds the tensors named above."""
         joint, *contexts = self.read_branches(features)
         for stage, context in zip(self.stages, contexts, strict=True):
             joint = stage(joint, context)  # Eq. 10, 11, then Eq. 12, 13
@@ -69,7 +71,7 @@ class MFFFND(nn.Module):
         return MFFFNDOutput(self.classifier(representation), cosine, attention)  # Eq. 18
 
     def loss(self, output: MFFFNDOutput, targets: Mapping[str, Tensor]) -> Tensor:
-        """Eq. 19. `targets` holds `label` (1 is fake)."""
+        """Eq. 19, of an `output` of `forward`. `targets` holds `label` (1 is fake)."""
         return F.cross_entropy(output.logits, targets["label"])
 
     def read_branches(self, features: Mapping[str, Tensor]) -> list[Sequence]:

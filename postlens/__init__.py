@@ -1,4 +1,4 @@
-"""Postlens shows what multimodal fake-news detectors make of a post, why, and how far to trust them."""
+"""Postlens says what is wrong with a post, what fake-news detectors make of it, and how far to trust them."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,13 +7,15 @@ from postlens.errors import PostlensError
 from postlens.post import Label, Photo, Post
 
 if TYPE_CHECKING:
+    from postlens.analysis import analyse, analyse_many
     from postlens.detectors.detector import Detector
 
-__all__ = ["Detector", "Label", "Photo", "Post", "PostlensError"]
+__all__ = ["Detector", "Label", "Photo", "Post", "PostlensError", "analyse", "analyse_many"]
+_HEAVY = {"Detector": "detectors.detector", "analyse": "analysis", "analyse_many": "analysis"}
 
 
 def __getattr__(name: str) -> Any:
     """Importing torch takes seconds, which `postlens --help` and a mistyped path should not cost."""
-    if name == "Detector":
-        return import_module("postlens.detectors.detector").Detector
+    if name in _HEAVY:
+        return getattr(import_module(f"postlens.{_HEAVY[name]}"), name)
     raise AttributeError(f"module 'postlens' has no attribute '{name}'")

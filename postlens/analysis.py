@@ -1,21 +1,95 @@
-"""The answers to many posts, as a stream in the input's order."""
+"""A post's whole answer: the one path of the page, the API, tables, the command line and Python."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import Any
 
 from tqdm import tqdm
 
+from postlens.checks import Context, Finding, Step
+from postlens.checks.next_steps import next_steps
+from postlens.checks.registry import run_checks
+from postlens.checks.summary import summary_of
 from postlens.data.table import BadRow
 from postlens.detectors.detector import Detector
+from postlens.detectors.prediction import Prediction
 from postlens.encoders.cache import BATCH
 from postlens.post import Post
 
 
-def predict_stream(
+@dataclass(frozen=True)
+class Analysis:
+    """
+    Attributes:
+        post: What was analysed.
+        findings: One from each check, warnings first. They enter no figure of the detector.
+        prediction: The detector's verdict.
+    """
+
+    post: Post
+    findings: list[Finding]
+    prediction: Prediction
+
+    @property
+    def summary(self) -> str:
+        """One sentence, from the strongest finding. With no warning, it says that the claim is unchecked."""
+        return summary_of(self.findings)
+
+    @property
+    def next_steps(self) -> list[Step]:
+        """What a reader can check next, with links that hold the post's own words."""
+        return next_steps(self.post, self.findings)
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `postlens predict --json` prints it."""
+        findings = [finding.to_dict() for finding in self.findings]
+        return self.prediction.to_dict() | {"summary": self.summary, "findings": findings}
+
+
+def analyse(post: Post, detector: Detector | None = None, look_up: bool = True) -> Analysis:
+    """Run every check on a post, and ask a detector. A text alone or a photo alone gets an answer too.
+
+    Args:
+        post: What to analyse.
+        detector: From `Detector.from_pretrained`, which also takes your own indexes; by default `bsean-plus`.
+        look_up: Whether to look the photo up in the detector's indexes.
+    """
+    return analyse_many([post], detector, look_up)[0]
+
+
+def analyse_many(posts: Sequence[Post], detector: Detector | None = None, look_up: bool = True) -> list[Analysis]:
+    """As `analyse`, but faster for each post.
+
+    Args:
+        posts: What to analyse. The answers come in their order.
+        detector: By default `bsean-plus`.
+        look_up: Whether to look the photos up in the detector's indexes.
+    """
+    detector, analyses = detector or _default_detector(), list[Analysis]()
+    indexes = detector.indexes if look_up else ()
+    # Batch by batch, so that the checks find the photos still decoded.
+    for batch in (posts[start : start + BATCH] for start in range(0, len(posts), BATCH)):
+        predictions = detector.predict_many(batch, look_up)
+        contexts = [
+            Context(post, indexes, prediction.seen_before, detector.cache, detector.model.precision)
+            for post, prediction in zip(batch, predictions, strict=True)
+        ]
+        analyses += map(Analysis, batch, run_checks(contexts), predictions)
+    return analyses
+
+
+def analyse_rows(
     detector: Detector, rows: Iterable[Post | BadRow], progress: bool = False, size: int = BATCH
 ) -> Iterator[dict[str, Any]]:
-    remaining = iter(tqdm(rows, "Predicting", unit="post", disable=not progress))
+    """A table of any length, as a stream in its order."""
+    remaining = iter(tqdm(rows, "Analysing", unit="post", disable=not progress))
     while batch := list(islice(remaining, size)):
-        predictions = iter(detector.predict_many([row for row in batch if isinstance(row, Post)]))
-        yield from (next(predictions).to_dict() if isinstance(row, Post) else row._asdict() for row in batch)
+        analyses = iter(analyse_many([row for row in batch if isinstance(row, Post)], detector))
+        yield from (next(analyses).to_dict() if isinstance(row, Post) else row._asdict() for row in batch)
+
+
+@cache
+def _default_detector() -> Detector:
+    return Detector.from_pretrained()

@@ -1,5 +1,6 @@
 """A post and its photo: the one place where an image is opened and limits are checked."""
 
+import datetime
 import hashlib
 import io
 import struct
@@ -11,20 +12,27 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import StrEnum
+from math import ceil
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import pillow_heif
 from cachetools import LRUCache, cached
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL.ImageFile import ImageFile as PillowFile
 
 from postlens.errors import PostlensError
+from postlens.header import Header, read_header
+from postlens.repair import without_bad_metadata
 
 MAX_IMAGE_BYTES = 30 * 2**20
 MAX_IMAGE_PIXELS = 120_000_000
 MAX_TEXT_CHARACTERS = 20_000
 UPRIGHT_SIDE = 1024
+# A JPEG this many times larger than is wanted is decoded at a fraction of its size. Smaller ones, such as all that the
+# shipped checkpoints learned from, are decoded whole.
+DRAFT_FROM = 3.5
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "HEIF", "TIFF", "BMP")
 
 pillow_heif.register_heif_opener()
@@ -76,35 +84,39 @@ class Photo:
 
     def upright(self, longest: int = UPRIGHT_SIDE) -> Image.Image:
         """The whole picture as a person sees it: sRGB, on white, the right way up, no side over `longest`."""
-        return _recent_upright(self).copy() if longest == UPRIGHT_SIDE else _upright(self, longest)
+        return _recent_view(self).image.copy() if longest == UPRIGHT_SIDE else _view(self, longest).image
+
+    @property
+    def header(self) -> Header:
+        """What the file holds beside its pixels."""
+        return _recent_view(self).header
 
     def luminance(self) -> Image.Image:
         """Brightness on the file's own pixel grid, where the traces of its compression line up."""
-        with self.decoded(draft="L") as image:
+        with self.opened() as image:
+            image.draft("L", None)  # which spares a JPEG the round trip through RGB
             return _on_white(_to_8_bits(image)).convert("L")
 
     def recompressed(self, quality: int) -> "Photo":
         """The file as it would be after one more save as a JPEG of a `quality` from 1 to 100."""
-        with self.decoded() as stored:
+        with self.opened() as stored:
             kept = {"exif": _orientation(stored), "icc_profile": stored.info.get("icc_profile")}
             return Photo.from_image(_on_white(_to_8_bits(stored)), "JPEG", quality=quality, **kept)
 
     @contextmanager
-    def decoded(self, draft: str | None = None) -> Iterator[Image.Image]:
-        """The first frame as stored. `draft` asks a JPEG for one mode without a round trip through RGB."""
+    def opened(self) -> Iterator[PillowFile]:
+        """The first frame as stored, not yet decoded. A failure to decode it within the block becomes a sentence."""
         too_large = f"{self.name} has more than the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels."
         try:
-            with Image.open(io.BytesIO(self.read_bytes()), formats=FORMATS) as image:
+            with Image.open(io.BytesIO(without_bad_metadata(self.read_bytes())), formats=FORMATS) as image:
                 if image.width * image.height > MAX_IMAGE_PIXELS:
                     raise PostlensError(too_large)
-                image.draft(draft, None)
-                image.load()
                 yield image
         except Image.DecompressionBombError as error:
             raise PostlensError(too_large) from error
         except UnidentifiedImageError as error:
             raise PostlensError(f"{self.name} is not a JPEG, PNG, WebP, GIF, AVIF, HEIC, TIFF or BMP image.") from error
-        except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, AttributeError) as error:
             raise PostlensError(f"{self.name} is damaged or incomplete.") from error
 
 
@@ -116,6 +128,7 @@ class Post:
     image: Photo | None
     caption: str | None
     id: str | None
+    date: str | None
 
     def __init__(
         self,
@@ -123,6 +136,7 @@ class Post:
         image: Photo | str | PathLike[str] | bytes | None = None,
         caption: str | None = None,
         id: str | None = None,
+        date: datetime.date | str | None = None,
     ) -> None:
         """
         Args:
@@ -130,6 +144,7 @@ class Post:
             image: A path, the file's bytes or a `Photo`.
             caption: A description of the image, which takes the captioner's place.
             id: Any name for the post, which its prediction repeats.
+            date: When it was posted, best written as 2027-01-31. Only the date check reads it.
 
         Raises:
             PostlensError: If the image cannot be read, or a part is past its limit.
@@ -140,7 +155,7 @@ class Post:
                     f"The {name} has {len(value):,} characters, more than the limit of {MAX_TEXT_CHARACTERS:,}."
                 )
         photo = image if image is None or isinstance(image, Photo) else Photo(image)
-        vars(self).update(text=text, image=photo, caption=caption, id=id)
+        vars(self).update(text=text, image=photo, caption=caption, id=id, date=str(date or "").strip() or None)
 
     @property
     def photo(self) -> Photo:
@@ -150,20 +165,31 @@ class Post:
         return self.image
 
 
+class _View(NamedTuple):
+    image: Image.Image
+    header: Header
+
+
 # By hash, so that the cache keeps no file's bytes alive.
 @cached(LRUCache(32), key=lambda photo: photo.sha256, lock=threading.Lock())
-def _recent_upright(photo: Photo) -> Image.Image:
-    return _upright(photo, UPRIGHT_SIDE)
+def _recent_view(photo: Photo) -> _View:
+    return _view(photo, UPRIGHT_SIDE)
 
 
-def _upright(photo: Photo, longest: int) -> Image.Image:
-    with photo.decoded() as stored:
+def _view(photo: Photo, longest: int) -> _View:
+    with photo.opened() as stored:
+        size = stored.size
+        if max(size) >= DRAFT_FROM * longest:
+            least = DRAFT_FROM / 4 * longest / max(size)
+            stored.draft(None, (ceil(least * size[0]), ceil(least * size[1])))
+        stored.load()
+        header = read_header(stored, size)
         image = _on_white(_to_8_bits(stored))
         image.thumbnail((longest, longest), Image.Resampling.LANCZOS)
         image = _to_srgb(image, stored.info.get("icc_profile"))
         image.info = {"exif": _orientation(stored).tobytes()}
     ImageOps.exif_transpose(image, in_place=True)
-    return image
+    return _View(image, header)
 
 
 def _orientation(image: Image.Image) -> Image.Exif:

@@ -11,6 +11,8 @@ import yaml
 from hypothesis import settings
 
 from postlens import Detector, Post
+from postlens.checks import fit_score
+from postlens.checks.fit_score import FitSettings
 from postlens.data import read_dataset
 from postlens.encoders.cache import DiskCache
 from postlens.files import cache_folder
@@ -18,7 +20,7 @@ from postlens.training.recipe import load_recipe
 from postlens.training.run import train_checkpoint
 from tests import made_up
 
-pytest_plugins = ["tests.command_line"]
+pytest_plugins = ["tests.command_line", "tests.elsewhere"]
 
 ARCHITECTURES = ["bsean", "mfffnd", "bsean-plus"]
 
@@ -95,6 +97,21 @@ def recipes(tmp_path_factory):
     for name, recipe in own.items():
         (folder / f"{name}.yaml").write_text(yaml.dump({"architecture": name} | common | recipe), encoding="utf-8")
     return {name: str(folder / f"{name}.yaml") for name in own}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def tiny_fit(recipes):
+    """The fit check on a tiny backbone, and never warning. Returns the function that gives the real settings."""
+    recipe, real = load_recipe(recipes["bsean-plus"]), fit_score.fit_settings
+    tiny = FitSettings(backbone=recipe.backbones["text"], preprocessing=recipe.preprocessing, thresholds={"en": -1})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(fit_score, "fit_settings", lambda: tiny)
+        yield real
+
+
+@pytest.fixture
+def real_fit(tiny_fit, monkeypatch):
+    monkeypatch.setattr(fit_score, "fit_settings", tiny_fit)
 
 
 @pytest.fixture(scope="session")

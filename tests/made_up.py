@@ -9,7 +9,7 @@ import numpy as np
 import timm
 import torch
 import transformers
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, PngImagePlugin
 from safetensors.torch import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
@@ -38,6 +38,27 @@ def rotated_by_exif(upright, format="JPEG"):
     exif = Image.Exif()
     exif[0x0112] = 6
     return encoded(upright.transpose(Image.Transpose.ROTATE_90), format, exif=exif, quality=95)
+
+
+def dated(image, taken):
+    exif = Image.Exif()
+    exif.get_ifd(0x8769)[0x9003] = taken
+    return encoded(image, "JPEG", exif=exif)
+
+
+def with_xmp(image, properties, format="JPEG"):
+    namespaces = 'xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:x="urn:x"'
+    packet = f"<x:xmpmeta {namespaces}><rdf:RDF><rdf:Description>{properties}</rdf:Description></rdf:RDF></x:xmpmeta>"
+    if format == "PNG":
+        return with_texts(image, {"XML:com.adobe.xmp": packet})
+    return encoded(image, format, xmp=packet.encode())
+
+
+def with_texts(image, texts, zip=False):
+    info = PngImagePlugin.PngInfo()
+    for keyword, text in texts.items():
+        info.add_text(keyword, text, zip)
+    return encoded(image, pnginfo=info)
 
 
 def labelled_rows(folder, count=36):

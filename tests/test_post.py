@@ -9,10 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms
+from PIL.JpegImagePlugin import JpegImageFile
 
 from postlens import Photo, Post, PostlensError
 from postlens.post import MAX_IMAGE_BYTES
-from tests.made_up import encoded, picture, rotated_by_exif
+from tests.made_up import dated, encoded, picture, rotated_by_exif, with_texts
 
 
 def halves():
@@ -93,6 +94,32 @@ def test_a_colour_profile_is_applied_and_a_broken_one_ignored():
 
 def test_an_animation_is_its_first_frame():
     assert_looks_like(encoded(halves(), "GIF", save_all=True, append_images=[Image.new("RGB", (96, 48))]), halves())
+
+
+def test_a_large_jpeg_is_decoded_once_at_a_quarter_of_its_size_and_looks_the_same(monkeypatch):
+    large, decoded = picture(0).resize((4032, 3024)), []
+    data = dated(large, "2017:08:31 11:20:45")
+    monkeypatch.setattr(JpegImageFile, "load_end", lambda image: decoded.append(image.size))
+    photo = Photo(data)
+    assert (photo.header.size, photo.header.exif[0x9003][:4]) == ((4032, 3024), "2017")
+    assert_looks_like(data, large.resize((1008, 756)))
+    assert decoded == [(1008, 756)]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda image: with_texts(image, {"workflow": "a" * 50_000_000}, zip=True),
+        lambda image: with_texts(image, {"Title": "intact"}).replace(b"intact", b"broken"),
+        lambda image: with_texts(image, dict.fromkeys(map(str, range(100)), "a" * 900_000), zip=True),
+        lambda image: with_texts(image, {"transparency": "hello", "interlace": "yes"}),
+        lambda image: with_texts(image, {"Title": "intact"}).replace(b"tEXt", b"caBX"),
+        lambda image: b"\xff\xd8\xff\xed\0\x16Photoshop 3.0\x008BIM\x04\x04" + encoded(image, "JPEG")[2:],
+    ],
+    ids=["huge", "wrong checksum", "many", "reserved name", "damaged manifest", "cut IPTC"],
+)
+def test_absurd_metadata_costs_no_photo(damage):
+    assert_looks_like(damage(halves()), halves())
 
 
 def pixel_bomb(side):

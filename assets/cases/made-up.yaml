@@ -1,18 +1,18 @@
 # Our own texts, over the photos that scikit-image ships. A test holds each lesson to the default detector's `verdict`.
 - id: match
-  lesson: "A match: text and photo fit, so the model finds no warning sign. That is not proof."
+  lesson: "A match: text and photo fit, so no check warns. That is not proof."
   image: rocket.jpg
   text: A Falcon 9 rocket stands on its launch pad at Cape Canaveral, Florida.
   label: real
   verdict: real
 - id: mismatch
-  lesson: "A mismatch: the photo has nothing to do with the text, and the model notices."
+  lesson: "A mismatch: the photo has nothing to do with the text, and the fit check says so."
   image: coffee.png
   text: Thousands flee as a volcano erupts over the capital.
   label: fake
   verdict: fake
 - id: false-claim
-  lesson: "A true photo under a false claim: everything fits, so the model lets it pass. It checks no facts."
+  lesson: "A true photo under a false claim: everything fits, so nothing warns. Postlens checks no facts."
   image: rocket.jpg
   text: Norway launched its first crewed rocket to the Moon from this pad last night.
   label: fake

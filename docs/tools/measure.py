@@ -13,8 +13,17 @@ import sys
 from pathlib import Path
 
 from docs.tools.tables import MEASUREMENTS, rewrite_pages
+from postlens.files import assets
 
 AUDITED = ("mediaeval2016", "fakeddit", "weibo", "verite")
+CHECKED = (
+    "fakeddit",
+    "fakeddit_more/posts.csv",
+    "mediaeval2016",
+    "pheme_news/posts.csv",
+    "verite",
+    "weibo_mfan/posts.csv",
+)
 EXPLAINED = ("bsean-plus", "bsean-twitter", "mfffnd-twitter")
 COMMANDS = {
     **{f"audit-{data}": f"postlens data audit DATA/{data}" for data in AUDITED},
@@ -24,6 +33,8 @@ COMMANDS = {
     },
     "stress": "postlens stress --data DATA/fakeddit --data DATA/mediaeval2016",
     "verite": "postlens evaluate --data DATA/verite",
+    "fit-thresholds": "benchmarks.fit_thresholds DATA",
+    "checks": "postlens checks " + " ".join(f"--data DATA/{data}" for data in CHECKED),
     "bench": "postlens bench",
     "seen-before": "benchmarks.seen_before DATA",
     "steadiness": "benchmarks.steadiness",
@@ -38,8 +49,10 @@ def measure(name: str, data: str) -> None:
     output = json.loads(subprocess.check_output([sys.executable, "-m", *arguments, "--json"]))
     if name.startswith("audit"):
         output = {key: output[key] for key in AUDIT_KEYS}
-    record = {"command": COMMANDS[name], "machine": machine(), "output": output}
-    (MEASUREMENTS / f"{name}.json").write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+    path, record = MEASUREMENTS / f"{name}.json", {"command": COMMANDS[name], "machine": machine(), "output": output}
+    if name == "checks":  # The app shows these, so they ship.
+        path, record = assets() / "results" / "checks.json", output
+    path.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
 
 
 def machine() -> str:

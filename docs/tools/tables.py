@@ -13,6 +13,7 @@ from typing import Any
 
 from postlens.detectors.checkpoint import DEFAULT, Checkpoint, shipped_names
 from postlens.evaluation.metrics import summarise
+from postlens.evaluation.warnings import shipped_counts, warnings_table
 from postlens.evaluation.wording import markdown_table, parts_by_source, ranged, short
 from postlens.experiments.results import read_results
 from postlens.experiments.tables import joint_tables, single_set_tables, tables_markdown
@@ -169,6 +170,22 @@ def verite() -> str:
     ]
     verdicts = markdown_table([["Kind", "Posts", "Called real", "Unsure", "Called fake"], *rows])
     return f"{verdicts}\n\nIts AUC is {ranged(result, 'auc')}."
+
+
+@table
+def warnings() -> str:
+    return markdown_table(warnings_table(shipped_counts()))
+
+
+@table
+def fit_languages() -> str:
+    def cells(row: Summary) -> list[str]:
+        figures = short(row["threshold"]), f"{row['own_flagged']} of 10", f"{row['swaps_flagged']:.0%}"
+        return [f"`{row['language']}`", *figures, "yes" if row["read"] else "no"]
+
+    rows = sorted(measured("fit-thresholds"), key=lambda row: not row["read"])
+    header = ["Language", "Threshold", "Flagged under its own photo", "Under unrelated photos", "Read"]
+    return markdown_table([header, *map(cells, rows)])
 
 
 @table

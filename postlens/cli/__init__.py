@@ -9,6 +9,7 @@ import typer
 from postlens.cli import (
     app,
     bench,
+    checks,
     data,
     download,
     evaluate,
@@ -24,7 +25,7 @@ from postlens.cli import (
 from postlens.errors import PostlensError
 
 commands = typer.Typer(
-    help="What do multimodal fake-news detectors make of a post? They find patterns; they do not check facts.",
+    help="What is wrong with a post, and what do fake-news detectors make of it? Finds patterns; does not check facts.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -37,6 +38,7 @@ for command in (
     index.index,
     train.train,
     evaluate.evaluate,
+    checks.checks,
     faithfulness.faithfulness,
     stress.stress,
     reproduce.reproduce,

@@ -11,7 +11,8 @@ from postlens.cli.options import CheckpointName, Json
 def bench(
     checkpoint: CheckpointName = None,
     only: Annotated[
-        list[str] | None, Option(help="verdict, explanation, table, edit, start, memory or class. May be repeated.")
+        list[str] | None,
+        Option(help="verdict, answer, explanation, table, edit, start, memory or class. May be repeated."),
     ] = None,
     as_json: Json = False,
 ) -> None:

@@ -5,8 +5,7 @@ from typing import Annotated
 from tqdm import tqdm
 from typer import Option, echo
 
-from postlens.cli.options import CheckpointName, Indexes, Json, Text, as_typed, check_output
-from postlens.cli.predict import describe
+from postlens.cli.options import CheckpointName, Date, Indexes, Json, Text, as_typed, check_output
 from postlens.explain.methods import DEFAULT_METHOD, check_method, method_named, method_names
 from postlens.files import replacing
 from postlens.post import Photo, Post
@@ -17,6 +16,7 @@ STRONGEST_WORDS = 5
 def explain(
     text: Text,
     image: Annotated[Path, Option(help="The post's image file.")],
+    date: Date = None,
     checkpoint: CheckpointName = None,
     as_json: Json = False,
     out: Annotated[Path | None, Option(help="Write a self-contained HTML report to this file.")] = None,
@@ -32,26 +32,31 @@ def explain(
 ) -> None:
     """Show the words and regions behind a verdict."""
     check_output(out, image, swap_image)
-    post, other_photo = Post(text or "", image), Photo(swap_image) if swap_image else None
+    post, other_photo = Post(text or "", image, date=date), Photo(swap_image) if swap_image else None
 
     from postlens import views
+    from postlens.analysis import analyse
+    from postlens.checks.date_words import post_date
     from postlens.detectors.detector import Detector
     from postlens.explain import explanation as explaining
     from postlens.explain.deletion import check_by_deletion
     from postlens.explain.report import make_report
     from postlens.explain.what_if import Change, what_if
+    from postlens.views.terminal import verdict_line, whole_answer
 
+    if date:
+        post_date(date)
     detector = Detector.from_pretrained(checkpoint, indexes or ())
     asked = [Change(without or ()), Change(text=swap_text), Change(image=other_photo), Change(quality=recompress)]
     what_ifs = [what_if(detector, post, change) for change in asked if str(change)]
     with tqdm(total=100, desc="Explaining", unit="%", leave=False, disable=not method_named(method).slow) as bar:
         explanation = explaining.explain(detector, post, method, lambda done: bar.update(round(100 * done) - bar.n))
     deletions = check_by_deletion(detector, explanation) if check else {}
+    analysis = analyse(post, detector)
     if out:
+        page = views.report(detector.checkpoint, analysis, make_report(detector, explanation, what_ifs, deletions))
         with replacing(out) as scratch:
-            scratch.write_text(
-                views.report(detector, make_report(detector, explanation, what_ifs, deletions)), encoding="utf-8"
-            )
+            scratch.write_text(page, encoding="utf-8")
         echo(f"Wrote '{out}'.", err=True)
 
     if as_json:
@@ -59,10 +64,14 @@ def explain(
             "check": {part: vars(each) | {"advantage": each.advantage} for part, each in deletions.items()},
             "what_if": [{"change": each.description, **each.after.prediction.to_dict()} for each in what_ifs],
         }
-        echo(json.dumps(explanation.to_dict() | {name: value for name, value in extras.items() if value}))
+        echo(
+            json.dumps(
+                explanation.to_dict() | analysis.to_dict() | {name: value for name, value in extras.items() if value}
+            )
+        )
         return
     strongest = sorted(explanation.words, key=lambda word: -abs(word.score))[:STRONGEST_WORDS]
-    echo(describe(explanation.prediction.to_dict()))
+    echo(f"{whole_answer(analysis)}\n")
     echo("Scores are in log-odds; a positive one points to fake.")
     echo(f"Words: {', '.join(f'{word.text} {word.score:+.2f}' for word in strongest if word.read)}")
     echo(f"Shares: {', '.join(f'{name} {share:+.2f}' for name, share in explanation.shares.items())}")
@@ -71,4 +80,4 @@ def explain(
     if deletions:
         echo(views.check_line(deletions))
     for each in what_ifs:
-        echo(f"The same post {each.description}: {describe(each.after.prediction.to_dict())}")
+        echo(f"The same post {each.description}: {verdict_line(each.after.prediction.to_dict())}")

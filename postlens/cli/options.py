@@ -23,6 +23,7 @@ def as_typed(text: str | None) -> str | None:
 
 
 Text = Annotated[str | None, Option(help="The post's text.", callback=as_typed)]
+Date = Annotated[str | None, Option(help="When the post appeared, as 2027-01-31.", callback=as_typed)]
 Datasets = Annotated[list[Path], Option(help="A data set's folder, or a labelled table. May be repeated.")]
 Overrides = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change the recipe, as in training.epochs=3.")

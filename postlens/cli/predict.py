@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Exit, Option, echo
 
-from postlens.cli.options import CheckpointName, Indexes, Json, Text, check_output
+from postlens.cli.options import CheckpointName, Date, Indexes, Json, Text, check_output
 from postlens.errors import PostlensError
 from postlens.post import Post
 
@@ -13,15 +13,18 @@ from postlens.post import Post
 def predict(
     text: Text = None,
     image: Annotated[Path | None, Option(help="The post's image file.")] = None,
+    date: Date = None,
     table: Annotated[Path | None, Option(help="A CSV, TSV, JSON Lines or xlsx file of posts.")] = None,
     checkpoint: CheckpointName = None,
     as_json: Json = False,
     out: Annotated[Path | None, Option(help="Write the results to this CSV file.")] = None,
     indexes: Indexes = None,
 ) -> None:
-    """Give a verdict on one post, or on every post of a table."""
+    """Say what is wrong with one post, or with every post of a table, and what a detector makes of it."""
     if (table is None) == (text is None and image is None):
         raise PostlensError("Give either a post, with --text and --image, or a --table.")
+    if table and date:
+        raise PostlensError("--date is for one post; give the table a date column.")
     if as_json and out:
         raise PostlensError("Give either --json or --out.")
     if out and out.suffix.lower() != ".csv":
@@ -30,13 +33,18 @@ def predict(
 
     from postlens.data.table import stream_posts
 
-    posts = stream_posts(table) if table else [Post(text or "", image)]
+    post = Post(text or "", image, date=date)
+    posts = stream_posts(table) if table else [post]
 
-    from postlens.analysis import predict_stream
+    from postlens.analysis import analyse, analyse_rows
+    from postlens.checks.date_words import post_date
     from postlens.detectors.detector import Detector
     from postlens.evaluation.wording import track_record
     from postlens.views.spreadsheet import write_csv
+    from postlens.views.terminal import row_answer, whole_answer
 
+    if date:
+        post_date(date)
     detector, failed = Detector.from_pretrained(checkpoint, indexes or ()), 0
 
     def counted(results: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
@@ -45,25 +53,16 @@ def predict(
             failed += "error" in result
             yield result
 
-    results = counted(predict_stream(detector, posts, progress=bool(table and out)))
+    results = counted(analyse_rows(detector, posts, progress=bool(table and out)))
     if out:
         write_csv(results, out, signals=detector.warm_up().signals)
-    else:
+    elif table or as_json:
         for result in results:
-            echo(json.dumps(result) if as_json else describe(result))
+            echo(json.dumps(result) if as_json else row_answer(result))
+    else:
+        echo(f"{whole_answer(analyse(post, detector))}\n")
     if not (as_json or out):
         echo(f"{track_record(detector.checkpoint)} It finds patterns; it does not check facts.")
     if failed:
         echo(f"{failed:,} of the rows could not be read; the results say why.", err=True)
         raise Exit(1)
-
-
-def describe(result: dict[str, Any]) -> str:
-    from postlens.photos.index import match_lines
-
-    start = f"{result['id']}: " if result["id"] else ""
-    if "error" in result:
-        return f"{start}Not read. {result['error']}"
-    chance = [] if result["p_fake"] is None else [f"Probability of fake: {result['p_fake']:.0%}."]
-    lines = [*chance, *result["reasons"], *result["notes"], *match_lines(result["seen_before"])]
-    return " ".join([f"{start}{result['verdict'].words}.", *lines])

@@ -82,12 +82,11 @@ def _plain(example: Example) -> str:
 
 
 def _file_traits(photo: Photo) -> list[str]:
-    with photo.decoded() as image:
-        tables = repr(getattr(image, "quantization", ""))
-        jpeg = (
-            [f"has the JPEG tables {hashlib.sha256(tables.encode()).hexdigest()[:6]}"] if image.format == "JPEG" else []
-        )
-        return [f"is a {image.format}", f"is {image.width} pixels wide", *jpeg]
+    header = photo.header
+    traits = [f"is a {header.format}", f"is {header.size[0]} pixels wide"]
+    if header.format == "JPEG":
+        traits.append(f"has the JPEG tables {hashlib.sha256(repr(header.quantization).encode()).hexdigest()[:6]}")
+    return traits
 
 
 def _text_traits(example: Example) -> list[str]:

@@ -41,6 +41,7 @@ class Example:
     split: Split | None = None
     photo_group: str = ""  # shared by the posts that show one photo, however it was cropped or saved
     source: str = ""  # the name of its data set, among several
+    kind: str = ""  # such as "miscaptioned", where the data says how a post is false
 
 
 @dataclass
@@ -52,14 +53,21 @@ class Dataset:
     _photos: dict[str, Photo] = field(default_factory=dict, repr=False)
 
     def add(
-        self, id: str, text: str, image: ImageFile | None, label: Label | None, caption: str | None = None, **rest: Any
+        self,
+        id: str,
+        text: str,
+        image: ImageFile | None,
+        label: Label | None,
+        caption: str | None = None,
+        date: str | None = None,
+        **rest: Any,
     ) -> None:
         """Keep a post, or count why it cannot be kept."""
         try:
             if image is None or not image.is_file():
                 raise PostlensError("no image file")
             photo = self._photos[str(image)] = self._photos.get(str(image)) or Photo(image)
-            post = Post(text, photo, caption, id)
+            post = Post(text, photo, caption, id, date)
         except (PostlensError, OSError) as error:
             self.dropped[getattr(error, "strerror", str(error)).removesuffix(".")] += 1
             return

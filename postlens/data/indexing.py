@@ -17,7 +17,7 @@ from postlens.data.table import entries, label_of
 from postlens.errors import PostlensError
 from postlens.files import assets, check_new_folder
 from postlens.photos.index import IndexedPhoto, PhotoIndex
-from postlens.photos.metadata import file_details
+from postlens.photos.metadata import file_facts
 from postlens.post import Photo
 
 log = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ def _readable(listed: Iterable[Listed]) -> Iterator[tuple[IndexedPhoto, Photo]]:
         except PostlensError as error:
             log.warning("Left out: %s", error)
             continue
-        facts = facts if "year" in facts else facts | {"year": _year(file_details(photo)["Taken"])}
+        facts = facts if "year" in facts else facts | {"year": _year(str(file_facts(photo).taken or ""))}
         yield IndexedPhoto(sha256=photo.sha256, **facts), photo
 
 
@@ -94,7 +94,7 @@ def _of_mediaeval(folder: Path) -> Iterator[Listed]:
         event = mediaeval.event_of(image_id)
         filed_as = {"fakes": "fake", "reals": "real"}.get(path.parent.name)
         label = mode(tweet.label for tweet in tweets[image_id]) if tweets[image_id] else filed_as
-        year = _year(min((tweet.year for tweet in tweets[image_id] or tweets[event]), default=""))
+        year = _year(min((tweet.date for tweet in tweets[image_id] or tweets[event]), default=""))
         yield Listed(path, {"image_id": image_id, "event": titles.get(event, event), "year": year, "label": label})
 
 

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Container, Iterator
+from email.utils import parsedate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,7 +33,7 @@ class Tweet(NamedTuple):
     text: str
     image_ids: list[str]
     label: Label
-    year: str
+    date: str  # as 2012-10-29, or empty
     tested: bool
 
 
@@ -42,7 +43,7 @@ def read(path: Path, only: Container[str] | None = None) -> Dataset:
         image_id = next((image_id for image_id in tweet.image_ids if image_id in images), tweet.image_ids[0])
         event = event_of(image_id)
         split = Split.TEST if tweet.tested else Split.VALIDATION if event in VALIDATION_EVENTS else Split.TRAIN
-        dataset.add(tweet.id, tweet.text, images.get(image_id), tweet.label, event=event, split=split)
+        dataset.add(tweet.id, tweet.text, images.get(image_id), tweet.label, date=tweet.date, event=event, split=split)
     return dataset
 
 
@@ -55,8 +56,15 @@ def tweets(path: Path) -> Iterator[Tweet]:
                 if row.get("label") not in list(Label) or not {"post_id", "post_text", image_column} <= row.keys():
                     raise PostlensError(f"Line {rows.line_num} of '{name}' is not in MediaEval's layout.")
                 image_ids = [image_id.strip() for image_id in row[image_column].split(",")]
-                text, year = row["post_text"].replace("\\n", "\n"), row.get("timestamp", "")[-4:]
-                yield Tweet(row["post_id"], text, image_ids, Label(row["label"]), year, name == TEST)
+                text, date = row["post_text"].replace("\\n", "\n"), _date(row.get("timestamp", ""))
+                yield Tweet(row["post_id"], text, image_ids, Label(row["label"]), date, name == TEST)
+
+
+def _date(timestamp: str) -> str:
+    """Twitter writes "Mon Oct 29 22:34:01 +0000 2012"."""
+    words = timestamp.split()
+    parts = parsedate(" ".join([*words[:4], *words[-1:]]))
+    return "{:04}-{:02}-{:02}".format(*parts) if parts else ""
 
 
 def event_of(image_id: str) -> str:

@@ -1,4 +1,4 @@
-"""A user's own table: `text` and `image`, and optionally `id`, `label`, `event`, `split` and `caption`."""
+"""A user's own table: the columns `text` and `image`, and some optional ones."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
@@ -79,7 +79,8 @@ def read_table(path: Path, fake_label: str | None = None, images: ImageArchive |
         label, split = label_of(entry, fake_label), _split(entry)
         text, caption = entry.cell("text"), entry.cell("caption") or None
         image = images.find(entry.cell("image")) if images else entry.image
-        dataset.add(entry.id, text, image, label, caption, event=entry.cell("event").casefold(), split=split)
+        event, kind = entry.cell("event").casefold(), entry.cell("kind").casefold()
+        dataset.add(entry.id, text, image, label, caption, entry.cell("date"), event=event, split=split, kind=kind)
     return dataset
 
 
@@ -98,7 +99,8 @@ def _post(entry: Entry, images: ImageArchive | None) -> Post | BadRow:
         image = images.find(entry.cell("image")) if images else entry.image
         if image is None and entry.cell("image"):
             raise PostlensError(f"'{entry.cell('image')}' is not in the zip.")
-        return Post(entry.cell("text"), Photo(image) if image else None, entry.cell("caption") or None, entry.id)
+        photo = Photo(image) if image else None
+        return Post(entry.cell("text"), photo, entry.cell("caption") or None, entry.id, entry.cell("date"))
     except PostlensError as error:
         return BadRow(entry.id, str(error))
 

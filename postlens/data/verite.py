@@ -28,5 +28,5 @@ def read(path: Path) -> Dataset:
             continue
         # Its `caption` is the claim, and no description of the image.
         id, text, image = row.cells.get("") or str(number), row.cells["caption"], path / row.cells["image_path"]
-        dataset.add(id, text, image, KINDS[kind], event=kind, split=Split.TEST)
+        dataset.add(id, text, image, KINDS[kind], event=kind, kind=kind, split=Split.TEST)
     return dataset

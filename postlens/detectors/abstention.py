@@ -7,7 +7,7 @@ from pydantic import Field
 from postlens.detectors.outliers import OUTLIER_KINDS
 from postlens.settings import Settings
 
-MISMATCH = "The text and the photo do not seem to belong together."
+MISMATCH = "To this model, the text and the photo seem far apart."
 
 
 class AbstentionConfig(Settings):

@@ -124,6 +124,7 @@ class Model(nn.Module):
         return shared_captioner(self._backbone(CAPTIONER)) if reads_captions else None
 
     def captioned(self, posts: Sequence[Post]) -> list[Post]:
+        """The `posts`, each with a caption if this model reads one."""
         return self.captioner.captioned(posts) if self.captioner else list(posts)
 
     def fill(self, cache: FeatureCache, posts: Sequence[Post]) -> None:
@@ -146,6 +147,7 @@ class Model(nn.Module):
         return inputs
 
     def forward(self, inputs: Features) -> Any:
+        """The network's output for a batch of `inputs`."""
         return self.network(self.features(inputs))
 
     def _backbone(self, name: str) -> Backbone:

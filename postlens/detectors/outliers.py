@@ -3,7 +3,7 @@
 import threading
 import zlib
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,9 +11,9 @@ import regex
 import torch
 import torch.nn.functional as F
 from cachetools import LRUCache, cached
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
 from torch import Tensor
 
+from postlens.encoders.languages import MAX_LOG_ODDS, language_log_odds
 from postlens.encoders.preprocessing import Preprocessing
 from postlens.post import Photo, Post
 
@@ -29,7 +29,7 @@ class OutlierKind(NamedTuple):
 
 
 OUTLIER_KINDS = {
-    "language": OutlierKind("its text seems to be in another language, or in none", 2.75, headroom=0),
+    "language": OutlierKind("its text seems to be in another language, or in none", MAX_LOG_ODDS, headroom=0),
     "gibberish": OutlierKind("its text does not look like the words that it knows", 0.3),
     "length": OutlierKind("its text is far longer", 80, headroom=3),
     "blank": OutlierKind("its image is almost blank", 0.9),
@@ -83,17 +83,6 @@ def known_trigrams(texts: Iterable[str]) -> Tensor:
     return known
 
 
-def language(text: str) -> str:
-    return _identifier().classify(text)[0]
-
-
-def language_log_odds(text: str, languages: Sequence[str]) -> float:
-    """The log-odds of the likeliest language against the likeliest of those given."""
-    ranked = _identifier().rank(text)
-    known = max((chance for name, chance in ranked if name in languages), default=ranked[0][1])
-    return float(np.log(ranked[0][1] / max(known, 1e-30)))
-
-
 def share_of_print(grey: np.ndarray) -> float:
     """The share of a picture's sharp marks that stand in several long, thin lines, times that of its even ground."""
     ground = cv2.medianBlur(np.ascontiguousarray(grey[::5, ::5]), 7)
@@ -106,8 +95,3 @@ def share_of_print(grey: np.ndarray) -> float:
     even = np.count_nonzero(paper & (away < 8)) / (np.count_nonzero(paper) or 1)
     in_lines = np.count_nonzero(is_line[blobs[ink.view(bool)]]) / (np.count_nonzero(ink) or 1)
     return float(in_lines * min(is_line[1:].sum() / 4, 1) * even)
-
-
-@cached({}, condition=threading.Condition())
-def _identifier() -> Any:
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

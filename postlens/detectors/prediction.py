@@ -14,10 +14,10 @@ class Verdict(StrEnum):
 
     @property
     def words(self) -> str:
-        """People read "real" as "verified", so pages and reports never say it."""
+        """People read "real" as "verified", so pages and reports say only what the post resembles."""
         return {
-            Verdict.FAKE: "Resembles fake posts",
-            Verdict.REAL: "No warning signs found (not verified)",
+            Verdict.FAKE: "Resembles the fake posts it learned from",
+            Verdict.REAL: "Resembles the real posts it learned from",
             Verdict.UNSURE: "Can't tell",
         }[self]
 

@@ -35,7 +35,8 @@ CHECKPOINTS = ("bsean-plus", "bsean-reddit", "bsean-twitter", "mfffnd-reddit", "
 ASSETS = (
     *(f"checkpoints/{name}/{file}" for name in CHECKPOINTS for file in FILES),
     *(f"cases/{file}" for file in ("answers.json", "deck.yaml", "made-up.yaml", "papers.yaml")),
-    *("index/index.json", "index/keypoints.npz", "results/results.json", "captions.jsonl", "mediaeval2016.csv"),
+    *("index/index.json", "index/keypoints.npz", "results/results.json", "results/checks.json"),
+    *("captions.jsonl", "fit.json", "mediaeval2016.csv", "examples/aurora.jpg"),
 )
 PRELOADED = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")  # at build time
 SETTLING_SECONDS, BUILD_SECONDS, LOG_LINES = 10, 45 * 60, 30
@@ -136,7 +137,8 @@ def _listed_files() -> Iterator[tuple[str, Path]]:
     for package in PACKAGES:
         root = Path(str(package_files(package)))
         for path in sorted(path for pattern in CODE for path in root.glob(pattern) if not path.is_symlink()):
-            yield f"{package}/{path.relative_to(root).as_posix()}", path
+            if not path.is_relative_to(root / "benchmarks"):  # which only a wheel has there
+                yield f"{package}/{path.relative_to(root).as_posix()}", path
     yield from ((f"assets/{name}", assets() / name) for name in ASSETS)
     yield from ((name, assets().parent / name) for name in ("requirements.txt", "LICENSE"))
 

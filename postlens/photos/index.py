@@ -5,7 +5,7 @@ import threading
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -83,6 +83,11 @@ class PhotoIndex:
                 points=np.concatenate([each.points for each in self.keypoints]).astype(np.float16),
                 descriptors=_packed(np.concatenate([each.descriptors for each in self.keypoints])),
             )
+
+    @property
+    def files(self) -> Set[str]:
+        """The SHA-256 of each."""
+        return self._places.keys()
 
     def __str__(self) -> str:
         years = sorted({known.year for known in self.catalogue.photos if known.year})

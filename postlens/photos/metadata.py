@@ -1,41 +1,129 @@
-"""What an image file says of itself. Anyone can edit all of it."""
+"""What an image file says of itself in EXIF, IPTC, XMP and a PNG's texts. Anyone can edit all of it."""
 
 import io
-import struct
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from datetime import date, timedelta
+from email.utils import parsedate
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import regex
 from PIL import ExifTags, Image
 
+from postlens.header import Header
+from postlens.photos.xmp import xmp_properties
 from postlens.post import Photo
 
 Tag = ExifTags.Base
-MAX_CHARACTERS = 200
+MAX_CHARACTERS = 400
+FIRST_PHOTOGRAPH = date(1826, 1, 1)
+IPTC = {
+    "created": 55,
+    "byline": 80,
+    "city": 90,
+    "location": 92,
+    "state": 95,
+    "country": 101,
+    "credit": 110,
+    "caption": 120,
+}
+# What cameras write where there is no caption: a slogan, a file's name, a model's or the name of a mode.
+NO_CAPTION = regex.compile(
+    r"\W*|(?i:untitled|screenshot|.{0,24}(?:digital (?:still )?camera|\bdsc|dcim.*))|[!-~]*[\d_][!-~]*|<.*>|[a-z]{2,7}"
+)
+# Where clocks start: the first hours of any year, or within days of a common epoch.
+UNSET_CLOCK = regex.compile(
+    r"\d{4}\D01\D01[ T](?:0[01]:|12:00:00)|(?:1904|1970|1980|200[012])\D?01\D?0\d"
+    r"|(?:1899|1969)\D?12\D?3|2002:12:08 12:00:00"
+)
+
+
+class FileFacts(NamedTuple):
+    """A text is empty where the file is silent."""
+
+    taken: date | None
+    saved: date | None  # the earliest day on which it was saved
+    caption: str
+    credit: str
+    place: str  # in words; coordinates are never read
+    software: str
+    xmp: Mapping[str, list[str]]
+
+
+def file_facts(photo: Photo) -> FileFacts:
+    header = photo.header
+    texts, xmp = header.texts, xmp_properties(header.xmp)
+    # Pillow reads EXIF's texts as Latin-1, and programs write them in UTF-8.
+    exif = {
+        tag: each.encode("latin-1", "replace") if isinstance(each, str) else each for tag, each in header.exif.items()
+    }
+    iptc = {name: _iptc_text(header, number) for name, number in IPTC.items()}
+
+    def in_xmp(*names: str) -> list[str]:
+        return [value for name in names for value in xmp.get(name, [])]
+
+    captions = [
+        *in_xmp("description"),
+        iptc["caption"],
+        exif.get(Tag.ImageDescription),
+        texts.get("Description"),
+        *in_xmp("Headline"),
+    ]
+    credits = (
+        _first_text([*in_xmp("creator"), iptc["byline"], exif.get(Tag.Artist), texts.get("Author")]),
+        _first_text([*in_xmp("Credit"), iptc["credit"], *in_xmp("rights"), exif.get(Tag.Copyright)]),
+    )
+    places = (_first_text([*in_xmp(part.title()), iptc[part]]) for part in ("location", "city", "state", "country"))
+    saves = [exif.get(Tag.DateTimeDigitized), exif.get(Tag.DateTime), *in_xmp("ModifyDate")]
+    # An editor's own date of creation may be a template's, so it counts last.
+    made = _first_date([*in_xmp("CreateDate"), texts.get("Creation Time")])
+    return FileFacts(
+        taken=_first_date(
+            [exif.get(Tag.DateTimeOriginal), *in_xmp("DateTimeOriginal", "DateCreated"), iptc["created"]]
+        ),
+        saved=min(filter(None, map(plausible_date, saves)), default=made),
+        caption=_first_text(caption for caption in captions if not NO_CAPTION.fullmatch(_text(caption))),
+        credit=", ".join(dict.fromkeys(filter(None, credits))),
+        place=", ".join(dict.fromkeys(filter(None, places))),
+        software=_first_text([exif.get(Tag.Software), texts.get("Software"), *in_xmp("CreatorTool")]),
+        xmp=xmp,
+    )
 
 
 def file_details(photo: Photo) -> dict[str, str]:
     """By title; a value is empty where the file is silent."""
-    with photo.decoded() as image:
-        tags = _tags(image)
-        make, model = _text(tags.get(Tag.Make)), _text(tags.get(Tag.Model))
-        return {
-            "File": f"{image.format}, {image.width:,} by {image.height:,} pixels",
-            "Taken": _date(tags.get(Tag.DateTimeOriginal)),
-            "Last changed": _date(tags.get(Tag.DateTime)),
-            "Camera": model if model.lower().startswith(make.lower().partition(" ")[0]) else f"{make} {model}".strip(),
-            "Software": _text(tags.get(Tag.Software) or image.info.get("Software") or _xmp_tool(image)),
-            "JPEG quality": f"about {quality}" if (quality := jpeg_quality(image)) else "",
-        }
+    header, facts = photo.header, file_facts(photo)
+    make, model = _text(header.exif.get(Tag.Make)), _text(header.exif.get(Tag.Model))
+    return {
+        "File": "{}, {:,} by {:,} pixels".format(header.format, *header.size),
+        "Taken": str(facts.taken or ""),
+        "Last changed": str(plausible_date(header.exif.get(Tag.DateTime)) or ""),
+        "Camera": model if model.lower().startswith(make.lower().partition(" ")[0]) else f"{make} {model}".strip(),
+        "Software": facts.software,
+        "JPEG quality": f"about {quality}" if (quality := jpeg_quality(header)) else "",
+    }
 
 
-def jpeg_quality(image: Image.Image) -> int | None:
+def jpeg_quality(header: Header) -> int | None:
     """The setting of the standard encoder whose table for brightness is nearest to the file's."""
-    if not (table := getattr(image, "quantization", {}).get(0)):
+    if not (table := header.quantization.get(0)):
         return None
     return min(range(100, 0, -1), key=lambda quality: np.abs(_standard_table(quality) - table).sum())
+
+
+def plausible_date(value: object) -> date | None:
+    """From 2015:04:25, 2015-04-25, 20150425 or a mail's form. A clock that was never set gives none."""
+    text = _text(value)
+    if UNSET_CLOCK.match(text):
+        return None
+    numbers = regex.match(r"(\d{4})[:/-]?(\d\d)[:/-]?(\d\d)", text)
+    with suppress(ValueError, IndexError, OverflowError):
+        if parts := tuple(map(int, numbers.groups())) if numbers else parsedate(text):
+            day = date(*parts[:3])
+            return day if FIRST_PHOTOGRAPH <= day <= date.today() + timedelta(days=1) else None
+    return None
 
 
 @cache
@@ -45,23 +133,27 @@ def _standard_table(quality: int) -> np.ndarray:
     return np.array(saved.quantization[0])
 
 
-def _tags(image: Image.Image) -> dict[int, Any]:
-    with suppress(SyntaxError, ValueError, OSError, struct.error):  # Garbled EXIF says nothing.
-        exif = image.getexif()
-        return {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
-    return {}
+def _iptc_text(header: Header, number: int) -> str:
+    value = header.iptc.get((2, number))
+    value = value[0] if isinstance(value, list) else value
+    is_utf8 = header.iptc.get((1, 90)) == b"\x1b%G"
+    return value.decode("utf-8" if is_utf8 else "latin-1", "replace") if isinstance(value, bytes) else ""
 
 
-def _xmp_tool(image: Image.Image) -> str:
-    found = regex.search(rb"""CreatorTool(?:=["']|>)([^"'<]+)""", image.info.get("xmp") or b"")
-    return found[1].decode(errors="replace") if found else ""
+def _first_date(values: Iterable[object]) -> date | None:
+    return next(filter(None, map(plausible_date, values)), None)
+
+
+def _first_text(values: Iterable[object]) -> str:
+    return next(filter(None, map(_text, values)), "")
 
 
 def _text(value: object) -> str:
-    return value.replace("\0", " ").strip()[:MAX_CHARACTERS] if isinstance(value, str) else ""
+    value = value.decode(errors="replace") if isinstance(value, bytes) else value
+    return one_line(value) if isinstance(value, str) else ""
 
 
-def _date(value: object) -> str:
-    """EXIF writes 2015:04:25, and zeros for a date that it does not know."""
-    found = regex.match(r"([12]\d{3}):(\d\d):(\d\d)(.*)", _text(value))
-    return "{}-{}-{}{}".format(*found.groups()) if found else ""
+def one_line(text: str) -> str:
+    """A file's own words, short, and with nothing in them that could steer a terminal or turn a sentence around."""
+    line = " ".join(regex.sub(r"[\p{Cc}\p{Cs}\p{Bidi_Control}]", " ", text).split())
+    return line if len(line) <= MAX_CHARACTERS else f"{line[:MAX_CHARACTERS]}…"

@@ -12,6 +12,8 @@ import numpy as np
 import regex
 import yaml
 
+from postlens.analysis import Analysis
+from postlens.checks import Finding
 from postlens.data import mediaeval, read_dataset
 from postlens.data.dataset import Dataset, Example
 from postlens.data.fetch import UPSTREAM, fetch_mediaeval, read_manifest
@@ -46,8 +48,12 @@ class Case:
 
 
 class Answer(NamedTuple):
-    prediction: Prediction
+    analysis: Analysis
     regions: np.ndarray
+
+    @property
+    def prediction(self) -> Prediction:
+        return self.analysis.prediction
 
 
 class Casebook:
@@ -158,7 +164,8 @@ def stored_answer(case: Case, checkpoint: str = DEFAULT) -> Answer:
     """Computed by `benchmarks/case_answers.py`, so that a turn of the quiz needs no model."""
     stored = _stored_answers()[case.id][checkpoint]
     fields = stored["prediction"] | {"verdict": Verdict(stored["prediction"]["verdict"])}
-    return Answer(Prediction(**fields), np.array(stored["regions"]))
+    findings = [Finding.from_dict(each) for each in stored["findings"]]
+    return Answer(Analysis(case.post, findings, Prediction(**fields)), np.array(stored["regions"]))
 
 
 def answered_by(case: Case) -> list[str]:
@@ -187,5 +194,6 @@ def _own_cases(table: Path, fake_label: str | None) -> dict[str, Case]:
             raise entry.error(entry.row.fault or "needs both a text and an image")
         if (id := f"own-{entry.id}") in cases:
             raise entry.error(f"repeats the id '{entry.id}'")
-        cases[id] = Case(id, Post(entry.cell("text"), entry.image), label_of(entry, fake_label), entry.cell("lesson"))
+        post = Post(entry.cell("text"), entry.image, date=entry.cell("date"))
+        cases[id] = Case(id, post, label_of(entry, fake_label), entry.cell("lesson"))
     return cases

@@ -16,6 +16,7 @@ from postlens.detectors import outliers
 from postlens.detectors.abstention import AbstentionConfig, AbstentionRules
 from postlens.detectors.detector import Detector
 from postlens.detectors.outliers import OUTLIER_KINDS, PLAIN, TrainingReference
+from postlens.encoders.languages import language_log_odds, likeliest_language
 from postlens.evaluation.scoring import batches_of
 from postlens.evaluation.stress import mismatch_auc, swapped_scores
 
@@ -29,13 +30,11 @@ MISSED_MISMATCHES = 0.1
 
 def fit_reference(detector: Detector, train: Sequence[Example]) -> TrainingReference:
     one_each = pick_per_photo(train)
-    found = Counter(outliers.language(PLAIN.clean(example.post.text).text) for example in one_each)
+    found = Counter(likeliest_language(PLAIN.clean(example.post.text).text) for example in one_each)
     least = min(MIN_LANGUAGE_SHARE * len(one_each), max(found.values()))
     languages = sorted(name for name, count in found.items() if count >= least)
     texts = (PLAIN.clean(example.post.text).text for example in train)
-    native = (
-        text for text in texts if outliers.language_log_odds(text, languages) <= OUTLIER_KINDS["language"].least_limit
-    )
+    native = (text for text in texts if language_log_odds(text, languages) <= OUTLIER_KINDS["language"].least_limit)
     sample = pick_per_photo(train, photos=MAX_PICTURES)
     pictures = torch.stack([outliers.picture_vector(regions) for _, regions in _regions(detector, sample)])
     centres = MiniBatchKMeans(min(PROTOTYPES, len(pictures)), random_state=0).fit(pictures.numpy()).cluster_centers_

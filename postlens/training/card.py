@@ -41,7 +41,7 @@ features and the same training posts, tuned and calibrated on the same validatio
 {splits}
 ## Limits
 
-- A genuine photo under a false claim looks like any other post. "No warning signs found" is not "verified".
+- A genuine photo under a false claim looks like any other post. A verdict of `real` is not "verified".
 - The figures hold for posts like these. On other topics, languages and years, expect less.
 - Do not use it to remove posts or to judge people.
 """

@@ -1,4 +1,4 @@
-"""The verdict, and the model's signals placed among those of its held-out posts."""
+"""The summary, the findings and the verdict, and the model's signals placed among those of its held-out posts."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
+from postlens.analysis import Analysis
 from postlens.detectors.checkpoint import Checkpoint
-from postlens.detectors.detector import Detector
 from postlens.detectors.prediction import Prediction, Verdict
 from postlens.detectors.readouts import Signal
 from postlens.evaluation.wording import track_record
@@ -16,14 +16,8 @@ from postlens.views.rendering import render
 BARS = 40
 
 
-def answer(detector: Detector, prediction: Prediction) -> Markup:
-    return render(
-        "answer",
-        checkpoint=detector.checkpoint,
-        prediction=prediction,
-        record=track_record(detector.checkpoint),
-        indexes="; ".join(map(str, detector.indexes)),
-    )
+def answer(checkpoint: Checkpoint, analysis: Analysis) -> Markup:
+    return render("answer", checkpoint=checkpoint, analysis=analysis, record=track_record(checkpoint))
 
 
 def comparison(checkpoints: Mapping[str, Checkpoint], results: Mapping[str, Prediction | str]) -> Markup:

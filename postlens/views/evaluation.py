@@ -11,6 +11,7 @@ from postlens.detectors.registry import model_class
 from postlens.evaluation.comparison import measure, paired_difference, same_posts
 from postlens.evaluation.metrics import confusion
 from postlens.evaluation.scores import Scores
+from postlens.evaluation.warnings import shipped_counts, warnings_table
 from postlens.evaluation.wording import ranged, short
 from postlens.experiments.reported import reported
 from postlens.experiments.results import best_baseline, read_results
@@ -53,6 +54,15 @@ def matrices(chosen: Mapping[str, Scores], threshold: float) -> Markup:
     return render(
         "matrices", matrices={name: confusion(each.table, threshold).tolist() for name, each in chosen.items()}
     )
+
+
+def warnings() -> Markup:
+    notes = [
+        "From “postlens checks”. A warning on a true post is a false alarm, and a false post with none got through. "
+        "n/a means that the check could run on none of these posts: most had their files' labels and dates stripped, "
+        "and MediaEval's photos are the lookup's own index."
+    ]
+    return render("tables", tables=[Table("", warnings_table(shipped_counts()))], notes=notes)
 
 
 def reproduction() -> Markup:

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from PIL import Image
 
-from postlens.photos.index import match_lines
+from postlens.checks.next_steps import REVERSE_SEARCHES
 from postlens.plots.heatmaps import overlay
 from postlens.plots.style import ACCENTS, FAKE, NEUTRAL, REAL
 from postlens.post import Photo
@@ -23,7 +23,7 @@ PREVIEW_BYTES = 8 * 2**20
 _static = files(__package__) / "static"
 _colours = f":root {{ --fake: {FAKE}; --real: {REAL}; --unsure: {NEUTRAL}; --accent: {ACCENTS[0]}; }}\n"
 STYLE = Markup(_colours + (_static / "postlens.css").read_text(encoding="utf-8"))
-SCRIPT = Markup((_static / "attention.js").read_text(encoding="utf-8"))
+SCRIPT = Markup("".join((_static / name).read_text(encoding="utf-8") for name in ("attention.js", "copy.js")))
 
 
 def data_uri(image: Image.Image) -> str:
@@ -55,9 +55,9 @@ _templates = Environment(
 _templates.filters |= {
     "photo_uri": photo_uri,
     "percent": percent,
-    "match_lines": match_lines,
     "heatmap_uri": heatmap_uri,
 }
+_templates.globals["reverse_searches"] = REVERSE_SEARCHES
 
 
 def render(template: str, **values: Any) -> Markup:

@@ -1,22 +1,22 @@
 """One self-contained HTML file about one post."""
 
-from postlens.detectors.detector import Detector
+from postlens.analysis import Analysis
+from postlens.detectors.checkpoint import Checkpoint
 from postlens.explain.report import Report
 from postlens.views.answer import answer, signals
 from postlens.views.evidence import check, evidence, inside
 from postlens.views.rendering import SCRIPT, STYLE, render
 
 
-def report(detector: Detector, contents: Report) -> str:
-    explanation = contents.explanation
-    return render(
-        "report",
-        answer=answer(detector, explanation.prediction),
-        evidence=evidence(explanation),
-        check=check(contents.deletions),
-        signals=signals(detector.checkpoint, explanation.prediction),
-        inside=inside(detector.checkpoint, explanation),
-        what_ifs=[render("what_if", what_if=each) for each in contents.what_ifs],
-        style=STYLE,
-        script=SCRIPT,
-    )
+def report(checkpoint: Checkpoint, analysis: Analysis, contents: Report | None) -> str:
+    """`contents` is what explains the verdict; a post that lacks its text or its image has none."""
+    sections = [answer(checkpoint, analysis)]
+    if contents:
+        sections += [
+            evidence(contents.explanation),
+            check(contents.deletions),
+            signals(checkpoint, analysis.prediction),
+            inside(checkpoint, contents.explanation),
+        ]
+    what_ifs = [render("what_if", what_if=each) for each in (contents.what_ifs if contents else [])]
+    return render("report", post=analysis.post, sections=sections, what_ifs=what_ifs, style=STYLE, script=SCRIPT)

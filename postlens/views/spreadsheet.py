@@ -20,10 +20,15 @@ def write_csv(results: Iterable[dict[str, Any]], path: Path, signals: Iterable[s
 def write_rows(results: Iterable[dict[str, Any]], file: BinaryIO, more_columns: Iterable[str]) -> None:
     # Without the byte-order mark, Excel takes the file for a local code page.
     text = codecs.getwriter("utf-8-sig")(file, "replace")
-    writer = csv.DictWriter(text, [*COLUMNS, *more_columns, "seen_before"], extrasaction="ignore")
+    writer = csv.DictWriter(
+        text, [*COLUMNS, *more_columns, "seen_before", "summary", "findings"], extrasaction="ignore"
+    )
     writer.writeheader()
     for result in results:
         cells = result | result.get("signals", {}) | {"seen_before": match_lines(result.get("seen_before", []))}
+        cells["findings"] = [
+            f"{each['status'].words}, {each['title']}: {each['text']}" for each in result.get("findings", [])
+        ]
         writer.writerow({name: as_cell(value) for name, value in cells.items()})
 
 

@@ -101,7 +101,8 @@ def test_every_encoders_backbone_is_downloaded(fourfold, monkeypatch):
     monkeypatch.setattr(Backbone, "folder", lambda backbone: fetched.append(backbone))
     monkeypatch.setattr("postlens.hub.offline.Casebook.fetch", lambda _: None)
     download_all([fourfold.checkpoint])
-    assert len(set(fetched)) == 4
+    assert set(fetched) >= set(fourfold.checkpoint.config.backbones.values())
+    assert len(fourfold.checkpoint.config.distinct_backbones) == 4
 
 
 @pytest.mark.parametrize("method", method_names())

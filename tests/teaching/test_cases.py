@@ -3,7 +3,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from postlens import Detector, PostlensError
+from postlens import Detector, PostlensError, analyse_many
 from postlens.detectors.checkpoint import Checkpoint, shipped_names
 from postlens.detectors.prediction import IN_TRAINING
 from postlens.explain.methods.fast import seam_scores
@@ -32,7 +32,7 @@ def test_each_made_up_lesson_still_fits_the_result(default):
     assert cases["recompressed"].p_fake == pytest.approx(cases["match"].p_fake, abs=0.1)
 
 
-def test_every_stored_answer_and_heatmap_is_todays(book):
+def test_every_stored_answer_and_heatmap_is_todays(book, real_fit):
     answered = defaultdict(list)
     for case in book.papers + book.deck + book.examples:
         for name in answered_by(case):
@@ -40,8 +40,10 @@ def test_every_stored_answer_and_heatmap_is_todays(book):
     assert len(answered) == 2
     for name, cases in answered.items():
         detector = Detector.from_pretrained(name)
-        for case, fresh in zip(cases, detector.predict_many([case.post for case in cases]), strict=True):
+        for case, analysis in zip(cases, analyse_many([case.post for case in cases], detector), strict=True):
+            fresh = analysis.prediction
             stored, subject = stored_answer(case, name), Subject(detector, case.post)
+            assert [each.text for each in analysis.findings] == [each.text for each in stored.analysis.findings]
             assert (fresh.verdict, fresh.notes) == (stored.prediction.verdict, stored.prediction.notes)
             assert fresh.p_fake == pytest.approx(stored.prediction.p_fake, abs=1e-3)
             assert np.allclose(subject.region_scores(seam_scores(subject)), stored.regions, atol=2e-3)

@@ -1,6 +1,7 @@
 import base64
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from html import escape
 from pathlib import Path
 
 import pytest
@@ -8,17 +9,20 @@ from playwright.sync_api import expect
 
 from benchmarks.measuring import new_uploads
 from benchmarks.visitor import Visitor
-from postlens import Detector, Photo, Post, views
+from postlens import Detector, Photo, Post, analyse, views
 from postlens.encoders.captioner import Captioner
 from postlens.explain.explanation import explain
 from postlens.explain.report import make_report
 from postlens.photos.screenshot import Box, cropped
 from postlens.teaching.examples import EXAMPLES
+from postlens.teaching.showcase import showcase
 from postlens.ui.analyse import tab as analyse_tab
 from postlens.ui.server.lanes import VERDICTS
-from tests.made_up import encoded, picture, rotated_by_exif
+from tests.made_up import dated, encoded, picture, rotated_by_exif, with_xmp
 from tests.pages import HOSTILE, pick_model, shown_probability, submit, unfold, upload
 from tests.screens import TEXT, x_screen
+
+VOLCANO, *_, NORWAY = (example.post for example in showcase())
 
 
 @pytest.fixture
@@ -51,25 +55,25 @@ def test_an_example_runs_in_one_click_and_the_verdict_does_not_wait_for_the_expl
     app.goto(shipped_address)
     allowed = threading.Event()
     monkeypatch.setattr(analyse_tab, "explain", lambda *arguments: allowed.wait(90) and explain(*arguments))
-    app.get_by_role("button", name=EXAMPLES[1].text).click()
-    assert shown_probability(app) == pytest.approx(library.detector(library.default).predict(EXAMPLES[1].post()).p_fake)
+    app.get_by_role("button", name=VOLCANO.text).click()
+    assert shown_probability(app) == pytest.approx(library.detector(library.default).predict(VOLCANO).p_fake)
     expect(app.locator("#evidence")).to_contain_text("Working out")
     allowed.set()
-    expect(app.locator("#evidence")).to_contain_text("LEAKED")
+    expect(app.locator("#evidence")).to_contain_text("volcano")
 
 
 def test_a_closed_fold_asks_for_nothing_and_an_open_one_follows_the_next_post(page, address):
     asked = []
     page.on("request", lambda request: "queue/join" in request.url and asked.append(request.post_data_json["fn_index"]))
     page.goto(address)
-    page.get_by_role("button", name=EXAMPLES[1].text).click()
-    expect(page.locator("#evidence")).to_contain_text("LEAKED")
+    page.get_by_role("button", name=VOLCANO.text).click()
+    expect(page.locator("#evidence")).to_contain_text("volcano")
     handlers = {each["id"]: each["api_name"] for each in page.request.get(f"{address}config").json()["dependencies"]}
     assert [handlers[each] for each in asked if handlers[each].startswith(("refresh", "open_linked", "offer"))] == []
     unfold(page, "Inside the model")
-    expect(page.locator("#inside")).to_contain_text("LEAKED")
-    page.get_by_role("button", name=EXAMPLES[0].text).click()
-    expect(page.locator("#inside")).to_contain_text("Falcon")
+    expect(page.locator("#inside")).to_contain_text("volcano")
+    page.get_by_role("button", name=NORWAY.text).click()
+    expect(page.locator("#inside")).to_contain_text("Norway")
 
 
 def test_comparing_shows_fast_results_before_the_caption_is_done(app, library, monkeypatch):
@@ -91,12 +95,12 @@ def test_a_slow_answer_never_lands_on_a_later_post(app, monkeypatch):
     upload(app, encoded(picture(8), "JPEG"))
     submit(app, "The earlier post", "tiny-mfffnd")
     pick_model(app, "tiny-bsean")
-    app.get_by_role("button", name=EXAMPLES[1].text).click()
-    expect(app.locator("#evidence")).to_contain_text("LEAKED")
+    app.get_by_role("button", name=VOLCANO.text).click()
+    expect(app.locator("#evidence")).to_contain_text("volcano")
     allowed.set()
     app.wait_for_timeout(1500)
     expect(app.locator("#answer")).to_contain_text("BSEAN · tiny-bsean")
-    expect(app.locator("#evidence")).to_contain_text("LEAKED")
+    expect(app.locator("#evidence")).to_contain_text("volcano")
 
 
 def test_a_waiting_visitor_sees_their_place(app, address, library, monkeypatch):
@@ -105,20 +109,18 @@ def test_a_waiting_visitor_sees_their_place(app, address, library, monkeypatch):
         return allowed.wait(90) and predict(*arguments)
 
     library.detector(library.default)
-    predict, running, allowed = Detector.predict, threading.Semaphore(0), threading.Event()
-    monkeypatch.setattr(Detector, "predict", held_up)
+    predict, running, allowed = Detector.predict_many, threading.Semaphore(0), threading.Event()
+    monkeypatch.setattr(Detector, "predict_many", held_up)
     with ThreadPoolExecutor() as others:
         for each in new_uploads(VERDICTS["concurrency_limit"]):
             others.submit(Visitor(address).ask, each)
             assert running.acquire(timeout=60)
-        app.get_by_role("button", name=EXAMPLES[0].text).click()
+        app.get_by_role("button", name=NORWAY.text).click()
         try:
             expect(app.locator("#answer").get_by_text("queue: 1/1")).to_be_visible(timeout=15_000)
         finally:
             allowed.set()
-    assert shown_probability(app) == pytest.approx(
-        predict(library.detector(library.default), EXAMPLES[0].post()).p_fake
-    )
+    assert shown_probability(app) == pytest.approx(library.detector(library.default).predict(NORWAY).p_fake)
 
 
 def test_a_pasted_image_replaces_the_one_before(app, library):
@@ -195,15 +197,51 @@ def test_a_screenshot_is_framed_and_read_and_the_visitors_corrections_count(app,
     assert shown_probability(app) == pytest.approx(library.detector("tiny-bsean").predict(framed).p_fake, abs=1e-6)
     unfold(app, "File details")
     expect(app.locator("#file")).to_contain_text("PNG, 1,080 by 2,200 pixels")
-    app.get_by_role("button", name=EXAMPLES[1].text).click()
-    expect(app.locator("#evidence")).to_contain_text("LEAKED")
-    assert shown_probability(app) == pytest.approx(library.detector("tiny-bsean").predict(EXAMPLES[1].post()).p_fake)
+    app.get_by_role("button", name=VOLCANO.text).click()
+    expect(app.locator("#evidence")).to_contain_text("volcano")
+    assert shown_probability(app) == pytest.approx(library.detector("tiny-bsean").predict(VOLCANO).p_fake)
+
+
+def test_findings_lead_open_onto_their_evidence_and_follow_the_date(app):
+    upload(app, dated(picture(9), "2017:08:31 11:20:45"))
+    submit(app, "report from the city today", "tiny-bsean")
+    expect(app.locator("#answer .pl-summary")).to_contain_text("The claim is unchecked, but if this post is new")
+    app.get_by_label("Posted on").fill("soon")
+    app.locator("#analyse").click()
+    expect(app.locator("#answer")).to_contain_text("'soon' is not a date")
+    app.get_by_label("Posted on").fill("2020-05-01")
+    app.locator("#analyse").click()
+    expect(app.locator("#answer .pl-summary.pl-is-warning")).to_contain_text("taken on 31 August 2017")
+    expect(evidence := app.get_by_text("A file's date can be edited")).to_be_hidden()
+    app.locator("[data-check=date] summary").click()
+    expect(evidence).to_be_visible()
+    summary, verdict = (app.locator(f"#answer .pl-{part}").bounding_box() for part in ("summary", "verdict"))
+    assert summary["y"] < verdict["y"]
+    app.get_by_role("button", name=NORWAY.text).click()
+    expect(app.get_by_label("Posted on")).to_have_value("")
+
+
+def test_a_photo_alone_gets_an_answer_a_report_and_a_copy_and_its_caption_stays_text(app):
+    app.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    upload(app, with_xmp(picture(10), f"<x:description>{escape(HOSTILE)}</x:description>"))
+    app.locator("#analyse").click()
+    expect(app.locator("[data-check=file_caption] summary")).to_contain_text(HOSTILE)
+    app.get_by_role("button", name="Copy the photo").click()
+    expect(app.locator(".pl-next")).to_contain_text("Copied.")
+    width = (
+        "async () => (await createImageBitmap(await (await navigator.clipboard.read())[0].getType('image/png'))).width"
+    )
+    assert app.evaluate(width) == 160
+    with app.expect_download() as download:
+        app.locator("#report").click()
+    assert escape("<img src=x") in download.value.path().read_text(encoding="utf-8")
 
 
 def test_a_report_works_on_its_own(page, tiny_checkpoints, post, tmp_path):
     detector = Detector.from_pretrained(tiny_checkpoints["mfffnd"])
     (tmp_path / "report.html").write_text(
-        views.report(detector, make_report(detector, explain(detector, post))), encoding="utf-8"
+        views.report(detector.checkpoint, analyse(post, detector), make_report(detector, explain(detector, post))),
+        encoding="utf-8",
     )
     page.goto((tmp_path / "report.html").as_uri())
     page.get_by_role("button", name="storm").click()

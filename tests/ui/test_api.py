@@ -1,16 +1,14 @@
 import json
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx
 import pytest
 from gradio_client import Client, handle_file
 from PIL import Image
 
-from postlens import Detector
+from postlens import Detector, analyse
 from postlens.ui.server import uploads
-from tests.made_up import encoded, picture
+from tests.made_up import dated, encoded, picture
 
 
 @pytest.fixture(scope="module")
@@ -38,8 +36,16 @@ def test_thirty_at_once_each_get_their_own_answer(client, tiny, dataset, table):
     assert [" ".join(word["text"] for word in each["words"]) for each in answers[::3]] == [
         post.text for post in posts[::3]
     ]
-    assert answers[1].keys() == tiny.predict(posts[1]).to_dict().keys()
-    assert client.view_api(return_format="dict")["named_endpoints"].keys() == {"/predict", "/explain"}
+    assert answers[1].keys() == analyse(posts[1], tiny).to_dict().keys()
+    assert answers[0]["summary"] == answers[1]["summary"]
+    assert client.view_api(return_format="dict")["named_endpoints"].keys() == {"/predict", "/predict_dated", "/explain"}
+
+
+def test_a_posts_date_turns_a_condition_into_a_warning(client, tmp_path):
+    (tmp_path / "old.jpg").write_bytes(dated(picture(0), "2017:08:31 11:20:45"))
+    post = {"text": "The storm today", "image": handle_file(tmp_path / "old.jpg")}
+    assert client.predict(**post, api_name="/predict")["findings"][0]["status"] == "note"
+    assert client.predict(**post, date="2020-05-01", api_name="/predict_dated")["findings"][0]["status"] == "warning"
 
 
 @pytest.mark.parametrize(
@@ -59,20 +65,6 @@ def test_bad_input_is_refused_with_its_cause_and_the_app_goes_on(client, tmp_pat
     with pytest.raises(Exception, match=cause):
         client.predict("a" * text if isinstance(text, int) else text, handle_file(tmp_path / name), api_name="/predict")
     assert client.predict("no image", None, api_name="/predict")["verdict"] == "unsure"
-
-
-@pytest.fixture
-def elsewhere():
-    class Counting(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.server.asked += 1
-            self.send_error(404)
-
-    with HTTPServer(("127.0.0.1", 0), Counting) as server:
-        server.asked, server.url = 0, f"http://127.0.0.1:{server.server_port}/a.png"
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield server
-        server.shutdown()
 
 
 def test_a_visitor_cannot_name_an_address_or_a_file_of_the_server(address, client, elsewhere, tmp_path):

@@ -34,7 +34,7 @@ def test_real_cases_lead_once_fetched_a_link_opens_one_and_browsing_takes_a_clic
     expect(page.locator("#browsed img")).to_have_count(24)
 
     page.locator("#cases article").nth(2).get_by_role("link").click()
-    expect(page.locator("#answer")).to_contain_text("already circulating in 2015, about the Nepal earthquake")
-    expect(page.locator("#answer")).to_contain_text(
-        "514 photos of mediaeval2016, 2011 to 2016. No match proves nothing"
+    expect(page.locator("#answer .pl-summary")).to_have_text(
+        "This photo was shared in 2015 with false claims about the Nepal earthquake."
     )
+    expect(page.locator("#date input, #date textarea")).to_have_value("2015-05-05")

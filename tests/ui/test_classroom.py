@@ -21,6 +21,7 @@ def test_the_quiz_survives_a_reload_runs_no_model_and_ends_with_both_records(pag
     expect(page.locator("#quiz")).to_contain_text("That is right")
     assert shown_probability(page, "#quiz") == stored_answer(Casebook().quiz[0]).prediction.p_fake
     expect(page.locator("#quiz .pl-layer")).to_be_visible()
+    expect(page.locator("#quiz .pl-summary")).to_contain_text("The claim is unchecked")
     press(page, "Next post")
     expect(page.locator("#quiz")).to_contain_text("Post 2 of 8")
     page.reload()
@@ -65,7 +66,7 @@ def test_only_the_opposite_verdict_wins_the_game(page, shipped_address):
     page.goto(shipped_address)
     page.get_by_role("tab", name="Classroom").click()
     page.get_by_role("button", name="Fool the model").click()
-    expect(page.locator("#goal")).to_contain_text("Make it say Resembles fake posts")
+    expect(page.locator("#goal")).to_contain_text("Make it say Resembles the fake posts")
     for text, outcome in [
         ("Die Rakete steht seit gestern auf der Rampe", "Not yet"),
         ("My grumpy kitten", "You fooled it"),

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from postlens.evaluation.metrics import confusion
 from postlens.evaluation.scores import stored_scores
+from postlens.evaluation.warnings import shipped_counts
 from postlens.evaluation.wording import ranged
 from tests.made_up import write_table
 
@@ -27,6 +28,7 @@ def test_it_opens_on_the_stored_figures_and_the_slider_moves_the_matrix(tab, shi
     expect(tab.locator("#headline")).to_contain_text(ranged(scores.summary, "accuracy"))
     expect(tab.locator("#headline")).to_contain_text("Best baseline: clip-style")
     expect(tab.locator("#headline tr").last).to_contain_text("Reported for BSEANaccuracy .883")
+    expect(tab.locator("#warnings tr")).to_have_count(1 + len(shipped_counts()))
     expect(tab.locator(".js-plotly-plot .point").first).to_be_visible()
     expect(tab.get_by_text("Accuracy against posts answered")).to_be_visible()
     tab.get_by_role("spinbutton").fill("0.42")

@@ -20,7 +20,7 @@ def test_the_docs_third_model_trains_is_evaluated_shown_and_explained(
     assert stored_scores(checkpoint, "test").summary["auc"] > 0.8
 
     page.goto(serve(Library([checkpoint])))
-    page.get_by_role("button", name="tabby cat").click()
+    page.get_by_role("button", name="The wrong photo").click()
     expect(page.locator("#answer")).to_contain_text("Averager · mine")
     expect(page.locator("#signals")).to_contain_text("agreement")
     expect(page.locator("#evidence .pl-layer")).to_be_visible()

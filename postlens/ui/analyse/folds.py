@@ -17,7 +17,7 @@ from postlens.explain.methods import DEFAULT_METHOD, method_named, method_names
 from postlens.explain.what_if import Change, removable_words, what_if
 from postlens.photos.metadata import file_details
 from postlens.post import Photo
-from postlens.ui.analyse.visit import Analysis, Visit
+from postlens.ui.analyse.visit import Submission, Visit
 from postlens.ui.components import Updates, loading_messages, message, photo_input
 from postlens.ui.server.lanes import CAPTIONS, EXPLANATIONS, IMAGES, INSTANT, LATEST, SLOW
 from postlens.ui.server.zero_gpu import lend_for_caption
@@ -43,11 +43,11 @@ class Fold(ABC):
         """Make the components, and return those that `fill` changes."""
 
     @abstractmethod
-    def fill(self, analysis: Analysis) -> Iterator[Updates]: ...
+    def fill(self, submission: Submission) -> Iterator[Updates]: ...
 
     def refresh(self, visit: Visit) -> Iterator[Updates]:
-        analysis = visit.analysis if self.title in visit.open_folds else None
-        yield from visit.while_current(self.fill(analysis) if analysis else [gr.skip()])
+        submission = visit.submission if visit.has_verdict and self.title in visit.open_folds else None
+        yield from visit.while_current(self.fill(submission) if submission else [gr.skip()])
 
 
 class CompareFold(Fold):
@@ -64,7 +64,7 @@ class CompareFold(Fold):
     def fill_all(self, visit: Visit) -> Iterator[Updates]:
         yield from visit.while_current(self.fill(visit.current(), download=True))
 
-    def fill(self, analysis: Analysis, download: bool = False) -> Iterator[Updates]:
+    def fill(self, submission: Submission, download: bool = False) -> Iterator[Updates]:
         checkpoints = self.library.checkpoints
         missing = {
             name: size for name in checkpoints if not download and (size := self.library.megabytes_to_download(name))
@@ -84,8 +84,8 @@ class CompareFold(Fold):
             if name not in missing:
                 try:
                     yield from (show(name, text) for text, _ in loading_messages(self.library, name))
-                    lend_for_caption(self.library.detector(name), analysis.post)
-                    yield show(name, self.library.detector(name).predict(analysis.post, look_up=False))
+                    lend_for_caption(self.library.detector(name), submission.post)
+                    yield show(name, self.library.detector(name).predict(submission.post, look_up=False))
                 except PostlensError as error:
                     yield show(name, str(error))
 
@@ -107,15 +107,17 @@ class WhatIfFold(Fold):
         button.click(self.compare, [self.visit, self.words, self.text, photo, quality], self.result, **CAPTIONS)
         return [self.result, self.words]
 
-    def fill(self, analysis: Analysis) -> Iterator[Updates]:
-        yield {self.words: gr.update(choices=removable_words(analysis.post.text), value=[])}
+    def fill(self, submission: Submission) -> Iterator[Updates]:
+        yield {self.words: gr.update(choices=removable_words(submission.post.text), value=[])}
 
     def compare(
         self, visit: Visit, words: list[str] | None, text: str | None, path: str | None, quality: int
     ) -> Iterator[str]:
-        def result(analysis: Analysis) -> Iterator[str]:
+        def result(submission: Submission) -> Iterator[str]:
             change = Change(words or (), (text or "").strip(), Photo(path) if path else None, quality)
-            yield views.render("what_if", what_if=what_if(self.library.detector(analysis.model), analysis.post, change))
+            yield views.render(
+                "what_if", what_if=what_if(self.library.detector(submission.model), submission.post, change)
+            )
 
         yield from visit.while_current(result(visit.current()))
 
@@ -128,9 +130,9 @@ class InsideFold(Fold):
         self.result = gr.HTML(padding=False, elem_id="inside")
         return [self.result]
 
-    def fill(self, analysis: Analysis) -> Iterator[Updates]:
-        detector = self.library.detector(analysis.model)
-        yield {self.result: views.inside(detector.checkpoint, explain(detector, analysis.post))}
+    def fill(self, submission: Submission) -> Iterator[Updates]:
+        detector = self.library.detector(submission.model)
+        yield {self.result: views.inside(detector.checkpoint, explain(detector, submission.post))}
 
 
 class CheckFold(Fold):
@@ -144,13 +146,13 @@ class CheckFold(Fold):
         button.click(self.check, [self.visit, method], self.result, **SLOW)
         return [self.result]
 
-    def fill(self, analysis: Analysis) -> Iterator[Updates]:
+    def fill(self, submission: Submission) -> Iterator[Updates]:
         yield {self.result: gr.skip()}
 
     def check(self, visit: Visit, method: str, progress: gr.Progress = gr.Progress()) -> Iterator[str]:
-        def result(analysis: Analysis) -> Iterator[str]:
-            detector = self.library.detector(analysis.model)
-            explanation = explain(detector, analysis.post, method, lambda done: progress(done, "Explaining"))
+        def result(submission: Submission) -> Iterator[str]:
+            detector = self.library.detector(submission.model)
+            explanation = explain(detector, submission.post, method, lambda done: progress(done, "Explaining"))
             deletions = check_by_deletion(detector, explanation, progress=lambda done: progress(done, "Deleting"))
             yield views.check(deletions) + ("" if method == DEFAULT_METHOD else views.evidence(explanation))
 

@@ -10,24 +10,24 @@ from typing import Any
 import gradio as gr
 import pandas as pd
 
-from postlens.analysis import predict_stream
+from postlens.analysis import analyse_rows
 from postlens.data.archive import ImageArchive
 from postlens.data.table import MAX_UPLOADED_POSTS, count_uploaded, stream_posts
 from postlens.detectors.library import Library
 from postlens.errors import PostlensError
-from postlens.photos.index import match_lines
 from postlens.ui.components import Updates, download_on, file_input, loading_messages, message
 from postlens.ui.server.lanes import BATCHES, INSTANT
 from postlens.ui.server.traffic import TRAFFIC
 from postlens.ui.server.uploads import KEEP_SECONDS
 from postlens.views.spreadsheet import write_rows
+from postlens.views.terminal import further_findings
 
 ABOUT = (
-    f"A table with the columns text and image, of up to {MAX_UPLOADED_POSTS} posts, and a zip of its images. "
-    "The model chosen above runs on each."
+    f"A table with the columns text, image and, if you have it, date, of up to {MAX_UPLOADED_POSTS} posts, "
+    "and a zip of its images. The model chosen above runs on each."
 )
-HEADER = ["Row", "Id", "Text", "Answer", "Fake (%)", "Remarks"]
-WIDTHS: list[str | int] = ["85px", "110px", "300px", "180px", "125px", "380px"]
+HEADER = ["Row", "Id", "Text", "Summary", "Other findings", "Detector", "Score for fake (%)"]
+WIDTHS: list[str | int] = ["70px", "90px", "240px", "280px", "240px", "240px", "120px"]
 SHOWN_CHARACTERS = 140
 AT_ONCE = 8  # Between these, a cancel takes effect and waiting verdicts go first.
 
@@ -53,7 +53,7 @@ class ManyPosts:
             with gr.Row():
                 run, cancel = gr.Button("Analyse them all", variant="primary"), gr.Button("Cancel")
             self.status = gr.HTML(padding=False, elem_id="many-status")
-            types: list[Any] = ["number", "str", "str", "str", "number", "str"]
+            types: list[Any] = ["number", "str", "str", "str", "str", "str", "number"]
             self.table = gr.Dataframe(
                 headers=HEADER,
                 datatype=types,
@@ -80,7 +80,7 @@ class ManyPosts:
             rows, copies = tee(stream_posts(Path(table), ImageArchive(Path(images))))
             for news, done in loading_messages(self.library, name):
                 yield {self.status: message(news, done=done)}
-            results = predict_stream(self.library.detector(name), rows, size=AT_ONCE)
+            results = analyse_rows(self.library.detector(name), rows, size=AT_ONCE)
             for done, (result, row) in enumerate(zip(results, copies, strict=True), 1):
                 if not batch.running:
                     yield self.stopped(batch)
@@ -129,6 +129,7 @@ def cells(result: dict[str, Any]) -> list[Any]:
     if len(text) > SHOWN_CHARACTERS:
         text = f"{text[:SHOWN_CHARACTERS]}…"
     if "error" in result:
-        return [result["id"], text, "Not read", None, result["error"]]
-    remarks = " ".join([*match_lines(result["seen_before"]), *result["reasons"], *result["notes"]])
-    return [result["id"], text, result["verdict"].words, result["p_fake"] and round(100 * result["p_fake"]), remarks]
+        return [result["id"], text, f"Not read. {result['error']}", "", "", None]
+    verdict = " ".join([f"{result['verdict'].words}.", *result["reasons"], *result["notes"]])
+    score = result["p_fake"] and round(100 * result["p_fake"])
+    return [result["id"], text, result["summary"], " ".join(further_findings(result)), verdict, score]

@@ -12,7 +12,7 @@ from postlens.ui.components import as_toast
 _turns = count(1)  # One series for all, so that a visit that has expired and begun anew repeats no number.
 
 
-class Analysis(NamedTuple):
+class Submission(NamedTuple):
     post: Post
     model: str
 
@@ -22,20 +22,22 @@ class Visit:
 
     def __init__(self) -> None:
         self.turn = 0
-        self.analysis: Analysis | None = None
-        self.deferred: Analysis | None = None  # one that waits for a model or a caption
+        self.submission: Submission | None = None
+        self.has_verdict = False  # whether there is one to explain
+        self.deferred: Submission | None = None  # one that waits for a model or a caption
         self.upload: str | None = None  # what the drop area holds, once that is known
         self.screenshot: str | None = None  # the upload that the frame was set on
         self.open_folds: set[str] = set()
 
     def begin_turn(self, open_folds: set[str]) -> None:
         self.open_folds = open_folds
-        self.turn, self.analysis, self.deferred = next(_turns), None, None
+        self.turn, self.submission, self.deferred = next(_turns), None, None
+        self.has_verdict = False
 
-    def current(self) -> Analysis:
-        if self.analysis is None:
+    def current(self) -> Submission:
+        if self.submission is None:
             raise gr.Error("Analyse a post first.", print_exception=False)
-        return self.analysis
+        return self.submission
 
     def while_current(self, updates: Iterable[Any]) -> Iterator[Any]:
         """Stops passing on lazily computed updates once another post has been submitted."""

@@ -77,7 +77,7 @@ class CasesTab:
             for name in answered_by(case):
                 ours = stored_answer(case, name).prediction
                 trained |= IN_TRAINING in ours.notes
-                yield f"Our {name}: {percent(ours.p_fake or 0)} fake. {ours.verdict.words}."
+                yield f"Our {name}: {ours.verdict.words}, with a score for fake of {percent(ours.p_fake or 0)}."
         if trained:
             yield "Its photo was in training."
 

@@ -59,6 +59,8 @@ class EvaluateTab:
             download_on(
                 gr.Button("Save the figure"), self.figure_file, [self.chosen, figure, format, self.threshold], INSTANT
             )
+        with gr.Accordion("How often does each check warn?", open=True):
+            gr.HTML(tables.warnings(), padding=False, elem_id="warnings")
         with gr.Accordion("Do the papers' claims hold?", open=False):
             gr.HTML(tables.reproduction(), padding=False, elem_id="claims")
         choices = [first, second, split, self.threshold]

@@ -1,0 +1,50 @@
+"""Are the file's Content Credentials intact?"""
+
+import regex
+
+from postlens.checks.check import Check
+from postlens.checks.context import Context
+from postlens.checks.date_words import in_words
+from postlens.checks.finding import Finding, Link, Step
+
+# Only these show a change. Untouched files from large makers fail other tests, over their certificates.
+MISMATCH = regex.compile(r"(?:claimSignature|assertion\.(?:\w+Hash|hashedURI))\.mismatch")
+CERTIFICATE = regex.compile(r"(?:signingCredential|timeStamp|cawg)\..*|claimSignature\.outsideValidity")
+INSPECT = Link("Content Credentials' inspector", "https://contentcredentials.org/verify")
+
+
+class CredentialsCheck(Check):
+    name, title = "credentials", "Credentials"
+    question = "Are its Content Credentials, a signed record of how it was made, intact?"
+    strength = 60
+
+    def run(self, context: Context) -> Finding:
+        if context.has_unreadable_credentials:
+            return self.unchecked("The file has Content Credentials, but they cannot be read.")
+        if not (credentials := context.credentials):
+            if context.has_remote_credentials:
+                return self.unchecked("The file points to Content Credentials elsewhere, which we do not fetch.")
+            return self.unchecked("The file has no Content Credentials, like most photos.")
+
+        when = f" on {in_words(credentials.signed)}" if credentials.signed else ""
+        signed = f"They say that they were signed by “{credentials.signer or 'an unnamed signer'}”{when}."
+        codes = f"The validator reports: {', '.join(dict.fromkeys(credentials.failures)) or 'no fault'}."
+        if mismatches := list(filter(MISMATCH.fullmatch, credentials.failures)):
+            changed = "file" if any("Hash." in code for code in mismatches) else "record"
+            return self.warning(
+                f"The file does not match its Content Credentials: the {changed} was changed after it was signed.",
+                signed,
+                codes,
+                "A program that saves a file again can cause this too.",
+                step=Step("Look at the file's signed history, and ask for the original.", (INSPECT,)),
+            )
+        if not all(map(CERTIFICATE.fullmatch, credentials.failures)):
+            return self.unchecked("The file has Content Credentials that we could not fully check.", signed, codes)
+        is_expired = "signingCredential.expired" in credentials.failures
+        doubt = "the signer's certificate has expired" if is_expired else "we cannot confirm who signed them"
+        return self.note(
+            f"The file matches its Content Credentials, but {doubt}.",
+            signed,
+            codes,
+            "An unknown or expired certificate is no sign of tampering. Credentials say nothing of the post's text.",
+        )

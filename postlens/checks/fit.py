@@ -1,0 +1,63 @@
+"""Does the photo show what the text describes?"""
+
+from collections.abc import Sequence
+
+import regex
+
+from postlens.checks import fit_score
+from postlens.checks.check import Check
+from postlens.checks.context import Context
+from postlens.checks.finding import Finding, Link, Step
+from postlens.checks.fit_score import FitScorer, language_of, plain_words
+from postlens.checks.next_steps import search_words
+
+
+class FitCheck(Check):
+    name, title = "fit", "Fit"
+    question = "Does the photo show what the text describes?"
+    needs = ("text", "image")
+    strength = 50
+
+    def prepare(self, contexts: Sequence[Context]) -> None:
+        if posts := [context.post for context in contexts if _threshold(context.post.text) is not None]:
+            scorer = _scorer(contexts[0])
+            scorer.photo_vectors([post.photo for post in posts])
+            scorer.text_vectors([passage for post in posts for passage in scorer.passages(post.text)])
+
+    def run(self, context: Context) -> Finding:
+        text = context.post.text
+        if not _has_words(text):
+            return self.unchecked("The text has no words to compare with the photo.")
+        if (threshold := _threshold(text)) is None:
+            return self.unchecked("The text seems to be in a language that this check does not read well enough.")
+        scorer = _scorer(context)
+        score = scorer.score(context.post)
+        measure = f"SigLIP 2, an image model, scores the pair {score:.3f}; under {threshold:.3f} is a mismatch."
+        if score >= threshold:
+            return self.clear(
+                "We see no clash between photo and text, but a false caption can fit just as well.",
+                measure,
+                "It sees only the kind of scene, so it often misses a photo of a similar event, place or person.",
+            )
+        if scorer.is_vague(text):
+            return self.unchecked("The text describes nothing that a photo could show.")
+        pictures = Link("Search for pictures", f"https://duckduckgo.com/?q={search_words(text)}&ia=images&iax=images")
+        return self.warning(
+            "The photo does not show what the text describes.",
+            "Look for yourself. Honest posts do this too, such as a remark over a holiday photo or a stock picture.",
+            measure,
+            step=Step("Compare the photo with pictures of what the text describes.", (pictures,)),
+        )
+
+
+def _has_words(text: str) -> bool:
+    return bool(regex.search(r"\p{L}", plain_words(text)))
+
+
+def _threshold(text: str) -> float | None:
+    thresholds = fit_score.fit_settings().thresholds
+    return thresholds.get(language_of(text, list(thresholds)) or "") if _has_words(text) else None
+
+
+def _scorer(context: Context) -> FitScorer:
+    return FitScorer(fit_score.fit_settings(), context.cache, context.precision)

@@ -1,0 +1,102 @@
+"""How well a text and a photo fit, by SigLIP 2's cosine, and how low a score is a mismatch."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import regex
+import torch
+from torch import Tensor
+
+from postlens.encoders.aligned import AlignedImageEncoder, AlignedTextEncoder
+from postlens.encoders.backbone import Backbone
+from postlens.encoders.cache import BATCH, FeatureCache
+from postlens.encoders.languages import MAX_LOG_ODDS, language_log_odds, likeliest_language
+from postlens.encoders.preprocessing import Preprocessing
+from postlens.encoders.text import load_tokenizer
+from postlens.files import assets
+from postlens.post import Photo, Post
+from postlens.settings import Settings
+
+SHORTEST_PASSAGE, USUAL_PASSAGES = 24, 12  # in tokens; a very long text gets longer passages
+# A text this close to one of these describes nothing, so no photo could fit it.
+VAGUE = ("a photo", "look at this", "wow", "this is amazing", "what do you think", "so sad", "check this out", "lol")
+VAGUE_FROM = 0.87
+
+
+class FitSettings(Settings):
+    backbone: Backbone
+    preprocessing: Preprocessing
+    thresholds: dict[str, float]  # by language; it reads no other well enough
+
+
+@cache
+def fit_settings() -> FitSettings:
+    return FitSettings.model_validate_json((assets() / "fit.json").read_bytes())
+
+
+def plain_words(text: str) -> str:
+    """With hashtags spelt out, and without the signs that make SigLIP 2 expect a picture of a tweet."""
+    text = Preprocessing().clean(text).text
+    text = regex.sub(r"#(\w+)", lambda tag: regex.sub(r"(?<=\p{Ll})(?=\p{Lu})|_", " ", tag[1]), text)
+    return " ".join(regex.sub(r"[^\p{L}\p{M}\p{N}\s'’]|\p{Variation_Selector}", " ", text).split())
+
+
+def language_of(text: str, languages: Sequence[str]) -> str | None:
+    """English if it may be, else the likeliest of `languages`, or none if the text is clearly in another."""
+    words = plain_words(text).lower()
+    for candidates in ["en"], languages:
+        if language_log_odds(words, candidates) <= MAX_LOG_ODDS:
+            return likeliest_language(words, candidates)
+    return None
+
+
+class FitScorer:
+    """Making one is cheap: the backbone is shared, and loads on first use."""
+
+    def __init__(self, settings: FitSettings, cache: FeatureCache, precision: torch.dtype = torch.float32) -> None:
+        self.text = AlignedTextEncoder(settings.backbone, settings.preprocessing, dtype=precision)
+        self.image = AlignedImageEncoder(settings.backbone, settings.preprocessing, dtype=precision)
+        self.cache = cache
+
+    def score(self, post: Post) -> float:
+        """A text needs only one passage that the photo shows."""
+        return float((self.text_vectors(self.passages(post.text)) @ self.photo_vectors([post.photo])[0]).max())
+
+    def is_vague(self, text: str) -> bool:
+        likeness = self.text_vectors(self.passages(text)) @ self.text_vectors(VAGUE).T
+        return bool(likeness.amax(dim=1).min() >= VAGUE_FROM)
+
+    def passages(self, text: str) -> list[str]:
+        """The whole text, in runs of sentences that the encoder can read to their end."""
+        room, tokenizer = self.text.preprocessing.max_tokens - 1, load_tokenizer(self.text.backbone)
+
+        def length(words: str) -> int:
+            return len(tokenizer.encode(words.lower(), add_special_tokens=False))
+
+        def pieces(words: str) -> Iterator[str]:
+            if length(words) <= room:
+                yield words
+            else:
+                middle = words.rfind(" ", len(words) // 4, len(words) // 2)
+                middle = middle if middle > 0 else len(words) // 2
+                yield from (piece for half in (words[:middle], words[middle:]) for piece in pieces(half.strip()))
+
+        if (total := length(whole := plain_words(text))) <= room:
+            return [whole]
+        limit, passages = min(max(total // USUAL_PASSAGES, SHORTEST_PASSAGE), room), [""]
+        for sentence in regex.split(r"(?<=[.!?])\s|(?<=[。！？\n])", text):
+            for piece in pieces(plain_words(sentence)):
+                if passages[-1] and length(f"{passages[-1]} {piece}") > limit:
+                    passages.append("")
+                passages[-1] = f"{passages[-1]} {piece}".strip()
+        return list(dict.fromkeys(filter(None, passages)))
+
+    def text_vectors(self, texts: Sequence[str]) -> Tensor:
+        return self._vectors(self.text, [Post(text) for text in texts])
+
+    def photo_vectors(self, photos: Sequence[Photo]) -> Tensor:
+        return self._vectors(self.image, [Post(image=photo) for photo in photos])
+
+    def _vectors(self, encoder: AlignedTextEncoder | AlignedImageEncoder, posts: Sequence[Post]) -> Tensor:
+        batches = (self.cache.features(encoder, posts[start : start + BATCH]) for start in range(0, len(posts), BATCH))
+        return torch.stack([features[encoder.feature].mean(dim=0) for batch in batches for features in batch])

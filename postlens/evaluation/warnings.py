@@ -1,0 +1,84 @@
+"""How many true and how many false posts each check warns of."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from postlens.checks import Context, Status
+from postlens.checks.registry import all_checks, run_checks
+from postlens.data.dataset import Dataset, Example, Split
+from postlens.encoders.cache import BATCH, FeatureCache
+from postlens.files import assets
+from postlens.photos.index import PhotoIndex, seen_before
+from postlens.post import Label, Post
+
+SWAPPED = "true texts, each under an unrelated photo"
+
+Row = dict[str, Any]
+
+
+def count_warnings(name: str, dataset: Dataset, indexes: Sequence[PhotoIndex], cache: FeatureCache) -> Iterator[Row]:
+    """A row for each kind of post. The test split is used or, without one, all but the validation posts."""
+    examples = dataset.split(Split.TEST) or [each for each in dataset.examples if each.split != Split.VALIDATION]
+    files = {example.post.photo.sha256 for example in examples}
+    # An index made of these very photos would find them all, which says nothing.
+    others = tuple(index for index in indexes if len(files & index.files) <= len(files) / 2)
+    kinds = defaultdict(list)
+    for example in sorted(examples, key=lambda example: (example.label != Label.REAL, example.kind)):
+        kinds[example.label, example.kind].append(example.post)
+    for (label, kind), posts in kinds.items():
+        yield {"source": name, "label": label, "kind": kind, **_counts(posts, others, cache)}
+    if swapped := _swapped(examples):
+        yield {"source": name, "label": None, "kind": SWAPPED, **_counts(swapped, (), cache)}
+
+
+def shipped_counts() -> list[Row]:
+    return json.loads((assets() / "results" / "checks.json").read_bytes())
+
+
+def warnings_table(rows: Sequence[Row]) -> list[list[str]]:
+    """Its first row is the header."""
+    checks = [check for check in all_checks() if check.warns and all(check.name in row["warnings"] for row in rows)]
+
+    def cells(row: Row) -> Iterator[str]:
+        label = {Label.REAL: "true", Label.FAKE: "false"}.get(row["label"], "")
+        yield from (row["source"], ": ".join(dict.fromkeys(filter(None, [label, row["kind"]]))), f"{row['posts']:,}")
+        yield f"{row['any']:,} ({row['any'] / row['posts']:.1%})"
+        for check in checks:
+            yield f"{row['warnings'][check.name]:,}" if row["checked"][check.name] else "n/a"
+
+    header = ["Source", "Posts", "Count", "Any warning", *(check.title for check in checks)]
+    return [header, *(list(cells(row)) for row in rows)]
+
+
+def _counts(posts: Sequence[Post], indexes: tuple[PhotoIndex, ...], cache: FeatureCache) -> Row:
+    findings = []
+    for start in tqdm(range(0, len(posts), BATCH), "Checking", unit="batch", leave=False):
+        batch = posts[start : start + BATCH]
+        findings += run_checks([Context(post, indexes, seen_before(post.photo, indexes), cache) for post in batch])
+    statuses = [{finding.check: finding.status for finding in each} for each in findings]
+    names = [check.name for check in all_checks()]
+    return {
+        "posts": len(posts),
+        "any": sum(Status.WARNING in each.values() for each in statuses),
+        "warnings": {name: sum(each[name] == Status.WARNING for each in statuses) for name in names},
+        "checked": {name: sum(each[name] != Status.UNCHECKED for each in statuses) for name in names},
+    }
+
+
+def _swapped(examples: Sequence[Example]) -> list[Post]:
+    """The photo is another true post's, and from another event where the data names events."""
+    true, random = [example for example in examples if example.label == Label.REAL], np.random.default_rng(0)
+    photos = list({example.post.photo: example for example in true}.values())
+    several_events = len({example.event for example in true}) > 1
+    swapped = []
+    for example in true:
+        donors = [each for each in photos if each.post.photo != example.post.photo]
+        if donors := [each for each in donors if not several_events or each.event != example.event]:
+            swapped.append(replace(example.post, image=donors[random.integers(len(donors))].post.photo))
+    return swapped

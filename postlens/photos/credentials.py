@@ -1,0 +1,79 @@
+"""A file's Content Credentials (C2PA), read without a word to the network."""
+
+import io
+import json
+from collections.abc import Iterator
+from datetime import date
+from typing import Any, NamedTuple
+
+from postlens.photos.metadata import one_line, plausible_date
+from postlens.post import Photo
+
+# A file can name a manifest, a list of revoked certificates and a signer's identity, each at an address of its choice.
+OFFLINE = {
+    "verify": {"remote_manifest_fetch": False, "ocsp_fetch": False},
+    "core": {"decode_identity_assertions": False, "allowed_network_hosts": []},
+}
+
+
+class Action(NamedTuple):
+    source_type: str  # IPTC's word for how the picture, or this change to it, was made
+    tool: str
+    is_whole: bool  # whether it made the whole picture, or an earlier version of it, and not just a part
+
+
+class Credentials(NamedTuple):
+    signer: str
+    signed: date | None
+    failures: list[str]  # C2PA's validation codes, for this file's own manifest
+    actions: list[Action]
+
+
+class UnreadableCredentials(Exception):
+    """The file has credentials, but they are damaged, or of a kind that we cannot read."""
+
+
+def read_credentials(photo: Photo) -> Credentials | None:
+    data = photo.read_bytes()
+    if b"jumd" not in data:  # The box that holds them. Most files have none, and need not meet another parser.
+        return None
+    import c2pa
+
+    try:
+        with (
+            c2pa.Context(c2pa.Settings.from_dict(OFFLINE)) as context,
+            c2pa.Reader(None, io.BytesIO(data), context=context) as reader,
+        ):
+            return _credentials(json.loads(reader.json()))
+    except (c2pa.C2paError, ValueError, LookupError, TypeError, AttributeError) as error:
+        if b"c2pa" not in data:
+            return None
+        raise UnreadableCredentials from error
+
+
+def _credentials(store: dict[str, Any]) -> Credentials:
+    manifests = store["manifests"]
+    active, versions = manifests[store["active_manifest"]], [store["active_manifest"]]
+    for label in versions:
+        parents = (each for each in manifests[label].get("ingredients", []) if each.get("relationship") == "parentOf")
+        versions += [
+            each["active_manifest"] for each in parents if each.get("active_manifest") in manifests.keys() - versions
+        ]
+    signature = active.get("signature_info") or {}
+    return Credentials(
+        signer=one_line(signature.get("issuer") or signature.get("common_name") or ""),
+        signed=plausible_date(signature.get("time")),
+        failures=[each["code"] for each in store["validation_results"]["activeManifest"]["failure"]],
+        actions=[action for label, each in manifests.items() for action in _actions(each, label in versions)],
+    )
+
+
+def _actions(manifest: dict[str, Any], is_version: bool) -> Iterator[Action]:
+    maker = next(iter(manifest.get("claim_generator_info") or []), manifest.get("claim_generator"))
+    for assertion in manifest.get("assertions", []):
+        if assertion["label"].startswith("c2pa.actions"):
+            for action in [*assertion["data"].get("actions", []), *assertion["data"].get("templates", [])]:
+                tool = action.get("softwareAgent") or maker or ""
+                name = tool.get("name", "") if isinstance(tool, dict) else tool
+                is_whole = is_version and action.get("action") == "c2pa.created"
+                yield Action(str(action.get("digitalSourceType", "")), one_line(str(name)), is_whole)

@@ -1,0 +1,33 @@
+import pytest
+
+from postlens.photos.index import with_shipped
+from tests.made_up import encoded, picture
+
+IMAGE = encoded(picture(0))
+
+
+def match(label, year=None, event=""):
+    return {"image_id": "a", "dataset": "b", "label": label, "year": year, "event": event}
+
+
+@pytest.mark.parametrize(
+    ("matches", "status", "text"),
+    [
+        (
+            [match("real", 2011, "a fair"), match("fake", 2015, "a quake"), match("fake", 2012, "a storm")],
+            "warning",
+            "This photo was shared in 2012 with false claims about a storm.",
+        ),
+        ([match("fake")], "warning", "This photo was shared with false claims."),
+        ([match("real", 2011, "a fair")], "note", "This photo was already circulating in 2011, in posts about a fair."),
+        ([match(None)], "note", "This photo was already circulating."),
+        ([], "clear", "It is not among the 514 photos that we know, which proves nothing."),
+    ],
+)
+def test_only_a_photo_that_was_shared_with_false_claims_is_a_warning(finding, matches, status, text):
+    result = finding("seen_before", IMAGE, indexes=with_shipped(), matches=matches)
+    assert (result.status, result.text) == (status, text)
+
+
+def test_without_a_lookup_it_is_unchecked(finding):
+    assert finding("seen_before", IMAGE).status == "unchecked"

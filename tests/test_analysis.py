@@ -1,0 +1,95 @@
+import json
+from dataclasses import replace
+from urllib.parse import unquote
+
+import pytest
+import regex
+from PIL import Image
+
+from postlens import Detector, Post, analyse, analyse_many, views
+from postlens.checks.caption import CaptionCheck
+from postlens.checks.registry import all_checks
+from postlens.teaching.showcase import showcase
+from tests.made_up import dated, encoded, picture, with_xmp
+from tests.own_model import PAGE, install, write_files
+
+CHECKS = {"fit", "date", "generated", "credentials", "seen_before", "file_caption"}
+
+
+@pytest.fixture(scope="module")
+def tiny(tiny_checkpoints):
+    return Detector.from_pretrained(tiny_checkpoints["bsean"])
+
+
+def test_the_verdict_is_the_detectors_own_and_every_check_reports_once(detector, post):
+    answer = analyse(post, detector).to_dict()
+    assert answer.items() >= detector.predict(post).to_dict().items()
+    assert sorted(finding["check"] for finding in answer["findings"]) == sorted(CHECKS)
+
+
+@pytest.mark.parametrize("lacking", [{}, {"text": " "}, {"image": None}, {"text": "", "image": None}])
+def test_with_no_warning_the_summary_says_that_the_claim_is_unchecked(tiny, post, lacking):
+    analysis = analyse(replace(post, **lacking), tiny)
+    assert analysis.summary.startswith("The claim is unchecked")
+    assert {each.status for each in analysis.findings} <= {"clear", "unchecked"}
+
+
+def test_the_strongest_warning_leads_and_a_photo_alone_gets_it(tiny):
+    labelled = "<x:DigitalSourceType>trainedAlgorithmicMedia</x:DigitalSourceType><x:Credit>Me</x:Credit>"
+    image = with_xmp(picture(0), f"{labelled}<x:DateCreated>2017-08-31</x:DateCreated>")
+    whole, alone = analyse_many([Post("A storm on 3 May 2024", image), Post(image=image)], tiny)
+    assert [(each.check, each.status) for each in whole.findings[:3]] == [
+        ("generated", "warning"),
+        ("date", "warning"),
+        ("file_caption", "note"),
+    ]
+    assert whole.summary == alone.summary == "The file says that an AI generator made this picture."
+
+
+def test_a_check_that_crashes_costs_its_finding_alone_and_logs_none_of_the_post(tiny, post, monkeypatch, caplog):
+    monkeypatch.setattr(CaptionCheck, "run", lambda _, context: int(context.post.text))
+    monkeypatch.setattr("logging.Logger.callHandlers", lambda _, record: caplog.handler.handle(record))
+    findings = {each.check: each for each in analyse(post, tiny).findings}
+    assert (findings["file_caption"].text, findings["fit"].status) == ("This check failed on this post.", "clear")
+    assert "ValueError" in caplog.text
+    assert "hoax" not in caplog.text
+
+
+def test_the_next_steps_follow_the_findings_and_search_for_the_posts_own_words(tiny):
+    post = Post('RT @a: "Storm" & #flood today 😀 https://a.b/c', dated(picture(0), "2017:08:31 11:20:45"))
+    first, search, reverse = analyse(post, tiny).next_steps
+    assert "the photo's own date" in first.text
+    assert unquote(search.links[0].url).endswith("/search/Storm & flood today")
+    assert "?q=Storm%20%26%20flood%20today&" in search.links[1].url
+    assert "TinEye" in str(reverse.links)
+    assert analyse(Post(post.text), tiny).next_steps == [search]
+
+
+def test_coordinates_reach_no_answer_link_or_report(tiny):
+    exif = Image.Exif()
+    exif.get_ifd(0x8825).update({1: "N", 2: (43.0, 28.0, 2.814), 3: "E", 4: (11.0, 53.0, 6.456)})
+    analysis = analyse(Post(image=encoded(picture(0), "JPEG", exif=exif)), tiny)
+    report = regex.sub(r'data:[^"]*|(?s:<style>.*</style>)', "", views.report(tiny.checkpoint, analysis, None))
+    said = json.dumps(analysis.to_dict()) + report
+    assert "GPS coordinates" in said
+    assert not regex.search(r"43\.4|11\.88|2\.81|6\.45", said)
+
+
+def test_the_first_screens_examples_show_the_range(real_fit):
+    analyses = analyse_many([example.post for example in showcase()])
+    warnings = [[each.check for each in analysis.findings if each.status == "warning"] for analysis in analyses]
+    assert warnings == [["fit"], ["date"], ["generated"], [], []]
+    assert [analysis.prediction.verdict for analysis in analyses[3:]] == ["fake", "real"]
+    assert not any("fake" in each.text.lower() for analysis in analyses for each in analysis.findings)
+
+
+def test_the_docs_own_check_joins_the_answer(postlens, tiny, tmp_path, monkeypatch, request):
+    write_files(tmp_path, PAGE.with_name("own-check.md"))
+    install(tmp_path / "chain", monkeypatch)
+    all_checks.cache_clear()
+    request.addfinalizer(all_checks.cache_clear)
+    text = "Forward this to 10 people!"
+    printed = json.loads(postlens("predict", "--checkpoint", tiny.checkpoint.folder, "--text", text, "--json").out)
+    assert (printed["findings"][0]["check"], printed["findings"][0]["status"]) == ("chain_letter", "warning")
+    assert printed["summary"] == "The text asks you to pass it on: “Forward this to”."
+    assert "Chain letter." in views.answer(tiny.checkpoint, analyse(Post(text), tiny))
