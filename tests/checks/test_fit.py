@@ -55,11 +55,11 @@ def test_digits_and_the_words_of_hashtags_are_read():
     [
         ("বন্যায় আটকে পড়া মানুষের কাছে উদ্ধারকর্মীরা", "language"),
         ("https://a.b 😀 12", "no words"),
-        ("So sad!!", "describes nothing"),
+        ("So proud!!", "describes nothing"),
     ],
 )
 def test_what_cannot_be_compared_is_unchecked_and_says_why(finding, text, cause):
-    result = finding("fit", CAT, text)
+    result = finding("fit", ROCKET, text)
     assert (result.status, cause in result.text) == ("unchecked", True)
 
 

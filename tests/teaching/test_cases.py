@@ -2,8 +2,11 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
+import regex
 
 from postlens import Detector, PostlensError, analyse_many
+from postlens.checks import Context, fit_score
+from postlens.checks.fit import FitCheck
 from postlens.detectors.checkpoint import Checkpoint, shipped_names
 from postlens.detectors.prediction import IN_TRAINING
 from postlens.explain.methods.fast import seam_scores
@@ -32,7 +35,21 @@ def test_each_made_up_lesson_still_fits_the_result(default):
     assert cases["recompressed"].p_fake == pytest.approx(cases["match"].p_fake, abs=0.1)
 
 
-def test_every_stored_answer_and_heatmap_is_todays(book, real_fit):
+def texts_but_fit(analysis):
+    return {finding.text for finding in analysis.findings if finding.check != "fit"}
+
+
+def test_the_stored_fit_findings_have_todays_scores_and_thresholds(book, real_fit, default):
+    """All were measured against today's thresholds. Scoring them all again would double the slowest test."""
+    cases = book.papers + book.deck + book.examples
+    stored = [next(each for each in stored_answer(case).analysis.findings if each.check == "fit") for case in cases]
+    thresholds = {float(number) for each in stored for number in regex.findall(r"under (0\.\d+)", str(each.evidence))}
+    assert set() < thresholds <= set(fit_score.fit_settings().thresholds.values())
+    contexts = [Context(case.post, (), (), default.cache) for case in cases[::8]]
+    assert [each.status for each in FitCheck().findings(contexts)] == [each.status for each in stored[::8]]
+
+
+def test_every_stored_answer_and_heatmap_is_todays(book):
     answered = defaultdict(list)
     for case in book.papers + book.deck + book.examples:
         for name in answered_by(case):
@@ -43,7 +60,7 @@ def test_every_stored_answer_and_heatmap_is_todays(book, real_fit):
         for case, analysis in zip(cases, analyse_many([case.post for case in cases], detector), strict=True):
             fresh = analysis.prediction
             stored, subject = stored_answer(case, name), Subject(detector, case.post)
-            assert [each.text for each in analysis.findings] == [each.text for each in stored.analysis.findings]
+            assert texts_but_fit(analysis) == texts_but_fit(stored.analysis)
             assert (fresh.verdict, fresh.notes) == (stored.prediction.verdict, stored.prediction.notes)
             assert fresh.p_fake == pytest.approx(stored.prediction.p_fake, abs=1e-3)
             assert np.allclose(subject.region_scores(seam_scores(subject)), stored.regions, atol=2e-3)

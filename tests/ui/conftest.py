@@ -12,6 +12,7 @@ from postlens.photos.index import with_shipped
 from postlens.ui import start
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
+ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 expect.set_options(timeout=45_000)
 
 
@@ -26,7 +27,7 @@ def browser():
         program = next((place for place in places if place and Path(place).exists()), None)
         if program is None:
             pytest.skip("There is no Chromium on the PATH, and POSTLENS_TEST_BROWSER names none")
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program, args=[ONLY_LOOPBACK])
 
 
 @pytest.fixture(scope="session")
@@ -69,16 +70,20 @@ def quick_captions(monkeypatch):
     monkeypatch.setattr(Captioner, "generate", lambda _, photos: ["a river"] * len(photos))
 
 
+@pytest.fixture(scope="session")
+def context(browser):
+    """One for all tests, so that the browser keeps Gradio's scripts in its cache."""
+    return browser.new_context(viewport={"width": 1280, "height": 900}, reduced_motion="reduce")
+
+
 @pytest.fixture
-def page(browser):
+def page(context):
     """Fails a test whose page throws, or asks anything of a third party."""
-    context, faults = browser.new_context(viewport={"width": 1280, "height": 900}), []
-    context.route(
-        lambda url: url.startswith("http") and "//127.0.0.1:" not in url,
-        lambda route: (faults.append(route.request.url), route.abort()),
-    )
-    page = context.new_page()
+    page, faults, asked = context.new_page(), [], []
+    page.on("request", lambda request: asked.append(request.url))
     page.on("pageerror", faults.append)
     yield page
-    context.close()
-    assert faults == []
+    if page.url.startswith("http"):
+        page.evaluate("localStorage.clear()")
+    page.close()
+    assert faults + [url for url in asked if url.startswith("http") and "//127.0.0.1:" not in url] == []
