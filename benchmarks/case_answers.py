@@ -27,6 +27,7 @@ if __name__ == "__main__":
             answer = analyse(case.post, detector)
             findings = [finding.to_dict() for finding in answer.findings]
             answers[case.id][name] = {
+                "digest": case.digest,
                 "findings": findings,
                 "prediction": answer.prediction.to_dict(),
                 "regions": regions,

@@ -1,7 +1,10 @@
+import gc
 import os
 
 # Before torch is imported. The tests run in two processes, which would otherwise fight over the cores.
-os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
+# With torch, transformers and Gradio loaded, each full collection walks millions of objects.
+gc.set_threshold(200_000)
 
 from functools import cache
 from pathlib import Path

@@ -1,5 +1,6 @@
 """The cases and the quiz's deck. Real posts ship as ids, and come to life when MediaEval is at hand."""
 
+import hashlib
 import html
 import json
 import threading
@@ -46,10 +47,16 @@ class Case:
         """Without the links and the people's handles, which no model reads either."""
         return regex.sub(f"{LINK}|http:/…|{RETWEET}|{MENTION}", "", html.unescape(self.post.text)).strip()
 
+    @property
+    def digest(self) -> str:
+        """By which a stored answer is known to be this post's."""
+        return hashlib.sha256(repr((self.post.text, self.post.photo.sha256, self.post.date)).encode()).hexdigest()[:12]
+
 
 class Answer(NamedTuple):
     analysis: Analysis
     regions: np.ndarray
+    digest: str  # of the case that it was computed for
 
     @property
     def prediction(self) -> Prediction:
@@ -165,7 +172,7 @@ def stored_answer(case: Case, checkpoint: str = DEFAULT) -> Answer:
     stored = _stored_answers()[case.id][checkpoint]
     fields = stored["prediction"] | {"verdict": Verdict(stored["prediction"]["verdict"])}
     findings = [Finding.from_dict(each) for each in stored["findings"]]
-    return Answer(Analysis(case.post, findings, Prediction(**fields)), np.array(stored["regions"]))
+    return Answer(Analysis(case.post, findings, Prediction(**fields)), np.array(stored["regions"]), stored["digest"])
 
 
 def answered_by(case: Case) -> list[str]:

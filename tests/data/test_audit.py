@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from postlens import Label, Photo
 from postlens.data import read_dataset
 from postlens.data.audit import audit
@@ -29,7 +31,13 @@ def test_a_planted_copy_is_found_across_splits_and_labels(dataset):
         assert result[key] == [[first.post.id, "copy"]]
 
 
-def test_planted_shortcuts_are_found_and_scored(dataset):
+@pytest.fixture
+def no_copies(monkeypatch):
+    """Finding them takes seconds, and has its own tests."""
+    monkeypatch.setattr("postlens.data.audit.group_copies", lambda photos: {each: each.sha256 for each in photos})
+
+
+def test_planted_shortcuts_are_found_and_scored(dataset, no_copies):
     def planted(example):
         image = Photo.from_image(example.post.photo.upright()) if example.label == Label.FAKE else example.post.image
         return replace(example, post=replace(example.post, image=image))
@@ -42,9 +50,7 @@ def test_planted_shortcuts_are_found_and_scored(dataset):
     assert shortcuts["photo_lookup"]["official_split"] == 0.5
 
 
-def test_weibos_bracket_is_found_unaided(real_set, monkeypatch):
-    # Finding the copies among these photos takes seconds, and has its own tests.
-    monkeypatch.setattr("postlens.data.audit.group_copies", lambda photos: {each: each.sha256 for each in photos})
+def test_weibos_bracket_is_found_unaided(real_set, no_copies):
     assert "opens with 【" in traits(audit(real_set("weibo")), "text")
 
 

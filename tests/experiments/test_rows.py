@@ -48,9 +48,11 @@ def test_a_row_takes_the_closest_shipped_recipe(architecture, source, kind, name
     assert recipe_name(architecture, source, kind) == name
 
 
-def test_reproduce_would_keep_every_shipped_run_that_is_not_marked_outdated(real_set):
+def test_reproduce_would_keep_every_shipped_run_that_is_not_marked_outdated(real_set, monkeypatch):
     planned = plan([real_set("mediaeval2016"), real_set("fakeddit")], [], "laptop")
     datasets = {data_name(dataset): dataset for dataset, _ in planned}
+    digests = {id(dataset): dataset.digest() for dataset in datasets.values()}
+    monkeypatch.setattr(Dataset, "digest", lambda dataset: digests[id(dataset)])  # once, and not for every run
     current = [run for run in read_results()["runs"] if not run["outdated"]]
     assert current
     for run in current:

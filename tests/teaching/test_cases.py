@@ -1,13 +1,9 @@
-from collections import defaultdict
-
 import numpy as np
 import pytest
 import regex
 
 from postlens import Detector, PostlensError, analyse_many
-from postlens.checks import Context, fit_score
-from postlens.checks.fit import FitCheck
-from postlens.detectors.checkpoint import Checkpoint, shipped_names
+from postlens.detectors.checkpoint import DEFAULT, Checkpoint, shipped_names
 from postlens.detectors.prediction import IN_TRAINING
 from postlens.explain.methods.fast import seam_scores
 from postlens.explain.subject import Subject
@@ -35,35 +31,31 @@ def test_each_made_up_lesson_still_fits_the_result(default):
     assert cases["recompressed"].p_fake == pytest.approx(cases["match"].p_fake, abs=0.1)
 
 
-def texts_but_fit(analysis):
-    return {finding.text for finding in analysis.findings if finding.check != "fit"}
-
-
-def test_the_stored_fit_findings_have_todays_scores_and_thresholds(book, real_fit, default):
-    """All were measured against today's thresholds. Scoring them all again would double the slowest test."""
-    cases = book.papers + book.deck + book.examples
-    stored = [next(each for each in stored_answer(case).analysis.findings if each.check == "fit") for case in cases]
-    thresholds = {float(number) for each in stored for number in regex.findall(r"under (0\.\d+)", str(each.evidence))}
-    assert set() < thresholds <= set(fit_score.fit_settings().thresholds.values())
-    contexts = [Context(case.post, (), (), default.cache) for case in cases[::8]]
-    assert [each.status for each in FitCheck().findings(contexts)] == [each.status for each in stored[::8]]
-
-
-def test_every_stored_answer_and_heatmap_is_todays(book):
-    answered = defaultdict(list)
+def test_every_stored_answer_is_of_todays_post(book):
     for case in book.papers + book.deck + book.examples:
-        for name in answered_by(case):
-            answered[name].append(case)
-    assert len(answered) == 2
-    for name, cases in answered.items():
-        detector = Detector.from_pretrained(name)
-        for case, analysis in zip(cases, analyse_many([case.post for case in cases], detector), strict=True):
-            fresh = analysis.prediction
-            stored, subject = stored_answer(case, name), Subject(detector, case.post)
-            assert texts_but_fit(analysis) == texts_but_fit(stored.analysis)
-            assert (fresh.verdict, fresh.notes) == (stored.prediction.verdict, stored.prediction.notes)
-            assert fresh.p_fake == pytest.approx(stored.prediction.p_fake, abs=1e-3)
-            assert np.allclose(subject.region_scores(seam_scores(subject)), stored.regions, atol=2e-3)
+        assert {stored_answer(case, name).digest for name in answered_by(case)} == {case.digest}
+
+
+@pytest.mark.parametrize("name", [DEFAULT, "bsean-twitter"])
+def test_the_stored_answers_and_heatmaps_are_those_of_todays_code(book, real_fit, name):
+    """They are all written in one go, so other weights, thresholds or code show in any few of them."""
+    cases = [case for case in book.papers + book.deck + book.examples if name in answered_by(case)][::7]
+    detector = Detector.from_pretrained(name)
+    assert cases
+    for case, fresh in zip(cases, analyse_many([case.post for case in cases], detector), strict=True):
+        stored, subject = stored_answer(case, name), Subject(detector, case.post)
+        assert [each.text for each in fresh.findings] == [each.text for each in stored.analysis.findings]
+        assert thresholds_in(fresh) == thresholds_in(stored.analysis)
+        assert (fresh.prediction.verdict, fresh.prediction.notes) == (
+            stored.prediction.verdict,
+            stored.prediction.notes,
+        )
+        assert fresh.prediction.p_fake == pytest.approx(stored.prediction.p_fake, abs=1e-3)
+        assert np.allclose(subject.region_scores(seam_scores(subject)), stored.regions, atol=2e-3)
+
+
+def thresholds_in(analysis):
+    return regex.findall(r"under 0\.\d+", str(analysis.findings))
 
 
 def test_the_papers_cases_fit_their_lessons(book):
