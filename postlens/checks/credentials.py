@@ -10,6 +10,8 @@ from postlens.checks.finding import Finding, Link, Step
 # Only these show a change. Untouched files from large makers fail other tests, over their certificates.
 MISMATCH = regex.compile(r"(?:claimSignature|assertion\.(?:\w+Hash|hashedURI))\.mismatch")
 CERTIFICATE = regex.compile(r"(?:signingCredential|timeStamp|cawg)\..*|claimSignature\.outsideValidity")
+PICTURE_CHANGED = "The file was changed after its Content Credentials were signed."
+RECORD_CHANGED = "The file's Content Credentials do not match their own signature."
 INSPECT = Link("Content Credentials' inspector", "https://contentcredentials.org/verify")
 
 
@@ -30,9 +32,9 @@ class CredentialsCheck(Check):
         signed = f"They say that they were signed by “{credentials.signer or 'an unnamed signer'}”{when}."
         codes = f"The validator reports: {', '.join(dict.fromkeys(credentials.failures)) or 'no fault'}."
         if mismatches := list(filter(MISMATCH.fullmatch, credentials.failures)):
-            changed = "file" if any("Hash." in code for code in mismatches) else "record"
+            is_picture = any("Hash." in code for code in mismatches)
             return self.warning(
-                f"The file does not match its Content Credentials: the {changed} was changed after it was signed.",
+                PICTURE_CHANGED if is_picture else RECORD_CHANGED,
                 signed,
                 codes,
                 "A program that saves a file again can cause this too.",

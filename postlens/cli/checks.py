@@ -25,6 +25,10 @@ def checks(
     rows = [] if data else shipped_counts()
     for path, dataset in [(path, read_dataset(path, fake_label)) for path in data or []]:
         # Tables often share a file name.
-        name = dataset.source.name if path.is_dir() else f"{path.resolve().parent.name}/{path.name}"
+        name = (
+            dataset.source.name
+            if path.is_dir()
+            else f"{path.resolve().parent.name}/{path.name}".removesuffix("/posts.csv")
+        )
         rows += count_warnings(name, dataset, with_shipped(indexes or []), disk_cache())
     echo(json.dumps(rows) if as_json else markdown_table(warnings_table(rows)))

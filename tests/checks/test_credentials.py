@@ -20,12 +20,12 @@ def test_an_unknown_signer_is_a_note_and_no_credentials_are_unchecked(finding):
 def test_a_changed_pixel_is_a_warning(finding):
     data = bytearray(signed(JPEG))
     data[-40] ^= 1
-    assert "the file was changed after it was signed" in finding("credentials", bytes(data)).text
+    assert "The file was changed after" in finding("credentials", bytes(data)).text
 
 
 def test_a_changed_record_is_a_warning(finding):
     result = finding("credentials", signed(JPEG).replace(b"Painter", b"Printer"))
-    assert (result.status, "the record was changed" in result.text) == ("warning", True)
+    assert (result.status, "do not match their own signature" in result.text) == ("warning", True)
 
 
 def test_a_damaged_manifest_costs_no_other_finding(tiny_checkpoints):
