@@ -16,7 +16,7 @@ def bench(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Measure speed against its targets, as ratios within this one run. All of it takes about eight minutes."""
+    """Measure speed against its targets, as ratios within this one run. All of it takes five to ten minutes."""
     # Like the assets, the benchmarks lie inside the package in a wheel, and beside it in a clone.
     package = "postlens.benchmarks" if find_spec("postlens.benchmarks") else "benchmarks"
     rows = import_module(f"{package}.suite").bench(checkpoint, only or [])
