@@ -26,9 +26,20 @@ from tests import made_up
 pytest_plugins = ["tests.command_line", "tests.elsewhere"]
 
 ARCHITECTURES = ["bsean", "mfffnd", "bsean-plus"]
+ON_REAL_BACKBONES = {"test_shipped", "test_abstention", "test_stored_files", "test_cases", "test_fit", "test_analysis"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a costly set-up go to one process, so that the other is spared it."""
+    for item in items:
+        group = "real" if item.path.stem in ON_REAL_BACKBONES else item.path.stem
+        if "serve" in item.fixturenames:
+            group = "app"
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -77,7 +77,7 @@ def predict_without_a_hub(**variables):
 
 
 def test_a_later_start_needs_no_network_and_no_utf8_locale():
-    expected = Detector.from_pretrained().predict(Post("Séisme 地震 😀", EXAMPLES[0].path))
+    expected = Detector.from_pretrained().predict(Post("Séisme 地震 😀", EXAMPLES[0].path), look_up=False)
     result = predict_without_a_hub(LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
     assert json.loads(result.stdout)["p_fake"] == pytest.approx(expected.p_fake, abs=1e-5)
     assert result.stderr == b""
