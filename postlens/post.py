@@ -158,6 +158,11 @@ class Post:
         vars(self).update(text=text, image=photo, caption=caption, id=id, date=str(date or "").strip() or None)
 
     @property
+    def missing_parts(self) -> list[str]:
+        """Which of `text` and `image` it lacks."""
+        return [name for name, part in {"text": self.text.strip(), "image": self.image}.items() if not part]
+
+    @property
     def photo(self) -> Photo:
         """The image, for code that cannot go on without one."""
         if self.image is None:

@@ -1,4 +1,5 @@
-# Our own texts, over the photos that scikit-image ships. A test holds each lesson to the default detector's `verdict`.
+# Our own texts, over the photos that scikit-image ships. A test holds each lesson to the default detector's `verdict`,
+# and to the checks that give `warnings`.
 - id: match
   lesson: "A match: text and photo fit, so no check warns. That is not proof."
   image: rocket.jpg
@@ -9,6 +10,7 @@
   lesson: "A mismatch: the photo has nothing to do with the text, and the fit check says so."
   image: coffee.png
   text: Thousands flee as a volcano erupts over the capital.
+  warnings: [fit]
   label: fake
   verdict: fake
 - id: false-claim
@@ -18,9 +20,10 @@
   label: fake
   verdict: real
 - id: satire
-  lesson: "Satire: the model flags a joke as it would a hoax. It cannot tell what the writer meant."
+  lesson: "Satire: the fit check and the detector flag a joke as they would a hoax. Neither can tell what the writer meant."
   image: coffee.png
   text: Scientists photograph the black hole that swallows every Monday morning.
+  warnings: [fit]
   label: fake
   verdict: fake
 - id: recompressed

@@ -73,5 +73,4 @@ class Check(ABC):
             return self.unchecked("This check failed on this post.")
 
     def _lacking(self, context: Context) -> list[str]:
-        parts = {"text": context.post.text.strip(), "image": context.post.image}
-        return [name for name in self.needs if not parts[name]]
+        return [name for name in context.post.missing_parts if name in self.needs]

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from postlens.encoders.aligned import AlignedImageEncoder, AlignedTextEncoder
 from postlens.encoders.backbone import Backbone
-from postlens.encoders.cache import BATCH, FeatureCache
+from postlens.encoders.cache import FeatureCache
 from postlens.encoders.languages import MAX_LOG_ODDS, language_log_odds, likeliest_language
 from postlens.encoders.preprocessing import Preprocessing
 from postlens.encoders.text import load_tokenizer
@@ -92,11 +92,7 @@ class FitScorer:
         return list(dict.fromkeys(filter(None, passages)))
 
     def text_vectors(self, texts: Sequence[str]) -> Tensor:
-        return self._vectors(self.text, [Post(text) for text in texts])
+        return self.cache.pooled(self.text, [Post(text) for text in texts])
 
     def photo_vectors(self, photos: Sequence[Photo]) -> Tensor:
-        return self._vectors(self.image, [Post(image=photo) for photo in photos])
-
-    def _vectors(self, encoder: AlignedTextEncoder | AlignedImageEncoder, posts: Sequence[Post]) -> Tensor:
-        batches = (self.cache.features(encoder, posts[start : start + BATCH]) for start in range(0, len(posts), BATCH))
-        return torch.stack([features[encoder.feature].mean(dim=0) for batch in batches for features in batch])
+        return self.cache.pooled(self.image, [Post(image=photo) for photo in photos])

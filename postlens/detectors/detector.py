@@ -84,11 +84,11 @@ class Detector:
             posts: What to judge. The predictions come in their order.
             look_up: Whether to look their photos up in the indexes.
         """
-        whole = [post for post in posts if not missing_parts(post)]
+        whole = [post for post in posts if not post.missing_parts]
         scored = (each for start in range(0, len(whole), BATCH) for each in self._score(whole[start : start + BATCH]))
         predictions = [
             Prediction(post.id, self.name, Verdict.UNSURE, reasons=lacks)
-            if (lacks := missing_parts(post))
+            if (lacks := why_unscored(post))
             else next(scored)
             for post in posts
         ]
@@ -138,6 +138,5 @@ class Detector:
         return Prediction(post.id, self.name, verdict, p_fake, reasons, notes, signals, logit=logit)
 
 
-def missing_parts(post: Post) -> list[str]:
-    parts = {"text": post.text.strip(), "image": post.image}
-    return [f"The post has no {name}, and the model needs both." for name, part in parts.items() if not part]
+def why_unscored(post: Post) -> list[str]:
+    return [f"The post has no {name}, and the model needs both." for name in post.missing_parts]

@@ -8,13 +8,17 @@ from collections.abc import Sequence
 from math import ceil
 from pathlib import Path
 
+import torch
 from cachetools import LRUCache
 from safetensors.torch import load_file, save_file
+from torch import Tensor
 from tqdm import tqdm
 
 from postlens import versions
 from postlens.encoders.base import Encoder, Features
 from postlens.encoders.captioner import Captioner
+from postlens.encoders.image import ImageEncoder
+from postlens.encoders.text import TextEncoder
 from postlens.errors import PostlensError
 from postlens.files import replacing
 from postlens.post import Post
@@ -52,6 +56,11 @@ class FeatureCache(ABC):
                 self.put(key, features)
                 found[key] = features
         return [found[key] for key in keys]
+
+    def pooled(self, encoder: TextEncoder | ImageEncoder, posts: Sequence[Post]) -> Tensor:
+        """The mean of each post's words or regions: (posts, width)."""
+        batches = (self.features(encoder, posts[start : start + BATCH]) for start in range(0, len(posts), BATCH))
+        return torch.stack([features[encoder.feature].mean(dim=0).flatten() for batch in batches for features in batch])
 
 
 class MemoryCache(FeatureCache):

@@ -5,7 +5,6 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
@@ -18,13 +17,11 @@ from postlens.encoders.preprocessing import Preprocessing
 from postlens.encoders.text import TextEncoder
 from postlens.evaluation.calibration import calibrate
 from postlens.evaluation.metrics import auc
-from postlens.evaluation.scoring import batches_of
 
 STRENGTHS = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)
 COSINES = 100  # Repeated, so that the penalty does not drown one number among fifteen hundred.
 
 Examples = Sequence[Example]
-Probed = TextEncoder | ImageEncoder
 Describe = Callable[[Examples], Any]
 """From posts to a matrix with a row for each."""
 
@@ -59,24 +56,17 @@ def linear_probe(
     cosines: bool = True,
 ) -> Baseline:
     """A logistic regression on each encoder's mean row, and on the `cosines` of those that share a space."""
-    encoders: list[Probed] = [*texts, *images]
+    encoders: list[TextEncoder | ImageEncoder] = [*texts, *images]
     pairs = [(text, image) for text, image in product(texts, images) if cosines and text.shares_space_with(image)]
 
     def describe(examples: Examples) -> np.ndarray:
-        pooled = {encoder: _pooled(encoder, examples, cache) for encoder in encoders}
+        posts = [example.post for example in examples]
+        pooled = {encoder: cache.pooled(encoder, posts).numpy() for encoder in encoders}
         fits = [(pooled[text] * pooled[image]).sum(axis=1, keepdims=True) for text, image in pairs]
         return np.hstack([*pooled.values(), *(np.repeat(fit, COSINES, axis=1) for fit in fits)])
 
     scaler = StandardScaler().fit(describe(train), sample_weight=labels_and_weights(train)[1])
     return _regression(lambda examples: scaler.transform(describe(examples)), train, validation)
-
-
-def _pooled(encoder: Probed, examples: Examples, cache: FeatureCache) -> np.ndarray:
-    rows = []
-    for batch in batches_of(examples):
-        encoded = cache.features(encoder, [example.post for example in batch])
-        rows += [features[encoder.feature].mean(dim=0).flatten() for features in encoded]
-    return torch.stack(rows).numpy()
 
 
 def _regression(describe: Describe, train: Examples, validation: Examples) -> Baseline:

@@ -10,7 +10,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from postlens.detectors.detector import Detector, missing_parts
+from postlens.detectors.detector import Detector, why_unscored
 from postlens.detectors.model import fake_logit
 from postlens.encoders.base import Encoder, Features, collate
 from postlens.encoders.text import TextEncoder
@@ -30,7 +30,7 @@ class Subject:
 
     def __init__(self, detector: Detector, post: Post) -> None:
         """`post` must have both a text and an image for `detector` to read."""
-        if lacks := missing_parts(post):
+        if lacks := why_unscored(post):
             raise PostlensError(lacks[0])
         self.detector, self.model, self.post = detector, detector.model, post
         self.texts, self.images = self.model.text_encoders, self.model.image_encoders

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
+from postlens.checks.registry import all_checks
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.registry import model_class
 from postlens.evaluation.comparison import measure, paired_difference, same_posts
@@ -60,7 +61,8 @@ def warnings() -> Markup:
     notes = [
         "From “postlens checks”. A warning on a true post is a false alarm, and a false post with none got through. "
         "n/a means that the check could run on none of these posts: most had their files' labels and dates stripped, "
-        "and MediaEval's photos are the lookup's own index."
+        "and MediaEval's photos are the lookup's own index.",
+        " ".join(f"{check.title}: {check.question}" for check in all_checks() if check.warns),
     ]
     return render("tables", tables=[Table("", warnings_table(shipped_counts()))], notes=notes)
 

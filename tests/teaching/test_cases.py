@@ -31,6 +31,16 @@ def test_each_made_up_lesson_still_fits_the_result(default):
     assert cases["recompressed"].p_fake == pytest.approx(cases["match"].p_fake, abs=0.1)
 
 
+def test_the_made_up_lessons_say_rightly_which_checks_warn(default, real_fit):
+    cases = Casebook().made_up
+    analyses = analyse_many([case.post for case in cases], default, look_up=False)
+    warned = {
+        case.id: [each.check for each in analysis.findings if each.status == "warning"]
+        for case, analysis in zip(cases, analyses, strict=True)
+    }
+    assert warned == {each["id"]: each.get("warnings", []) for each in shipped("made-up")}
+
+
 def test_every_stored_answer_is_of_todays_post(book):
     for case in book.papers + book.deck + book.examples:
         assert {stored_answer(case, name).digest for name in answered_by(case)} == {case.digest}

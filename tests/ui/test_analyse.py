@@ -236,6 +236,11 @@ def test_a_photo_alone_gets_an_answer_a_report_and_a_copy_and_its_caption_stays_
         app.locator("#report").click()
     assert escape("<img src=x") in download.value.path().read_text(encoding="utf-8")
 
+    app.evaluate("delete Navigator.prototype.clipboard")  # as over a classroom's plain HTTP
+    with app.expect_download() as download:
+        app.get_by_role("button", name="Copy the photo").click()
+    assert Photo(download.value.path()).header[:2] == ("PNG", (160, 120))
+
 
 def test_a_report_works_on_its_own(page, tiny_checkpoints, post, tmp_path):
     detector = Detector.from_pretrained(tiny_checkpoints["mfffnd"])

@@ -29,6 +29,7 @@ def test_it_opens_on_the_stored_figures_and_the_slider_moves_the_matrix(tab, shi
     expect(tab.locator("#headline")).to_contain_text("Best baseline: clip-style")
     expect(tab.locator("#headline tr").last).to_contain_text("Reported for BSEANaccuracy .883")
     expect(tab.locator("#warnings tr")).to_have_count(1 + len(shipped_counts()))
+    expect(tab.locator("#warnings")).to_contain_text("Fit: Does the photo show what the text describes?")
     expect(tab.locator(".js-plotly-plot .point").first).to_be_visible()
     expect(tab.get_by_text("Accuracy against posts answered")).to_be_visible()
     tab.get_by_role("spinbutton").fill("0.42")
