@@ -26,7 +26,7 @@ ABOUT = (
     f"A table with the columns text, image and, if you have it, date, of up to {MAX_UPLOADED_POSTS} posts, "
     "and a zip of its images. The model chosen above runs on each."
 )
-HEADER = ["Row", "Id", "Text", "Summary", "Other findings", "Detector", "Its score (%)"]
+HEADER = ["Row", "Id", "Text", "Summary", "Other findings", "Detector", "Score for fake (%)"]
 WIDTHS: list[str | int] = ["70px", "80px", "190px", "240px", "270px", "200px", "120px"]
 SHOWN_CHARACTERS = 140
 AT_ONCE = 8  # Between these, a cancel takes effect and waiting verdicts go first.
