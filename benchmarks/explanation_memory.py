@@ -11,5 +11,5 @@ from .reporting import cost_of_command, print_rows
 if __name__ == "__main__":
     example = EXAMPLES[0]
     text = (f"{example.text} " * MAX_TEXT_CHARACTERS)[:MAX_TEXT_CHARACTERS]
-    options = "--checkpoint=bsean-twitter", "--method=integrated-gradients", f"--image={example.path}"
+    options = "--checkpoint=bsean-reddit", "--method=integrated-gradients", f"--image={example.path}"
     print_rows([cost_of_command(["explain", f"--text={text}", *options])], "{megabytes:.0f} MB, {seconds:.0f} s".format)

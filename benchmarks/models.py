@@ -12,7 +12,6 @@ from captum.attr import IntegratedGradients
 from postlens.analysis import analyse, analyse_rows
 from postlens.detectors.checkpoint import DEFAULT, Checkpoint
 from postlens.detectors.detector import Detector
-from postlens.encoders.base import collate
 from postlens.explain.explanation import explain
 from postlens.explain.subject import Subject
 from postlens.post import Post
@@ -27,7 +26,7 @@ Rows = Iterator[dict[str, Any]]
 
 def verdicts(checkpoint: str | None) -> Rows:
     """From the file's bytes to the verdict. The two sides take turns, so that a busy moment slows both."""
-    for name in [checkpoint] if checkpoint else [DEFAULT, "bsean-twitter"]:
+    for name in [checkpoint] if checkpoint else [DEFAULT, "bsean-reddit"]:
         tuned, plain = warm_pair(name)
         uploads = new_uploads(REPEATS)
         times = [(seconds(verdict, tuned, each), bare_seconds(plain, each.post())) for each in uploads]
@@ -115,6 +114,6 @@ def verdict(detector: Detector, upload: Upload) -> float:
 def bare_seconds(detector: Detector, post: Post) -> float:
     """The two forward passes alone, as their libraries offer them, on tensors that are ready."""
     text, image = detector.model.text, detector.model.image
-    inputs = {name: each.to(text.device) for name, each in collate([text.prepare(post) | image.prepare(post)]).items()}
+    ids, pixels = (each[None].to(text.device) for each in (text.prepare(post)["token_ids"], image.pixels(post)))
     read, see = getattr(text.module, "text_model", text.module), getattr(image.module, "vision_model", image.module)
-    return seconds(lambda: (read(inputs["token_ids"])[0].cpu(), see(inputs["pixels"])[0].cpu()))
+    return seconds(lambda: (read(ids)[0].cpu(), see(pixels)[0].cpu()))

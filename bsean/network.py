@@ -79,11 +79,15 @@ class BSEAN(nn.Module):
 
     def read_text(self, features: Mapping[str, Tensor]) -> Tokens:
         mask = features["word_mask"]
-        return Tokens(unit_scale(self.text_cnn(self.dropout(unit_scale(features["words"])), mask)), mask)
+        return Tokens(unit_scale(self.text_cnn(self.drop_channels(unit_scale(features["words"])), mask)), mask)
 
     def read_image(self, features: Mapping[str, Tensor]) -> Tokens:
-        regions = unit_scale(self.project_regions(self.dropout(features["regions"])))
+        regions = unit_scale(self.project_regions(self.drop_channels(features["regions"])))
         return Tokens(regions, regions.new_ones(regions.shape[:2], dtype=torch.bool))
+
+    def drop_channels(self, tokens: Tensor) -> Tensor:
+        """The same channels in all of a post's tokens. Dropped token by token, they would return in the mean."""
+        return tokens * self.dropout(torch.ones_like(tokens[:, :1])) if self.training else tokens
 
 
 def unit_scale(values: Tensor) -> Tensor:

@@ -6,6 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from .standardise import BatchStandardise
+
 
 class Gated(NamedTuple):
     fused: Tensor  # (batch, 2 * width)
@@ -19,6 +21,8 @@ class SDC(nn.Module):
 
     def __init__(self, fixed_gate: float | None = None) -> None:
         super().__init__()
+        # Deviations lie close together, so without this a slope only opens or closes a gate for every post alike.
+        self.standardise = BatchStandardise()
         self.to_logits = nn.Linear(1, 2)
         # Flat at the start, so that any slope in the gates was learned and is no accident of the seed.
         nn.init.zeros_(self.to_logits.weight)
@@ -27,7 +31,7 @@ class SDC(nn.Module):
 
     def gates(self, deviation: Tensor) -> Tensor:
         """Eq. 12: (batch,) to (batch, 2), the text's gate first."""
-        return self.to_logits(deviation[:, None]).sigmoid()
+        return self.to_logits(self.standardise(deviation)[:, None]).sigmoid()
 
     def forward(self, text: Tensor, image: Tensor) -> Gated:
         """Both inputs are pooled: (batch, width)."""

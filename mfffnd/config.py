@@ -12,6 +12,7 @@ class MFFFNDConfig:
         width: Of the space that the branches share.
         heads: Of each attention block.
         dropout: On each branch and on the fused vector.
+        standardise_regions: Whether each channel of the image backbone's vectors is scaled to the training posts'.
         text: Whether it has the branch of words.
         space: Whether it has the branch of regions.
         frequency: What reads the DCT spectra, if anything.
@@ -25,6 +26,7 @@ class MFFFNDConfig:
     width: int = 256
     heads: int = 8
     dropout: float = 0.3
+    standardise_regions: bool = False
 
     # The variants of Sec. 4.4 to 4.6.
     text: bool = True

@@ -37,6 +37,8 @@ class MFFFND(nn.Module):
         self.config = config
         width, frequency = config.width, config.frequency
         self.dropout = nn.Dropout(config.dropout)
+        scaled = config.space and config.standardise_regions
+        self.scale_regions = Standardise(config.region_width, least_spread=0.003) if scaled else None
         self.project_regions = nn.Linear(config.region_width, width) if config.space else None
         self.project_words = nn.Linear(config.word_width, width) if config.text else None
         self.read_spectra: nn.Module | None = None
@@ -51,6 +53,8 @@ class MFFFND(nn.Module):
     def fit_statistics(self, batches: Iterable[Mapping[str, Tensor]]) -> None:
         """Call once with the `batches` of training features, before the first step."""
         for features in batches:
+            if self.scale_regions:
+                self.scale_regions.observe(features["regions"].flatten(0, 1))
             if self.read_spectra:
                 self.scale_spectra.observe(spectra(features["dct_histograms"]))
             if self.scale_consistency:
@@ -78,7 +82,8 @@ class MFFFND(nn.Module):
         """Regions (Eq. 4), frequency tokens (Eq. 5) and words (Eq. 3), in the order in which they are fused."""
         branches = []
         if self.project_regions:
-            branches.append(Sequence.unpadded(self.dropout(self.project_regions(features["regions"]).relu())))
+            regions = self.scale_regions(features["regions"]) if self.scale_regions else features["regions"]
+            branches.append(Sequence.unpadded(self.dropout(self.project_regions(regions).relu())))
         if self.read_spectra:
             given = features["spectra"] if "spectra" in features else spectra(features["dct_histograms"])
             branches.append(Sequence.unpadded(self.dropout(self.read_spectra(self.scale_spectra(given)))))

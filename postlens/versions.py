@@ -3,8 +3,8 @@
 FEATURES = 2  # decoding, preprocessing and the encoders
 CAPTIONS = 2
 PHOTO_GROUPS = 2
-REPOSTS = 1
-TRAINING = 1  # the networks, splits, the loop, calibration, the rules for `unsure`, the baselines and a run's figures
+REPOSTS = 2
+TRAINING = 2  # the networks, splits, the loop, calibration, the rules for `unsure`, the baselines and a run's figures
 
 
 def code_version() -> str:

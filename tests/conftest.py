@@ -27,7 +27,15 @@ from tests import made_up
 pytest_plugins = ["tests.command_line", "tests.elsewhere", "tests.fact_checks", "tests.findings"]
 
 ARCHITECTURES = ["bsean", "mfffnd", "bsean-plus"]
-ON_REAL_BACKBONES = {"test_shipped", "test_abstention", "test_stored_files", "test_cases", "test_fit", "test_analysis"}
+ON_REAL_BACKBONES = {
+    "test_shipped",
+    "test_abstention",
+    "test_stored_files",
+    "test_cases",
+    "test_fit",
+    "test_analysis",
+    "test_aligned",
+}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -112,8 +120,7 @@ def recipes(tmp_path_factory):
         },
         "bsean-plus": {
             "backbones": {"text": siglip, "image": siglip},
-            "preprocessing": {"image_size": 112, "max_tokens": 16, "lowercase": True, "letters_only": True},
-            "network": {"fake_cues": ["hoax"], "real_cues": ["report"], "image_cue": 0},
+            "preprocessing": {"image_size": 112, "max_tokens": 16, "lowercase": True, "plain_words": True},
             "training": common["training"] | {"learning_rate": 0.02, "reposts": True, "repost_penalty": 0.1},
         },
     }

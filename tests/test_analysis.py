@@ -79,7 +79,8 @@ def test_the_first_screens_examples_show_the_range(real_fit):
     analyses = analyse_many([example.post for example in showcase()])
     warnings = [[each.check for each in analysis.findings if each.status == "warning"] for analysis in analyses]
     assert warnings == [["fit"], ["date"], ["generated"], [], []]
-    assert [analysis.prediction.verdict for analysis in analyses[3:]] == ["fake", "real"]
+    assert [analysis.prediction.verdict for analysis in analyses[3:]] == ["unsure", "real"]
+    assert analyses[3].prediction.reasons[0].startswith("It leans toward fake")
     assert not any("fake" in each.text.lower() for analysis in analyses for each in analysis.findings)
 
 

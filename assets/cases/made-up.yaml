@@ -20,12 +20,12 @@
   label: fake
   verdict: real
 - id: satire
-  lesson: "Satire: the fit check and the detector flag a joke as they would a hoax. Neither can tell what the writer meant."
+  lesson: "Satire: the fit check flags a joke as it would a hoax. It cannot tell what the writer meant."
   image: coffee.png
   text: Scientists photograph the black hole that swallows every Monday morning.
   warnings: [fit]
   label: fake
-  verdict: fake
+  verdict: unsure
 - id: recompressed
   lesson: "A recompressed photo: saving it badly leaves the answer as it was. Poor quality is no sign of a fake."
   image: rocket.jpg

@@ -1,4 +1,4 @@
-# Our own detector, on MediaEval 2016 and Fakeddit together.
+# Our own detector, on Fakeddit, MediaEval 2016 and PHEME's news together.
 architecture: bsean-plus
 backbones:
   text: &siglip
@@ -6,32 +6,17 @@ backbones:
     revision: 75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2
     megabytes: 1501
   image: *siglip
-preprocessing:
-  max_tokens: 64
-  # Fakeddit has thumbnails, and titles with no capitals, digits or punctuation. Either would give the source away.
-  image_detail: 112
-  lowercase: true
-  letters_only: true
-network:
-  fake_cues:
-    - a photoshopped fake image
-    - a viral hoax photo
-    - a funny meme
-    - an amazing unbelievable photo
-    - a digitally manipulated composite picture
-    - a strange creature
-  real_cues:
-    - a press photo from a news report
-    - breaking news police and officials at the scene
-    - an amateur phone photo of a street
-    - a crowd of people at a rally
-    - live television news coverage
-    - an ordinary snapshot
+# As the fit check reads a post, so that the two share their encodings.
+preprocessing: {max_tokens: 64, lowercase: true, plain_words: true}
 training:
   learning_rate: 0.02
+  gate_learning_rate: 0.1
   weight_decay: 0
   batch_size: 128
-  draws_per_photo: 8
-  epochs: 4
+  draws_per_photo: 2
+  balance_events: true
+  epochs: 5
+  patience: 5
   reposts: true
-  repost_penalty: 0.6
+  repost_penalty: 0.2
+unsure: {leave_sources_out: true}

@@ -1,4 +1,10 @@
-# BSEAN on Weibo, for a laptop. A sixth of the training photos, drawn with a fixed seed, validate.
+# BSEAN on Weibo, for a laptop. SigLIP 2 reads the photo, and the widths are a quarter of the paper's.
 extends: bsean
 backbones:
   text: {id: google-bert/bert-base-chinese, revision: 8f23c25b06e129b6c986331a13d8d025a92cf0ea, megabytes: 412}
+  image:
+    id: google/siglip2-base-patch16-224
+    revision: 75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2
+    megabytes: 1501
+network: {width: 64, heads: 4, filters: 32, feed_forward_width: 128}
+training: {epochs: 6, patience: 3}

@@ -14,4 +14,4 @@ network:
   # A tenth of the paper's. At full weight the cycle loss drowns the labels for the few epochs that the data allows.
   lambda_vt: 0.2
   lambda_tv: 0.1
-training: {learning_rate: 3.0e-4}
+training: {learning_rate: 3.0e-4, gate_learning_rate: 0.03}

@@ -24,14 +24,16 @@ CHECKED = (
     "verite",
     "weibo_mfan/posts.csv",
 )
-EXPLAINED = ("bsean-plus", "bsean-twitter", "mfffnd-twitter")
+EXPLAINED = {"bsean-plus": "mediaeval2016", "bsean-reddit": "fakeddit", "mfffnd-reddit": "fakeddit"}
 COMMANDS = {
     **{f"audit-{data}": f"postlens data audit DATA/{data}" for data in AUDITED},
     **{
-        f"faithfulness-{name}": f"postlens faithfulness --data DATA/mediaeval2016 --checkpoint {name}"
-        for name in EXPLAINED
+        f"faithfulness-{name}": f"postlens faithfulness --data DATA/{data} --checkpoint {name}"
+        for name, data in EXPLAINED.items()
     },
     "stress": "postlens stress --data DATA/fakeddit --data DATA/mediaeval2016",
+    "event-folds": "benchmarks.event_folds DATA",
+    "attention-maps": "benchmarks.attention_maps DATA",
     "verite": "postlens evaluate --data DATA/verite",
     "fit-thresholds": "benchmarks.fit_thresholds DATA",
     "checks": "postlens checks " + " ".join(f"--data DATA/{data}" for data in CHECKED),
@@ -41,6 +43,7 @@ COMMANDS = {
     "fact-checks": "benchmarks.fact_checks DATA",
     "fact-check-scale": "benchmarks.fact_check_scale DATA",
     "steadiness": "benchmarks.steadiness",
+    "training-rate": "benchmarks.training_rate",
     "training-memory": "benchmarks.training_memory",
     "explanation-memory": "benchmarks.explanation_memory",
 }

@@ -11,8 +11,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from postlens.detectors.checkpoint import DEFAULT, Checkpoint, shipped_names
-from postlens.evaluation.metrics import summarise
+from postlens.evaluation.metrics import auc, is_fake, summarise
 from postlens.evaluation.warnings import shipped_counts, warnings_table
 from postlens.evaluation.wording import markdown_table, parts_by_source, ranged, short
 from postlens.experiments.results import read_results
@@ -174,6 +176,68 @@ def verite() -> str:
 
 
 @table
+def true_news() -> str:
+    [pheme] = (each for source, each in summaries(DEFAULT, "validation").items() if source.startswith("PHEME"))
+    shares = {
+        "MediaEval's test events": summaries(DEFAULT, "test")["MediaEval 2016"]["verdicts"]["real"],
+        "VERITE, a source that it never saw": measured("verite")["per_event"]["true"]["verdicts"],
+        "PHEME's validation event, an air crash": pheme["verdicts"]["real"],
+    }
+    rows = [[name, *(f"{share:.0%}" for share in each.values())] for name, each in shares.items()]
+    return markdown_table([["True posts of", "Called real", "Unsure", "Called fake"], *rows])
+
+
+@table
+def gates() -> str:
+    def cells(name: str) -> list[str]:
+        scored = Checkpoint.open(name).predictions.query("split == 'test'").sort_values("deviation")
+        ends = scored.iloc[[round(share * (len(scored) - 1)) for share in (0.05, 0.95)]]
+        spans = (" to ".join(map(short, ends[signal])) for signal in ("deviation", "gate_text", "gate_image"))
+        return [f"`{name}`", *spans, short(auc(is_fake(scored), scored.deviation, np.ones(len(scored))))]
+
+    rows = [cells(name) for name in shipped_names() if "deviation" in Checkpoint.open(name).signals]
+    return markdown_table([["Checkpoint", "Deviation", "Text gate", "Image gate", "AUC of deviation alone"], *rows])
+
+
+@table
+def attention_maps() -> str:
+    figures = "between_regions", "between_words", "likeness"
+    rows = [
+        [f"`{row['checkpoint']}`", row["map"], *(short(row[figure]) for figure in figures)]
+        for row in measured("attention-maps")
+    ]
+    header = ["Checkpoint", "Map", "Spread over regions", "Spread over words", "Correlation of two words' maps"]
+    return markdown_table([header, *rows])
+
+
+@table
+def event_folds() -> str:
+    rows = [
+        [row["row"], f"`{row['image']}`", *map(short, row["aucs"]), short(np.mean(row["aucs"]))]
+        for row in measured("event-folds")
+    ]
+    return markdown_table([["Row", "Image backbone", "Sandy", "Boston", "Nepal", "Mean"], *rows])
+
+
+@table
+def training_rate() -> str:
+    models = {row["model"]: row for row in measured("training-rate")}
+
+    def idle(workers: str) -> Callable[[Summary], str]:
+        return lambda row: f"{row['idle_step'][workers]:,}"
+
+    def stepping(key: str) -> Callable[[Summary], str]:
+        return lambda row: f"{row[key]:,} ({row[key] / row['resident']:.0%})"
+
+    rows = {f"A step that does nothing, workers={count}": idle(count) for count in models["BSEAN"]["idle_step"]}
+    if gpu := models["BSEAN"]["gpu"]:
+        rows["The real step, on a batch that is already on the card"] = stepping("resident")
+        rows["The real step, with the default workers"] = stepping("with_workers")
+        rows["The real step, without workers"] = stepping("without_workers")
+    return f"{by_source(models, rows)}\n\nMeasured on {measured('training-rate', 'machine')}, and {gpu or 'no GPU'}."
+
+
+@table
 def warnings() -> str:
     return markdown_table(warnings_table(shipped_counts()))
 
@@ -287,7 +351,7 @@ def memory() -> str:
             for each in measured("training-memory")
         ),
         [
-            "Integrated gradients on 20,000 characters with `bsean-twitter`, at its peak",
+            "Integrated gradients on 20,000 characters with `bsean-reddit`, at its peak",
             "explanation_memory",
             explaining,
         ],

@@ -36,9 +36,7 @@ def fit_settings() -> FitSettings:
 
 def plain_words(text: str) -> str:
     """With hashtags spelt out, and without the signs that make SigLIP 2 expect a picture of a tweet."""
-    text = Preprocessing().clean(text).text
-    text = regex.sub(r"#(\w+)", lambda tag: regex.sub(r"(?<=\p{Ll})(?=\p{Lu})|_", " ", tag[1]), text)
-    return " ".join(regex.sub(r"[^\p{L}\p{M}\p{N}\s'’]|\p{Variation_Selector}", " ", text).split())
+    return Preprocessing(plain_words=True).clean(text).text
 
 
 def language_of(text: str, languages: Sequence[str]) -> str | None:

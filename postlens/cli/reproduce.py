@@ -20,11 +20,11 @@ def reproduce(
     fake_label: FakeLabel = None,
 ) -> None:
     """Run the rows of both papers' tables on each data set, and judge their claims. Run it again to resume."""
-    from postlens.data import read_dataset
+    from postlens.data import read_each
     from postlens.experiments.reproduce import Reproduction
     from postlens.experiments.results import read_results
     from postlens.experiments.tables import all_tables, tables_markdown
 
-    datasets = [read_dataset(path, fake_label) for path in data]
+    datasets = read_each(data, fake_label)
     Reproduction(out, disk_cache(), recipe, overrides or ()).run(datasets, only or [], seeds)
     echo(tables_markdown(all_tables(read_results(out))))

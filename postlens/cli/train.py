@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Option, echo
 
 from postlens.cli.options import Datasets, FakeLabel, Overrides, disk_cache
 
@@ -15,7 +15,10 @@ def train(
 ) -> None:
     """Train a detector, calibrate it, and save it with its model card. Run it again to resume."""
     from postlens.data import read_datasets
+    from postlens.training.card import closing_report
     from postlens.training.recipe import load_recipe
     from postlens.training.run import train_checkpoint
 
-    train_checkpoint(load_recipe(recipe, overrides or []), read_datasets(data, fake_label), out, disk_cache())
+    settings = load_recipe(recipe, overrides or [])
+    if made := train_checkpoint(settings, read_datasets(data, fake_label), out, disk_cache()):
+        echo(closing_report(made))

@@ -5,17 +5,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from postlens.data import fakeddit, mediaeval, verite, weibo
+from postlens.data import fakeddit, known_tables, mediaeval, verite, weibo
 from postlens.data.archive import ImageArchive
 from postlens.data.dataset import Dataset, Source
 from postlens.data.table import read_table
 from postlens.errors import PostlensError
+from postlens.files import assets
 
+MADE_UP = "made-up"  # A small table that ships with Postlens, to try training on.
 LAYOUTS = [mediaeval, weibo, fakeddit, verite]
 
 
 def read_dataset(path: Path, fake_label: str | None = None, need_labels: bool = True) -> Dataset:
     """A published set's folder, recognised by its files, or a labelled table."""
+    if path == Path(MADE_UP) and not path.exists():
+        return replace(read_table(assets() / MADE_UP / "posts.csv"), source=Source(name="made-up posts"))
+    if path.resolve().name in known_tables.SOURCES and (path / known_tables.FILE).is_file():
+        path /= known_tables.FILE
     if path.is_dir():
         layout = next((layout for layout in LAYOUTS if layout.recognises(path)), None)
         if layout is None:
@@ -40,17 +46,33 @@ def read_upload(table: Path, images: Path, fake_label: str) -> Dataset:
 
 
 def read_datasets(paths: Sequence[Path], fake_label: str | None = None) -> Dataset:
-    return merged([read_dataset(path, fake_label) for path in paths])
+    return merged(read_each(paths, fake_label))
+
+
+def read_each(paths: Sequence[Path], fake_label: str | None = None) -> list[Dataset]:
+    """Tables that share a file name are told apart by their folders."""
+    parts = [read_dataset(path, fake_label) for path in paths]
+    names = Counter(part.source.name for part in parts)
+    for path, part in zip(paths, parts, strict=True):
+        if names[path.name] > 1:
+            part.source = part.source.model_copy(update={"name": f"{path.resolve().parent.name}/{path.name}"})
+    return parts
 
 
 def merged(parts: Sequence[Dataset]) -> Dataset:
     """Several sets as one, in which each post remembers its own."""
     if len(parts) == 1:
         return parts[0]
+    names = [part.source.part_of or part.source.name for part in parts]
     source = Source(
-        name=" and ".join(part.source.name for part in parts),
-        posts=" and ".join(dict.fromkeys(part.source.posts for part in parts)),
-        credit=" ".join(part.source.credit for part in parts).strip(),
+        name=_listed(names),
+        posts=_listed([part.source.posts for part in parts]),
+        credit=" ".join(dict.fromkeys(part.source.credit for part in parts)).strip(),
     )
-    examples = [replace(example, source=part.source.name) for part in parts for example in part.examples]
+    examples = [replace(each, source=name) for name, part in zip(names, parts, strict=True) for each in part.examples]
     return Dataset(source, examples, sum((part.dropped for part in parts), Counter()))
+
+
+def _listed(names: Sequence[str]) -> str:
+    *others, last = dict.fromkeys(names)
+    return f"{', '.join(others)} and {last}" if others else last

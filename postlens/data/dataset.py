@@ -28,6 +28,7 @@ class Source(Settings):
     posts: str = "posts"
     credit: str = ""
     platform: str = ""  # as in the names of the recipes that are made for it
+    part_of: str = ""  # the set whose posts these count as, when it is trained on beside others
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,14 @@ def by_source(examples: Sequence[Example]) -> list[np.ndarray]:
     """For each data set among the examples, a mask of its posts."""
     sources = np.array([example.source for example in examples])
     return [sources == source for source in np.unique(sources)]
+
+
+def calibration_weights(examples: Sequence[Example]) -> np.ndarray:
+    """Each photo counts once, and each data set equally. A set of one label tells no odds, so it has no say."""
+    fake, weights = labels_and_weights(examples)
+    mixed = [source for source in by_source(examples) if 0 < fake[source].mean() < 1] or [np.ones_like(fake)]
+    shares = np.mean([source * weights / weights[source].sum() for source in mixed], axis=0)
+    return shares * weights[np.any(mixed, axis=0)].sum()
 
 
 def labels_and_weights(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:

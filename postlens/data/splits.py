@@ -11,7 +11,8 @@ from postlens.errors import PostlensError
 from postlens.photos.copies import group_copies
 from postlens.post import Label
 
-Strategy = Literal["official", "event", "photo", "random"]
+Strategy = Literal["official", "event", "photo", "published", "random"]
+LEAKY = ("published", "random")
 FOLDS = 6  # One for validation and one for test.
 
 
@@ -21,8 +22,13 @@ def with_photo_groups(dataset: Dataset) -> Dataset:
 
 
 def split_dataset(dataset: Dataset, strategy: Strategy = "official") -> Dataset:
-    """The official split; what that leaves open, by event; failing that, by photo. `random` is leaky on purpose."""
+    """The official split; what that leaves open, by event; failing that, by photo.
+
+    `published` is that with its leaks left in, and `random` splits single posts. Both show how much leaks flatter.
+    """
     examples = with_photo_groups(dataset).examples
+    leaky = strategy in LEAKY
+    strategy = "official" if strategy == "published" else strategy
     if strategy != "official":
         examples = [replace(example, split=None) for example in examples]
     if not any(example.split in (Split.TRAIN, None) for example in examples):
@@ -30,7 +36,7 @@ def split_dataset(dataset: Dataset, strategy: Strategy = "official") -> Dataset:
     sources = dict.fromkeys(example.source for example in examples)
     parts = ([example for example in examples if example.source == source] for source in sources)
     dataset = replace(dataset, examples=[example for part in parts for example in _with_missing_splits(part, strategy)])
-    return dataset if strategy == "random" else _without_leaks(dataset)
+    return dataset if leaky else _without_leaks(dataset)
 
 
 def _with_missing_splits(examples: Sequence[Example], strategy: Strategy) -> list[Example]:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from postlens.data.archive import ImageArchive, unpacked_bytes
-from postlens.data.dataset import Dataset, Source, Split
+from postlens.data.dataset import Dataset, Split
+from postlens.data.known_tables import source_of
 from postlens.data.rows import Row, read_rows
 from postlens.errors import PostlensError
 from postlens.post import Label, Photo, Post
@@ -70,7 +71,7 @@ def read_table(path: Path, fake_label: str | None = None, images: ImageArchive |
 
     With `images`, the table is a visitor's: its images come from that zip alone, and its length is limited.
     """
-    dataset = Dataset(Source(name=path.name))
+    dataset = Dataset(source_of(path))
     if images:
         count_uploaded(path)
     for entry in entries(path):

@@ -7,7 +7,8 @@ from pydantic import Field
 from postlens.detectors.outliers import OUTLIER_KINDS
 from postlens.settings import Settings
 
-MISMATCH = "To this model, the text and the photo seem far apart."
+MISMATCH = "To this model, the photo fits the text less well than in most true posts."
+NEVER_SURE = "This model did little better than chance on the posts it was tuned on, so it scores any post near 50%."
 
 
 class AbstentionConfig(Settings):
@@ -15,12 +16,14 @@ class AbstentionConfig(Settings):
 
     margin: float = Field(default=0.1, ge=0, le=0.5)  # A probability this close to even is no verdict.
     false_alarms: float = Field(default=0.1, ge=0, le=1)  # the most real validation posts that may be called fake
+    leave_sources_out: bool = False  # whether that must also hold for each data set under a model trained without it
 
 
 class AbstentionRules(AbstentionConfig):
     """The rules as fitted. The defaults leave only the margin, which is all that format version 1 has."""
 
     fake_from: float = Field(default=0.5, ge=0.5, le=1)
+    never_sure: bool = False  # whether calibration left every validation post within the margin
     max_deviation: float | None = None
     languages: list[str] = Field(default_factory=list)
     limits: dict[str, float] = Field(default_factory=dict)  # by the kind of outlier
@@ -32,7 +35,7 @@ class AbstentionRules(AbstentionConfig):
             ways = "; ".join(OUTLIER_KINDS[name].reason for name in exceeded)
             reasons.append(f"This post is unlike the ones the model learned from: {ways}.")
         if abs(p_fake - 0.5) < self.margin:
-            reasons.append("The probability is too close to even.")
+            reasons.append(NEVER_SURE if self.never_sure else "The probability is too close to even.")
         elif 0.5 <= p_fake < self.fake_from:
             reasons.append("It leans toward fake, but too many true posts score as high.")
         if p_fake < max(self.fake_from, 0.5 + self.margin) and self.mismatched(signals):

@@ -1,6 +1,8 @@
 """BSEAN's adapter."""
 
-from torch import Tensor
+from collections.abc import Iterable
+
+from torch import Tensor, nn
 
 from bsean import BSEAN, BSEANConfig, BSEANOutput, group_layers
 from postlens.detectors.model import Model
@@ -11,8 +13,11 @@ class BSEANModel(Model):
     title = "BSEAN"
     config_class = BSEANConfig
     network_class = BSEAN
-    approach = "leans on the wording, and was never taught what a photo that does not fit looks like"
+    approach = "learns wording and pictures from the labels alone, and was never shown a photo that does not fit"
     combine_layers = staticmethod(group_layers)
+
+    def gate_parameters(self) -> Iterable[nn.Parameter]:
+        return [self.network.sdc.to_logits.weight] if self.network.sdc else []
 
     def signals(self, output: BSEANOutput) -> dict[str, Tensor]:
         if not (gated := output.gated):

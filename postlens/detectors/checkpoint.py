@@ -14,6 +14,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from postlens.detectors.config import FORMAT_VERSION, CheckpointConfig
+from postlens.detectors.migrations import current_config, current_weights
 from postlens.detectors.model import Model
 from postlens.detectors.outliers import TrainingReference
 from postlens.detectors.readouts import Signal
@@ -54,8 +55,8 @@ class Checkpoint:
         name, folder = _locate(DEFAULT if reference is None else reference)
         try:
             stored = json.loads((folder / CONFIG).read_bytes())
-            newer = stored["format_version"] > FORMAT_VERSION
-        except (OSError, ValueError, KeyError, TypeError) as error:
+            newer, stored = stored["format_version"] > FORMAT_VERSION, current_config(stored)
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise PostlensError(
                 f"'{name}' is not a Postlens checkpoint: its {CONFIG} is missing or not ours."
             ) from error
@@ -92,8 +93,10 @@ class Checkpoint:
     def load_model(self, precision: torch.dtype = torch.float32) -> Model:
         weights, model = self._tensors(WEIGHTS), build_model(self.config, precision)
         try:
+            if self.config.format_version < FORMAT_VERSION:
+                weights = current_weights(json.loads((self.folder / CONFIG).read_bytes()), weights)
             model.load_state_dict(weights, strict=True)
-        except RuntimeError as error:
+        except (RuntimeError, KeyError) as error:
             raise PostlensError(f"The weights of '{self.name}' are incomplete, or do not fit its {CONFIG}.") from error
         if not all(values.isfinite().all() for values in weights.values()):
             raise PostlensError(f"The weights of '{self.name}' are not all finite numbers.")

@@ -10,6 +10,8 @@ import torch
 
 from postlens.detectors.checkpoint import Checkpoint, shipped_names
 from postlens.detectors.detector import Detector
+from postlens.detectors.outliers import PLAIN
+from postlens.encoders.languages import MAX_LOG_ODDS, language_log_odds
 from postlens.errors import PostlensError
 from postlens.factchecks import matching
 from postlens.factchecks.archive import Archive
@@ -17,12 +19,19 @@ from postlens.hub.client import downloads
 from postlens.photos.index import PhotoIndex
 
 VARIABLE = "POSTLENS_CHECKPOINTS"
+OFFERS = 2
 
 
 def offered_checkpoints(extra: Iterable[str] = ()) -> list[Checkpoint]:
     """The shipped ones, the `extra` ones, and those that the environment lists."""
     listed = [reference.strip() for reference in os.environ.get(VARIABLE, "").split(",") if reference.strip()]
     return [Checkpoint.open(reference) for reference in [*shipped_names(), *extra, *listed]]
+
+
+def learned_language_of(checkpoint: Checkpoint, text: str) -> bool | None:
+    """`None` if it keeps no record of its languages."""
+    languages = checkpoint.config.unsure.languages
+    return language_log_odds(PLAIN.clean(text).text, languages) <= MAX_LOG_ODDS if languages else None
 
 
 class Library:
@@ -63,6 +72,12 @@ class Library:
         """Whether a verdict needs neither a wait for loading nor a caption."""
         loading = self.loading(name)
         return loading.done() and not loading.exception() and not loading.result().model.captioner
+
+    def better_readers(self, name: str, text: str) -> list[Checkpoint]:
+        """If that detector did not learn the text's language, the first few that did."""
+        if learned_language_of(self.checkpoints[name], text) is not False:
+            return []
+        return [each for each in self.checkpoints.values() if learned_language_of(each, text)][:OFFERS]
 
     def megabytes_to_download(self, name: str) -> int:
         return sum(backbone.megabytes for backbone in self.checkpoints[name].missing_backbones)

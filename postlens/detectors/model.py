@@ -10,8 +10,9 @@ from torch import Tensor, nn
 
 from postlens.detectors.readouts import GATE_SIGNALS, Attention, FixedInput, Histograms, Signal
 from postlens.detectors.spec import CAPTIONER, ModelSpec
+from postlens.encoders.aligned import AlignedImageEncoder
 from postlens.encoders.backbone import Backbone
-from postlens.encoders.base import BackboneEncoder, Encoder, Features, collate
+from postlens.encoders.base import BackboneEncoder, Encoder, Features
 from postlens.encoders.cache import FeatureCache
 from postlens.encoders.captioner import Captioner, shared_captioner
 from postlens.encoders.image import ImageEncoder
@@ -63,7 +64,9 @@ class Model(nn.Module):
 
         self.named_encoders: dict[str, BackboneEncoder] = {}
         self.text = self.encoder("text", self.text_class, combine=self.combine_layers)
-        self.image = self.encoder("image", self.image_class)
+        self.image = self.encoder(
+            "image", AlignedImageEncoder if self._backbone("image").is_siglip else self.image_class
+        )
         self.encoders: list[Encoder] = [self.text, self.image, *self.extra_encoders()]
         self._refuse_unknown_encoders()
         self.private = nn.ModuleDict({name: each.module for name, each in self.named_encoders.items() if each.private})
@@ -74,6 +77,10 @@ class Model(nn.Module):
 
     def fit_statistics(self, batches: Iterable[Features]) -> None:
         """Called once before the first step, with `batches` of the features of one training post for each photo."""
+
+    def gate_parameters(self) -> Iterable[nn.Parameter]:
+        """Those that learn at `training.gate_learning_rate`."""
+        return []
 
     def signals(self, output: Any) -> dict[str, Tensor]:
         """Numbers from the network's `output` to report beside the verdict, each (batch,)."""
@@ -133,10 +140,7 @@ class Model(nn.Module):
 
     def inputs(self, posts: Sequence[Post], cache: FeatureCache) -> Features:
         """The `posts` as a batch for `forward`: features from the `cache`, and the inputs of private backbones."""
-        posts, batch = self.captioned(posts), Features()
-        for encoder in self.encoders:
-            each = [encoder.prepare(post) for post in posts] if encoder.private else cache.features(encoder, posts)
-            batch |= collate(each)
+        batch = cache.inputs(self.encoders, self.captioned(posts))
         return {name: values.to(next(self.parameters()).device) for name, values in batch.items()}
 
     def features(self, inputs: Features) -> Features:

@@ -1,8 +1,8 @@
 """Text and image in one shared space, from SigLIP 2."""
 
+from math import isqrt
 from typing import Any
 
-import torch
 import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
@@ -42,8 +42,9 @@ class AlignedTextEncoder(TextEncoder):
 
 
 class AlignedImageEncoder(ImageEncoder):
-    """Gives `regions` whose mean is the picture's vector, of length 1. Each differs from that by what it adds."""
+    """Gives `regions` whose mean is the picture's vector, of length 1. Each differs from that by what it shows."""
 
+    version = 2
     aligned = True
     build = staticmethod(aligned_model)
     resampling = Image.Resampling.BILINEAR
@@ -53,26 +54,17 @@ class AlignedImageEncoder(ImageEncoder):
         tower = model.vision_model
         with self.autocast():
             states = tower.encoder(inputs_embeds=tower.embeddings(2 * pixels.to(self.device) - 1)).last_hidden_state
-            return shares_of_pooling(tower.head, tower.post_layernorm(states))
+            patches = tower.post_layernorm(states)
+            picture = F.normalize(tower.head(patches).float(), dim=-1)[:, None]
+            # Not the head's own attention, which goes to a few patches along the edge whatever the photo shows.
+            alone = tower.head(windows_of(patches).flatten(0, 1)[:, None])
+        local = F.normalize(alone.float(), dim=-1).unflatten(0, (len(pixels), -1))
+        return picture + local - local.mean(dim=1, keepdim=True)
 
 
-def shares_of_pooling(head: Any, patches: Tensor) -> Tensor:
-    """The backbone pools its patches by attention. This pools them again without each region, to see what it adds."""
-    attention, side = head.attention, round(patches.shape[1] ** 0.5)
-    inputs = zip(
-        (head.probe, patches, patches), attention.in_proj_weight.chunk(3), attention.in_proj_bias.chunk(3), strict=True
-    )
-    query, keys, values = (F.linear(*each).float().unflatten(-1, (attention.num_heads, -1)) for each in inputs)
-    weights = ((query * keys).sum(dim=-1, keepdim=True) / attention.head_dim**0.5).softmax(dim=1)
-
-    def by_region(each: Tensor) -> Tensor:
-        """(batch, patches, heads, width) to (batch, regions, heads, width)."""
-        block = max(side // GRID, 1)
-        return each.unflatten(1, (side // block, block, side // block, block)).sum(dim=(2, 4)).flatten(1, 2)
-
-    added, attended = by_region(weights * values), by_region(weights)
-    whole = added.sum(dim=1, keepdim=True)
-    pooled = attention.out_proj(torch.cat([whole, (whole - added) / (1 - attended).clamp_min(1e-4)], dim=1).flatten(2))
-    vectors = F.normalize((pooled + head.mlp(head.layernorm(pooled))).float(), dim=-1)
-    picture, without = vectors[:, :1], vectors[:, 1:]
-    return picture + without.shape[1] * (without.mean(dim=1, keepdim=True) - without)
+def windows_of(patches: Tensor) -> Tensor:
+    """The mean of each region's patches and of those that touch it: (batch, regions, width)."""
+    side = isqrt(patches.shape[1])
+    block = max(side // GRID, 1)
+    grid = patches.mT.unflatten(2, (side, side))
+    return F.avg_pool2d(grid, block + 2, stride=block, padding=1, count_include_pad=False).flatten(2).mT

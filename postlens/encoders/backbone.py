@@ -11,6 +11,7 @@ from postlens.hub.client import WEIGHTS, download_model, has_weights
 from postlens.settings import Settings
 
 SMALL_FILES = ["*.json", "*.txt"]
+SIGLIP = "google/siglip"
 COMMIT = regex.compile("[0-9a-f]{40}")
 
 
@@ -31,6 +32,12 @@ class Backbone(Settings):
     @property
     def is_local(self) -> bool:
         return Path(self.id).is_dir()
+
+    @property
+    def is_siglip(self) -> bool:
+        """Told without a download."""
+        config = Path(self.id, "config.json")
+        return b'"siglip_vision_model"' in config.read_bytes() if config.is_file() else self.id.startswith(SIGLIP)
 
     @property
     def at_hand(self) -> bool:

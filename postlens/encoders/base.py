@@ -90,6 +90,10 @@ class BackboneEncoder(Encoder):
     def module(self) -> nn.Module:
         return load_module(self.build, self.backbone, self.dtype)
 
+    def __getstate__(self) -> dict[str, object]:
+        """A process that only prepares batches is sent no weights."""
+        return {name: value for name, value in vars(self).items() if name != "module"}
+
     @property
     def device(self) -> torch.device:
         return next(self.module.parameters()).device

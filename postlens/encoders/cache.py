@@ -15,7 +15,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from postlens import versions
-from postlens.encoders.base import Encoder, Features
+from postlens.encoders.base import Encoder, Features, collate
 from postlens.encoders.captioner import Captioner
 from postlens.encoders.image import ImageEncoder
 from postlens.encoders.text import TextEncoder
@@ -56,6 +56,13 @@ class FeatureCache(ABC):
                 self.put(key, features)
                 found[key] = features
         return [found[key] for key in keys]
+
+    def inputs(self, encoders: Sequence[Encoder], posts: Sequence[Post]) -> Features:
+        """A batch on the CPU: the features of frozen encoders, and what private ones will be run on."""
+        batch = Features()
+        for encoder in encoders:
+            batch |= collate([*map(encoder.prepare, posts)] if encoder.private else self.features(encoder, posts))
+        return batch
 
     def pooled(self, encoder: TextEncoder | ImageEncoder, posts: Sequence[Post]) -> Tensor:
         """The mean of each post's words or regions: (posts, width)."""

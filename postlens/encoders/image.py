@@ -32,20 +32,23 @@ class ImageEncoder(BackboneEncoder):
         return repr((self.preprocessing.image_detail, self.preprocessing.image_size, post.photo.sha256))
 
     def prepare(self, post: Post) -> Features:
-        return {f"{self.prefix}pixels": self.pixels(post)}
+        return {f"{self.prefix}pixels": self._bytes(post)}  # A quarter as much to send to a GPU as floats.
 
     def run(self, batch: Features) -> Features:
-        return {self.feature: self.regions(batch[f"{self.prefix}pixels"])}
+        return {self.feature: self.regions(batch[f"{self.prefix}pixels"] / 255)}
 
     def widths(self, post: Post) -> dict[str, int]:
         return {f"{self.prefix}region_width": self.encode([post])[0][self.feature].shape[-1]}
 
     def pixels(self, post: Post) -> Tensor:
         """The photo of `post` as (3, size, size), from 0 to 1."""
+        return self._bytes(post) / 255
+
+    def _bytes(self, post: Post) -> Tensor:
         image = post.photo.upright()
         for side in filter(None, (self.preprocessing.image_detail, self.preprocessing.image_size)):
             image = image.resize((side, side), self.resampling)
-        return torch.from_numpy(np.array(image)).movedim(-1, 0).contiguous() / 255
+        return torch.from_numpy(np.array(image)).movedim(-1, 0).contiguous()
 
     def regions(self, pixels: Tensor) -> Tensor:
         """From a batch of `pixels` to (batch, regions, width)."""

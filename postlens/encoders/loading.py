@@ -1,8 +1,10 @@
 """Loading backbones. Frozen ones are loaded once and shared; a fine-tuned one is its detector's own copy."""
 
+import logging
 import os
 import threading
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 import torch
@@ -13,6 +15,7 @@ from torch import nn
 from postlens.encoders.backbone import Backbone
 from postlens.errors import PostlensError
 
+log = logging.getLogger(__name__)
 Loaded = TypeVar("Loaded")
 
 transformers.logging.set_verbosity_error()
@@ -23,7 +26,18 @@ _building = threading.Lock()
 
 def device() -> torch.device:
     """ZeroGPU pretends to have a GPU at all times, and lends it only to functions that ask."""
-    return torch.device("cuda" if not on_zero_gpu() and torch.cuda.is_available() else "cpu")
+    return torch.device("cuda" if not on_zero_gpu() and torch.cuda.is_available() and _gpu_works() else "cpu")
+
+
+@cache
+def _gpu_works() -> bool:
+    """torch reports a card even when this build has no code for it. Only running something tells."""
+    try:
+        return bool((torch.ones(1, device="cuda") + 1).cpu())
+    except RuntimeError as error:
+        cause = str(error).partition("\n")[0]
+        log.warning("This build of torch cannot use the GPU (%s), so Postlens runs on the CPU.", cause)
+        return False
 
 
 def on_zero_gpu() -> bool:
@@ -31,9 +45,19 @@ def on_zero_gpu() -> bool:
 
 
 def serving_precision() -> torch.dtype:
-    """bfloat16 on a CPU that has instructions for it. On any other it is several times slower than float32."""
+    """Of frozen backbones: bfloat16 on a CPU that has instructions for it. On any other it is several times slower."""
+    return _precision(device().type == "cpu" and torch.cpu._is_avx512_bf16_supported())
+
+
+def training_precision() -> torch.dtype:
+    """Of a training step's matrix products: bfloat16 on any hardware that has it."""
+    if device().type == "cpu":
+        return serving_precision()
+    return _precision(torch.cuda.is_bf16_supported(including_emulation=False))
+
+
+def _precision(native: bool) -> torch.dtype:
     dtypes = {"float32": torch.float32, "bfloat16": torch.bfloat16}
-    native = device().type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     name = os.environ.get("POSTLENS_PRECISION") or ("bfloat16" if native else "float32")
     if name not in dtypes:
         raise PostlensError(f"POSTLENS_PRECISION is '{name}', and must be float32 or bfloat16.")
@@ -66,8 +90,9 @@ _load_shared = cached({}, condition=threading.Condition())(_load)
 
 
 def from_transformers(auto_class: Any, backbone: Backbone) -> nn.Module:
+    """transformers' kernels are code from the Hub too, which it would fetch for a GPU."""
     return auto_class.from_pretrained(
-        backbone.folder(), dtype=torch.float32, use_safetensors=True, trust_remote_code=False
+        backbone.folder(), dtype=torch.float32, use_safetensors=True, trust_remote_code=False, use_kernels=False
     )
 
 

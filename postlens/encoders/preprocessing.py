@@ -46,6 +46,7 @@ class Preprocessing(Settings):
     image_detail: int | None = Field(default=None, ge=16)  # pixels a side to shrink to first, as a repost would
     lowercase: bool = False
     letters_only: bool = False
+    plain_words: bool = False  # letters and digits, with hashtags spelt out
     drop_stop_words: bool = False
 
     def clean(self, text: str) -> Cleaned:
@@ -56,6 +57,9 @@ class Preprocessing(Settings):
         cleaned = cleaned.replace(r"\P{M}\p{M}+", lambda letter: unicodedata.normalize("NFC", letter))
         # BERT would read a word with an emoji stuck to it as one unknown token.
         cleaned = cleaned.replace(EMOJI, lambda emoji: f" {emoji} ")
+        if self.plain_words:
+            cleaned = cleaned.replace(r"#\w+", lambda tag: regex.sub(r"(?<=\p{Ll})(?=\p{Lu})|_", " ", tag))
+            cleaned = cleaned.replace(r"[^\p{L}\p{M}\p{N}\s'’]|\p{Variation_Selector}", " ")
         if self.lowercase:
             cleaned = cleaned.replace(r"[\p{Lu}\p{Lt}]", str.lower)
         if self.drop_stop_words:

@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from postlens.data.dataset import Example, labels_and_weights
+from postlens.data.dataset import Example, calibration_weights, labels_and_weights
 from postlens.detectors.config import Calibration
 from postlens.encoders.cache import FeatureCache
 from postlens.encoders.image import ImageEncoder
@@ -74,5 +74,5 @@ def _regression(describe: Describe, train: Examples, validation: Examples) -> Ba
     features, held = describe(train), describe(validation)
     fits = (LogisticRegression(C=strength, max_iter=1000).fit(features, fake, weights) for strength in STRENGTHS)
     best = max(fits, key=lambda fit: auc(held_fake, fit.decision_function(held), held_weights))
-    calibration = calibrate(held_fake, best.decision_function(held), held_weights)
+    calibration = calibrate(held_fake, best.decision_function(held), calibration_weights(validation))
     return Baseline(lambda examples: best.decision_function(describe(examples)), calibration)

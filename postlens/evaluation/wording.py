@@ -11,10 +11,11 @@ from postlens.detectors.checkpoint import Checkpoint
 from postlens.evaluation.metrics import accuracy, is_fake, larger_class
 
 FEW_EVENTS = 5
+NO_VERDICTS = " But on its validation posts it did little better than chance, so it gives no verdicts."
 UNSEEN = {
     "events": "about events it never saw",
     "photos": "whose photos it never saw",
-    "posts": "of a leaky random split, which flatters it",
+    "posts": "of a leaky split, which flatters it",
 }
 
 
@@ -44,6 +45,7 @@ def track_record(checkpoint: Checkpoint) -> str:
         f"{start}, and was right on {accuracy(fake, p_fake, each):.0%} of {len(scored):,} {posts} "
         f"{UNSEEN[learned.held_out]} ({accuracy(fake, p_fake, photo_weights(scored.photo_group)):.0%} counting each "
         f"photo once); always giving the same answer would be right on {larger_class(fake, each):.0%}."
+        f"{NO_VERDICTS if checkpoint.config.unsure.never_sure else ''}"
     )
 
 

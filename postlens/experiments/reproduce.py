@@ -17,6 +17,7 @@ from postlens.detectors.checkpoint import Checkpoint, read_predictions, write_pr
 from postlens.detectors.detector import Detector
 from postlens.detectors.registry import build_model
 from postlens.encoders.cache import DiskCache
+from postlens.encoders.loading import serving_precision
 from postlens.errors import PostlensError
 from postlens.evaluation.scoring import post_columns
 from postlens.experiments.baseline_rows import Fit, Inputs
@@ -70,7 +71,9 @@ class Reproduction:
             return
         with self._stored_runs() as runs:
             for run in runs:
-                if run["recipe"] == self.label and (dataset := by_name.get(run["data"])):
+                if run["row"] not in ROWS:
+                    run["outdated"] = True
+                elif run["recipe"] == self.label and (dataset := by_name.get(run["data"])):
                     recipe = self._recipe(dataset, run["row"], run["seed"])
                     run["outdated"] = run.get("predictions") != predictions_file(run["row"], recipe, dataset)
 
@@ -113,7 +116,9 @@ class Reproduction:
         train, validation = posts_to_use(dataset, Split.TRAIN, recipe), dataset.split(Split.VALIDATION)
         if not (test := dataset.split(Split.TEST)):
             return pd.DataFrame()
-        baseline = fit(Inputs(build_model(recipe.pinned()), dataset, train, validation, self.cache))
+        baseline = fit(
+            Inputs(build_model(recipe.pinned(), serving_precision()), dataset, train, validation, self.cache)
+        )
         logits = baseline.logits(test)
         p_fake = baseline.calibration.probability(logits)
         return pd.DataFrame(map(post_columns, test)).assign(logit=logits, p_fake=p_fake)
@@ -151,5 +156,6 @@ def predictions_file(row: str, recipe: Recipe, dataset: Dataset) -> str:
     return f"predictions/{row}-{run_name(recipe, dataset)}.csv"
 
 
-def place_of(run: Entry) -> tuple[str, str, int, int]:
-    return run["data"], run["recipe"], list(ROWS).index(run["row"]), run["seed"]
+def place_of(run: Entry) -> tuple[str, str, int, str, int]:
+    """A row that an earlier release had comes last."""
+    return run["data"], run["recipe"], [*ROWS, run["row"]].index(run["row"]), run["row"], run["seed"]

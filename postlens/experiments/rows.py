@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
 
-from postlens.data import fakeddit, mediaeval, merged
-from postlens.data.dataset import Dataset, Source
+from postlens.data import fakeddit, known_tables, mediaeval, merged
+from postlens.data.dataset import Dataset, Source, Split
 from postlens.errors import PostlensError
 from postlens.experiments import baseline_rows
 from postlens.experiments.baseline_rows import Fit
 from postlens.training.recipe import Recipe, load_recipe, recipe_names
 
 ANY_SET = None
-MEDIAEVAL, FAKEDDIT = (mediaeval.SOURCE,), (fakeddit.SOURCE,)
+MEDIAEVAL, FAKEDDIT, MFAN = (mediaeval.SOURCE,), (fakeddit.SOURCE,), (known_tables.SOURCES["weibo_mfan"],)
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,13 @@ def _baseline(fit: Fit, *encoders_from: str) -> Row:
 
 
 def _plus(*changes: str) -> Row:
-    return Row("bsean-plus", changes, ANY_SET, together=True, seeded=False)
+    """Leaving sources out would move only the threshold for "fake", which these rows do not report."""
+    return Row("bsean-plus", (*changes, "unsure.leave_sources_out=false"), ANY_SET, together=True, seeded=False)
+
+
+def _on_usual_backbone(architecture: str, *changes: str) -> Row:
+    backbone = load_recipe(architecture).backbones["image"].model_dump_json()
+    return Row(architecture, (f"backbones.image={backbone}", *changes), MEDIAEVAL + MFAN, seeded=False)
 
 
 EANN = ("network.bmmn=false", "network.sie=none", "network.sdc=false", "network.lambda_modality=0")
@@ -57,11 +63,16 @@ ROWS = {
     "text-only": _baseline(baseline_rows.text_probe),
     "image-only": _baseline(baseline_rows.image_probe),
     "concatenation": _baseline(baseline_rows.concatenation_probe),
-    # As in the BSEAN paper: the two aligned embeddings side by side, with the photo in full detail.
-    "clip-style": _baseline(baseline_rows.concatenation_probe, "bsean-plus", "preprocessing.image_detail=null"),
+    # As in the BSEAN paper: the two aligned embeddings side by side.
+    "clip-style": _baseline(baseline_rows.concatenation_probe, "bsean-plus"),
     "eann-style": Row("bsean", EANN, ANY_SET, seeded=False, baseline=True),
     "bsean-leaky-random-split": Row("bsean", ("split=random",), MEDIAEVAL, seeded=False),
     "mfffnd-leaky-random-split": Row("mfffnd", ("split=random",), MEDIAEVAL, seeded=False),
+    "bsean-leaky-published-split": Row("bsean", ("split=published",), MFAN, seeded=False),
+    "mfffnd-leaky-published-split": Row("mfffnd", ("split=published",), MFAN, seeded=False),
+    # Where the recipes read the photo with SigLIP 2.
+    "bsean-with-swin": _on_usual_backbone("bsean"),
+    "mfffnd-with-resnet": _on_usual_backbone("mfffnd", "network.standardise_regions=false"),
     "bsean-without-bmmn": _variant("bsean", "bmmn=false", on=FAKEDDIT),
     "bsean-without-sie": _variant("bsean", "sie=none", on=FAKEDDIT),
     "bsean-without-sdc": _variant("bsean", "sdc=false", on=FAKEDDIT),
@@ -74,9 +85,8 @@ ROWS = {
         for tenths in range(1, 10)
     },
     "bsean-text-only": _variant("bsean", "modalities=text"),
-    # With no text to read, a swapped photo would only be a wrong label.
-    "bsean-image-only": Row("bsean", ("network.modalities=image", "photo_swap=0")),
-    "mfffnd-without-text": Row("mfffnd", ("network.text=false", "photo_swap=0")),
+    "bsean-image-only": _variant("bsean", "modalities=image"),
+    "mfffnd-without-text": _variant("mfffnd", "text=false"),
     "mfffnd-without-ca": _variant("mfffnd", "fusion=concatenation", on=FAKEDDIT),
     "mfffnd-without-frequency": _variant("mfffnd", "frequency=none", on=FAKEDDIT),
     "mfffnd-without-semantic": _variant("mfffnd", "semantic=false", on=FAKEDDIT),
@@ -87,13 +97,11 @@ ROWS = {
     "bsean-plus": _plus(),
     "bsean-plus-without-gates": _plus("network.gates=false"),
     "bsean-plus-without-direct-deviation": _plus("network.direct_deviation=false"),
-    "bsean-plus-without-swapped-pairs": _plus("network.lambda_pairs=0", "network.lambda_swapped=0"),
-    "bsean-plus-without-hard-negatives": _plus("network.hard_negatives=false"),
-    "bsean-plus-without-cues": _plus("network.text_cue=0", "network.image_cue=0"),
-    "bsean-plus-without-event-offsets": _plus("network.event_offsets=false"),
+    "bsean-plus-without-swapped-pairs": _plus("network.lambda_pairs=0"),
+    "bsean-plus-without-one-sided-fit": _plus("network.mismatch_from=null"),
+    "bsean-plus-without-balanced-events": _plus("balance_events=false"),
     "bsean-plus-without-repost-penalty": _plus("repost_penalty=0"),
     "bsean-plus-without-reposts": _plus("reposts=false"),
-    "bsean-plus-without-reposts-or-shrinking": _plus("reposts=false", "preprocessing.image_detail=null"),
 }
 
 
@@ -112,11 +120,17 @@ def plan(datasets: Sequence[Dataset], patterns: Sequence[str], kind: str) -> lis
             return False
         return row.datasets is None or source in row.datasets
 
-    trained_on = [*((dataset, False) for dataset in datasets), (merged(datasets), True)]
+    alone = [dataset for dataset in datasets if len(datasets) == 1 or _can_be_tested(dataset)]
+    trained_on = [*((dataset, False) for dataset in alone), (merged(datasets), True)]
     return [
         (dataset, [name for name, row in ROWS.items() if row.together == together and runs(name, dataset.source)])
         for dataset, together in trained_on
     ]
+
+
+def _can_be_tested(dataset: Dataset) -> bool:
+    splits = {example.split for example in dataset.examples}
+    return Split.TEST in splits or splits <= {None}
 
 
 def recipe_name(architecture: str, source: Source, kind: str) -> str:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+import torch.nn.functional as F
+from torch import Tensor
 
 from postlens.detectors.readouts import Attention, Histograms
 from postlens.explain.subject import Subject
@@ -16,6 +18,27 @@ class Internals(NamedTuple):
     attention: list[Attention]  # here the weights are (words, rows, columns)
     gate_curves: dict[str, np.ndarray]  # at `DEVIATIONS`, by the name of the gate's signal
     histograms: list[Histograms]
+
+
+class Variety(NamedTuple):
+    """How far a map of one post is from saying nothing. The first two are standard deviations over the mean weight."""
+
+    between_regions: float  # within a word's map
+    between_words: float  # of the words' total weights
+    likeness: float  # the mean correlation between two words' maps
+
+
+def variety_of(weights: Tensor) -> Variety:
+    """`weights` is (words, rows, columns), for the words that were read."""
+    maps = weights.flatten(1).double()
+    size = maps.abs().mean(dim=1).clamp_min(1e-12)
+    shapes = F.normalize(maps - maps.mean(dim=1, keepdim=True), dim=1)
+    pairs = (shapes @ shapes.T)[~torch.eye(len(maps), dtype=torch.bool)]
+    return Variety(
+        between_regions=float((maps.std(dim=1) / size).mean()),
+        between_words=float(size.std(correction=0) / size.mean()),
+        likeness=float(pairs.mean()) if len(pairs) else 0,
+    )
 
 
 @torch.no_grad()

@@ -32,7 +32,10 @@ CODE = (
     "views/static/*.js",
     "views/templates/*.html",
 )
-CHECKPOINTS = ("bsean-plus", "bsean-reddit", "bsean-twitter", "mfffnd-reddit", "mfffnd-twitter")
+CHECKPOINTS = (
+    "bsean-plus",
+    *(f"{model}-{platform}" for model in ("bsean", "mfffnd") for platform in ("reddit", "twitter", "weibo")),
+)
 ASSETS = (
     *(f"checkpoints/{name}/{file}" for name in CHECKPOINTS for file in FILES),
     *(f"cases/{file}" for file in ("answers.json", "deck.yaml", "made-up.yaml", "papers.yaml")),

@@ -31,7 +31,7 @@ def showcase() -> list[Showpiece]:
             Post("Northern lights over the dunes of the Sahara!", assets() / "examples" / "aurora.jpg"),
         ),
         Showpiece(
-            "A hoax that the detector catches",
+            "A hoax that the detector only suspects",
             Post("Unbelievable photo of an alien fleet among the stars!", example_photo("hubble_deep_field.jpg")),
         ),
         Showpiece(

@@ -19,6 +19,7 @@ from postlens.detectors.outliers import OUTLIER_KINDS, PLAIN, TrainingReference
 from postlens.encoders.languages import language_log_odds, likeliest_language
 from postlens.evaluation.scoring import batches_of
 from postlens.evaluation.stress import mismatch_auc, swapped_scores
+from postlens.training.unseen_sources import RealPosts
 
 PROTOTYPES = 64
 MAX_PICTURES = 5000
@@ -46,18 +47,21 @@ def fit_rules(
     reference: TrainingReference,
     validation: Sequence[Example],
     scored: pd.DataFrame,
+    unseen: Sequence[RealPosts],
     config: AbstentionConfig,
 ) -> AbstentionRules:
-    """`scored` holds the calibrated answers for the validation posts."""
+    """`detector` is calibrated, and `scored` holds its answers for the validation posts."""
     fake, weights = labels_and_weights(validation)
     p_fake = scored.p_fake.to_numpy()
-    reals = [real for source in by_source(validation) if (real := source & ~fake).any()]
-    thresholds = [_above_quantile(p_fake[real], weights[real], 1 - config.false_alarms) for real in reals]
+    reals = [
+        RealPosts(p_fake[real], weights[real]) for source in by_source(validation) if (real := source & ~fake).any()
+    ]
+    thresholds = [_above_quantile(*each, 1 - config.false_alarms) for each in (*reals, *unseen)]
     return AbstentionRules(
-        margin=config.margin,
-        false_alarms=config.false_alarms,
+        **config.model_dump(include=set(AbstentionConfig.model_fields)),
         fake_from=max(0.5, *thresholds),
-        max_deviation=_max_deviation(detector, validation, scored),
+        never_sure=bool(np.abs(p_fake - 0.5).max() < config.margin),
+        max_deviation=_max_deviation(detector, validation, scored, config.margin),
         languages=list(reference.languages),
         limits=_limits(detector, reference, pick_per_photo(validation, posts=2)),
     )
@@ -75,13 +79,18 @@ def _limits(detector: Detector, reference: TrainingReference, validation: Sequen
     }
 
 
-def _max_deviation(detector: Detector, validation: Sequence[Example], scored: pd.DataFrame) -> float | None:
-    """That which nine in ten real texts exceed under another post's photo."""
+def _max_deviation(
+    detector: Detector, validation: Sequence[Example], scored: pd.DataFrame, margin: float
+) -> float | None:
+    """The highest that lets few real texts of any set be called real under another post's photo."""
     if "deviation" not in scored or (swapped := swapped_scores(detector, validation)).empty:
         return None
     if not mismatch_auc(scored, swapped) >= MIN_MISMATCH_AUC:
         return None
-    return float(swapped.deviation.quantile(MISSED_MISMATCHES))
+    passing = swapped.deviation.where(swapped.p_fake <= 0.5 - margin, np.inf)
+    by_set = passing.groupby(swapped.get("source", np.zeros(len(swapped))))
+    lowest = by_set.quantile(MISSED_MISMATCHES, interpolation="lower").min()
+    return float(min(lowest, swapped.deviation.median()))
 
 
 def _above_quantile(values: np.ndarray, weights: np.ndarray, share: float) -> float:

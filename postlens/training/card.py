@@ -1,4 +1,4 @@
-"""A checkpoint's model card."""
+"""A checkpoint's figures in words: its model card, and the end of a training."""
 
 from pathlib import Path
 from typing import Any
@@ -75,6 +75,12 @@ def model_card(checkpoint: Checkpoint) -> str:
         backbones=", ".join(backbones),
         splits="".join(splits),
     )
+
+
+def closing_report(checkpoint: Checkpoint) -> str:
+    """What `train` prints: the validation figures, by which to choose, and then the test split's."""
+    splits = checkpoint.predictions.groupby("split", sort=False)
+    return "\n\n".join(f"{str(split).title()}\n\n{figures_table(summarise(scored))}" for split, scored in splits)
 
 
 def _metadata(checkpoint: Checkpoint) -> dict[str, Any]:

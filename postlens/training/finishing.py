@@ -1,26 +1,38 @@
 """From trained weights to a whole checkpoint: calibration, rules, predictions and the card."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from postlens.data.dataset import Dataset, Example, Split, labels_and_weights
+from postlens.data.dataset import Dataset, Example, Split, calibration_weights
+from postlens.data.splits import LEAKY
 from postlens.detectors.checkpoint import CARD, PREDICTIONS, Checkpoint, save_config, save_reference, write_predictions
 from postlens.detectors.config import TrainingSummary
 from postlens.detectors.detector import Detector
+from postlens.detectors.prediction import Verdict
 from postlens.detectors.registry import build_model
 from postlens.encoders.cache import FeatureCache
+from postlens.encoders.loading import serving_precision
 from postlens.evaluation.baselines import linear_probe
 from postlens.evaluation.calibration import calibrate
+from postlens.evaluation.metrics import is_fake
 from postlens.evaluation.scoring import score
 from postlens.training.abstention import fit_reference, fit_rules
 from postlens.training.card import model_card
 from postlens.training.recipe import Recipe
+from postlens.training.unseen_sources import RealPosts
+
+log = logging.getLogger(__name__)
+NEVER_ANSWERS = (
+    'Warning: this model says "can\'t tell" to every held-out post, so it will hardly ever give a verdict. '
+    "It learned too little that holds on the validation posts; add posts, or train for longer."
+)
 
 
 def describe_training(recipe: Recipe, dataset: Dataset, train: Sequence[Example], epoch: int) -> TrainingSummary:
     unseen = {example.event for example in dataset.split(Split.TEST) or dataset.split(Split.VALIDATION)}
-    held_out: Literal["events", "photos", "posts"] = "posts" if recipe.training.split == "random" else "photos"
+    held_out: Literal["events", "photos", "posts"] = "posts" if recipe.training.split in LEAKY else "photos"
     if all(unseen) and not unseen & {example.event for example in train}:
         held_out = "events"
     return TrainingSummary(
@@ -40,31 +52,36 @@ def finish_checkpoint(
     dataset: Dataset,
     train: Sequence[Example],
     known_files: set[str],
+    unseen: Sequence[RealPosts],
     cache: FeatureCache,
     with_probe: bool,
 ) -> None:
-    """Calibration, the rules for `unsure` and every figure come from the weights as saved, in half precision."""
+    """Calibration, the rules for `unsure` and every figure come from the weights as saved, run in float32."""
     folder, validation = checkpoint.folder, dataset.split(Split.VALIDATION)
     held_out = validation + dataset.split(Split.TEST)
     detector = Detector(checkpoint, cache)
     detector.model.fill(cache, [example.post for example in held_out])
 
-    scored, (fake, weights) = score(detector, validation), labels_and_weights(validation)
-    calibration = calibrate(fake, scored.logit.to_numpy(), weights)
+    scored = score(detector, validation)
+    calibration = calibrate(is_fake(scored), scored.logit.to_numpy(), calibration_weights(validation))
     scored["p_fake"] = calibration.probability(scored.logit.to_numpy())
-    reference = fit_reference(detector, train)
-    unsure = fit_rules(detector, reference, validation, scored, checkpoint.config.unsure)
+    checkpoint = replace(checkpoint, config=checkpoint.config.model_copy(update={"calibration": calibration}))
+    reference = fit_reference(Detector(checkpoint, cache, precision=serving_precision()), train)
+    unsure = fit_rules(Detector(checkpoint, cache), reference, validation, scored, unseen, checkpoint.config.unsure)
     save_reference(folder, known_files | {example.post.photo.sha256 for example in train}, reference)
-    fitted = checkpoint.config.model_copy(update={"calibration": calibration, "unsure": unsure})
-    checkpoint = replace(checkpoint, config=fitted)
+    checkpoint = replace(checkpoint, config=checkpoint.config.model_copy(update={"unsure": unsure}))
 
     detector = Detector(checkpoint, cache)
     predictions = score(detector, held_out)
     if with_probe:
-        published = build_model(checkpoint.config)  # The backbones as they were, even if this run fine-tuned them.
+        # The backbones as they were, even if this run fine-tuned them.
+        published = build_model(checkpoint.config, serving_precision())
+        published.fill(cache, [example.post for example in held_out])
         probe = linear_probe(published.text_encoders, published.image_encoders, train, validation, cache)
         predictions["probe_p_fake"] = probe.p_fake(held_out)
 
+    if (predictions.verdict == Verdict.UNSURE).all():
+        log.warning(NEVER_ANSWERS)
     save_config(folder, checkpoint.config)
     write_predictions(predictions, folder / PREDICTIONS)
     (folder / CARD).write_text(model_card(checkpoint), encoding="utf-8")

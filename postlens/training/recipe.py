@@ -25,15 +25,20 @@ class Training(Settings):
     monitor: Literal["auc", "accuracy", "macro_f1"] = "auc"
     batch_size: PositiveInt = 32
     learning_rate: PositiveFloat = 1e-4
+    gate_learning_rate: PositiveFloat | None = None
     weight_decay: float = Field(default=0.01, ge=0)
     # One photo can carry a thousand posts. `None` lifts either limit.
     max_posts_per_photo: PositiveInt | None = 16
     draws_per_photo: PositiveInt | None = 1
+    # Whether an event's fake and real photos are drawn equally often, so that its topic says nothing of the label.
+    balance_events: bool = False
     # The share of draws that get a random other photo. With few photos, a network otherwise learns them by heart
     # and never reads the text.
     photo_swap: float = Field(default=0, ge=0, le=1)
-    reposts: bool = False  # whether each draw comes with a cropped, shrunk and recompressed copy of its photo
+    # Whether each draw comes with a cropped, resized and recompressed copy of its photo, or has `only` that.
+    reposts: bool | Literal["only"] = False
     repost_penalty: float = Field(default=0, ge=0)  # on the squared difference between the two logits
+    workers: int | None = Field(default=None, ge=0, exclude=True)  # They change no result, so they name no run.
 
 
 class Recipe(ModelSpec):

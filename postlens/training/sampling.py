@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -20,18 +21,25 @@ Row = tuple[Example, int]  # with the number of its event
 def epoch_rows(examples: Sequence[Example], events: Sequence[int], settings: Training, epoch: int) -> list[Row]:
     """Filled up to whole batches. They depend on the seed and the epoch alone, so a resumed run draws the same."""
     random = np.random.default_rng([settings.seed, epoch])
-    drawn = np.concatenate(
-        [
-            np.resize(random.permutation(places), settings.draws_per_photo or len(places))
-            for places in places_by_photo(examples)
-        ]
-    )
+    photos = list(places_by_photo(examples))
+    draws = np.array([settings.draws_per_photo or len(places) for places in photos])
+    if settings.balance_events:
+        draws = (_balanced(draws, [examples[places[0]] for places in photos]) + random.random(len(draws))).astype(int)
+    drawn = np.concatenate([np.resize(random.permutation(each), n) for each, n in zip(photos, draws, strict=True)])
     order = np.resize(random.permutation(drawn), len(drawn) + -len(drawn) % settings.batch_size)
     donors = np.where(random.random(len(order)) < settings.photo_swap, random.permutation(order), order)
     return [
         (replace(examples[place], post=replace(examples[place].post, image=examples[donor].post.image)), events[place])
         for place, donor in zip(order, donors, strict=True)
     ]
+
+
+def _balanced(draws: np.ndarray, examples: Sequence[Example]) -> np.ndarray:
+    """Each event keeps its number of draws, and shares them equally between the labels that it has."""
+    table = pd.DataFrame({"event": [each.event for each in examples], "label": [each.label for each in examples]})
+    by_event, by_label = (table.assign(draws=draws).groupby(keys) for keys in ("event", ["event", "label"]))
+    wanted = by_event.draws.transform("sum") / by_event.label.transform("nunique")
+    return draws * (wanted / by_label.draws.transform("sum")).to_numpy()
 
 
 def event_numbers(examples: Sequence[Example], preprocessing: Preprocessing) -> list[int]:

@@ -17,9 +17,10 @@ from postlens.views.rendering import render
 BARS = 40
 
 
-def answer(checkpoint: Checkpoint, analysis: Analysis) -> Markup:
+def answer(checkpoint: Checkpoint, analysis: Analysis, offers: Mapping[str, str] = {}) -> Markup:
+    """`offers` holds a label for each other detector to suggest, by its name."""
     record, picture = track_record(checkpoint), framed(analysis.post)
-    return render("answer", checkpoint=checkpoint, analysis=analysis, record=record, picture=picture)
+    return render("answer", checkpoint=checkpoint, analysis=analysis, record=record, picture=picture, offers=offers)
 
 
 def comparison(checkpoints: Mapping[str, Checkpoint], results: Mapping[str, Prediction | str]) -> Markup:

@@ -4,17 +4,20 @@ from collections.abc import Mapping
 
 import numpy as np
 from markupsafe import Markup
+from torch import Tensor
 
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.explain.deletion import SHARES_DELETED, Deletion
 from postlens.explain.explanation import Explanation
-from postlens.explain.internals import DEVIATIONS
+from postlens.explain.internals import DEVIATIONS, variety_of
 from postlens.explain.method import Completeness
 from postlens.explain.methods import method_named
 from postlens.explain.words import Word
 from postlens.plots.internals import gate_curves, histograms
 from postlens.plots.style import inline_svg
 from postlens.views.rendering import heatmap_uri, render
+
+EVEN, UNEVEN, ALIKE = 0.1, 0.3, 0.8
 
 
 def evidence(explanation: Explanation) -> Markup:
@@ -44,9 +47,21 @@ def inside(checkpoint: Checkpoint, explanation: Explanation) -> Markup:
         pieces=_pieces(explanation),
         maps=maps,
         attention=explanation.internals.attention,
+        remarks=[attention_remark(each.weights[read]) for each in explanation.internals.attention] if read else [],
         gates=_gates(checkpoint, explanation),
         panels=[(panel, Markup(inline_svg(histograms(panel)))) for panel in explanation.internals.histograms],
     )
+
+
+def attention_remark(weights: Tensor) -> str:
+    """Any map looks as if it pointed at something, so one that does not says so."""
+    variety = variety_of(weights)
+    if variety.between_regions < EVEN:
+        favours = " It does favour some words: their weights differ." if variety.between_words > UNEVEN else ""
+        return f"Here it is almost even over the photo, so it points at nothing in it.{favours}"
+    if variety.likeness > ALIKE:
+        return "Here every word gets almost the same map, so it ties no word to a region."
+    return ""
 
 
 def check(deletions: Mapping[str, Deletion]) -> Markup:

@@ -82,12 +82,24 @@ def test_each_sie_variant_passes_information_only_its_own_ways(variant, text_see
 
 
 def test_the_gates_are_sigmoids_of_the_cosine_distance():
-    sdc = SDC().requires_grad_(False)
+    sdc = SDC().eval().requires_grad_(False)
     sdc.to_logits.weight.copy_(torch.tensor([[math.log(3)], [-math.log(3)]]))
     gated = sdc(torch.tensor([[2.0, 0]] * 3), torch.tensor([[4.0, 0], [0, 4], [-4, 0]]))
     assert gated.deviation.tolist() == [0, 1, 2]
     assert gated.gate_text.tolist() == pytest.approx([0.5, 0.75, 0.9])
     assert gated.fused[1].tolist() == pytest.approx([0.75 * 2, 0, 0, 0.25 * 4])
+
+
+def test_gates_learn_a_slope_from_deviations_that_lie_close_together_and_stay_affine_in_them():
+    sdc, deviation = SDC(), torch.linspace(1.05, 1.15, 32)
+    optimizer = torch.optim.Adam(sdc.parameters(), 0.03)
+    for _ in range(50):
+        optimizer.zero_grad()
+        F.binary_cross_entropy(sdc.gates(deviation)[:, 0], (deviation < 1.1).float()).backward()
+        optimizer.step()
+    first, middle, last = sdc.eval().gates(torch.tensor([1.05, 1.1, 1.15]))[:, 0].detach()
+    assert first - last > 0.5
+    assert_close(middle.logit(), (first.logit() + last.logit()) / 2, atol=1e-4, rtol=0)
 
 
 def test_a_fixed_gate_ignores_the_deviation_and_cannot_learn():

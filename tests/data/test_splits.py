@@ -49,6 +49,10 @@ def test_a_copy_of_a_test_photo_is_dropped_from_training(dataset):
     split = split_dataset(replace(dataset, examples=[*dataset.examples, leak]))
     assert "leak" not in {example.post.id for example in split.examples}
     assert split.dropped == {"photo also in a held-out split": 1}
+    published = split_dataset(replace(dataset, examples=[*dataset.examples, leak]), "published")
+    assert {(each.post.id, each.split) for each in published.examples} == {
+        (each.post.id, each.split) for each in [*dataset.examples, leak]
+    }
 
 
 def test_too_few_posts_to_split_say_so(dataset):

@@ -5,10 +5,13 @@ import os
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 
+import numpy as np
 import pytest
+import torch
 
-from postlens import Detector, Photo, Post
+from postlens import Detector, Photo, Post, analyse
 from postlens.detectors.checkpoint import Checkpoint, shipped_names
 from postlens.evaluation.metrics import summarise
 from postlens.evaluation.wording import figures_table, parts_by_source
@@ -16,7 +19,12 @@ from postlens.files import assets
 from postlens.teaching.examples import EXAMPLES
 from postlens.training.recipe import load_recipe
 
-FOLDERS = {"MediaEval 2016": "mediaeval2016", "Fakeddit": "fakeddit"}
+FOLDERS = {
+    "MediaEval 2016": "mediaeval2016",
+    "Fakeddit": "fakeddit",
+    "PHEME news": "pheme_news",
+    "Weibo (MFAN)": "weibo_mfan",
+}
 
 
 @pytest.fixture(scope="module", params=shipped_names())
@@ -50,6 +58,37 @@ def check_stored_predictions(shipped, dataset, scored):
     assert [each.verdict for each in fresh] == stored.verdict.tolist()
 
 
+@pytest.mark.parametrize("name", ["bsean-plus", "bsean-reddit", "bsean-twitter", "bsean-weibo"])
+def test_both_gates_span_over_a_tenth_on_test_posts(name):
+    gates = Checkpoint.open(name).predictions.query("split == 'test'")[["gate_text", "gate_image"]]
+    assert (gates.quantile(0.95) - gates.quantile(0.05)).min() > 0.1
+
+
+def test_the_default_tells_numbers_apart_and_lets_the_fit_check_share_its_encodings(real_fit):
+    detector, post = Detector.from_pretrained(), Post("BREAKING: 12 dead at the #RocketLaunch!", EXAMPLES[0].path)
+    verdict = detector.predict(post, look_up=False)
+    encoded = len(detector.cache._recent)
+    assert {each.check: each.status for each in analyse(post, detector, look_up=False).findings}["fit"] == "clear"
+    assert len(detector.cache._recent) == encoded == 2
+    assert detector.predict(replace(post, text=post.text.replace("12", "12,000")), look_up=False).logit != verdict.logit
+
+
+def test_for_the_default_a_worse_fit_never_lowers_the_score():
+    scores = Checkpoint.open().load_model().network.classify(*-torch.ones(2, 41), torch.linspace(-10, 10, 41))
+    assert (scores.diff() > 0).all()
+
+
+def test_mfffnd_reddit_does_not_read_the_label_from_the_file_format(real_set):
+    """Most of Fakeddit's PNGs are fake, and its JPEGs are thumbnails of one quality."""
+    detector, validation = Detector.from_pretrained("mfffnd-reddit"), real_set("fakeddit").split("validation")
+    pngs = [each.post for each in validation if each.post.photo.read_bytes().startswith(b"\x89PNG")]
+    originals = detector.model.captioned(pngs[:12])
+    jpegs = [replace(post, image=post.photo.recompressed(75)) for post in originals]
+    before, after = ([each.p_fake for each in detector.predict_many(posts, False)] for posts in (originals, jpegs))
+    assert len(before) >= 8
+    assert abs(np.mean(before) - np.mean(after)) < 0.02
+
+
 def test_the_captioner_sees_a_cat():
     prediction = Detector.from_pretrained("mfffnd-twitter").predict(EXAMPLES[-1].post(), look_up=False)
     assert "cat" in prediction.signals["caption"].lower()
@@ -62,8 +101,8 @@ def test_the_captioner_still_writes_the_shipped_captions(real_data):
     assert captioner.generate([photo]) == [known.caption]
 
 
-def test_the_shipped_checkpoints_fit_in_50_megabytes():
-    assert sum(path.stat().st_size for path in (assets() / "checkpoints").rglob("*")) < 50e6
+def test_the_shipped_checkpoints_fit_in_60_megabytes():
+    assert sum(path.stat().st_size for path in (assets() / "checkpoints").rglob("*")) < 60e6
 
 
 def predict_without_a_hub(**variables):

@@ -14,8 +14,8 @@ WEIBO = [Dataset(weibo.SOURCE)]
 
 def test_every_row_is_a_model_of_its_own(recipes):
     built = [load_recipe(recipes[row.architecture], row.changes) for row in ROWS.values() if not row.fit]
-    distinct = {(build_model(recipe).config, recipe.training, recipe.preprocessing) for recipe in built}
-    assert len(distinct) == len(built) - 1  # The tiny recipe shrinks no photo, so the last two rows are alike.
+    distinct = {(build_model(each).config, each.training, each.backbones["image"]) for each in built}
+    assert len(distinct) == len(built) - 1  # The tiny recipe does not balance events to begin with.
 
 
 def test_rows_are_chosen_by_pattern_and_a_wrong_one_is_refused():
@@ -29,9 +29,9 @@ def test_rows_are_chosen_by_pattern_and_a_wrong_one_is_refused():
 
 def test_unasked_a_laptop_runs_the_rows_that_name_a_set_and_a_gpu_all_of_the_papers():
     assert [len(names) for _, names in plan(WEIBO, [], "laptop")] == [9, 0]
-    assert [len(names) for _, names in plan(WEIBO, [], "paper")] == [39, 0]
+    assert [len(names) for _, names in plan(WEIBO, [], "paper")] == [43, 0]
     both = plan([Dataset(mediaeval.SOURCE), Dataset(fakeddit.SOURCE)], [], "laptop")
-    assert [len(names) for _, names in both] == [11, 19, 10]
+    assert [len(names) for _, names in both] == [13, 19, 8]
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,10 @@ def test_a_row_takes_the_closest_shipped_recipe(architecture, source, kind, name
 
 
 def test_reproduce_would_keep_every_shipped_run_that_is_not_marked_outdated(real_set, monkeypatch):
-    planned = plan([real_set("mediaeval2016"), real_set("fakeddit")], [], "laptop")
+    planned = [
+        *plan([*map(real_set, ("mediaeval2016", "fakeddit", "fakeddit_more", "pheme_news"))], [], "laptop"),
+        *plan([real_set("weibo_mfan")], [], "laptop"),
+    ]
     datasets = {data_name(dataset): dataset for dataset, _ in planned}
     digests = {id(dataset): dataset.digest() for dataset in datasets.values()}
     monkeypatch.setattr(Dataset, "digest", lambda dataset: digests[id(dataset)])  # once, and not for every run

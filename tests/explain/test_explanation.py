@@ -45,7 +45,7 @@ def test_maps_owe_little_to_anything_but_the_networks_weights(detector, post):
     trained, correlations = explain(detector, post), []
     for seed in range(8):
         scrambled = with_random_weights(Detector(detector.checkpoint), seed)
-        # Shuffling cannot reach BSEAN+'s cues, which are not trained, nor its single weight on the mismatch.
+        # Shuffling cannot reach BSEAN+'s single weight on the mismatch.
         for name, values in scrambled.model.network.state_dict().items():
             if name.endswith(("cue", "direct")):
                 values.zero_()

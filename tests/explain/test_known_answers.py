@@ -18,6 +18,7 @@ from postlens.explain.deletion import check_by_deletion
 from postlens.explain.explanation import explain
 from postlens.explain.methods import method_names
 from postlens.plots.heatmaps import overlay
+from postlens.views.evidence import attention_remark
 from tests.made_up import rotated_by_exif
 
 TEXT = "RT @x: 😀 storm &amp; 地震 http://t.co/shark shark city today people"
@@ -126,3 +127,17 @@ def test_deletion_tells_a_true_explanation_from_a_false_one(toy, post):
     assert good["words"].ranked == pytest.approx([2] * 4, abs=1e-4)
     for part in "words", "regions":
         assert good[part].advantage > 0 >= bad[part].advantage - 1e-3
+
+
+@pytest.mark.parametrize(
+    ("weights", "remark"),
+    [
+        (torch.eye(4), ""),
+        (torch.full((4, 4), 0.25) + 0.001 * torch.eye(4), "points at nothing in it."),
+        (torch.tensor([0.7, 0.1, 0.1, 0.1])[:, None].expand(4, 4), "their weights differ."),
+        (torch.tensor([0.7, 0.1, 0.1, 0.1]).expand(4, 4), "ties no word to a region."),
+    ],
+)
+def test_an_attention_map_that_points_at_nothing_says_so(weights, remark):
+    said = attention_remark(weights.unflatten(1, (2, 2)))
+    assert said.endswith(remark) if remark else not said

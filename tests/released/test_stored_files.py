@@ -10,7 +10,6 @@ from PIL import ImageOps
 
 from benchmarks.edits import crop, shrink
 from postlens import Detector, Photo, Post
-from postlens.files import assets
 from postlens.photos.index import PhotoIndex
 from postlens.teaching.examples import EXAMPLES
 from tests.made_up import encoded, picture
@@ -19,22 +18,20 @@ HERE = Path(__file__).parent
 PROBABILITIES = {
     "bsean-plus": [0.042496, 0.842171, 0.138535, 0.060507],
     "bsean-reddit": [0.288080, 0.190397, 0.135817, 0.091201],
-    "bsean-twitter": [0.630140, 0.539331, 0.454207, 0.402775],
     "mfffnd-reddit": [0.444293, 0.656562, 0.482850, 0.136236],
-    "mfffnd-twitter": [0.574523, 0.493306, 0.484498, 0.493308],
 }
 
 
 @pytest.mark.parametrize("name", PROBABILITIES)
-def test_a_shipped_checkpoint_of_format_2_gives_its_released_probabilities(name):
+def test_a_checkpoint_of_format_2_gives_its_released_probabilities(name):
     posts = [replace(EXAMPLES[place].post(), caption="a photo") for place in (0, 3, 5, 6)]
-    predictions = Detector.from_pretrained(name).predict_many(posts, look_up=False)
+    predictions = Detector.from_pretrained(HERE / "checkpoint_2" / name).predict_many(posts, look_up=False)
     assert [each.p_fake for each in predictions] == pytest.approx(PROBABILITIES[name], abs=1e-4)
 
 
 def test_a_checkpoint_of_format_1_gives_the_answers_that_it_stored(tmp_path, real_set):
     folder = shutil.copytree(HERE / "checkpoint_1", tmp_path / "old")
-    shutil.copy(assets() / "checkpoints" / "bsean-reddit" / "model.safetensors", folder)
+    shutil.copy(HERE / "checkpoint_2" / "bsean-reddit" / "model.safetensors", folder)
     detector = Detector.from_pretrained(folder)
     posts = {example.post.id: example.post for example in real_set("fakeddit").examples}
     stored = detector.checkpoint.predictions.groupby("verdict").head(2)
@@ -42,6 +39,15 @@ def test_a_checkpoint_of_format_1_gives_the_answers_that_it_stored(tmp_path, rea
     assert detector.checkpoint.config.format_version == 1
     assert [each.verdict for each in fresh] == stored.verdict.tolist()
     assert [each.p_fake for each in fresh] == pytest.approx(stored.p_fake.tolist(), abs=1e-3)
+
+
+def test_results_keep_a_row_that_is_no_longer_offered(postlens, table, tmp_path):
+    postlens("reproduce", "--data", table, "--only", "larger-class", "--out", tmp_path)
+    stored = tmp_path / "results.json"
+    stored.write_bytes(stored.read_bytes().replace(b'"row": "larger-class"', b'"row": "bsean-plus-without-cues"'))
+    printed = postlens("reproduce", "--data", table, "--only", "larger-class", "--out", tmp_path).out
+    assert printed.index("larger-class") < printed.index("bsean-plus-without-cues")
+    assert printed.count("outdated") == 1
 
 
 def test_an_index_of_format_1_finds_a_mirrored_copy(tiny_checkpoints):

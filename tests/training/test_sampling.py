@@ -27,6 +27,18 @@ def test_an_epoch_draws_each_photo_equally_often(one_viral_photo):
     assert set(Counter(example.photo_group for example, _ in rows).values()) == {4}
 
 
+def test_a_balanced_event_shows_both_labels_equally_and_keeps_its_share(dataset):
+    labels = {"flood": ["real"] * 9 + ["fake"], "hoax": ["fake"] * 2}
+    posts = [(event, label) for event in labels for label in labels[event]]
+    examples = [
+        replace(dataset.examples[0], event=event, label=label, photo_group=str(place))
+        for place, (event, label) in enumerate(posts)
+    ]
+    rows = epoch_rows(examples, [0] * 12, Training(draws_per_photo=18, balance_events=True, batch_size=1), epoch=1)
+    drawn = Counter((example.event, example.label) for example, _ in rows)
+    assert drawn == {("flood", "real"): 90, ("flood", "fake"): 90, ("hoax", "fake"): 36}
+
+
 def test_a_swapped_photo_leaves_the_text_its_caption_and_its_label(one_viral_photo):
     originals = {example.post.id: example for example in one_viral_photo}
     rows = epoch_rows(one_viral_photo, [0] * 508, Training(draws_per_photo=100, photo_swap=0.5), epoch=1)

@@ -18,6 +18,8 @@ from postlens.training.recipe import load_recipe
 from postlens.training.run import train_checkpoint
 from tests.variants import ALL, VARIANTS, WITH_OTHER_PARTS
 
+SLOPES = "network.sdc.to_logits.weight"
+
 
 def weights(folder):
     return load_file(folder / "model.safetensors")
@@ -62,6 +64,33 @@ def test_a_seed_decides_the_weights(trained):
     first, again, other = (weights(trained("bsean", f"seed={seed}")) for seed in (1, 1, 2))
     assert_close(first, again, rtol=0, atol=0)
     assert not first["network.classifier.weight"].equal(other["network.classifier.weight"])
+
+
+def test_workers_change_no_weight(trained):
+    alone, fed = (weights(trained("bsean", "backbones.image.fine_tune=true", f"workers={n}")) for n in (0, 2))
+    assert_close(alone, fed, rtol=0, atol=0)
+
+
+def test_the_gates_own_rate_moves_them_further(trained):
+    slopes = [weights(trained("bsean", f"gate_learning_rate={rate}"))[SLOPES].abs().max() for rate in ("null", 0.1)]
+    assert slopes[1] > 5 * slopes[0] > 0
+
+
+def test_bfloat16_trains_another_model_that_learns_as_well(trained, tiny_checkpoints, monkeypatch):
+    monkeypatch.setenv("POSTLENS_PRECISION", "bfloat16")
+    quick = trained("bsean", "draws_per_photo=16", "photo_swap=1", "batch_size=16")
+    assert not weights(quick)[SLOPES].equal(weights(tiny_checkpoints["bsean"])[SLOPES])
+    assert summarise(Checkpoint.open(quick).predictions)["auc"] > 0.9
+
+
+def test_siglip_can_read_the_photo_for_the_papers_models(trained, recipes, post):
+    siglip = load_recipe(recipes["bsean-plus"]).backbones["image"].id
+    settings = f"backbones.image.id={siglip}", "preprocessing.image_size=112"
+    for architecture, *own in ["bsean"], ["mfffnd", "network.standardise_regions=true"]:
+        detector = Detector.from_pretrained(trained(architecture, *settings, *own))
+        assert detector.features([post])["regions"].mean(dim=1).norm().item() == pytest.approx(1, abs=1e-4)
+        assert explain(detector, post).regions.shape == (7, 7)
+    assert detector.model.network.scale_regions.variance.max() < 0.5
 
 
 def test_the_test_labels_change_nothing_that_is_chosen(trained, dataset):
@@ -156,7 +185,11 @@ def test_training_never_overwrites(recipes, dataset, disk_cache, tiny_checkpoint
 def test_a_recipe_can_start_from_a_checkpoint_of_its_own_kind(trained, tiny_checkpoints):
     start = f"start_from={tiny_checkpoints['bsean']}"
     continued = trained("bsean", start, "epochs=1", "learning_rate=1e-9")
-    assert_close(weights(continued), weights(tiny_checkpoints["bsean"]), atol=1e-4, rtol=0)
+    learned = [
+        {name: values for name, values in weights(each).items() if ".standardise." not in name}
+        for each in (continued, tiny_checkpoints["bsean"])
+    ]
+    assert_close(*learned, atol=1e-4, rtol=0)
     with pytest.raises(PostlensError, match="another architecture"):
         trained("mfffnd", start)
 

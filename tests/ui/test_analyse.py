@@ -1,4 +1,5 @@
 import base64
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from html import escape
@@ -62,6 +63,20 @@ def test_an_example_runs_in_one_click_and_the_verdict_does_not_wait_for_the_expl
     expect(app.locator("#evidence")).to_contain_text("Working out")
     allowed.set()
     expect(app.locator("#evidence")).to_contain_text("volcano")
+
+
+def test_a_chinese_post_is_offered_the_weibo_models_in_one_click(page, shipped_address, shipped_library):
+    post = Post("火箭已经在发射台上，今天晚上发射", EXAMPLES[0].path)
+    page.goto(shipped_address)
+    upload(page, post.photo.read_bytes())
+    submit(page, post.text)
+    expect(page.locator(".pl-offers button")).to_have_text([re.compile("bsean-weibo"), re.compile("mfffnd-weibo")])
+    page.locator(".pl-offers button").first.dblclick()
+    expect(page.locator("#answer")).to_contain_text("The detector: BSEAN · bsean-weibo")
+    assert shown_probability(page) == pytest.approx(shipped_library.detector("bsean-weibo").predict(post).p_fake)
+    expect(page.locator(".pl-offers")).to_have_count(0)
+    submit(page, EXAMPLES[0].text)
+    expect(page.locator(".pl-offers button").first).to_contain_text("bsean-plus")
 
 
 def test_a_closed_fold_asks_for_nothing_and_an_open_one_follows_the_next_post(page, address):

@@ -3,14 +3,13 @@
 from collections.abc import Iterable
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from postlens.detectors.model import Model
 from postlens.detectors.plus.network import BSEANPlus, PlusConfig, PlusOutput
 from postlens.detectors.readouts import Attention
 from postlens.encoders.aligned import AlignedImageEncoder, AlignedTextEncoder
 from postlens.encoders.base import Features
-from postlens.post import Post
 
 
 class PlusModel(Model):
@@ -23,12 +22,11 @@ class PlusModel(Model):
 
     def fit_statistics(self, batches: Iterable[Features]) -> None:
         vectors = [(batch["words"][:, 0], batch["regions"].mean(dim=1)) for batch in batches]
-        texts, images = map(torch.cat, zip(*vectors, strict=True))
-        cue = torch.zeros_like(texts[0])
-        for sign, cues in (1, self.config.fake_cues), (-1, self.config.real_cues):
-            for text in cues:
-                cue += sign * self.text.encode([Post(text)])[0]["words"][0].to(cue.device) / len(cues)
-        self.network.fit_statistics(texts, images, cue)
+        self.network.fit_statistics(*map(torch.cat, zip(*vectors, strict=True)))
+
+    def gate_parameters(self) -> Iterable[nn.Parameter]:
+        """All that is not a head: a few numbers, each of which has far to go."""
+        return self.network.parameters(recurse=False)
 
     def signals(self, output: PlusOutput) -> dict[str, Tensor]:
         return {"deviation": output.deviation} | self._named(output.gates)

@@ -14,20 +14,13 @@ SAME_PHOTO = 0.85  # Above this cosine, another post's photo may be a copy, and 
 @dataclass(frozen=True)
 class PlusConfig:
     word_width: int = 768
-    events: int = 1
     gates: bool = True
     direct_deviation: bool = True
-    hard_negatives: bool = True
-    event_offsets: bool = True
-    # Descriptions whose direction in the shared space is known before any training, and its fixed weight on each side.
-    fake_cues: tuple[str, ...] = ()
-    real_cues: tuple[str, ...] = ()
-    text_cue: float = 0.6
-    image_cue: float = 0.8
+    # The log-odds of a mismatch from which it starts to raise the score. With `None`, a good fit also lowers it.
+    mismatch_from: float | None = -4.0
     lambda_pairs: float = 1.0  # ties the deviation to mismatch
-    lambda_swapped: float = 0.1  # teaches the classifier that a real text under another photo is fake
-    lambda_heads: float = 2e-4
-    lambda_offsets: float = 1e-4
+    lambda_heads: float = 3e-4
+    lambda_gates: float = 3e-3  # on their biases, which would otherwise hold them wide open to spare the heads
 
 
 class Side(NamedTuple):
@@ -46,27 +39,23 @@ class PlusOutput:
 
 
 class Head(nn.Module):
-    """One side's evidence: a linear probe on its standardised vector, added to its likeness to the cues."""
+    """One side's evidence: a linear probe on its standardised vector."""
 
     mean: Tensor
     scale: Tensor
-    cue: Tensor
 
-    def __init__(self, width: int, cue_weight: float) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.cue_weight = cue_weight
         self.weight = nn.Parameter(torch.zeros(width))
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("scale", torch.ones(width))
-        self.register_buffer("cue", torch.zeros(width))
 
-    def fit(self, vectors: Tensor, cue: Tensor) -> None:
+    def fit(self, vectors: Tensor) -> None:
         self.mean = vectors.mean(dim=0)
         self.scale = (vectors.std(dim=0) * vectors.shape[1] ** 0.5).clamp_min(1e-3)
-        self.cue = cue / (vectors @ cue).std().clamp_min(1e-3)
 
     def forward(self, vector: Tensor) -> Side:
-        return Side(vector, (vector - self.mean) @ (self.weight / self.scale + self.cue_weight * self.cue))
+        return Side(vector, ((vector - self.mean) * (self.weight / self.scale)).sum(dim=1))
 
 
 class BSEANPlus(nn.Module):
@@ -77,7 +66,7 @@ class BSEANPlus(nn.Module):
     def __init__(self, config: PlusConfig) -> None:
         super().__init__()
         self.config = config
-        self.text, self.image = Head(config.word_width, config.text_cue), Head(config.word_width, config.image_cue)
+        self.text, self.image = Head(config.word_width), Head(config.word_width)
         self.register_buffer("cosine_statistics", torch.tensor([0.0, 1.0]))
         self.mismatch_slope, self.mismatch_bias = nn.Parameter(torch.ones(())), nn.Parameter(torch.zeros(()))
         # Flat at the start, so that any slope in the gates was learned.
@@ -85,12 +74,11 @@ class BSEANPlus(nn.Module):
         self.gate_biases = nn.Parameter(torch.zeros(2), requires_grad=config.gates)
         self.direct = nn.Parameter(torch.zeros(()), requires_grad=config.direct_deviation)
         self.bias = nn.Parameter(torch.zeros(()))
-        self.offsets = nn.Parameter(torch.zeros(config.events), requires_grad=config.event_offsets)
 
-    def fit_statistics(self, texts: Tensor, images: Tensor, cue: Tensor) -> None:
-        """The training posts' vectors, and the direction from the real cues to the fake ones."""
-        self.text.fit(texts, cue)
-        self.image.fit(images, cue)
+    def fit_statistics(self, texts: Tensor, images: Tensor) -> None:
+        """From the training posts' vectors."""
+        self.text.fit(texts)
+        self.image.fit(images)
         cosines = (texts * images).sum(dim=1)
         self.cosine_statistics = torch.stack([cosines.mean(), cosines.std().clamp_min(1e-3)])
 
@@ -112,34 +100,27 @@ class BSEANPlus(nn.Module):
         return (mismatch[:, None] * self.gate_slopes + self.gate_biases).sigmoid()
 
     def classify(self, text: Tensor, image: Tensor, mismatch: Tensor) -> Tensor:
-        gate_text, gate_image = self.gates(mismatch).unbind(dim=1)
-        return gate_text * text + gate_image * image + self.direct * mismatch + self.bias
+        """A hoax's photo fits its text. So the gates pass all evidence for fake, and a good fit earns nothing."""
+        evidence, gates = torch.stack([text, image], dim=1), self.gates(mismatch)
+        if self.config.mismatch_from is not None:
+            gates, mismatch = gates.where(evidence < 0, 1), F.softplus(mismatch - self.config.mismatch_from)
+        return (gates * evidence).sum(dim=1) + self.direct * mismatch + self.bias
 
     def loss(self, output: PlusOutput, targets: Mapping[str, Tensor]) -> Tensor:
-        """An offset takes up how many of an event's posts are fake, so the heads need not learn its topic."""
-        config, label, offsets = self.config, targets["label"], self.offsets[targets["event"]]
+        config, label = self.config, targets["label"]
         return (
-            F.binary_cross_entropy_with_logits(output.logits[:, 1] + offsets, label.to(offsets.dtype))
-            + self.swapping_loss(output.text, output.image, label == 0, offsets)
+            F.binary_cross_entropy_with_logits(output.logits[:, 1], label.float())
+            + config.lambda_pairs * self.pairs_loss(output.text.vector, output.image.vector, label == 0)
             + config.lambda_heads * (self.text.weight.square().sum() + self.image.weight.square().sum())
-            + config.lambda_offsets * self.offsets.square().sum()
+            + config.lambda_gates * self.gate_biases.square().sum()
         )
 
-    def swapping_loss(self, text: Side, image: Side, real: Tensor, offsets: Tensor) -> Tensor:
-        """Each real text meets the batch's next photo and, as a hard negative, the other photo that fits it best."""
-        cosines = text.vector @ image.vector.T
-        other = image.vector @ image.vector.T < SAME_PHOTO
-        posts = torch.arange(len(real), device=real.device)
-        shuffled, hardest = posts.roll(1), cosines.masked_fill(~other, -1).argmax(dim=1)
-        mismatch, counted = self.mismatch(cosines), real[:, None] & other
-
-        donors = [shuffled, hardest] if self.config.hard_negatives else [shuffled]
-        apart = torch.stack([loss_unless_high(mismatch[posts, each], counted[posts, each]) for each in donors])
-        pairs = loss_unless_high(-mismatch.diagonal(), real) + apart.mean()
-        # The heads get no gradient from this, or they would learn that real posts are fake.
-        fake = self.classify(text.evidence.detach(), image.evidence.detach()[shuffled], mismatch[posts, shuffled])
-        swapped = loss_unless_high(fake + offsets, counted[posts, shuffled])
-        return self.config.lambda_pairs * pairs + self.config.lambda_swapped * swapped
+    def pairs_loss(self, text: Tensor, image: Tensor, real: Tensor) -> Tensor:
+        """Each real text meets its own photo, and that of the post before it in the batch."""
+        other = image.roll(1, dims=0)
+        fitting, swapped = (self.mismatch((text * each).sum(dim=1)) for each in (image, other))
+        counted = real & ((image * other).sum(dim=1) < SAME_PHOTO)
+        return loss_unless_high(-fitting, real) + loss_unless_high(swapped, counted)
 
 
 def loss_unless_high(log_odds: Tensor, counted: Tensor) -> Tensor:

@@ -66,7 +66,7 @@ class AnalyseTab:
                 button = gr.Button("Analyse", variant="primary", elem_id="analyse")
             with gr.Column():
                 self.status = gr.HTML(visible=False, padding=False, elem_id="status")
-                self.answer = gr.HTML(message(INVITATION), padding=False, elem_id="answer")
+                self.answer = choices_html(message(INVITATION), elem_id="answer")
                 if feed:
                     FactChecksPanel(app, feed)
                 examples = choices_html(views.render("examples", examples=showcase()))
@@ -98,6 +98,7 @@ class AnalyseTab:
         self.analyse_on(button.click)
         self.analyse_on(self.text.submit)
         self.analyse_on(self.date.submit)
+        self.analyse_on(self.answer.click(self.offered_model, None, self.model, **LATEST, **INSTANT).success)
         self.open_on(examples.click, self.chosen_example, [self.model])
 
     def analyse_on(self, event: Callable[..., Any]) -> None:
@@ -127,13 +128,16 @@ class AnalyseTab:
     def chosen_example(self, model: str, choice: str) -> tuple[Post, str]:
         return showcase()[int(choice)].post, model
 
-    def choices(self) -> list[tuple[str, str]]:
-        def label(name: str) -> str:
-            megabytes = self.library.megabytes_to_download(name)
-            download = f" (downloads {megabytes:,} MB)" if megabytes else ""
-            return f"{self.library.checkpoints[name].title} · {name}{download}"
+    def offered_model(self, clicked: gr.EventData) -> str:
+        return clicked.choice
 
-        return [(label(name), name) for name in self.library.checkpoints]
+    def choices(self) -> list[tuple[str, str]]:
+        return [(self.label(name), name) for name in self.library.checkpoints]
+
+    def label(self, name: str) -> str:
+        megabytes = self.library.megabytes_to_download(name)
+        download = f" (downloads {megabytes:,} MB)" if megabytes else ""
+        return f"{self.library.checkpoints[name].title} · {name}{download}"
 
     def watch_default(self) -> Iterator[Updates]:
         try:
@@ -194,8 +198,12 @@ class AnalyseTab:
     def answering(self, visit: Visit, turn: int, submission: Submission) -> Updates:
         detector = self.library.detector(submission.model)
         analysis = analyse(submission.post, detector)
+        others = (
+            [] if submission.post.missing_parts else self.library.better_readers(detector.name, submission.post.text)
+        )
+        offers = {each.name: self.label(each.name) for each in others}
         updates: Updates = {
-            self.answer: views.answer(detector.checkpoint, analysis),
+            self.answer: views.answer(detector.checkpoint, analysis, offers),
             self.saving: gr.Column(visible=True),
         }
         if visit.turn != turn:

@@ -9,7 +9,7 @@ document.addEventListener("click", (event) => {
     const weights = rows.flat();
     const [low, high] = [Math.min(...weights), Math.max(...weights)];
     const floor = Math.max(low, 0); // Unsigned weights are shown from their smallest, or all would be one green.
-    const largest = Math.max(-low, high - floor) || 1;
+    const largest = Math.max(-low, high - floor, floor) || 1; // Full colour takes twice the smallest weight.
     const pixels = weights.flatMap((weight) => [
       ...(weight >= 0 ? [0, 200, 120] : [170, 60, 220]),
       (200 * Math.abs(weight - floor)) / largest,

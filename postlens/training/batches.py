@@ -1,0 +1,83 @@
+"""From rows to batches on the device. For a GPU, worker processes decode the photos while it computes."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import torch
+from accelerate import Accelerator
+from torch import Tensor
+from torch.utils.data import DataLoader, Dataset
+
+from postlens.encoders.base import Encoder, Features
+from postlens.encoders.cache import FeatureCache
+from postlens.post import Label, Photo
+from postlens.training.sampling import Row
+
+MAX_WORKERS = 12
+
+Batch = tuple[Features, dict[str, Tensor]]
+
+
+@dataclass
+class Batcher(Dataset[Row]):
+    """All that a worker needs. A row is its own index, so that the same workers serve every epoch."""
+
+    encoders: Sequence[Encoder]
+    cache: FeatureCache
+    versions: Sequence[Mapping[Photo, Photo]] = field(default_factory=lambda: [{}])
+
+    def __getitem__(self, row: Row) -> Row:
+        return row
+
+    def __call__(self, rows: Sequence[Row]) -> Batch:
+        """The rows once for each of the `versions`, which say what stands in for a photo. They are captioned."""
+        examples, events = zip(*rows, strict=True)
+        originals = [example.post for example in examples]
+        posts = [replace(post, image=each.get(post.photo, post.photo)) for each in self.versions for post in originals]
+        targets = {"label": [int(example.label == Label.FAKE) for example in examples], "event": events}
+        repeated = {name: torch.tensor(values).repeat(len(self.versions)) for name, values in targets.items()}
+        return self.cache.inputs(self.encoders, posts), repeated
+
+
+class Loader:
+    """Of several processes, each gets its part of every batch."""
+
+    def __init__(self, batcher: Batcher, batch_size: int, workers: int | None, accelerator: Accelerator) -> None:
+        self.batch_size, self.accelerator = batch_size, accelerator
+        self.planned: list[list[Row]] = []
+        workers = default_workers(accelerator) if workers is None else workers
+        self.loader = DataLoader(
+            batcher,
+            batch_sampler=self.planned,
+            collate_fn=batcher,
+            num_workers=workers,
+            persistent_workers=workers > 0,
+            pin_memory=accelerator.device.type == "cuda",
+            generator=torch.Generator(),  # Or starting the workers would move the seed of the dropout.
+        )
+
+    def batches(self, rows: Sequence[Row]) -> Iterator[Batch]:
+        """The last batch is filled up from the first rows until it divides among the processes."""
+        processes, process = self.accelerator.num_processes, self.accelerator.process_index
+        filled = [*rows, *(rows[place % len(rows)] for place in range(-len(rows) % processes))]
+        starts = range(0, len(filled), self.batch_size)
+        self.planned[:] = [filled[start : start + self.batch_size][process::processes] for start in starts]
+        for inputs, targets in self.loader:
+            yield self._sent(inputs), self._sent(targets)
+
+    def gathered(self, values: Sequence[Tensor], rows: int) -> Tensor:
+        """From this process's `values` for each batch to those of all the rows, in their order."""
+        each = self.accelerator.gather(torch.cat(list(values))[None])
+        return each.T.flatten()[:rows]
+
+    def _sent(self, tensors: Features) -> Features:
+        return {name: values.to(self.accelerator.device, non_blocking=True) for name, values in tensors.items()}
+
+
+def default_workers(accelerator: Accelerator) -> int:
+    """None on a CPU, whose cores the network needs."""
+    if accelerator.device.type == "cpu":
+        return 0
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(max(cores // accelerator.num_processes - 1, 1), MAX_WORKERS)
