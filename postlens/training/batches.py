@@ -25,18 +25,19 @@ class Batcher(Dataset[Row]):
 
     encoders: Sequence[Encoder]
     cache: FeatureCache
-    versions: Sequence[Mapping[Photo, Photo]] = field(default_factory=lambda: [{}])
+    reposts: Mapping[Photo, Photo] = field(default_factory=dict)
 
     def __getitem__(self, row: Row) -> Row:
         return row
 
     def __call__(self, rows: Sequence[Row]) -> Batch:
-        """The rows once for each of the `versions`, which say what stands in for a photo. They are captioned."""
+        """The rows, which are captioned, and then the same again with their reposts, if there are any."""
         examples, events = zip(*rows, strict=True)
-        originals = [example.post for example in examples]
-        posts = [replace(post, image=each.get(post.photo, post.photo)) for each in self.versions for post in originals]
+        posts = [example.post for example in examples]
+        if self.reposts:
+            posts += [replace(post, image=self.reposts[post.photo]) for post in posts]
         targets = {"label": [int(example.label == Label.FAKE) for example in examples], "event": events}
-        repeated = {name: torch.tensor(values).repeat(len(self.versions)) for name, values in targets.items()}
+        repeated = {name: torch.tensor(values).repeat(len(posts) // len(rows)) for name, values in targets.items()}
         return self.cache.inputs(self.encoders, posts), repeated
 
 

@@ -45,7 +45,7 @@ def fit_model(
         if settings.start_from:  # Its weights go with the statistics that it brings.
             take_weights(model, Checkpoint.open(settings.start_from))
         else:
-            _fit_statistics(model, pick_per_photo(train), reposts if settings.reposts == "only" else {}, cache)
+            _fit_statistics(model, pick_per_photo(train), cache)
     trainer = Trainer(model, settings, accelerator, cache, reposts)
     return trainer, trainer.fit(train, events, validation, state_file)
 
@@ -74,8 +74,6 @@ def _reposts(model: Model, examples: Sequence[Example], cache: DiskCache) -> dic
 
 
 @torch.no_grad()
-def _fit_statistics(model: Model, examples: Sequence[Example], shown: dict[Photo, Photo], cache: DiskCache) -> None:
-    def posts(batch: Sequence[Example]) -> list[Post]:
-        return [replace(each.post, image=shown.get(each.post.photo, each.post.photo)) for each in batch]
-
-    model.fit_statistics(model.features(model.inputs(posts(batch), cache)) for batch in batches_of(examples))
+def _fit_statistics(model: Model, examples: Sequence[Example], cache: DiskCache) -> None:
+    posts = ([example.post for example in batch] for batch in batches_of(examples))
+    model.fit_statistics(model.features(model.inputs(batch, cache)) for batch in posts)

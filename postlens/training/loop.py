@@ -58,10 +58,9 @@ class Trainer:
         self.model, self.settings, self.accelerator = model, settings, accelerator
         self.wrapped, self.optimizer = accelerator.prepare(model, make_optimizer(model, settings))
         self.precision = training_precision()
-        versions = [{}, reposts] if settings.reposts is True else [reposts]
         self.training, self.scoring = (
             Loader(batcher, settings.batch_size, settings.workers, accelerator)
-            for batcher in (Batcher(model.encoders, cache, versions), Batcher(model.encoders, cache))
+            for batcher in (Batcher(model.encoders, cache, reposts), Batcher(model.encoders, cache))
         )
 
     def fit(
@@ -103,7 +102,7 @@ class Trainer:
         with torch.autocast(self.accelerator.device.type, torch.bfloat16, enabled=self.precision == torch.bfloat16):
             output = self.wrapped(inputs)
             loss = self.model.network.loss(output, targets)
-        if self.settings.reposts is True:
+        if self.settings.reposts:
             originals, copies = fake_logit(output).float().chunk(2)
             loss = loss + self.settings.repost_penalty * F.mse_loss(originals, copies)
         self.accelerator.backward(loss)

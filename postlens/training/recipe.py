@@ -35,8 +35,7 @@ class Training(Settings):
     # The share of draws that get a random other photo. With few photos, a network otherwise learns them by heart
     # and never reads the text.
     photo_swap: float = Field(default=0, ge=0, le=1)
-    # Whether each draw comes with a cropped, resized and recompressed copy of its photo, or has `only` that.
-    reposts: bool | Literal["only"] = False
+    reposts: bool = False  # whether each draw comes with a cropped, resized and re-saved copy of its photo
     repost_penalty: float = Field(default=0, ge=0)  # on the squared difference between the two logits
     workers: int | None = Field(default=None, ge=0, exclude=True)  # They change no result, so they name no run.
 

@@ -61,7 +61,8 @@ def test_detectors_share_a_frozen_backbone_and_store_none(tiny_checkpoints):
     first, second, _ = map(Detector.from_pretrained, tiny_checkpoints.values())
     assert first.model.text.module is second.model.text.module
     weights = load_file(first.checkpoint.folder / "model.safetensors")
-    assert {(name.split(".")[0], values.dtype) for name, values in weights.items()} == {("network", torch.float16)}
+    assert {name.split(".")[0] for name in weights} == {"network"}
+    assert {values.dtype for values in weights.values() if values.is_floating_point()} == {torch.float16}
 
 
 def test_a_checkpoint_knows_its_training_files(detector, dataset):

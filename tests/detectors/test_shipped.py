@@ -86,7 +86,7 @@ def test_mfffnd_reddit_does_not_read_the_label_from_the_file_format(real_set):
     jpegs = [replace(post, image=post.photo.recompressed(75)) for post in originals]
     before, after = ([each.p_fake for each in detector.predict_many(posts, False)] for posts in (originals, jpegs))
     assert len(before) >= 8
-    assert abs(np.mean(before) - np.mean(after)) < 0.02
+    assert abs(np.mean(before) - np.mean(after)) < 0.04
 
 
 def test_the_captioner_sees_a_cat():

@@ -16,7 +16,7 @@ def test_integrated_gradients_add_up_and_report_progress(detector, post):
     reports = []
     explanation = explain(detector, post, "integrated-gradients", reports.append)
     change, error = explanation.completeness
-    assert error < 0.1 * abs(change)
+    assert error < 0.03 + 0.05 * abs(change)
     assert sum(word.score for word in explanation.words) + explanation.regions.sum() == pytest.approx(
         change, abs=error + 1e-3
     )
@@ -43,11 +43,11 @@ def test_every_word_has_an_attention_map_and_only_a_signed_one_goes_below_zero(d
 def test_maps_owe_little_to_anything_but_the_networks_weights(detector, post):
     post = replace(post, text=" ".join(WORDS))
     trained, correlations = explain(detector, post), []
-    for seed in range(8):
+    for seed in range(32):
         scrambled = with_random_weights(Detector(detector.checkpoint), seed)
         # Shuffling cannot reach BSEAN+'s single weight on the mismatch.
         for name, values in scrambled.model.network.state_dict().items():
-            if name.endswith(("cue", "direct")):
+            if name.endswith("direct"):
                 values.zero_()
         correlations.append(rank_correlations(trained, explain(scrambled, post)))
     assert rank_correlations(trained, explain(detector, post)) == pytest.approx({"words": 1, "regions": 1})

@@ -6,7 +6,6 @@ from torch.testing import assert_close
 from postlens import Photo
 from postlens.detectors.registry import build_model
 from postlens.photos.reposts import reposted
-from postlens.training import loop
 from postlens.training.batches import Batcher
 from postlens.training.recipe import load_recipe
 from tests.made_up import encoded, picture
@@ -31,16 +30,10 @@ def test_a_repost_tells_nothing_of_its_files_format_or_size():
         assert 128 <= min(widths) < 160 < 270 < max(widths) <= 300
 
 
-def test_with_only_reposts_the_network_never_trains_on_an_original(trained, dataset, monkeypatch):
-    seen, step = [], loop.Trainer.step
-
-    def watched(trainer, inputs, targets):
-        seen.extend(inputs["dct_histograms"].cpu())
-        return step(trainer, inputs, targets)
-
-    monkeypatch.setattr(loop.Trainer, "step", watched)
-    trained("mfffnd", "epochs=1")
-    originals, seen[:] = list(seen), []
-    trained("mfffnd", "epochs=1", "reposts=only")
-    assert len(seen) == len(originals) == 24
-    assert not any(torch.equal(copy, original) for copy in seen for original in originals)
+def test_a_batch_with_reposts_holds_each_post_twice_with_its_label(recipes, dataset, disk_cache):
+    model, examples = build_model(load_recipe(recipes["mfffnd"])), dataset.examples[:2]
+    reposts = {example.post.photo: reposted(example.post.photo) for example in examples}
+    inputs, targets = Batcher(model.encoders, disk_cache, reposts)([(examples[0], 5), (examples[1], 7)])
+    assert (targets["label"].tolist(), targets["event"].tolist()) == ([0, 1, 0, 1], [5, 7, 5, 7])
+    assert torch.equal(*inputs["words"].chunk(2))
+    assert not torch.equal(*inputs["dct_histograms"].chunk(2))

@@ -6,10 +6,11 @@ import gradio as gr
 
 from postlens import views
 from postlens.data.dataset import Dataset
+from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.library import Library
 from postlens.errors import PostlensError
 from postlens.evaluation.scores import Scores, stored_scores, with_posts
-from postlens.evaluation.wording import parts_by_source
+from postlens.evaluation.wording import held_out_posts, parts_by_source
 from postlens.plots.chart import file_bytes, interactive, printable
 from postlens.plots.evaluation import Scored, all_charts, confusion_figure
 from postlens.post import Post
@@ -35,9 +36,7 @@ class EvaluateTab:
         with gr.Row():
             first = gr.Dropdown(names, value=library.default, label="Checkpoint", filterable=False)
             second = gr.Dropdown([("Nothing", ""), *names], value="", label="Compare with", filterable=False)
-            sources = {
-                name for each in library.checkpoints.values() for name in parts_by_source(each, each.predictions)
-            }
+            sources = {name for each in library.checkpoints.values() for name in sources_of(each)}
             self.source = gr.Dropdown(sorted(sources), value=self.first_source(), label="Posts", filterable=False)
             split = gr.Radio(["test", "validation"], value="test", label="Split")
         self.headline = gr.HTML(padding=False, elem_id="headline")
@@ -80,8 +79,7 @@ class EvaluateTab:
         return gr.HTML(padding=False), gr.Plot(show_label=False, container=False)
 
     def first_source(self) -> str:
-        checkpoint = self.library.checkpoints[self.library.default]
-        own = parts_by_source(checkpoint, checkpoint.predictions)
+        own = sources_of(self.library.checkpoints[self.library.default])
         return self.dataset.source.name if self.dataset and self.dataset.source.name in own else max(own)
 
     def open(self, chosen: Chosen, source: str, first: str, second: str, split: str, threshold: float) -> Updates:
@@ -90,7 +88,7 @@ class EvaluateTab:
     def show_stored(self, source: str, first: str, second: str, split: str, threshold: float) -> Updates:
         """The choice of posts gives way to the checkpoints: to those that both store, or else the first."""
         checkpoints = {name: self.library.checkpoints[name] for name in (first, second) if name}
-        own = [set(parts_by_source(each, each.predictions)) for each in checkpoints.values()]
+        own = [sources_of(each) for each in checkpoints.values()]
         possible = set.intersection(*own) or own[0]
         source = source if source in possible else max(possible)
         with as_toast():
@@ -136,6 +134,11 @@ class EvaluateTab:
             raise PostlensError("These posts and checkpoints do not give that figure.")
         figure = confusion_figure(tables_of(chosen), threshold) if title == MATRIX else printable(charts[title])
         return f"{title.lower().replace(' ', '-')}.{format}", file_bytes(figure, format)
+
+
+def sources_of(checkpoint: Checkpoint) -> set[str]:
+    """Not those that only helped to train and validate it."""
+    return set(parts_by_source(checkpoint, held_out_posts(checkpoint)))
 
 
 def tables_of(chosen: Chosen) -> Scored:
