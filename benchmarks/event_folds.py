@@ -33,7 +33,7 @@ FOLDS = (
 def rows(data: Path) -> Iterator[dict[str, Any]]:
     dataset, cache = split_dataset(read_dataset(data / "mediaeval2016")), DiskCache(cache_folder())
     for name in "bsean", "bsean-with-swin", "mfffnd", "mfffnd-with-resnet":
-        recipe, aucs = ROWS[name].recipe(mediaeval.SOURCE, "laptop", [], seed=0), []
+        recipe, aucs = ROWS[name].recipe(mediaeval.SOURCE, "laptop", ["monitor=auc"], seed=0), []
         posts = [each for split in (Split.TRAIN, Split.VALIDATION) for each in posts_to_use(dataset, split, recipe)]
         for events in FOLDS:
             train, held_out = ([each for each in posts if (each.event in events) == held] for held in (False, True))

@@ -14,7 +14,7 @@ from postlens.encoders.cache import FeatureCache
 from postlens.post import Label, Photo
 from postlens.training.sampling import Row
 
-MAX_WORKERS = 12
+MAX_WORKERS, MAX_WORKERS_IF_FROZEN = 12, 2
 
 Batch = tuple[Features, dict[str, Tensor]]
 
@@ -47,7 +47,7 @@ class Loader:
     def __init__(self, batcher: Batcher, batch_size: int, workers: int | None, accelerator: Accelerator) -> None:
         self.batch_size, self.accelerator = batch_size, accelerator
         self.planned: list[list[Row]] = []
-        workers = default_workers(accelerator) if workers is None else workers
+        workers = default_workers(batcher.encoders, accelerator) if workers is None else workers
         self.loader = DataLoader(
             batcher,
             batch_sampler=self.planned,
@@ -76,9 +76,10 @@ class Loader:
         return {name: values.to(self.accelerator.device, non_blocking=True) for name, values in tensors.items()}
 
 
-def default_workers(accelerator: Accelerator) -> int:
-    """None on a CPU, whose cores the network needs."""
+def default_workers(encoders: Sequence[Encoder], accelerator: Accelerator) -> int:
+    """None on a CPU, whose cores the network needs, and few where there are only features to read."""
     if accelerator.device.type == "cpu":
         return 0
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(max(cores // accelerator.num_processes - 1, 1), MAX_WORKERS)
+    most = MAX_WORKERS if any(encoder.private for encoder in encoders) else MAX_WORKERS_IF_FROZEN
+    return min(max(cores // accelerator.num_processes - 1, 1), most)

@@ -1,13 +1,14 @@
 """The adapter of our own network."""
 
 from collections.abc import Iterable
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 
 from postlens.detectors.model import Model
 from postlens.detectors.plus.network import BSEANPlus, PlusConfig, PlusOutput
-from postlens.detectors.readouts import Attention
+from postlens.detectors.readouts import GATE_SIGNALS, Attention, Signal
 from postlens.encoders.aligned import AlignedImageEncoder, AlignedTextEncoder
 from postlens.encoders.base import Features
 
@@ -19,6 +20,10 @@ class PlusModel(Model):
     builds_on = "bsean"
     text_class, image_class = AlignedTextEncoder, AlignedImageEncoder
     approach = "asks whether text and photo belong together, and whether each resembles a hoax's or a report's"
+    signal_descriptions: ClassVar = GATE_SIGNALS | {
+        f"gate_{side}": Signal(f"{side.title()} gate", f"How far the {side} may count toward real.", (0, 1))
+        for side in ("text", "image")
+    }
 
     def fit_statistics(self, batches: Iterable[Features]) -> None:
         vectors = [(batch["words"][:, 0], batch["regions"].mean(dim=1)) for batch in batches]
