@@ -34,8 +34,10 @@ class AbstentionRules(AbstentionConfig):
         if exceeded:
             ways = "; ".join(OUTLIER_KINDS[name].reason for name in exceeded)
             reasons.append(f"This post is unlike the ones the model learned from: {ways}.")
-        if abs(p_fake - 0.5) < self.margin:
-            reasons.append(NEVER_SURE if self.never_sure else "The probability is too close to even.")
+        if self.never_sure:
+            reasons.append(NEVER_SURE)
+        elif abs(p_fake - 0.5) < self.margin:
+            reasons.append("The probability is too close to even.")
         elif 0.5 <= p_fake < self.fake_from:
             reasons.append("It leans toward fake, but too many true posts score as high.")
         if p_fake < max(self.fake_from, 0.5 + self.margin) and self.mismatched(signals):

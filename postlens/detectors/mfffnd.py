@@ -24,6 +24,7 @@ class MFFFNDModel(Model):
     title = "MFFFND-Co"
     config_class = MFFFNDConfig
     network_class = MFFFND
+    fixed_by_weights = ("standardise_regions",)
     approach = "also reads traces of compression and a caption of the photo, so a re-saved copy can move it"
     signal_descriptions: ClassVar = {
         "consistency": Signal("Consistency", "How alike the text and the image's caption are.", (0, 1))

@@ -37,6 +37,7 @@ class Model(nn.Module):
         builds_on: The architecture whose paper's figures stand beside its own, if that is another.
         signal_descriptions: How pages speak of each of its `signals`.
         combine_layers: From the layers of the `text` backbone to `words`.
+        fixed_by_weights: The settings, beside its widths, under which the same weights would mean something else.
         version: Raise it when the network or its loss changes, or earlier runs would be resumed and reused.
     """
 
@@ -47,6 +48,7 @@ class Model(nn.Module):
     builds_on: ClassVar[str | None] = None
     signal_descriptions: ClassVar[Mapping[str, Signal]] = GATE_SIGNALS
     combine_layers = staticmethod(last_layer)
+    fixed_by_weights: ClassVar[tuple[str, ...]] = ()
     version = 1
     text_class: ClassVar[type[TextEncoder]] = TextEncoder
     image_class: ClassVar[type[ImageEncoder]] = ImageEncoder

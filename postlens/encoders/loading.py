@@ -33,7 +33,7 @@ def device() -> torch.device:
 def _gpu_works() -> bool:
     """torch reports a card even when this build has no code for it. Only running something tells."""
     try:
-        return bool((torch.ones(1, device="cuda") + 1).cpu())
+        return bool((torch.ones(1, device=f"cuda:{os.environ.get('LOCAL_RANK', 0)}") + 1).cpu())
     except RuntimeError as error:
         cause = str(error).partition("\n")[0]
         log.warning("This build of torch cannot use the GPU (%s), so Postlens runs on the CPU.", cause)

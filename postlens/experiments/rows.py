@@ -21,6 +21,7 @@ class Row:
     changes: tuple[str, ...] = ()
     datasets: tuple[Source, ...] | None = ()  # those on which a laptop runs it unasked
     together: bool = False  # whether it trains on all the given sets at once, and is scored on each
+    laptop_only: bool = False
     seeded: bool = True  # whether it is repeated over seeds
     baseline: bool = False  # whether it is there for the models to beat
     fit: Fit | None = None  # in place of training the network
@@ -51,7 +52,9 @@ def _plus(*changes: str) -> Row:
 
 def _on_usual_backbone(architecture: str, *changes: str) -> Row:
     backbone = load_recipe(architecture).backbones["image"].model_dump_json()
-    return Row(architecture, (f"backbones.image={backbone}", *changes), MEDIAEVAL + MFAN, seeded=False)
+    return Row(
+        architecture, (f"backbones.image={backbone}", *changes), MEDIAEVAL + MFAN, laptop_only=True, seeded=False
+    )
 
 
 EANN = ("network.bmmn=false", "network.sie=none", "network.sdc=false", "network.lambda_modality=0")
@@ -115,7 +118,7 @@ def plan(datasets: Sequence[Dataset], patterns: Sequence[str], kind: str) -> lis
         if patterns:
             return any(fnmatch(name, pattern) for pattern in patterns)
         if kind == "paper":
-            return not row.together
+            return not (row.together or row.laptop_only)
         if row.together and len(datasets) == 1:
             return False
         return row.datasets is None or source in row.datasets

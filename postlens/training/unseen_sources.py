@@ -39,7 +39,11 @@ def leave_each_source_out(
             continue
         log.info("Training without %s, to see how it treats an unseen source.", source)
         trainer, _ = fit_model(recipe, rest, held_out, accelerator, cache, states / f"without-{number}")
-        logits = [trainer.logits(made_ready(trainer.model, each, cache)) for each in (held_out, reals)]
+        with accelerator.main_process_first():
+            ready = [made_ready(trainer.model, each, cache) for each in (held_out, reals)]
+        logits = [trainer.logits(each) for each in ready]
+        del trainer
+        accelerator.free_memory()
         calibration = calibrate(labels_and_weights(held_out)[0], logits[0], calibration_weights(held_out))
         scored = RealPosts(calibration.probability(logits[1]), labels_and_weights(reals)[1])
         low = np.average(scored.p_fake <= 0.5 - recipe.unsure.margin, weights=scored.weights)

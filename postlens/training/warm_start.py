@@ -1,5 +1,6 @@
 """Starting from a checkpoint."""
 
+import json
 import logging
 
 from postlens.data.dataset import Dataset, Split
@@ -25,8 +26,12 @@ def take_weights(model: Model, start: Checkpoint) -> None:
     sizes = [{name: value for name, value in each.network.items() if name.endswith("width")} for each in (ours, theirs)]
     if kinds[0] != kinds[1] or sizes[0] != sizes[1]:
         raise PostlensError(f"'{start.name}' has another architecture, width or backbone than the recipe.")
+    loaded = start.load_model()
+    for name in model.fixed_by_weights:
+        if getattr(model.config, name) != (needed := getattr(loaded.config, name)):
+            raise PostlensError(f"The weights of '{start.name}' need --set network.{name}={json.dumps(needed)}.")
     shapes = {name: values.shape for name, values in model.state_dict().items()}
-    fitting = {name: each for name, each in start.load_model().state_dict().items() if shapes.get(name) == each.shape}
+    fitting = {name: each for name, each in loaded.state_dict().items() if shapes.get(name) == each.shape}
     model.load_state_dict(fitting, strict=False)
     log.info("Starting from '%s', which has %d of the %d tensors.", start.name, len(fitting), len(shapes))
 

@@ -29,7 +29,7 @@ def test_rows_are_chosen_by_pattern_and_a_wrong_one_is_refused():
 
 def test_unasked_a_laptop_runs_the_rows_that_name_a_set_and_a_gpu_all_of_the_papers():
     assert [len(names) for _, names in plan(WEIBO, [], "laptop")] == [9, 0]
-    assert [len(names) for _, names in plan(WEIBO, [], "paper")] == [43, 0]
+    assert [len(names) for _, names in plan(WEIBO, [], "paper")] == [41, 0]
     both = plan([Dataset(mediaeval.SOURCE), Dataset(fakeddit.SOURCE)], [], "laptop")
     assert [len(names) for _, names in both] == [13, 19, 8]
 

@@ -18,6 +18,7 @@ class PlusModel(Model):
     config_class = PlusConfig
     network_class = BSEANPlus
     builds_on = "bsean"
+    fixed_by_weights = ("mismatch_from",)
     text_class, image_class = AlignedTextEncoder, AlignedImageEncoder
     approach = "asks whether text and photo belong together, and whether each resembles a hoax's or a report's"
     signal_descriptions: ClassVar = GATE_SIGNALS | {
