@@ -17,18 +17,12 @@ def checks(
     fake_label: FakeLabel = None,
 ) -> None:
     """Count how many true and how many false posts each check warns of."""
-    from postlens.data import read_dataset
+    from postlens.data import read_each
     from postlens.evaluation.warnings import count_warnings, shipped_counts, warnings_table
     from postlens.evaluation.wording import markdown_table
     from postlens.photos.index import with_shipped
 
     rows = [] if data else shipped_counts()
-    for path, dataset in [(path, read_dataset(path, fake_label)) for path in data or []]:
-        # Tables often share a file name.
-        name = (
-            dataset.source.name
-            if path.is_dir()
-            else f"{path.resolve().parent.name}/{path.name}".removesuffix("/posts.csv")
-        )
-        rows += count_warnings(name, dataset, with_shipped(indexes or []), disk_cache())
+    for dataset in read_each(data or [], fake_label):
+        rows += count_warnings(dataset, with_shipped(indexes or []), disk_cache())
     echo(json.dumps(rows) if as_json else markdown_table(warnings_table(rows)))

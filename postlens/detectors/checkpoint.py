@@ -14,7 +14,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from postlens.detectors.config import FORMAT_VERSION, CheckpointConfig
-from postlens.detectors.migrations import current_config, current_weights
+from postlens.detectors.migrations import CHANGED_IN, current_config, current_weights
 from postlens.detectors.model import Model
 from postlens.detectors.outliers import TrainingReference
 from postlens.detectors.readouts import Signal
@@ -93,7 +93,7 @@ class Checkpoint:
     def load_model(self, precision: torch.dtype = torch.float32) -> Model:
         weights, model = self._tensors(WEIGHTS), build_model(self.config, precision)
         try:
-            if self.config.format_version < FORMAT_VERSION:
+            if self.config.format_version < CHANGED_IN:
                 weights = current_weights(json.loads((self.folder / CONFIG).read_bytes()), weights)
             model.load_state_dict(weights, strict=True)
         except (RuntimeError, KeyError) as error:

@@ -30,8 +30,7 @@ def current_config(stored: Stored) -> Stored:
 
 
 def current_weights(stored: Stored, weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    if stored["format_version"] >= CHANGED_IN:
-        return weights
+    """Of a checkpoint from before `CHANGED_IN`."""
     if stored["architecture"] == "bsean-plus":
         return _with_cues_folded_in(stored["network"], weights)
     if "network.sdc.to_logits.weight" in weights:  # Its gates read the deviation as it is.

@@ -22,10 +22,10 @@ SWAPPED = "true texts, each under an unrelated photo"
 Row = dict[str, Any]
 
 
-def count_warnings(name: str, dataset: Dataset, indexes: Sequence[PhotoIndex], cache: FeatureCache) -> Iterator[Row]:
+def count_warnings(dataset: Dataset, indexes: Sequence[PhotoIndex], cache: FeatureCache) -> Iterator[Row]:
     """A row for each kind of post. The test split is used or, without one, all but the validation posts."""
     examples = dataset.split(Split.TEST) or [each for each in dataset.examples if each.split != Split.VALIDATION]
-    files = {example.post.photo.sha256 for example in examples}
+    name, files = dataset.source.name, {example.post.photo.sha256 for example in examples}
     # An index made of these very photos would find them all, which says nothing.
     others = tuple(index for index in indexes if len(files & index.files) <= len(files) / 2)
     kinds = defaultdict(list)

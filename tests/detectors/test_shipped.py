@@ -15,6 +15,7 @@ from postlens import Detector, Photo, Post, analyse
 from postlens.detectors.checkpoint import Checkpoint, shipped_names
 from postlens.evaluation.metrics import summarise
 from postlens.evaluation.wording import figures_table, parts_by_source
+from postlens.explain.explanation import explain
 from postlens.files import assets
 from postlens.teaching.examples import EXAMPLES
 from postlens.training.recipe import load_recipe
@@ -71,6 +72,12 @@ def test_the_default_tells_numbers_apart_and_lets_the_fit_check_share_its_encodi
     assert {each.check: each.status for each in analyse(post, detector, look_up=False).findings}["fit"] == "clear"
     assert len(detector.cache._recent) == encoded == 2
     assert detector.predict(replace(post, text=post.text.replace("12", "12,000")), look_up=False).logit != verdict.logit
+
+
+def test_the_defaults_match_map_shows_in_the_three_decimals_that_the_page_prints():
+    explanation = explain(Detector.from_pretrained(), EXAMPLES[4].post())
+    [match], place = explanation.internals.attention, [word.text for word in explanation.words].index("spoon")
+    assert match.weights[place].abs().max() > 0.005
 
 
 def test_for_the_default_a_worse_fit_never_lowers_the_score():

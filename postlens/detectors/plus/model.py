@@ -39,7 +39,8 @@ class PlusModel(Model):
 
     def attention(self, output: PlusOutput) -> list[Attention]:
         meaning = "The regions that fit the text better with this word than without it, and those that fit it worse."
-        match = output.region_match - output.region_match.mean(dim=1, keepdim=True)
+        cosines = output.region_match * output.region_match.shape[1]  # A share is too small to print.
+        match = cosines - cosines.mean(dim=1, keepdim=True)
         return [Attention("Match", meaning, match[:, None], signed=True)]
 
     def gate_curves(self, deviations: Tensor) -> dict[str, Tensor]:

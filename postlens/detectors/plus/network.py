@@ -33,7 +33,7 @@ class PlusOutput:
     logits: Tensor  # (batch, 2): real, fake
     deviation: Tensor  # (batch,), from 0 to 2: twice the probability that the photo is another post's
     gates: Tensor  # (batch, 2): text, image
-    region_match: Tensor  # (batch, regions): what each region adds to the cosine of text and image
+    region_match: Tensor  # (batch, regions): each region's share of the cosine of text and image
     text: Side
     image: Side
 
