@@ -28,7 +28,7 @@ class TextCNN(nn.Module):
     def forward(self, groups: Tensor, mask: Tensor) -> Tensor:
         """(batch, words, 3, word_width) to (batch, words, width)."""
         keep, length = mask[:, None], mask.shape[1]
-        channels = groups.flatten(2).mT * keep
+        channels = (groups.flatten(2).mT * keep).contiguous()  # or each convolution would transpose it anew
         local = torch.cat([convolve(channels)[..., :length] for convolve in self.convolutions], dim=1)
         # After the ReLU nothing is below zero, so zeroed padding never wins the pooling.
         pooled = F.max_pool1d(local.relu() * keep, kernel_size=3, stride=1, padding=1)

@@ -116,7 +116,7 @@ def recipes(tmp_path_factory):
         "mfffnd": {
             # The made-up posts bring their captions, so the captioner is never loaded.
             "backbones": {"text": bert, "image": {"id": str(resnet)}, "captioner": bert},
-            "network": {"width": 16, "heads": 2},
+            "network": {"width": 16},
         },
         "bsean-plus": {
             "backbones": {"text": siglip, "image": siglip},

@@ -1,4 +1,4 @@
-"""What must hold of both papers' networks, in every variant."""
+"""What must hold of both papers' networks, in every variant, and of their baselines'."""
 
 import pytest
 import torch
@@ -6,16 +6,21 @@ from torch.testing import assert_close
 
 from bsean import BSEAN, BSEANConfig
 from mfffnd import MFFFND, MFFFNDConfig
+from postlens.detectors.registry import model_class
 from postlens.encoders.base import collate
 from tests.variants import ALL, VARIANTS
 
-pytestmark = pytest.mark.parametrize(("architecture", "variant"), ALL)
+pytestmark = pytest.mark.parametrize(("architecture", "variant"), [*ALL, ("mcan", ""), ("mvae", "")])
+SIZES = {"word_width": 6, "region_width": 5, "width": 16}
 
 
 @pytest.fixture
 def network(architecture, variant):
     torch.manual_seed(0)
-    sizes = {"word_width": 6, "region_width": 5, "width": 16, "heads": 2} | VARIANTS[architecture][variant]
+    if not variant:
+        model = model_class(architecture)
+        return model.network_class(model.config_class(**SIZES)).eval()
+    sizes = SIZES | {"heads": 2} | VARIANTS[architecture][variant]
     return (BSEAN(BSEANConfig(filters=4, **sizes)) if architecture == "bsean" else MFFFND(MFFFNDConfig(**sizes))).eval()
 
 

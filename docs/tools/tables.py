@@ -17,9 +17,10 @@ from postlens.detectors.checkpoint import DEFAULT, Checkpoint, shipped_names
 from postlens.evaluation.metrics import auc, is_fake, summarise
 from postlens.evaluation.warnings import shipped_counts, warnings_table
 from postlens.evaluation.wording import markdown_table, parts_by_source, ranged, short
-from postlens.experiments.results import read_results
-from postlens.experiments.tables import joint_tables, single_set_tables, tables_markdown
+from postlens.experiments.results import read_results, shipped_results
+from postlens.experiments.tables import joint_tables, single_set_tables
 from postlens.factchecks import models
+from postlens.views.table_files import tables_markdown
 
 DOCS = Path(__file__).parent.parent
 MEASUREMENTS = DOCS / "measurements"
@@ -255,7 +256,7 @@ def fit_languages() -> str:
 
 @table
 def reproduced() -> str:
-    return tables_markdown(single_set_tables(read_results()))
+    return tables_markdown(single_set_tables(shipped_results(), read_results()))
 
 
 @table

@@ -16,6 +16,7 @@ def app(
     data: Annotated[
         Path | None, Option(help="A data set's folder, or a labelled table, to browse and evaluate.")
     ] = None,
+    results: Annotated[Path | None, Option(help="A folder from `postlens reproduce`, to show on Evaluate.")] = None,
     indexes: Indexes = None,
     archives: Archives = None,
     fetch_factchecks: Annotated[
@@ -33,6 +34,7 @@ def app(
     from postlens.data import read_dataset
     from postlens.detectors.library import Library, offered_checkpoints
     from postlens.encoders.loading import serving_precision
+    from postlens.experiments.studies import check_results
     from postlens.factchecks.archive import with_fetched
     from postlens.photos.index import with_shipped
     from postlens.teaching.cases import Casebook
@@ -40,11 +42,14 @@ def app(
     from postlens.ui import start
     from postlens.ui.server.addresses import EVERY_INTERFACE
 
+    if results:
+        results = check_results(results)
     checkpoints = offered_checkpoints(checkpoint or [])
     library = Library(checkpoints, with_shipped(indexes or []), serving_precision(), with_fetched(archives or []))
     book = Casebook(read_dataset(data, fake_label) if data else None, cases, fake_label)
     lesson = Lesson(lambda: book.quiz) if classroom else None
-    running = start(library, book, lesson, host or (EVERY_INTERFACE if classroom else None), port, fetch_factchecks)
+    host = host or (EVERY_INTERFACE if classroom else None)
+    running = start(library, book, lesson, host, port, fetch_factchecks, results)
     address = f"{running.local_url}?teacher={lesson.key}" if lesson else str(running.local_url)
     echo(f"Postlens is running on {running.local_url} (Ctrl-C stops it).", err=True)
     if lesson:

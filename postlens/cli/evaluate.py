@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option, echo
 
-from postlens.cli.options import CheckpointName, FakeLabel, Json, disk_cache
+from postlens.cli.options import CheckpointName, FakeLabel, Json, check_folder, disk_cache
 
 
 def evaluate(
@@ -15,6 +15,7 @@ def evaluate(
     split: Annotated[str | None, Option(help="train, validation, test or all.", show_default="test")] = None,
     checkpoint: CheckpointName = None,
     as_json: Json = False,
+    out: Annotated[Path | None, Option(help="A folder to write its figures to, for a paper or a slide.")] = None,
     fake_label: FakeLabel = None,
 ) -> None:
     """Measure a detector, per post and per photo."""
@@ -24,6 +25,7 @@ def evaluate(
     from postlens.evaluation.scores import score_dataset, split_named, stored_scores
     from postlens.evaluation.wording import figures_table
 
+    check_folder(out)
     split, opened = split and split_named(split), Checkpoint.open(checkpoint)
     if data is None:
         scores = stored_scores(opened, split)
@@ -41,3 +43,7 @@ def evaluate(
         )
     else:
         echo(f"{scores.checkpoint.name} on {scores.data}, split: {scores.split}\n{figures_table(scores.summary)}")
+    if out:
+        from postlens.views.exports import of_checkpoint, write_files
+
+        echo(f"Wrote {write_files(of_checkpoint(scores), out)} tables and figures to '{out}'.", err=True)

@@ -56,3 +56,9 @@ def check_output(out: Path | None, *inputs: Path | None) -> None:
         raise PostlensError(f"--out names the folder '{out}', and needs a file.")
     if out and out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
         raise PostlensError(f"--out would overwrite the input '{out}'; choose another name.")
+
+
+def check_folder(out: Path | None) -> None:
+    """Likewise for a folder, which may exist."""
+    if out and (file := next((each for each in (out, *out.parents) if each.is_file()), None)):
+        raise PostlensError(f"--out needs a folder, and '{file}' is a file.")

@@ -3,7 +3,10 @@ from typing import Annotated, Literal
 
 from typer import Option, echo
 
-from postlens.cli.options import Datasets, FakeLabel, Overrides, disk_cache
+from postlens.cli.options import Datasets, FakeLabel, Overrides, check_folder, disk_cache
+from postlens.errors import PostlensError
+
+REPORT = "report"
 
 
 def reproduce(
@@ -12,19 +15,38 @@ def reproduce(
         Literal["laptop", "paper"], Option(help="`paper` has the published settings, for a GPU.")
     ] = "laptop",
     only: Annotated[
-        list[str] | None, Option(help="A row's name, or a pattern such as 'bsean-*'. May be repeated.")
+        list[str] | None,
+        Option(help="A row's name, a pattern such as 'bsean-*', or a recipe file of your own. May be repeated."),
     ] = None,
-    seeds: Annotated[int, Option(min=1)] = 3,
-    out: Annotated[Path, Option(help="The folder of results.json and each run's predictions.")] = Path("results"),
+    seeds: Annotated[
+        int | None, Option(min=1, help="For every network.", show_default="3 for the main rows, 1 for the rest")
+    ] = None,
+    folds: Annotated[
+        int | None,
+        Option(min=0, help="To cross-validate the claims; 0 for none.", show_default="5 for a set under 5,000 posts"),
+    ] = None,
+    out: Annotated[
+        Path, Option(help="The folder for results.json, the predictions, and the tables and figures.")
+    ] = Path("results"),
     overrides: Overrides = None,
     fake_label: FakeLabel = None,
 ) -> None:
-    """Run the rows of both papers' tables on each data set, and judge their claims. Run it again to resume."""
+    """Run the rows of both papers' tables on each data set, judge their claims, and write their tables and figures.
+
+    Run it again to resume."""
     from postlens.data import read_each
     from postlens.experiments.reproduce import Reproduction
     from postlens.experiments.results import read_results
-    from postlens.experiments.tables import all_tables, tables_markdown
+    from postlens.experiments.studies import studies
+    from postlens.experiments.tables import all_tables
+    from postlens.views.exports import of_reproduction, write_files
+    from postlens.views.table_files import tables_markdown
 
+    check_folder(out)
+    if folds == 1:
+        raise PostlensError("--folds needs at least 2, or 0 for no cross-validation.")
     datasets = read_each(data, fake_label)
-    Reproduction(out, disk_cache(), recipe, overrides or ()).run(datasets, only or [], seeds)
-    echo(tables_markdown(all_tables(read_results(out))))
+    Reproduction(out, disk_cache(), recipe, overrides or ()).run(datasets, only or [], seeds, folds)
+    echo(tables_markdown(all_tables(out)))
+    if count := write_files(of_reproduction(studies(out, read_results(out)), datasets), out / REPORT):
+        echo(f"Wrote {count} tables and figures to '{out / REPORT}'.", err=True)

@@ -1,6 +1,6 @@
 """Train, validation and test posts, with no photo on both sides of a line."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -39,6 +39,20 @@ def split_dataset(dataset: Dataset, strategy: Strategy = "official") -> Dataset:
     return dataset if leaky else _without_leaks(dataset)
 
 
+def cross_validation_folds(dataset: Dataset, count: int) -> list[Dataset]:
+    """Each post is a test post in one of them, along with its whole event or, failing that, its photo's copies.
+
+    `split_dataset` then takes each one's validation posts from its training posts.
+    """
+    examples = with_photo_groups(dataset).examples
+    for unit in "event", "photo":
+        if len(parts := _mixed_folds(examples, unit, count)) == count:
+            return [
+                replace(dataset, examples=_with_splits(examples, dict.fromkeys(each, Split.TEST))) for each in parts
+            ]
+    raise PostlensError(f"{dataset.source.name} has too few different photos for {count} folds; lower --folds.")
+
+
 def _with_missing_splits(examples: Sequence[Example], strategy: Strategy) -> list[Example]:
     """One source's posts, with the splits that it does not give."""
     given = {example.split for example in examples}
@@ -53,30 +67,38 @@ def _with_missing_splits(examples: Sequence[Example], strategy: Strategy) -> lis
 
 
 def _hold_out(examples: Sequence[Example], wanted: Sequence[Split], strategy: Strategy) -> list[Example]:
-    from sklearn.model_selection import StratifiedGroupKFold
-
     if not wanted:
         return [replace(example, split=Split.TRAIN) for example in examples]
-    units = {
-        "event": [example.event for example in examples],
-        "photo": [example.photo_group for example in examples],
-        "random": [str(place) for place in range(len(examples))],
-    }
-    labels = np.array([example.label == Label.FAKE for example in examples])
     for unit in ["event", "photo"] if strategy == "official" else [strategy]:
-        folds = min(FOLDS, len(set(units[unit])), labels.sum(), (~labels).sum())
-        if not all(units[unit]) or folds <= len(wanted):
-            continue
-        # Seeded apart from training, so that every seed and variant is judged on the same posts.
-        parts = StratifiedGroupKFold(folds, shuffle=True, random_state=0).split(labels, labels, units[unit])
-        mixed = sorted((part for _, part in parts if len(set(labels[part])) == 2), key=len)
-        if len(mixed) > len(wanted):
+        if len(mixed := _mixed_folds(examples, unit, FOLDS)) > len(wanted):
             chosen = {place: split for split, part in zip(wanted, mixed, strict=False) for place in part}
-            return [replace(example, split=chosen.get(place, Split.TRAIN)) for place, example in enumerate(examples)]
+            return _with_splits(examples, chosen)
     raise PostlensError(
         f"There are too few different {'events' if strategy == 'event' else 'photos'} to give every split "
         "both fake and real posts; add posts, or a split column."
     )
+
+
+def _mixed_folds(examples: Sequence[Example], unit: str, most: int) -> list[np.ndarray]:
+    """The places of the posts in each fold that has both labels, smallest first. No `unit` is in two folds."""
+    from sklearn.model_selection import StratifiedGroupKFold
+
+    units = {
+        "event": [example.event for example in examples],
+        "photo": [example.photo_group for example in examples],
+        "random": [str(place) for place in range(len(examples))],
+    }[unit]
+    labels = np.array([example.label == Label.FAKE for example in examples])
+    folds = min(most, len(set(units)), labels.sum(), (~labels).sum())
+    if not all(units) or folds < 2:
+        return []
+    # Seeded apart from training, so that every seed and variant is judged on the same posts.
+    parts = StratifiedGroupKFold(folds, shuffle=True, random_state=0).split(labels, labels, units)
+    return sorted((part for _, part in parts if len(set(labels[part])) == 2), key=len)
+
+
+def _with_splits(examples: Sequence[Example], held_out: Mapping[int, Split]) -> list[Example]:
+    return [replace(example, split=held_out.get(place, Split.TRAIN)) for place, example in enumerate(examples)]
 
 
 def _without_leaks(dataset: Dataset) -> Dataset:

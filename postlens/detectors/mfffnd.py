@@ -22,8 +22,8 @@ SHOWN_RANGE = 50
 
 class MFFFNDModel(Model):
     title = "MFFFND-Co"
-    config_class = MFFFNDConfig
-    network_class = MFFFND
+    config_class: ClassVar[type] = MFFFNDConfig
+    network_class: ClassVar[type[MFFFND]] = MFFFND
     fixed_by_weights = ("standardise_regions",)
     approach = "also reads traces of compression and a caption of the photo, so a re-saved copy can move it"
     signal_descriptions: ClassVar = {

@@ -4,6 +4,8 @@ from importlib.metadata import entry_points
 
 import torch
 
+from postlens.detectors.baselines.mcan import MCANModel
+from postlens.detectors.baselines.mvae import MVAEModel
 from postlens.detectors.bsean import BSEANModel
 from postlens.detectors.mfffnd import MFFFNDModel
 from postlens.detectors.model import Model
@@ -11,7 +13,13 @@ from postlens.detectors.plus.model import PlusModel
 from postlens.detectors.spec import ModelSpec
 from postlens.errors import PostlensError
 
-BUILT_IN: dict[str, type[Model]] = {"bsean": BSEANModel, "mfffnd": MFFFNDModel, "bsean-plus": PlusModel}
+BUILT_IN: dict[str, type[Model]] = {
+    "bsean": BSEANModel,
+    "mfffnd": MFFFNDModel,
+    "bsean-plus": PlusModel,
+    "mcan": MCANModel,
+    "mvae": MVAEModel,
+}
 
 
 def model_class(architecture: str) -> type[Model]:

@@ -1,30 +1,55 @@
-"""The difference between two detectors on the same posts, with an interval that resamples photos and seeds."""
+"""Figures of several runs, and differences between them, with intervals that count the luck of photos and training."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, ndtri, stdtrit
 
-from postlens.evaluation.metrics import accuracy, ece, is_fake, photo_interval, resampled_auc
+from postlens.evaluation.metrics import (
+    Statistic,
+    accuracy,
+    ece,
+    is_fake,
+    resampled,
+    resampled_auc,
+    resampled_macro_f1,
+)
 
-Measure = Callable[[pd.DataFrame], Callable[[np.ndarray], float]]
-"""From a run's table to its figure under any weights of the posts."""
+METRICS = {"accuracy": accuracy, "macro_f1": resampled_macro_f1, "auc": resampled_auc, "ece": ece, "raw_ece": ece}
+UPPER_END = 0.975
+POWER = 0.8
+
+Runs = Sequence[pd.DataFrame]
+"""Scored posts, one table a seed or a fold."""
+Measure = Callable[[pd.DataFrame], Statistic]
 
 
-class Difference(NamedTuple):
+class Estimate(NamedTuple):
     value: float
-    interval: list[float] | None
+    margin: float  # half the 95% interval
+
+    @property
+    def low(self) -> float:
+        return self.value - self.margin
+
+    @property
+    def high(self) -> float:
+        return self.value + self.margin
+
+    @property
+    def detectable(self) -> float:
+        """The smallest true effect whose interval would leave out zero four times in five."""
+        return self.margin * float(1 + ndtri(POWER) / ndtri(UPPER_END))
 
 
 def measure(name: str, scale: float = 1) -> Measure:
-    """`accuracy`, `auc` or `raw_ece`, the ECE before calibration."""
-    metric = {"accuracy": accuracy, "auc": resampled_auc, "raw_ece": ece}[name]
+    """One of `METRICS`, where `raw_ece` is the ECE before calibration."""
 
-    def of(run: pd.DataFrame) -> Callable[[np.ndarray], float]:
+    def of(run: pd.DataFrame) -> Statistic:
         fake, p_fake = is_fake(run), expit(run.logit.to_numpy()) if name == "raw_ece" else run.p_fake.to_numpy()
-        return lambda weights: scale * metric(fake, p_fake, weights)
+        return lambda weights: scale * METRICS[name](fake, p_fake, weights)
 
     return of
 
@@ -33,16 +58,54 @@ def same_posts(first: pd.DataFrame, second: pd.DataFrame) -> bool:
     return list(zip(first.id, first.label, strict=True)) == list(zip(second.id, second.label, strict=True))
 
 
-def paired_difference(
-    first: Sequence[pd.DataFrame], second: Sequence[pd.DataFrame], of_first: Measure, of_second: Measure | None = None
-) -> Difference:
-    """The mean of the first runs less that of the second. Both always meet the same draw of photos."""
-    sides = [*map(of_first, first)], [*map(of_second or of_first, second)]
-    random = np.random.default_rng(0)
+def mean_of(runs: Runs, of: Measure) -> Estimate:
+    return over_seeds((runs, of))
 
-    def difference(weights: np.ndarray, redraw_seeds: bool = True) -> float:
-        figures = ([run(weights) for run in side] for side in sides)
-        ours, theirs = (np.mean(random.choice(each, len(each)) if redraw_seeds else each) for each in figures)
-        return float(ours - theirs)
 
-    return Difference(difference(np.ones(len(first[0])), False), photo_interval(difference, first[0].photo_group))
+def paired_difference(first: Runs, second: Runs, name: str) -> Estimate:
+    return over_seeds((first, measure(name)), (second, measure(name, scale=-1)))
+
+
+def over_seeds(*terms: tuple[Runs, Measure]) -> Estimate:
+    """The sum of the terms' means, on the same posts. The errors from photos and from seeds add up."""
+    photos, values = _over_photos(terms), [_values(*term) for term in terms]
+    if not (freedom := sum(len(each) - 1 for each in values)):
+        return photos
+    variance = sum(len(each) * each.var() for each in values) / freedom
+    seeds = _student(photos.value, np.sqrt(variance * sum(1 / len(each) for each in values)), freedom)
+    return Estimate(photos.value, float(np.hypot(photos.margin, seeds.margin)))
+
+
+def over_folds(*terms: tuple[Runs, Measure]) -> Estimate:
+    """The sum of the terms, each over all its folds' posts.
+
+    The folds' spread holds the luck of both photos and training, but a few folds can agree by chance. So the wider of
+    the two intervals counts.
+    """
+    photos = _over_photos([([pd.concat(runs)], of) for runs, of in terms])
+    folds = mean_of_samples(np.sum([_values(*term) for term in terms], axis=0))
+    return max(photos, folds._replace(value=photos.value), key=lambda each: each.margin)
+
+
+def mean_of_samples(values: np.ndarray) -> Estimate:
+    """Of two or more independent values."""
+    return _student(values.mean(), values.std(ddof=1) / np.sqrt(len(values)), len(values) - 1)
+
+
+def _student(value: float, error: float, freedom: int) -> Estimate:
+    return Estimate(float(value), float(stdtrit(freedom, UPPER_END) * error))
+
+
+def _values(runs: Runs, of: Measure) -> np.ndarray:
+    return np.array([of(run)(np.ones(len(run))) for run in runs])
+
+
+def _over_photos(terms: Sequence[tuple[Runs, Measure]]) -> Estimate:
+    """Every run meets the same draw of photos. Runs that agree on all of them are still unsure by one photo."""
+    statistics, groups = [[*map(of, runs)] for runs, of in terms], terms[0][0][0].photo_group
+
+    def total(weights: np.ndarray) -> np.ndarray:
+        return np.sum([np.mean([run(weights) for run in term], axis=0) for term in statistics], axis=0)
+
+    error = max(float(np.ma.masked_invalid(resampled(total, groups)).std() or 0), 1 / groups.nunique())
+    return Estimate(float(total(np.ones(len(groups)))), float(ndtri(UPPER_END)) * error)

@@ -11,13 +11,16 @@ from postlens.post import Label
 
 BINS = 10
 RESAMPLES = 1000
+BLOCK = 50  # resamples at a time, which bounds the memory
 
-Metric = Callable[[np.ndarray, np.ndarray, np.ndarray], float]
-"""Of (is fake, probability of fake, weight)."""
+Metric = Callable[[np.ndarray, np.ndarray, np.ndarray], Any]
+"""Of (is fake, probability of fake, weight). Ours also take a row of weights for each resample, and answer for each."""
+Statistic = Callable[[np.ndarray], np.ndarray]
+"""From how often each post was drawn, (resamples, posts), to (resamples, ...)."""
 
 
-def accuracy(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> float:
-    return float(np.average((p_fake >= 0.5) == fake, weights=weights))
+def accuracy(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> Any:
+    return (weights * ((p_fake >= 0.5) == fake)).sum(axis=-1) / weights.sum(axis=-1)
 
 
 def macro_f1(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> float:
@@ -33,37 +36,61 @@ def auc(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> float:
     return float(roc_auc_score(fake, p_fake, sample_weight=weights)) if len(set(fake[weights > 0])) == 2 else np.nan
 
 
-def resampled_auc(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> float:
-    """The same figure without scikit-learn's input checks, which make a thousand resamples take seconds."""
-    _, levels = np.unique(p_fake, return_inverse=True)
-    fakes, reals = np.bincount(levels, weights * fake), np.bincount(levels, weights * ~fake)
-    pairs = fakes.sum() * reals.sum()
-    return float(fakes @ (reals.cumsum() - reals / 2) / pairs) if pairs else np.nan
+def resampled_macro_f1(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> Any:
+    """As `macro_f1` where there are both labels. Scikit-learn would take seconds over a thousand resamples."""
+    right = (p_fake >= 0.5) == fake
+    wrong, hits = weights @ ~right, (weights @ (right & label) for label in (fake, ~fake))
+    return sum(each / (2 * each + wrong).clip(1e-12) for each in hits)
+
+
+def resampled_auc(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> Any:
+    """As `auc`, likewise."""
+    fakes, reals = (sums_by(p_fake, weights * label) for label in (fake, ~fake))
+    return share((fakes * (reals.cumsum(axis=-1) - reals / 2)).sum(axis=-1), fakes.sum(axis=-1) * reals.sum(axis=-1))
+
+
+def sums_by(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """(..., posts) to (..., distinct keys), the lowest key first."""
+    order = keys.argsort(kind="stable")
+    return np.add.reduceat(values[..., order], np.unique(keys[order], return_index=True)[1], axis=-1)
+
+
+def share(part: Any, whole: Any) -> Any:
+    """Not a number where there is no whole."""
+    return part / np.where(whole > 0, whole, np.nan)
+
+
+def confidence_bins(p_fake: np.ndarray) -> np.ndarray:
+    return np.minimum(np.maximum(p_fake, 1 - p_fake) * BINS, BINS - 1).astype(int)
 
 
 def reliability(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Confidence in the chosen label, accuracy and weight, in each bin of confidence a tenth wide that has posts."""
     confidence, right = np.maximum(p_fake, 1 - p_fake), (p_fake >= 0.5) == fake
-    bins = np.minimum(confidence * BINS, BINS - 1).astype(int)
-    sums = np.array([np.bincount(bins, weights * each) for each in (confidence, right, 1)])
-    confidences, rights, totals = sums[:, sums[2] > 0]
-    return confidences / totals, rights / totals, totals
+    confidences, rights, totals = (sums_by(confidence_bins(p_fake), weights * each) for each in (confidence, right, 1))
+    return share(confidences, totals), share(rights, totals), totals
 
 
-def ece(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> float:
+def ece(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> Any:
     confidences, accuracies, totals = reliability(fake, p_fake, weights)
-    return float(np.average(np.abs(confidences - accuracies), weights=totals))
+    return np.nansum(np.abs(confidences - accuracies) * totals, axis=-1) / totals.sum(axis=-1)
 
 
 METRICS: dict[str, Metric] = {"accuracy": accuracy, "macro_f1": macro_f1, "auc": auc, "ece": ece}
 
 
-def photo_interval(statistic: Callable[[np.ndarray], float], groups: Any) -> list[float] | None:
-    """A 95% interval of a statistic of per-post counts. Posts of one photo are not independent, so photos are drawn."""
+def resampled(statistic: Statistic, groups: Any) -> np.ndarray:
+    """Posts of one photo are not independent, so photos are drawn."""
     names, places = np.unique(np.asarray(groups), return_inverse=True)
-    draws = np.random.default_rng(0).multinomial(len(names), np.full(len(names), 1 / len(names)), RESAMPLES)
-    values = np.array([statistic(counts[places]) for counts in draws])
-    return None if np.isnan(values).all() else np.nanpercentile(values, [2.5, 97.5]).tolist()
+    random, chances = np.random.default_rng(0), np.full(len(names), 1 / len(names))
+    blocks = (random.multinomial(len(names), chances, BLOCK) for _ in range(RESAMPLES // BLOCK))
+    return np.concatenate([statistic(draws[:, places].astype(float)) for draws in blocks])
+
+
+def photo_interval(statistic: Statistic, groups: Any) -> list[Any] | None:
+    """The two ends of a 95% interval."""
+    values = resampled(statistic, groups)
+    return None if np.isnan(values).all() else np.nanpercentile(values, [2.5, 97.5], axis=0).tolist()
 
 
 def figures(scored: pd.DataFrame, weights: np.ndarray, column: str = "p_fake") -> dict[str, Any]:
@@ -73,7 +100,7 @@ def figures(scored: pd.DataFrame, weights: np.ndarray, column: str = "p_fake") -
         return photo_interval(lambda counts: metric(fake, p_fake, weights * counts), scored.photo_group)
 
     values = {name: metric(fake, p_fake, weights) for name, metric in METRICS.items()}
-    return {name: None if np.isnan(value) else value for name, value in values.items()} | {
+    return {name: None if np.isnan(value) else float(value) for name, value in values.items()} | {
         "larger_class": larger_class(fake, weights),
         "intervals": {"accuracy": interval(accuracy), "auc": interval(resampled_auc)},
     }
@@ -89,22 +116,9 @@ def verdict_shares(scored: pd.DataFrame) -> dict[str, float]:
     return {verdict: float((scored.verdict == verdict).mean()) for verdict in ("real", "unsure", "fake")}
 
 
-def accuracy_by_share_answered(scored: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Answering the most confident posts first: after each level of confidence, the share answered and right."""
-    p_fake = scored.p_fake.to_numpy()
-    _, levels = np.unique(-np.abs(p_fake - 0.5), return_inverse=True)
-    answered, right = np.bincount(levels).cumsum(), np.bincount(levels, (p_fake >= 0.5) == is_fake(scored)).cumsum()
-    return answered / len(scored), right / answered
-
-
 def _summary(scored: pd.DataFrame) -> dict[str, Any]:
-    from sklearn.metrics import precision_recall_fscore_support
-
     fake, said_fake = is_fake(scored), scored.p_fake.to_numpy() >= 0.5
     per_post, per_photo = np.ones(len(scored)), photo_weights(scored.photo_group)
-    per_class = np.array(
-        precision_recall_fscore_support(fake, said_fake, labels=[False, True], average=None, zero_division=0)
-    ).T
     answered = scored[scored.verdict != "unsure"]
     summary = {
         "posts": len(scored),
@@ -112,10 +126,7 @@ def _summary(scored: pd.DataFrame) -> dict[str, Any]:
         **figures(scored, per_post),
         "labels": list(Label),
         "confusion": confusion(scored).tolist(),
-        "per_class": {
-            label: dict(zip(("precision", "recall", "f1"), row.tolist(), strict=False))
-            for label, row in zip(Label, per_class, strict=True)
-        },
+        "per_class": per_class(scored),
         "answered": len(answered) / len(scored),
         "accuracy_when_answered": float((answered.verdict == answered.label).mean()) if len(answered) else None,
         "verdicts": {label: verdict_shares(part) for label, part in scored.groupby("label")},
@@ -133,18 +144,23 @@ def _summary(scored: pd.DataFrame) -> dict[str, Any]:
     return summary
 
 
+def per_class(scored: pd.DataFrame) -> dict[Label, dict[str, float]]:
+    from sklearn.metrics import precision_recall_fscore_support
+
+    columns = precision_recall_fscore_support(
+        is_fake(scored), scored.p_fake >= 0.5, labels=[False, True], average=None, zero_division=0
+    )
+    return {
+        label: dict(zip(("precision", "recall", "f1"), row.tolist(), strict=False))
+        for label, row in zip(Label, np.array(columns).T, strict=True)
+    }
+
+
 def confusion(scored: pd.DataFrame, threshold: float = 0.5) -> np.ndarray:
     """Rows are the labels and columns the calls, real first."""
     from sklearn.metrics import confusion_matrix
 
     return confusion_matrix(is_fake(scored), scored.p_fake >= threshold, labels=[False, True])
-
-
-def roc_points(scored: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """At each threshold, the share of real posts called fake, and of fake posts caught."""
-    from sklearn.metrics import roc_curve
-
-    return roc_curve(is_fake(scored), scored.p_fake)[:2]
 
 
 def larger_class(fake: np.ndarray, weights: np.ndarray) -> float:

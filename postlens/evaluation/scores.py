@@ -34,6 +34,13 @@ class Scores:
     note: str = ""
     stored: bool = False
 
+    def by_source(self) -> list["Scores"]:
+        """One for each data set among its posts."""
+        if "per_source" not in self.summary:
+            return [self]
+        parts = parts_by_source(self.checkpoint, self.table).items()
+        return [replace(self, data=name, table=part, summary=self.summary["per_source"][name]) for name, part in parts]
+
 
 def split_named(name: str) -> str:
     if name.lower() not in [*SPLITS, ALL]:

@@ -102,6 +102,10 @@ def short(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.3f}".removeprefix("0")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def ranged(figures: dict[str, Any], metric: str) -> str:
     value, interval = figures[metric], figures["intervals"][metric]
     return f"{short(value)} ({short(interval[0])} to {short(interval[1])})" if interval else short(value)

@@ -1,95 +1,136 @@
 """The papers' claims, each judged on the runs at hand: held, failed, within noise, or not tested."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from postlens.evaluation.comparison import Difference, measure, paired_difference
-from postlens.evaluation.wording import short
+from postlens.evaluation.comparison import (
+    Estimate,
+    Runs,
+    mean_of_samples,
+    measure,
+    over_folds,
+    over_seeds,
+    same_posts,
+)
+from postlens.evaluation.wording import counted, short
 
 
-class Module(NamedTuple):
-    name: str  # as it follows "With"
+class Comparison(NamedTuple):
+    part: str  # as it follows "With"
     whole: str  # the row that has it
-    ablated: str  # and the row that does not
+    other: str  # and the row that does not
+    figure: Literal["accuracy", "raw_ece"] = "accuracy"
 
 
-MODULES = {
-    "BMMN helps": Module("BMMN", "bsean", "bsean-without-bmmn"),
-    "SIE helps": Module("SIE", "bsean", "bsean-without-sie"),
-    "SDC helps": Module("SDC", "bsean", "bsean-without-sdc"),
-    "DAL helps": Module("DAL", "bsean", "bsean-without-dal"),
-    "Co-attention beats concatenation": Module("co-attention", "mfffnd", "mfffnd-without-ca"),
-    "The frequency branch helps": Module("the frequency branch", "mfffnd", "mfffnd-without-frequency"),
-    "Semantic consistency helps": Module("semantic consistency", "mfffnd", "mfffnd-without-semantic"),
+COMPARISONS = {
+    "BMMN helps": Comparison("BMMN", "bsean", "bsean-without-bmmn"),
+    "SIE helps": Comparison("SIE", "bsean", "bsean-without-sie"),
+    "SDC helps": Comparison("SDC", "bsean", "bsean-without-sdc"),
+    "DAL helps": Comparison("DAL", "bsean", "bsean-without-dal"),
+    # The middle of the paper's best range. The best of our nine would have been chosen on test posts.
+    "Adaptive gates beat a fixed one": Comparison("adaptive gates in place of .7", "bsean", "bsean-gate-0.7"),
+    "BSEAN beats MCAN": Comparison("BSEAN in place of MCAN", "bsean", "mcan"),
+    "Co-attention beats concatenation": Comparison("co-attention", "mfffnd", "mfffnd-without-ca"),
+    "The text helps": Comparison("the text", "mfffnd", "mfffnd-without-text"),
+    "The photo's regions help": Comparison("the regions", "mfffnd", "mfffnd-without-space"),
+    "The frequency branch helps": Comparison("the frequency branch", "mfffnd", "mfffnd-without-frequency"),
+    "Semantic consistency helps": Comparison("semantic consistency", "mfffnd", "mfffnd-without-semantic"),
+    "MFFFND-Co beats MCAN": Comparison("MFFFND-Co in place of MCAN", "mfffnd", "mcan"),
+    "SDC halves ECE": Comparison("SDC", "bsean", "bsean-without-sdc", "raw_ece"),
 }
+GATE_CLAIM = "The gates fall as deviation rises"
+GATES = ("gate_text", "gate_image")
 LEAST_GATE_MOVEMENT = 0.01
 
-Seeds = Sequence[pd.DataFrame]
-"""A row's test predictions, one table a seed."""
-Runs = Mapping[str, Seeds]
+ByRow = Mapping[str, Runs]
 
 
 class Claim(NamedTuple):
     claim: str
     finding: str
     evidence: str
-    seeds: int
+    seeds: int  # runs of each row, be they seeds or folds
+    basis: str
+    figure: str  # what the next three are measured in
+    effect: float  # above zero in the claim's favour
+    margin: float | None  # half its 95% interval
+    detectable: float | None
 
 
-def judge_claims(runs: Runs) -> Iterator[Claim]:
-    for claim, module in MODULES.items():
-        if module.whole in runs and module.ablated in runs:
-            yield _module_claim(claim, module.name, runs[module.whole], runs[module.ablated])
-    if "bsean" in runs and "bsean-without-sdc" in runs:
-        yield _calibration_claim(runs["bsean"], runs["bsean-without-sdc"])
-    if "bsean" in runs:
-        yield _gate_claim(runs["bsean"])
+def compared_rows(rows: Collection[str]) -> set[str]:
+    """Those that a claim compares with another of them."""
+    pairs = ({each.whole, each.other} for each in COMPARISONS.values())
+    return {row for pair in pairs if pair <= set(rows) for row in pair}
 
 
-def _module_claim(claim: str, module: str, whole: Seeds, ablated: Seeds) -> Claim:
-    gain = paired_difference(whole, ablated, measure("accuracy"))
-
-    def points(difference: float, unit: str = "") -> str:
-        return f"{100 * abs(difference):.1f} {unit}{'lower' if difference < 0 else 'higher'}"
-
-    evidence = f"With {module}, accuracy is {points(gain.value, 'points ')}"
-    if gain.interval:
-        evidence += f" (from {' to '.join(map(points, gain.interval))})"
-    return Claim(claim, _finding(gain), evidence, min(len(whole), len(ablated)))
-
-
-def _calibration_claim(whole: Seeds, ablated: Seeds) -> Claim:
-    margin = paired_difference(ablated, whole, measure("raw_ece", scale=0.5), measure("raw_ece"))
-    with_it, without = (
-        float(np.mean([measure("raw_ece")(run)(np.ones(len(run))) for run in seeds])) for seeds in (whole, ablated)
-    )
-    evidence = f"Before calibration, ECE is {short(with_it)} with SDC and {short(without)} without it"
-    return Claim("SDC halves ECE", _finding(margin), evidence, min(len(whole), len(ablated)))
+def judge_claims(seeds: ByRow, folds: ByRow) -> Iterator[Claim]:
+    """On the folds where both rows have them, and otherwise on the test split."""
+    for claim, comparison in COMPARISONS.items():
+        whole, other = folds.get(comparison.whole, []), folds.get(comparison.other, [])
+        if whole and len(whole) == len(other) and all(map(same_posts, whole, other)):
+            yield _comparison_claim(claim, comparison, whole, other, folded=True)
+        elif comparison.whole in seeds and comparison.other in seeds:
+            yield _comparison_claim(claim, comparison, seeds[comparison.whole], seeds[comparison.other], folded=False)
+    if gated := [run for rows in (seeds, folds) for run in rows.get("bsean", []) if GATES[0] in run]:
+        yield _gate_claim(gated)
 
 
-def _finding(in_favour: Difference) -> str:
-    low, high = in_favour.interval or (-np.inf, np.inf)
-    if low > 0:
-        return "held"
-    return "failed" if high < 0 else "within noise"
-
-
-def _gate_claim(runs: Seeds) -> Claim:
-    """The gates start flat. Where they stay so, training may have been too short to move them either way."""
-    ordered = [run.sort_values("deviation") for run in runs]
-    changes = np.array(
-        [run[gate].iloc[-1] - run[gate].iloc[0] for run in ordered for gate in ("gate_text", "gate_image")]
-    )
-    falls, rises = changes < -LEAST_GATE_MOVEMENT, changes > LEAST_GATE_MOVEMENT
-    evidence = f"As deviation rises, the gates move by {changes.min():+.4f} to {changes.max():+.4f}"
-    if falls.any():
-        finding = "held" if falls.all() else "within noise"
-    elif rises.any():
-        finding = "failed"
+def _comparison_claim(claim: str, comparison: Comparison, whole: Runs, other: Runs, folded: bool) -> Claim:
+    estimate, figure, runs = over_folds if folded else over_seeds, comparison.figure, min(len(whole), len(other))
+    if figure == "accuracy":
+        effect = estimate((whole, measure(figure)), (other, measure(figure, scale=-1)))
+        ends = " to ".join(map(_points, (effect.low, effect.high)))
+        evidence = f"With {comparison.part}, accuracy is {_points(effect.value, 'points ')} (from {ends})"
     else:
-        finding = "not tested"
+        effect = estimate((other, measure(figure, scale=0.5)), (whole, measure(figure, scale=-1)))
+        with_it, without = (short(estimate((each, measure(figure))).value) for each in (whole, other))
+        evidence = f"Before calibration, ECE is {with_it} with {comparison.part} and {without} without it"
+    if folded:
+        basis = f"{runs} folds, {sum(map(len, whole)):,} posts"
+    else:
+        basis = f"{counted(runs, 'seed')}, {len(whole[0]):,} test posts"
+    # One run on each side cannot tell a part's worth from the luck of training.
+    finding = _finding(effect) if len(whole) + len(other) > 2 else "not tested"
+    return Claim(claim, finding, evidence, runs, basis, figure, *_stored(effect, finding))
+
+
+def _gate_claim(runs: Runs) -> Claim:
+    """The claim is as strong as the gate that falls least. They start flat, and a short training leaves them so."""
+    changes = np.array([[_change(run, gate) for gate in GATES] for run in runs])
+    text, image = (f"{each.min():+.2f} to {each.max():+.2f}" for each in changes.T)
+    evidence = f"From low to high deviation, the text gate moves by {text} and the image gate by {image}"
+    if np.abs(changes).max() < LEAST_GATE_MOVEMENT:
         evidence = f"The gates start flat, and training moved them by at most {np.abs(changes).max():.4f}"
-    return Claim("The gates fall as deviation rises", finding, evidence, len(runs))
+    if len(runs) == 1 or np.abs(changes).max() < LEAST_GATE_MOVEMENT:
+        fall, finding = Estimate(-changes.mean(axis=0).max(), np.nan), "not tested"
+    else:
+        falls = [mean_of_samples(-each) for each in changes.T]
+        fall = min(falls, key=lambda each: (each.high >= 0, each.low))
+        finding = _finding(fall)
+    return Claim(GATE_CLAIM, finding, evidence, len(runs), counted(len(runs), "run"), "gate", *_stored(fall, finding))
+
+
+def _change(run: pd.DataFrame, gate: str) -> float:
+    """From the 5th to the 95th percentile of deviation."""
+    ordered = run.sort_values("deviation")
+    low, high = np.interp(ordered.deviation.quantile([0.05, 0.95]), ordered.deviation, ordered[gate])
+    return high - low
+
+
+def _finding(in_favour: Estimate) -> str:
+    if in_favour.low > 0:
+        return "held"
+    return "failed" if in_favour.high < 0 else "within noise"
+
+
+def _stored(effect: Estimate, finding: str) -> tuple[float, float | None, float | None]:
+    if finding == "not tested":
+        return round(float(effect.value), 6), None, None
+    return round(effect.value, 6), round(effect.margin, 6), round(effect.detectable, 6)
+
+
+def _points(difference: float, unit: str = "") -> str:
+    return f"{100 * abs(difference):.1f} {unit}{'lower' if difference < 0 else 'higher'}"

@@ -2,17 +2,16 @@
 
 import logging
 import shutil
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 from filelock import FileLock
 
 from postlens.data.dataset import Dataset, Split
-from postlens.data.splits import split_dataset
+from postlens.data.splits import cross_validation_folds, split_dataset
 from postlens.detectors.checkpoint import Checkpoint, read_predictions, write_predictions
 from postlens.detectors.detector import Detector
 from postlens.detectors.registry import build_model
@@ -21,10 +20,12 @@ from postlens.encoders.loading import serving_precision
 from postlens.errors import PostlensError
 from postlens.evaluation.scoring import post_columns
 from postlens.experiments.baseline_rows import Fit, Inputs
-from postlens.experiments.claims import judge_claims
-from postlens.experiments.figures import figures_on_test, figures_per_source
-from postlens.experiments.results import Entry, read_results, table_of, write_results
-from postlens.experiments.rows import ROWS, plan
+from postlens.experiments.claims import compared_rows, judge_claims
+from postlens.experiments.plan import Planned, plan, seeded, usual_folds
+from postlens.experiments.results import Entry, Results, read_results, table_of, write_results
+from postlens.experiments.rows import ROWS, Row
+from postlens.experiments.run_figures import figures_on_test, figures_per_source
+from postlens.experiments.studies import Study, studies
 from postlens.files import replacing
 from postlens.training.recipe import Recipe
 from postlens.training.run import posts_to_use, train_checkpoint
@@ -41,110 +42,142 @@ class Reproduction:
     cache: DiskCache
     kind: str = "laptop"
     overrides: Sequence[str] = ()
+    _folds: dict[tuple[str, int], list[Dataset]] = field(default_factory=dict, init=False)
 
     @property
     def label(self) -> str:
         """Runs with other settings never share a table."""
         return " ".join([self.kind, *self.overrides])
 
-    def run(self, datasets: Sequence[Dataset], patterns: Sequence[str], seeds: int) -> None:
-        """Seed by seed, so that an unfinished reproduction already has every row once."""
-        planned = plan(datasets, patterns, self.kind)
+    def run(
+        self, datasets: Sequence[Dataset], only: Sequence[str], seeds: int | None = None, folds: int | None = None
+    ) -> None:
+        """`seeds` and `folds` are left to each row and data set, unless they are given."""
+        planned = plan(datasets, only, self.kind)
         for dataset in datasets:
             self._refuse_other_posts(dataset)
-        self._mark_outdated([dataset for dataset, _ in planned])
+        counts = [self._fold_count(each, folds) for each in planned]
+        self._mark_outdated(planned)
         for dataset, rows in planned:
-            for seed in range(seeds):
-                for row in rows:
-                    if seed == 0 or ROWS[row].seeded:
-                        self._run_row(dataset, row, seed)
+            for name, seed in seeded(rows, seeds):
+                self._run_row(dataset, name, rows[name], seed)
+        for (dataset, rows), count in zip(planned, counts, strict=True):
+            for name in [name for name in rows if name in compared_rows(rows)]:
+                for fold in range(count):
+                    self._run_row(dataset, name, rows[name], fold, count)
 
     def _refuse_other_posts(self, dataset: Dataset) -> None:
         name, digest = dataset.source.name, dataset.digest()
         if any(run["data"] == name and run.get("digest", digest) != digest for run in read_results(self.out)["runs"]):
             raise PostlensError(f"'{self.out}' holds results for other posts named {name}; choose another --out.")
 
-    def _mark_outdated(self, datasets: Sequence[Dataset]) -> None:
-        """The stored runs that this command would now make differently, whether or not it is asked to."""
-        by_name = {data_name(dataset): dataset for dataset in datasets}
+    def _fold_count(self, planned: Planned, asked: int | None) -> int:
+        """Folds that cannot be made are refused now, before any training."""
+        dataset, compared = planned.dataset, compared_rows(planned.rows)
+        if not compared or self._recipe(dataset, ROWS[min(compared)], 0).training.split != "official":
+            if compared and asked:
+                raise PostlensError("--folds makes its own splits, so it does not go with --set split.")
+            return 0
+        if count := usual_folds(dataset) if asked is None else asked:
+            self._posts(dataset, 0, count)
+        return count
+
+    def _posts(self, dataset: Dataset, seed: int, folds: int) -> Dataset:
+        """In a cross-validation, a run's seed is also the number of its fold."""
+        if folds and (key := (dataset.source.name, folds)) not in self._folds:
+            self._folds[key] = cross_validation_folds(dataset, folds)
+        return self._folds[key][seed] if folds else dataset
+
+    def _mark_outdated(self, planned: Sequence[Planned]) -> None:
+        """The stored runs that lack their predictions, or that this command would make differently if asked to."""
+        datasets = {data_name(dataset): dataset for dataset, _ in planned}
+        rows = ROWS | {name: row for each in planned for name, row in each.rows.items()}
         if not read_results(self.out)["runs"]:
             return
-        with self._stored_runs() as runs:
-            for run in runs:
-                if run["row"] not in ROWS:
+        with self._stored() as results:
+            for run in results["runs"] + results["folds"]:
+                if "predictions" in run and not (self.out / run["predictions"]).exists():
                     run["outdated"] = True
-                elif run["recipe"] == self.label and (dataset := by_name.get(run["data"])):
-                    recipe = self._recipe(dataset, run["row"], run["seed"])
-                    run["outdated"] = run.get("predictions") != predictions_file(run["row"], recipe, dataset)
+                elif run["row"] not in rows:
+                    run["outdated"] = run["outdated"] or not run.get("own")
+                elif run["recipe"] == self.label and (dataset := datasets.get(run["data"])):
+                    recipe = self._recipe(dataset, rows[run["row"]], run["seed"])
+                    posts = self._posts(dataset, run["seed"], run.get("folds", 0))
+                    run["outdated"] = run.get("predictions") != predictions_file(run["row"], recipe, posts)
 
-    def _run_row(self, dataset: Dataset, name: str, seed: int) -> None:
-        row, recipe = ROWS[name], self._recipe(dataset, name, seed)
-        file = predictions_file(name, recipe, dataset)
-        run = {"data": data_name(dataset), "recipe": self.label, "row": name, "seed": seed, "predictions": file}
-        if (self.out / file).exists() and any(run.items() <= done.items() for done in read_results(self.out)["runs"]):
+    def _run_row(self, dataset: Dataset, name: str, row: Row, seed: int, folds: int = 0) -> None:
+        recipe, posts, part = self._recipe(dataset, row, seed), self._posts(dataset, seed, folds), "runs"
+        file = predictions_file(name, recipe, posts)
+        run: Entry = {"data": data_name(dataset), "recipe": self.label, "row": name, "seed": seed, "predictions": file}
+        if folds:
+            run, part = run | {"folds": folds}, "folds"
+        run["outdated"] = False
+        if any(run.items() <= done.items() for done in read_results(self.out)[part]):
             return
-        log.info("Running %s on %s, seed %d.", name, dataset.source.name, seed)
-        folder = self.cache.folder / "reproduce" / Path(file).stem / name
-        scored = self._fitted(row.fit, recipe, dataset) if row.fit else self._trained(recipe, dataset, folder)
-        if scored.empty and not row.together:
+        turn = f"fold {seed + 1} of {folds}" if folds else f"seed {seed}"
+        log.info("Running %s on %s, %s.", name, dataset.source.name, turn)
+        if not (row.together or split_dataset(posts, recipe.training.split).split(Split.TEST)):
             raise PostlensError(f"{dataset.source.name} has no test split to score.")
+        folder = self.cache.folder / "reproduce" / Path(file).stem / name
+        scored = self._fitted(row.fit, recipe, posts) if row.fit else self._trained(row, recipe, posts, folder)
         with replacing(self.out / file) as scratch:
             write_predictions(scored.filter(KEPT_COLUMNS), scratch)
 
-        run |= {"digest": dataset.digest(), "code": code_version(), "outdated": False, "baseline": row.baseline}
+        run |= {"digest": dataset.digest(), "code": code_version(), "baseline": row.baseline}
+        if row.file:
+            run["own"] = True
         if row.together:
             log.info("The checkpoint of %s is in '%s'.", name, folder)
             validation = split_dataset(dataset, recipe.training.split).split(Split.VALIDATION)
             detector = Detector(Checkpoint.open(folder), self.cache)
-            self._record(run | {"per_source": figures_per_source(detector, validation)})
+            self._record(part, run | {"per_source": figures_per_source(detector, validation)})
         else:
-            self._record(run | figures_on_test(read_predictions(self.out / file)))
+            self._record(part, run | figures_on_test(read_predictions(self.out / file)))
             # `postlens train` with the row's changes makes the weights again.
             shutil.rmtree(folder.parent, ignore_errors=True)
 
-    def _recipe(self, dataset: Dataset, row: str, seed: int) -> Recipe:
-        return ROWS[row].recipe(dataset.source, self.kind, self.overrides, seed)
+    def _recipe(self, dataset: Dataset, row: Row, seed: int) -> Recipe:
+        return row.recipe(dataset.source, self.kind, self.overrides, seed)
 
-    def _trained(self, recipe: Recipe, dataset: Dataset, folder: Path) -> pd.DataFrame:
+    def _trained(self, row: Row, recipe: Recipe, dataset: Dataset, folder: Path) -> pd.DataFrame:
         if not folder.exists():
-            train_checkpoint(recipe, dataset, folder, self.cache, with_probe=False)
+            train_checkpoint(recipe, dataset, folder, self.cache, figures_only=not row.together)
         scored = Checkpoint.open(folder).predictions
         return scored[scored.split == Split.TEST]
 
     def _fitted(self, fit: Fit, recipe: Recipe, dataset: Dataset) -> pd.DataFrame:
         dataset = split_dataset(dataset, recipe.training.split)
         train, validation = posts_to_use(dataset, Split.TRAIN, recipe), dataset.split(Split.VALIDATION)
-        if not (test := dataset.split(Split.TEST)):
-            return pd.DataFrame()
-        baseline = fit(
-            Inputs(build_model(recipe.pinned(), serving_precision()), dataset, train, validation, self.cache)
-        )
+        model, test = build_model(recipe.pinned(), serving_precision()), dataset.split(Split.TEST)
+        baseline = fit(Inputs(model, dataset, train, validation, self.cache))
         logits = baseline.logits(test)
         p_fake = baseline.calibration.probability(logits)
         return pd.DataFrame(map(post_columns, test)).assign(logit=logits, p_fake=p_fake)
 
-    def _record(self, run: Entry) -> None:
-        with self._stored_runs() as runs:
-            runs[:] = sorted([*(each for each in runs if place_of(each) != place_of(run)), run], key=place_of)
+    def _record(self, part: str, run: Entry) -> None:
+        with self._stored(only=table_of(run)[:2]) as results:
+            others = (each for each in results[part] if place_of(each) != place_of(run))
+            results[part] = sorted([*others, run], key=place_of)
 
     @contextmanager
-    def _stored_runs(self) -> Iterator[list[Entry]]:
-        """To change in place. Several reproductions may share one folder, each with its own rows."""
-        with FileLock(self.cache.folder / "results.lock"):
-            runs = read_results(self.out)["runs"]
-            yield runs
-            write_results(self.out, {"runs": runs, "claims": self._claims(runs)})
+    def _stored(self, only: tuple[str, str] | None = None) -> Iterator[Results]:
+        """To change in place, after which the current claims are judged again: all, or `only` one set's and recipe's.
 
-    def _claims(self, runs: Sequence[Entry]) -> list[Entry]:
-        tables: dict[tuple[str, str, bool], dict[str, list[pd.DataFrame]]] = defaultdict(lambda: defaultdict(list))
-        for run in runs:
-            if "per_source" not in run:
-                tables[table_of(run)][run["row"]].append(read_predictions(self.out / run["predictions"]))
-        return [
-            {"data": data, "recipe": recipe, "code": code_version(), "outdated": outdated, **claim._asdict()}
-            for (data, recipe, outdated), rows in tables.items()
-            for claim in judge_claims(rows)
-        ]
+        Several reproductions may share one folder, each with its own rows.
+        """
+        with FileLock(self.cache.folder / "results.lock"):
+            results = read_results(self.out)
+            yield results
+            claims = []
+            for study in studies(self.out, results):
+                judged = not study.outdated and only in (None, (study.data, study.recipe))
+                claims += _claims(study) if judged else study.results["claims"]
+            write_results(self.out, results | {"claims": claims})
+
+
+def _claims(study: Study) -> list[Entry]:
+    about = {"data": study.data, "recipe": study.recipe, "code": code_version(), "outdated": False}
+    return [about | claim._asdict() for claim in judge_claims(study.runs, study.folds)]
 
 
 def data_name(dataset: Dataset) -> str:
@@ -156,6 +189,7 @@ def predictions_file(row: str, recipe: Recipe, dataset: Dataset) -> str:
     return f"predictions/{row}-{run_name(recipe, dataset)}.csv"
 
 
-def place_of(run: Entry) -> tuple[str, str, int, str, int]:
-    """A row that an earlier release had comes last."""
-    return run["data"], run["recipe"], [*ROWS, run["row"]].index(run["row"]), run["row"], run["seed"]
+def place_of(run: Entry) -> tuple[str, str, int, str, int, int]:
+    """A user's row, or one that an earlier release had, comes last."""
+    order = [*ROWS, run["row"]].index(run["row"])
+    return run["data"], run["recipe"], order, run["row"], run.get("folds", 0), run["seed"]

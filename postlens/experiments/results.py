@@ -9,24 +9,30 @@ from postlens.files import assets, replacing
 from postlens.versions import code_version
 
 RESULTS = "results.json"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+PARTS = ("runs", "folds", "claims")
 
 Entry = dict[str, Any]
 Results = dict[str, list[Entry]]
-"""`runs` and `claims`."""
+"""`runs` on a test split, runs on the `folds` of a cross-validation, and `claims`."""
+
+
+def shipped_results() -> Path:
+    return assets() / "results"
 
 
 def read_results(folder: Path | None = None) -> Results:
     """The shipped results, unless a folder is given. Whatever other code made is marked `outdated`."""
-    path = (folder or assets() / "results") / RESULTS
+    path = (folder or shipped_results()) / RESULTS
     if not path.exists():
-        return {"runs": [], "claims": []}
+        return {part: [] for part in PARTS}
     try:
         stored = json.loads(path.read_bytes())
         if (version := stored.get("format_version", 1)) > FORMAT_VERSION:
             raise PostlensError(f"'{path}' was saved by a newer Postlens; upgrade to open it.")
         stored = _from_format_1(stored) if version == 1 else stored
-        return {part: [_checked(entry) for entry in stored[part]] for part in ("runs", "claims")}
+        stored = stored | {"folds": []} if version <= 2 else stored
+        return {part: [_checked(entry) for entry in stored[part]] for part in PARTS}
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise PostlensError(f"'{path}' is damaged, or was not written by `postlens reproduce`.") from error
 
@@ -40,6 +46,10 @@ def write_results(folder: Path, results: Results) -> None:
 def table_of(entry: Entry) -> tuple[str, str, bool]:
     """Runs are averaged and compared only within one table."""
     return entry["data"], entry["recipe"], entry["outdated"]
+
+
+def title_of(data: str, recipe: str, outdated: bool) -> str:
+    return f"{data}, {recipe} recipe{' (outdated: other code or settings made these)' if outdated else ''}"
 
 
 def best_baseline(results: Results, data: str) -> Entry | None:

@@ -1,13 +1,15 @@
-"""The tables that the terminal, the docs and the Evaluate tab make of the results."""
+"""The tables of all the stored rows and claims, which need no predictions."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
+from pathlib import Path
 
 import pandas as pd
 
-from postlens.evaluation.wording import markdown_table, short
+from postlens.evaluation.wording import short
 from postlens.experiments.reported import reported
-from postlens.experiments.results import Entry, Results, table_of
+from postlens.experiments.results import Entry, Results, read_results, table_of, title_of
+from postlens.experiments.studies import Study, studies
+from postlens.plots.table import Table
 
 FIGURES = {
     "accuracy": "Accuracy",
@@ -25,50 +27,68 @@ FIGURES_PER_SOURCE = {
     "accuracy": "Test accuracy",
     "auc": "Test AUC",
 }
-OUTDATED = " (outdated: other code or settings made these)"
+ON_ROWS = "On the test split, with the standard deviation over seeds. A reported figure is on the paper's own posts."
+ON_CLAIMS = (
+    "A claim held, or failed, where its 95% interval leaves no doubt. “Would have shown” is the smallest true effect "
+    "that this test finds four times in five: “within noise” speaks against larger effects, and says nothing of "
+    "smaller ones. “Not tested” means a single run, or gates that training did not move."
+)
 
 
-class Table(NamedTuple):
-    title: str
-    rows: list[list[str]]  # the first is the header
+def all_tables(folder: Path) -> list[Table]:
+    results = read_results(folder)
+    return [*single_set_tables(folder, results), *joint_tables(results)]
 
 
-def all_tables(results: Results) -> list[Table]:
-    return [*single_set_tables(results), *joint_tables(results)]
-
-
-def single_set_tables(results: Results) -> Iterator[Table]:
+def single_set_tables(folder: Path, results: Results) -> Iterator[Table]:
     """Each table of runs, and then that of the claims judged on it."""
-    for title, runs in _by_title(run for run in results["runs"] if "per_source" not in run).items():
-        data = runs[0]["data"]
-        rows = [
-            [str(row), str(len(seeds)), *(_spread(seeds[figure]) for figure in FIGURES), reported(data, str(row))]
-            for row, seeds in pd.DataFrame(runs).groupby("row", sort=False)
+    for study in studies(folder, results):
+        yield from filter(None, (rows_table(study), claims_table(study)))
+
+
+def rows_table(study: Study) -> Table | None:
+    if not study.results["runs"]:
+        return None
+    rows = [
+        [str(row), str(len(seeds)), *(_spread(seeds[figure]) for figure in FIGURES), reported(study.data, str(row))]
+        for row, seeds in pd.DataFrame(study.results["runs"]).groupby("row", sort=False)
+    ]
+    return Table(study.title, [["Row", "Seeds", *FIGURES.values(), "Reported"], *rows], ON_ROWS)
+
+
+def claims_table(study: Study) -> Table | None:
+    """Earlier releases stored neither a basis nor a smallest effect."""
+    rows = [
+        [
+            each["claim"],
+            each["finding"],
+            each["evidence"],
+            _detectable(each),
+            each.get("basis", f"{each['seeds']} seeds"),
         ]
-        yield Table(title, [["Row", "Seeds", *FIGURES.values(), "Reported"], *rows])
-        if claims := _by_title(results["claims"]).get(title):
-            rows = [[claim["claim"], claim["finding"], claim["evidence"], str(claim["seeds"])] for claim in claims]
-            yield Table(f"The claims on {title}", [["Claim", "Finding", "Evidence", "Seeds"], *rows])
+        for each in study.results["claims"]
+    ]
+    header = ["Claim", "Finding", "Evidence", "Would have shown", "Judged on"]
+    return Table(f"The claims on {study.title}", [header, *rows], ON_CLAIMS) if rows else None
 
 
 def joint_tables(results: Results) -> Iterator[Table]:
     """The rows that train on the sets together. A cell has one figure for each set."""
-    for title, runs in _by_title(run for run in results["runs"] if "per_source" in run).items():
+    joint = [run for run in results["runs"] if "per_source" in run]
+    for table in dict.fromkeys(map(table_of, joint)):
+        runs = [run for run in joint if table_of(run) == table]
         rows = [[run["row"], *(_per_source(run, figure) for figure in FIGURES_PER_SOURCE)] for run in runs]
-        yield Table(f"Trained together on {title}", [["Row", *FIGURES_PER_SOURCE.values()], *rows])
+        yield Table(f"Trained together on {title_of(*table)}", [["Row", *FIGURES_PER_SOURCE.values()], *rows])
 
 
-def tables_markdown(tables: Iterable[Table]) -> str:
-    return "\n\n".join(f"### {table.title}\n\n{markdown_table(table.rows)}" for table in tables)
-
-
-def _by_title(entries: Iterable[Entry]) -> dict[str, Sequence[Entry]]:
-    grouped: dict[str, Sequence[Entry]] = {}
-    for entry in entries:
-        data, recipe, outdated = table_of(entry)
-        title = f"{data}, {recipe} recipe{OUTDATED if outdated else ''}"
-        grouped[title] = [*grouped.get(title, []), entry]
-    return grouped
+def _detectable(claim: Entry) -> str:
+    if not (least := claim.get("detectable")):
+        return short(None)
+    return {
+        "accuracy": f"{100 * least:.1f} points",
+        "raw_ece": f"{short(least)} off the half",
+        "gate": f"a fall of {short(least)}" if least < 1 else "no fall: the runs differ too much",
+    }[claim["figure"]]
 
 
 def _per_source(run: Entry, figure: str) -> str:

@@ -50,7 +50,7 @@ def rank_correlations(first: Explanation, second: Explanation) -> dict[str, floa
 
 def summary(deletions: Sequence[Deletion], correlations: Sequence[float]) -> dict[str, Any]:
     advantages = np.array([each.advantage for each in deletions])
-    interval = photo_interval(lambda counts: float(np.average(advantages, weights=counts)), range(len(advantages)))
+    interval = photo_interval(lambda counts: counts @ advantages / len(advantages), range(len(advantages)))
     return {
         "ranked": np.mean([each.ranked for each in deletions], axis=0).tolist(),
         "random": np.mean([each.random for each in deletions], axis=0).tolist(),

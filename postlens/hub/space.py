@@ -15,6 +15,7 @@ from huggingface_hub import HfApi, SpaceHardware, SpaceStage
 
 from postlens.detectors.checkpoint import FILES, Checkpoint
 from postlens.errors import PostlensError
+from postlens.experiments.results import read_results
 from postlens.factchecks import models
 from postlens.files import assets, check_new_folder, replacing
 from postlens.hub.client import reaching
@@ -143,7 +144,8 @@ def _listed_files() -> Iterator[tuple[str, Path]]:
         for path in sorted(path for pattern in CODE for path in root.glob(pattern) if not path.is_symlink()):
             if not path.is_relative_to(root / "benchmarks"):  # which only a wheel has there
                 yield f"{package}/{path.relative_to(root).as_posix()}", path
-    yield from ((f"assets/{name}", assets() / name) for name in ASSETS)
+    predictions = [f"results/{run['predictions']}" for run in read_results()["runs"] if "per_source" not in run]
+    yield from ((f"assets/{name}", assets() / name) for name in (*ASSETS, *predictions))
     yield from ((name, assets().parent / name) for name in ("requirements.txt", "LICENSE"))
 
 

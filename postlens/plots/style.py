@@ -10,6 +10,8 @@ FAKE = "#d55e00"
 REAL = "#0072b2"
 NEUTRAL = "#8a8f98"
 ACCENTS = ("#009e73", "#cc79a7")
+TINTS = ("#7fcab5", "#e3b4cd")  # of the accents
+BAND_OPACITY = 0.15
 INK = "#010101"  # Stands for the page's text colour, so that one figure suits the light and the dark theme.
 
 # Matplotlib's fonts and text layout are shared between figures, and are not safe in threads.

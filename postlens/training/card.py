@@ -90,7 +90,7 @@ def _metadata(checkpoint: Checkpoint) -> dict[str, Any]:
             "task": {"type": "multimodal-fake-news-detection"},
             "dataset": {"name": source, "type": source.lower().replace(" ", "-"), "split": scored.split.iloc[0]},
             "metrics": [
-                {"type": name, "value": round(value, 3)}
+                {"type": name, "value": round(float(value), 3)}
                 for name, metric in METRICS.items()
                 if not np.isnan(value := metric(is_fake(scored), scored.p_fake.to_numpy(), np.ones(len(scored))))
             ],

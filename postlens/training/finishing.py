@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
+import pandas as pd
+
 from postlens.data.dataset import Dataset, Example, Split, calibration_weights
 from postlens.data.splits import LEAKY
 from postlens.detectors.checkpoint import CARD, PREDICTIONS, Checkpoint, save_config, save_reference, write_predictions
@@ -54,34 +56,42 @@ def finish_checkpoint(
     known_files: set[str],
     unseen: Sequence[RealPosts],
     cache: FeatureCache,
-    with_probe: bool,
 ) -> None:
     """Calibration, the rules for `unsure` and every figure come from the weights as saved, run in float32."""
     folder, validation = checkpoint.folder, dataset.split(Split.VALIDATION)
     held_out = validation + dataset.split(Split.TEST)
-    detector = Detector(checkpoint, cache)
-    detector.model.fill(cache, [example.post for example in held_out])
-
-    scored = score(detector, validation)
-    calibration = calibrate(is_fake(scored), scored.logit.to_numpy(), calibration_weights(validation))
-    scored["p_fake"] = calibration.probability(scored.logit.to_numpy())
-    checkpoint = replace(checkpoint, config=checkpoint.config.model_copy(update={"calibration": calibration}))
+    checkpoint, scored = _calibrated(checkpoint, dataset, cache)
     reference = fit_reference(Detector(checkpoint, cache, precision=serving_precision()), train)
     unsure = fit_rules(Detector(checkpoint, cache), reference, validation, scored, unseen, checkpoint.config.unsure)
     save_reference(folder, known_files | {example.post.photo.sha256 for example in train}, reference)
     checkpoint = replace(checkpoint, config=checkpoint.config.model_copy(update={"unsure": unsure}))
 
-    detector = Detector(checkpoint, cache)
-    predictions = score(detector, held_out)
-    if with_probe:
-        # The backbones as they were, even if this run fine-tuned them.
-        published = build_model(checkpoint.config, serving_precision())
-        published.fill(cache, [example.post for example in held_out])
-        probe = linear_probe(published.text_encoders, published.image_encoders, train, validation, cache)
-        predictions["probe_p_fake"] = probe.p_fake(held_out)
+    predictions = score(Detector(checkpoint, cache), held_out)
+    # The backbones as they were, even if this run fine-tuned them.
+    published = build_model(checkpoint.config, serving_precision())
+    published.fill(cache, [example.post for example in held_out])
+    probe = linear_probe(published.text_encoders, published.image_encoders, train, validation, cache)
+    predictions["probe_p_fake"] = probe.p_fake(held_out)
 
     if (predictions.verdict == Verdict.UNSURE).all():
         log.warning(NEVER_ANSWERS)
     save_config(folder, checkpoint.config)
     write_predictions(predictions, folder / PREDICTIONS)
     (folder / CARD).write_text(model_card(checkpoint), encoding="utf-8")
+
+
+def score_test_posts(checkpoint: Checkpoint, dataset: Dataset, cache: FeatureCache) -> None:
+    """The same probabilities as those of a finished checkpoint, in a third of the time."""
+    checkpoint, _ = _calibrated(checkpoint, dataset, cache)
+    save_config(checkpoint.folder, checkpoint.config)
+    write_predictions(score(Detector(checkpoint, cache), dataset.split(Split.TEST)), checkpoint.folder / PREDICTIONS)
+
+
+def _calibrated(checkpoint: Checkpoint, dataset: Dataset, cache: FeatureCache) -> tuple[Checkpoint, pd.DataFrame]:
+    """And its answers for the validation posts. It leaves the features of all held-out posts in the cache."""
+    detector, validation = Detector(checkpoint, cache), dataset.split(Split.VALIDATION)
+    detector.model.fill(cache, [example.post for example in validation + dataset.split(Split.TEST)])
+    scored = score(detector, validation)
+    calibration = calibrate(is_fake(scored), scored.logit.to_numpy(), calibration_weights(validation))
+    scored["p_fake"] = calibration.probability(scored.logit.to_numpy())
+    return replace(checkpoint, config=checkpoint.config.model_copy(update={"calibration": calibration})), scored

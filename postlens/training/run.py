@@ -17,7 +17,7 @@ from postlens.encoders.cache import DiskCache
 from postlens.errors import PostlensError
 from postlens.files import check_new_folder, replacing
 from postlens.post import Label
-from postlens.training.finishing import describe_training, finish_checkpoint
+from postlens.training.finishing import describe_training, finish_checkpoint, score_test_posts
 from postlens.training.fitting import fit_model
 from postlens.training.loop import best_epoch, make_accelerator
 from postlens.training.recipe import Recipe
@@ -29,10 +29,11 @@ log = logging.getLogger(__name__)
 
 
 def train_checkpoint(
-    recipe: Recipe, dataset: Dataset, out: Path, cache: DiskCache, with_probe: bool = True
+    recipe: Recipe, dataset: Dataset, out: Path, cache: DiskCache, figures_only: bool = False
 ) -> Checkpoint | None:
     """`out` appears whole or not at all. The logs, and the states to resume from, go into a folder beside it.
 
+    With `figures_only`, it has its test predictions but no rules or card, and cannot be served.
     Of several processes, only the one that writes the checkpoint returns it.
     """
     out, settings = out.resolve(), recipe.training
@@ -63,7 +64,10 @@ def train_checkpoint(
     with replacing(out) as folder:
         folder.mkdir()
         save_weights(folder, trainer.model)
-        finish_checkpoint(Checkpoint(out.name, folder, config), dataset, train, known, unseen, cache, with_probe)
+        if figures_only:
+            score_test_posts(Checkpoint(out.name, folder, config), dataset, cache)
+        else:
+            finish_checkpoint(Checkpoint(out.name, folder, config), dataset, train, known, unseen, cache)
     shutil.rmtree(states)
     log.info("Saved the weights of epoch %d in '%s'.", learned.epoch, out)
     return Checkpoint.open(out)

@@ -1,6 +1,7 @@
 """The web app: layout and wiring only."""
 
 from importlib.resources import files
+from pathlib import Path
 
 import gradio as gr
 from starlette.middleware import Middleware
@@ -35,7 +36,13 @@ PHONE_STYLE = """<style>@media (max-width: 40rem) {
 MAX_SESSIONS = 1000
 
 
-def build_app(library: Library, book: Casebook, lesson: Lesson | None = None, feed: FeedJob | None = None) -> gr.Blocks:
+def build_app(
+    library: Library,
+    book: Casebook,
+    lesson: Lesson | None = None,
+    feed: FeedJob | None = None,
+    results: Path | None = None,
+) -> gr.Blocks:
     """In a lesson, no page lists a data set's photos, since some are graphic."""
     with gr.Blocks(title="Postlens", analytics_enabled=False) as app:
         gr.HTML(HEADER, padding=False)
@@ -49,7 +56,7 @@ def build_app(library: Library, book: Casebook, lesson: Lesson | None = None, fe
             with gr.Tab("Classroom", id=ClassroomTab.id) as tab:
                 classroom.lay_out(tab)
             with gr.Tab("Evaluate") as tab:
-                EvaluateTab(tab, library, None if lesson else book.given, analyse)
+                EvaluateTab(tab, library, None if lesson else book.given, analyse, results)
         cases.follow_links(app)
         gr.HTML(FOOTER)
     return app.queue(max_size=MAX_QUEUE)
@@ -62,11 +69,12 @@ def start(
     host: str | None = None,
     port: int | None = None,
     fetch_fact_checks: bool = False,
+    results: Path | None = None,
 ) -> gr.Blocks:
     """Serve the page in the background, and only then begin to load the default detector."""
     uploads, static = upload_folder(), files(__package__) / "static"
     feed = FeedJob()
-    app = build_app(library, book or Casebook(), lesson, feed if library.archives else None)
+    app = build_app(library, book or Casebook(), lesson, feed if library.archives else None, results)
     try:
         app.launch(
             server_name=host,

@@ -3,20 +3,25 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
 from postlens.checks.registry import all_checks
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.registry import model_class
-from postlens.evaluation.comparison import measure, paired_difference, same_posts
+from postlens.evaluation.comparison import paired_difference, same_posts
 from postlens.evaluation.metrics import confusion
-from postlens.evaluation.scores import Scores
+from postlens.evaluation.scores import ALL, Scores
 from postlens.evaluation.warnings import shipped_counts, warnings_table
-from postlens.evaluation.wording import ranged, short
+from postlens.evaluation.wording import counted, ranged, short
+from postlens.experiments.exhibits import Exhibit
+from postlens.experiments.paper_tables import CLASSES
 from postlens.experiments.reported import reported
 from postlens.experiments.results import best_baseline, read_results
-from postlens.experiments.tables import Table, all_tables
+from postlens.plots.chart import Chart
+from postlens.plots.evaluation import Scored
+from postlens.plots.table import Table
 from postlens.views.rendering import render
 
 
@@ -67,13 +72,53 @@ def warnings() -> Markup:
     return render("tables", tables=[Table("", warnings_table(shipped_counts()))], notes=notes)
 
 
-def reproduction() -> Markup:
-    notes = [
-        "Test figures from “postlens reproduce”, with the standard deviation over seeds. A claim held, or failed, "
-        "where its 95% interval, in brackets, leaves no doubt. It is not tested where training was too short to show "
-        "it either way. Our backbones are frozen and our data is smaller than the papers'."
-    ]
-    return render("tables", tables=all_tables(read_results()), notes=notes)
+def exhibit(item: Exhibit) -> Markup:
+    """Of a chart, the words that go above it."""
+    if isinstance(item, Table):
+        return render("tables", tables=[item.without_constant_key()], notes=[])
+    return render("caption", chart=item) if isinstance(item, Chart) else render("gallery", gallery=item)
+
+
+def figures_table(scores: Scores) -> Table:
+    """For a thesis, in the columns of the papers' tables."""
+    summary = scores.summary
+    classes = {
+        f"{heading}: {name.capitalize()}": short(value)
+        for heading, label in CLASSES.items()
+        for name, value in summary["per_class"][label].items()
+    }
+    cells = {"Checkpoint": scores.checkpoint.name, "Accuracy": short(summary["accuracy"])}
+    cells |= {
+        "Macro-F1": short(summary["macro_f1"]),
+        **classes,
+        "AUC": short(summary["auc"]),
+        "ECE": short(summary["ece"]),
+    }
+    for figure, name in ("accuracy", "Accuracy"), ("auc", "AUC"):
+        low, high = summary["intervals"][figure] or (None, None)
+        cells |= {f"{name}, 95%: From": short(low), f"{name}, 95%: To": short(high)}
+    title = f"{scores.checkpoint.title} on {scores.data}"
+    return Table(title, [[*cells], [*cells.values()]], about({scores.checkpoint.name: scores}))
+
+
+def about(chosen: Mapping[str, Scores]) -> str:
+    """The data set and the split, for a saved figure."""
+    first, *others = chosen.values()
+    notes = [f"{name}: {scores.note}" for name, scores in chosen.items() if scores.note]
+    if all(same_posts(first.table, other.table) for other in others):
+        return " ".join([f"{_posts(first)}.", *notes])
+    each = "; ".join(f"{name} on {_posts(scores)}" for name, scores in chosen.items())
+    return " ".join([f"These are different posts, and do not compare: {each}.", *notes])
+
+
+def tables_of(chosen: Mapping[str, Scores]) -> Scored:
+    return {name: scores.table for name, scores in chosen.items()}
+
+
+def _posts(scores: Scores) -> str:
+    split = "all posts" if scores.split == ALL else f"{scores.split} split"
+    posts, photos = (counted(scores.summary[f"{noun}s"], noun) for noun in ("post", "photo"))
+    return f"{scores.data}, {split}: {posts} on {photos}"
 
 
 def _paper_of(checkpoint: Checkpoint) -> str:
@@ -90,7 +135,6 @@ def _difference(names: list[str], first: pd.DataFrame, second: pd.DataFrame) -> 
         return "These two were scored on different posts, so their figures do not compare."
     parts = []
     for name, title in ("accuracy", "accuracy"), ("auc", "AUC"):
-        value, interval = paired_difference([first], [second], measure(name))
-        if interval:
-            parts.append(f"{title} {value:+.3f} ({interval[0]:+.3f} to {interval[1]:+.3f})")
+        if not np.isnan((gap := paired_difference([first], [second], name)).value):
+            parts.append(f"{title} {gap.value:+.3f} ({gap.low:+.3f} to {gap.high:+.3f})")
     return f"Compared with {names[1]}, and paired on the same photos, {names[0]} has {' and '.join(parts)}."

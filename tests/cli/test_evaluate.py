@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 from postlens.evaluation.wording import figures_table
@@ -39,3 +40,17 @@ def test_stress_finds_that_retyping_moves_a_plain_reader_nowhere(postlens, tiny_
     assert (result["photos"], list(result["real_posts"])) == (6, ["own", "swapped", "other_event"])
     assert [result["moved"][change] for change in ("upper_case", "punctuation", "link")] == [0, 0, 0]
     assert f"auc {result['real_posts']['swapped']['deviation_auc']:.3f}" in postlens(*arguments).out
+
+
+def test_out_writes_each_figure_in_three_formats_with_its_data_and_split_on_it(postlens, tiny_checkpoints, tmp_path):
+    (tmp_path / "thesis.tex").write_text("mine", encoding="utf-8")
+    printed = postlens(
+        "evaluate", "--checkpoint", tiny_checkpoints["mfffnd"], "--split", "validation", "--json", "--out", tmp_path
+    )
+    start = "tiny-mfffnd-posts-csv-validation"
+    for name in "reliability", "confusion-matrix", "roc-curve", "consistency-by-class":
+        assert {path.suffix for path in tmp_path.glob(f"{start}-{name}.*")} == {".svg", ".pdf", ".png"}
+        assert "posts.csv, validation split" in (tmp_path / f"{start}-{name}.svg").read_text(encoding="utf-8")
+    [row] = pd.read_csv(tmp_path / f"{start}-figures.csv").to_dict("records")
+    assert row["Fake news: Recall"] == pytest.approx(json.loads(printed.out)["per_class"]["fake"]["recall"], abs=1e-3)
+    assert (tmp_path / "thesis.tex").read_text(encoding="utf-8") == "mine"

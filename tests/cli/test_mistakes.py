@@ -7,6 +7,10 @@ def test_a_mistake_gets_one_sentence(postlens, tiny, mixed_table, photo):
         (["evaluate", *tiny, "--split", "train"], "add --data"),
         (["explain", *tiny, "--text", " ", "--image", photo], "has no text"),
         (["explain", *tiny, "--text", "a", "--image", photo, "--without", "b"], "no word 'b'"),
+        (["evaluate", *tiny, "--out", mixed_table], "--out needs a folder"),
+        (["reproduce", "--data", mixed_table, "--out", mixed_table / "results"], "--out needs a folder"),
+        (["reproduce", "--data", mixed_table, "--folds", 1], "needs at least 2"),
+        (["app", "--results", photo.parent], "holds no results"),
         (["train", "nonesuch", "--data", mixed_table, "--out", "x"], "neither a recipe file"),
     ]:
         result = postlens(*arguments)

@@ -5,7 +5,7 @@ import pytest
 
 from postlens import Photo, PostlensError
 from postlens.data.dataset import Split
-from postlens.data.splits import split_dataset
+from postlens.data.splits import cross_validation_folds, split_dataset
 
 
 def changed(dataset, **fields):
@@ -22,6 +22,14 @@ def test_the_official_split_is_kept(dataset):
     assert {(each.post.id, each.split) for each in split_dataset(dataset).examples} == {
         (each.post.id, each.split) for each in dataset.examples
     }
+
+
+@pytest.mark.parametrize(("changes", "unit"), [({}, "event"), ({"event": ""}, "photo_group")])
+def test_folds_test_every_post_once_and_leak_nothing(dataset, changes, unit):
+    folds = [split_dataset(fold) for fold in cross_validation_folds(changed(dataset, **changes), 3)]
+    tested = [example.post.id for fold in folds for example in fold.split(Split.TEST)]
+    assert sorted(tested) == sorted(example.post.id for example in dataset.examples)
+    assert not any(overlaps(fold, unit) for fold in folds)
 
 
 def test_without_a_split_events_stay_together(dataset):

@@ -6,7 +6,16 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from postlens.evaluation.calibration import calibrate
-from postlens.evaluation.metrics import accuracy_by_share_answered, auc, ece, photo_interval, resampled_auc, summarise
+from postlens.evaluation.metrics import (
+    accuracy,
+    auc,
+    ece,
+    macro_f1,
+    photo_interval,
+    resampled_auc,
+    resampled_macro_f1,
+    summarise,
+)
 
 
 def test_ece_matches_a_case_worked_by_hand():
@@ -19,6 +28,14 @@ def test_ece_matches_a_case_worked_by_hand():
 def test_the_auc_of_a_resample_is_scikit_learns(posts):
     columns = [np.array(column) for column in zip(*posts, strict=True)]
     assert resampled_auc(*columns) == pytest.approx(auc(*columns), nan_ok=True)
+
+
+@given(st.lists(st.tuples(st.booleans(), st.floats(0, 1), st.integers(0, 3), st.integers(0, 3))))
+def test_many_resamples_at_once_give_each_ones_own_figure(posts):
+    both_labels = [(True, 0.3, 1, 2), (False, 0.4, 2, 1)]
+    fake, p_fake, *draws = (np.array(column) for column in zip(*posts, *both_labels, strict=True))
+    for at_once, alone in (accuracy, accuracy), (ece, ece), (resampled_auc, auc), (resampled_macro_f1, macro_f1):
+        assert at_once(fake, p_fake, np.array(draws)) == pytest.approx([alone(fake, p_fake, each) for each in draws])
 
 
 def test_a_much_shared_photo_counts_once_per_photo():
@@ -46,7 +63,7 @@ def test_posts_of_one_label_have_no_auc():
 def test_repeating_each_photos_posts_does_not_narrow_an_interval():
     def interval(repeats):
         right = np.repeat(np.arange(20) % 2, repeats)
-        return photo_interval(lambda counts: np.average(right, weights=counts), np.repeat(np.arange(20), repeats))
+        return photo_interval(lambda counts: counts @ right / counts.sum(axis=1), np.repeat(np.arange(20), repeats))
 
     assert interval(50) == pytest.approx(interval(1))
     assert interval(1) == pytest.approx([0.28, 0.72], abs=0.05)
@@ -63,9 +80,3 @@ def test_calibration_neither_turns_a_model_around_nor_makes_it_certain():
     fake, logits = np.array([False, False, True, True]), np.array([-2.0, -1, 1, 2])
     assert calibrate(fake, -logits, np.ones(4)).probability(2.0) == pytest.approx(0.5, abs=0.01)
     assert 0.7 < calibrate(fake, logits, np.ones(4)).probability(2.0) < 0.9
-
-
-def test_answering_the_most_confident_first_gives_the_curve_worked_by_hand():
-    scored = pd.DataFrame({"p_fake": [0.9375, 0.25, 0.75, 0.5625], "label": ["fake", "real", "real", "fake"]})
-    shares, accuracies = accuracy_by_share_answered(scored)
-    assert (shares.tolist(), accuracies.tolist()) == ([0.25, 0.75, 1], [1, pytest.approx(2 / 3), 0.75])

@@ -2,29 +2,24 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from postlens import PostlensError, versions
 from postlens.data.dataset import Source
+from postlens.detectors.checkpoint import Checkpoint
 from postlens.experiments import reproduce, rows
+from postlens.experiments.paper_tables import bsean_table_1
 from postlens.experiments.reproduce import Reproduction, predictions_file
 from postlens.experiments.results import best_baseline, read_results
+from postlens.experiments.studies import check_results, studies
 from postlens.experiments.tables import all_tables
-from postlens.training.recipe import load_recipe
-
-
-@pytest.fixture
-def tiny_recipes(recipes, tmp_path, monkeypatch):
-    """Copies of the tiny recipes stand in for the shipped ones."""
-    copies = {name: shutil.copy(path, tmp_path) for name, path in recipes.items()}
-    monkeypatch.setattr(rows, "load_recipe", lambda name, changes: load_recipe(copies[name], changes))
-    return copies
 
 
 @pytest.fixture
 def run(tiny_recipes, dataset, disk_cache, tmp_path):
-    def run(*names, datasets=(dataset,), seeds=1):
-        Reproduction(tmp_path / "results", disk_cache).run(datasets, names, seeds)
+    def run(*names, datasets=(dataset,), seeds=1, folds=None):
+        Reproduction(tmp_path / "results", disk_cache).run(datasets, names, seeds, folds)
         return read_results(tmp_path / "results")
 
     return run
@@ -48,17 +43,69 @@ def test_a_reproduction_records_each_run_judges_the_claims_and_resumes(run, monk
     assert (accuracies["larger-class", 0], accuracies["tf-idf", 0]) == (0.5, 1)
     assert best_baseline(results, "posts.csv")["row"] == "tf-idf"
     assert [claim["claim"] for claim in results["claims"]][:2] == ["SDC helps", "SDC halves ECE"]
+    assert results["folds"] == []
     forbid_training(monkeypatch)
     assert run(*names, seeds=2) == results
 
 
-def test_a_row_trains_on_all_the_sets_together_and_is_scored_on_each(run, dataset, monkeypatch):
+def test_cross_validation_tests_each_post_once_judges_the_claim_and_leaves_the_test_figures_alone(
+    run, dataset, tmp_path, monkeypatch
+):
+    names = "mfffnd", "mcan", "mvae"
+    before = run(*names)
+    after = run(*names, folds=2)
+    assert after["runs"] == before["runs"]
+    [study] = studies(tmp_path / "results", after)
+    assert list(study.folds) == ["mfffnd", "mcan"]  # No claim is about MVAE.
+    assert sorted(pd.concat(study.folds["mcan"]).id) == sorted(example.post.id for example in dataset.examples)
+    assert [results["claims"][0]["basis"] for results in (before, after)] == [
+        "1 seed, 6 test posts",
+        "2 folds, 36 posts",
+    ]
+    forbid_training(monkeypatch)
+    assert run(*names, folds=2) == after
+
+
+def test_a_row_gives_the_probabilities_of_a_whole_checkpoint(run, trained, tmp_path):
+    [study] = studies(tmp_path / "results", run("bsean"))
+    stored = Checkpoint.open(trained("bsean")).predictions
+    assert study.runs["bsean"][0].p_fake.tolist() == pytest.approx(
+        stored[stored.split == "test"].p_fake.tolist(), abs=1e-5
+    )
+
+
+def test_a_recipe_file_is_a_row_that_stays_current_until_the_file_changes(run, recipes, tmp_path):
+    def state(results):
+        return [(each["row"], each["seed"], each["outdated"]) for each in results["runs"] if each.get("own")]
+
+    mine = shutil.copy(recipes["mfffnd"], tmp_path / "mine.yaml")
+    run(str(mine), seeds=2)
+    assert state(run("larger-class")) == [("mine", 0, False), ("mine", 1, False)]
+    append(mine, "unsure: {margin: 0.2}\n")
+    assert state(run(str(mine))) == [("mine", 0, False), ("mine", 1, True)]
+
+
+def test_a_recipe_file_with_a_leaky_split_says_so_and_stays_out_of_the_papers_tables(run, recipes, tmp_path):
+    for name, split in ("mine", "official"), ("easy", "random"):
+        (tmp_path / f"{name}.yaml").write_text(f"extends: {recipes['mfffnd']}\ntraining: {{split: {split}}}", "utf-8")
+    results = run(str(tmp_path / "easy.yaml"), str(tmp_path / "mine.yaml"))
+    assert [each["row"] for each in results["runs"]] == ["easy-leaky-random-split", "mine"]
+    assert [row[1] for row in bsean_table_1(studies(tmp_path / "results", results)).rows[1:]] == ["mine"]
+
+
+def test_folds_that_cannot_be_made_are_refused_before_any_training(run, monkeypatch):
+    forbid_training(monkeypatch)
+    with pytest.raises(PostlensError, match="too few different photos for 30 folds"):
+        run("mfffnd", "mcan", folds=30)
+
+
+def test_a_row_trains_on_all_the_sets_together_and_is_scored_on_each(run, dataset, tmp_path, monkeypatch):
     halves = [
         replace(dataset, source=Source(name=name), examples=dataset.examples[start : start + 12])
         for name, start in [("second", 0), ("first", 12)]
     ]
     results = run("bsean-plus", "*-gates", datasets=halves)
-    [table] = all_tables(results)
+    [table] = all_tables(tmp_path / "results")
     assert table.title == "Trained together on first / second, laptop recipe"
     assert [row[0] for row in table.rows[1:]] == ["bsean-plus", "bsean-plus-without-gates"]
     assert all(cell.count(" / ") == 1 and "n/a" not in cell for row in table.rows[1:] for cell in row[1:])
@@ -67,7 +114,9 @@ def test_a_row_trains_on_all_the_sets_together_and_is_scored_on_each(run, datase
 
 
 @pytest.mark.parametrize("cause", ["code", "recipe"])
-def test_a_stale_run_is_made_again_if_asked_for_and_otherwise_set_apart(run, tiny_recipes, monkeypatch, cause):
+def test_a_stale_run_is_made_again_if_asked_for_and_otherwise_set_apart(
+    run, tiny_recipes, tmp_path, monkeypatch, cause
+):
     before = run("larger-class", "tf-idf")
     if cause == "code":
         monkeypatch.setattr(versions, "TRAINING", versions.TRAINING + 1)
@@ -75,7 +124,7 @@ def test_a_stale_run_is_made_again_if_asked_for_and_otherwise_set_apart(run, tin
         append(tiny_recipes["bsean"], "unsure: {margin: 0.2}\n")
     after = run("larger-class")
     assert after["runs"][0]["predictions"] != before["runs"][0]["predictions"]
-    assert [("outdated" in table.title, table.rows[1][0]) for table in all_tables(after)] == [
+    assert [("outdated" in table.title, table.rows[1][0]) for table in all_tables(tmp_path / "results")] == [
         (False, "larger-class"),
         (True, "tf-idf"),
     ]
@@ -97,6 +146,15 @@ def test_clip_style_is_keyed_on_the_encoders_that_it_reads(tiny_recipes, dataset
     assert file("preprocessing.max_tokens=9") == before != file("split=photo")
     append(tiny_recipes["bsean-plus"], "preprocessing_for: {text: {lowercase: false}}\n")
     assert file() != before
+
+
+def test_a_run_whose_predictions_were_deleted_is_made_again(run, tmp_path):
+    before = run("larger-class", "tf-idf")
+    (tmp_path / "results" / before["runs"][1]["predictions"]).unlink()
+    with pytest.raises(PostlensError, match="is missing or damaged"):
+        check_results(tmp_path / "results")
+    assert [each["outdated"] for each in run("larger-class")["runs"]] == [False, True]
+    assert run("tf-idf") == before
 
 
 def test_other_posts_under_the_same_name_are_refused(run, dataset):

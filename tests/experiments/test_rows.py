@@ -1,12 +1,17 @@
+from collections import Counter
+from functools import cache
+
 import pytest
 
 from postlens import PostlensError
-from postlens.data import fakeddit, mediaeval, weibo
+from postlens.data import fakeddit, known_tables, mediaeval, weibo
 from postlens.data.dataset import Dataset, Source
+from postlens.data.splits import cross_validation_folds
 from postlens.detectors.registry import build_model
+from postlens.experiments.plan import plan, seeded, usual_folds
 from postlens.experiments.reproduce import data_name, predictions_file
 from postlens.experiments.results import read_results
-from postlens.experiments.rows import ROWS, plan, recipe_name
+from postlens.experiments.rows import ROWS, recipe_name
 from postlens.training.recipe import load_recipe
 
 WEIBO = [Dataset(weibo.SOURCE)]
@@ -19,7 +24,7 @@ def test_every_row_is_a_model_of_its_own(recipes):
 
 
 def test_rows_are_chosen_by_pattern_and_a_wrong_one_is_refused():
-    assert [names for _, names in plan(WEIBO, ["*-gate-0.[19]", "*-plus"], "laptop")] == [
+    assert [list(names) for _, names in plan(WEIBO, ["*-gate-0.[19]", "*-plus"], "laptop")] == [
         ["bsean-gate-0.1", "bsean-gate-0.9"],
         ["bsean-plus"],
     ]
@@ -28,10 +33,41 @@ def test_rows_are_chosen_by_pattern_and_a_wrong_one_is_refused():
 
 
 def test_unasked_a_laptop_runs_the_rows_that_name_a_set_and_a_gpu_all_of_the_papers():
-    assert [len(names) for _, names in plan(WEIBO, [], "laptop")] == [9, 0]
-    assert [len(names) for _, names in plan(WEIBO, [], "paper")] == [41, 0]
+    assert [len(names) for _, names in plan(WEIBO, [], "laptop")] == [13, 0]
+    assert [len(names) for _, names in plan(WEIBO, [], "paper")] == [43, 0]
     both = plan([Dataset(mediaeval.SOURCE), Dataset(fakeddit.SOURCE)], [], "laptop")
-    assert [len(names) for _, names in both] == [13, 19, 8]
+    assert [len(names) for _, names in both] == [17, 23, 8]
+
+
+def test_on_weibo_every_row_runs_and_the_models_and_main_ablations_three_times():
+    [(_, rows), _] = plan([Dataset(known_tables.SOURCES["weibo_mfan"])], [], "laptop")
+    assert {name for name, row in ROWS.items() if not row.together} - rows.keys() == {
+        "bsean-leaky-random-split",
+        "mfffnd-leaky-random-split",
+    }
+    assert Counter(Counter(name for name, _ in seeded(rows, None)).values()) == {3: 9, 1: len(rows) - 9}
+    twice = Counter(name for name, _ in seeded(rows, 2))
+    assert (twice["bsean-gate-0.3"], twice["bsean"], twice["tf-idf"]) == (2, 2, 1)
+
+
+@pytest.mark.parametrize(("name", "folds"), [("weibo_mfan", 5), ("fakeddit", 5), ("mediaeval2016", 0)])
+def test_only_a_small_set_is_cross_validated_unasked(real_set, name, folds):
+    assert usual_folds(real_set(name)) == folds
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("bsean.yaml", "extends: bsean", "row named 'bsean' already; rename"),
+        ("mine.yaml", "extends: bsean\nnetwork: {sdk: false}", "no setting network.sdk"),
+        ("mine.yaml", None, "neither a recipe file"),
+    ],
+)
+def test_a_mistaken_recipe_file_is_refused_before_anything_runs(tmp_path, name, text, cause):
+    if text:
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    with pytest.raises(PostlensError, match=cause):
+        plan(WEIBO, ["bsean", str(tmp_path / name)], "laptop")
 
 
 @pytest.mark.parametrize(
@@ -54,11 +90,14 @@ def test_reproduce_would_keep_every_shipped_run_that_is_not_marked_outdated(real
         *plan([real_set("weibo_mfan")], [], "laptop"),
     ]
     datasets = {data_name(dataset): dataset for dataset, _ in planned}
-    digests = {id(dataset): dataset.digest() for dataset in datasets.values()}
-    monkeypatch.setattr(Dataset, "digest", lambda dataset: digests[id(dataset)])  # once, and not for every run
-    current = [run for run in read_results()["runs"] if not run["outdated"]]
-    assert current
+    folds = cache(lambda name, count: cross_validation_folds(datasets[name], count))
+    digests, digest = {}, Dataset.digest  # once, and not for every run
+    monkeypatch.setattr(
+        Dataset, "digest", lambda each: digests.get(id(each)) or digests.setdefault(id(each), digest(each))
+    )
+    current = [run for part in ("runs", "folds") for run in read_results()[part] if not run["outdated"]]
+    assert any("folds" in run for run in current)
     for run in current:
-        dataset = datasets[run["data"]]
+        dataset = folds(run["data"], run["folds"])[run["seed"]] if "folds" in run else datasets[run["data"]]
         recipe = ROWS[run["row"]].recipe(dataset.source, "laptop", [], run["seed"])
         assert run["predictions"] == predictions_file(run["row"], recipe, dataset)

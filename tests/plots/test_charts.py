@@ -1,22 +1,26 @@
 import numpy as np
 import pandas as pd
+import pytest
 
 from postlens.detectors.readouts import GATE_SIGNALS
-from postlens.plots.chart import file_bytes, interactive, printable
+from postlens.plots.chart import Chart, Series
 from postlens.plots.evaluation import all_charts, confusion_figure, event_chart
+from postlens.plots.fonts import fonts_for
+from postlens.plots.interactive import interactive
 from postlens.plots.internals import gate_curves
+from postlens.plots.printing import file_bytes, printable
 
 HOSTILE = "$x^{$ <a href='x'>"
 SCORED = {
     HOSTILE: pd.DataFrame(
         {"label": ["real", "fake"], "logit": [-1, 1], "p_fake": [0.3, 0.6], "event": HOSTILE, "deviation": [0.1, 0.2]}
-    ).assign(verdict="real")
+    ).assign(verdict="real", photo_group=["a", "b"])
 }
 
 
 def test_dollar_signs_in_a_label_are_not_mathematics():
     figures = [
-        confusion_figure(SCORED, 0.5),
+        confusion_figure(SCORED, 0.5, HOSTILE),
         *(printable(chart) for chart in all_charts(SCORED, GATE_SIGNALS) if chart.series),
     ]
     assert len(figures) == 6
@@ -24,8 +28,24 @@ def test_dollar_signs_in_a_label_are_not_mathematics():
 
 
 def test_markup_in_a_label_is_not_a_link():
-    [bars] = interactive(event_chart(SCORED)).data
-    assert "<a" not in bars.name + bars.y[0]
+    figure = interactive(event_chart(SCORED))
+    assert "&lt;a" in figure.data[0].name
+    assert "<a" not in figure.data[0].name + figure.layout.yaxis.ticktext[0]
+
+
+def test_both_drawings_put_a_value_and_its_interval_on_the_row_of_its_name():
+    series = [Series("ours", [0.8, 0.6], ["first", "second"], "red", [0.7, 0.3], [0.85, 0.7], marker="circle")]
+    chart = Chart("", "", "", "", [*series, Series("theirs", [0.9], ["second"], "grey", marker="diamond")], "rows")
+    [axes], shown = printable(chart).axes, interactive(chart)
+    rows = {label.get_text(): height for label, height in zip(axes.get_yticklabels(), axes.get_yticks(), strict=True)}
+    assert rows == dict(zip(shown.layout.yaxis.ticktext, shown.layout.yaxis.tickvals, strict=True))
+    assert axes.collections[0].get_segments()[1].tolist() == [[0.3, rows["second"]], [0.7, rows["second"]]]
+    assert axes.lines[1].get_xydata().tolist() == [[0.9, rows["second"]]] == [[*shown.data[1].x, *shown.data[1].y]]
+    assert [shown.data[0].error_x[end][1] for end in ("arrayminus", "array")] == pytest.approx([0.3, 0.1])
+
+
+def test_a_character_that_no_font_has_is_known_to_be_missing():
+    assert fonts_for("café \U0010fffd") == (["DejaVu Sans"], {"\U0010fffd"})
 
 
 def test_gates_that_barely_move_are_drawn_on_an_axis_from_zero_to_one():

@@ -10,6 +10,8 @@ from PIL import ImageOps
 
 from benchmarks.edits import crop, shrink
 from postlens import Detector, Photo, Post
+from postlens.experiments.studies import check_results
+from postlens.experiments.tables import all_tables
 from postlens.photos.index import PhotoIndex
 from postlens.teaching.examples import EXAMPLES
 from tests.made_up import encoded, picture
@@ -76,3 +78,14 @@ def test_reproduce_adds_to_results_of_format_1_and_loses_none_of_them(postlens, 
         assert f"{first} / {second}" in rows[run["row"]]
         assert run["title"].partition(" on ")[2].removesuffix(" epochs=1") in printed
     assert {claim["claim"] for claim in stored["claims"]} <= rows.keys()
+
+
+@pytest.mark.parametrize("name", ["results_1", "results_2"])
+def test_released_results_open_for_the_app_with_every_run_and_claim(name):
+    stored = json.loads((HERE / name / "results.json").read_bytes())
+    cells = {row[0]: row for table in all_tables(check_results(HERE / name)) for row in table.rows}
+    for run in stored["runs"]:
+        assert f"{run['accuracy']:.3f}".removeprefix("0") in cells[run["row"]]
+    assert stored["claims"]
+    for claim in stored["claims"]:
+        assert cells[claim["claim"]][1:3] == [claim["finding"], claim["evidence"]]

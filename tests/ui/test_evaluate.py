@@ -1,4 +1,5 @@
 import shutil
+from zipfile import ZipFile
 
 import pytest
 from playwright.sync_api import expect
@@ -7,6 +8,7 @@ from postlens.evaluation.metrics import confusion
 from postlens.evaluation.scores import stored_scores
 from postlens.evaluation.warnings import shipped_counts
 from postlens.evaluation.wording import ranged
+from postlens.experiments.reproduce import Reproduction
 from tests.made_up import write_table
 
 
@@ -49,7 +51,7 @@ def test_two_checkpoints_are_paired_only_on_the_same_posts(tab):
 
 def test_a_figure_downloads_in_each_format(tab):
     tab.get_by_role("button", name="Save a figure for").click()
-    for format, start in ("svg", b"<?xml"), ("png", b"\x89PNG"):
+    for format, start in ("svg", b"<?xml"), ("pdf", b"%PDF"), ("png", b"\x89PNG"):
         tab.get_by_role("radio", name=format).check()
         with tab.expect_download() as download:
             tab.get_by_role("button", name="Save the figure").click()
@@ -82,3 +84,33 @@ def test_an_uploaded_table_is_scored_and_its_posts_open_in_analyse(tab, table, t
     expect(tab.locator("#answer")).to_contain_text("tiny-bsean")
     expect(tab.locator("#evidence .pl-text")).to_be_visible()
     expect(tab.locator("#evidence .pl-text")).to_contain_text("<b>hoax</b>")
+
+
+def test_the_papers_tables_and_figures_show_by_section_and_download_together(tab):
+    papers = tab.locator("#papers")
+    tab.get_by_role("button", name="The papers' tables").click()
+    expect(papers).to_contain_text("The claims on Weibo (MFAN)")
+    expect(papers).to_contain_text("5 folds, 1,467 posts")
+    tab.get_by_role("radio", name="BSEAN", exact=True).check()
+    expect(papers.get_by_role("row", name="Paper, on its Weibo .901 .905 .925")).to_be_visible()
+    expect(papers.locator(".js-plotly-plot:visible")).to_have_count(3)
+    pick(tab, "Results", "MediaEval 2016, laptop")
+    expect(papers).to_contain_text("Paper, on its Twitter")
+    expect(papers.locator(".js-plotly-plot:visible")).to_have_count(0)
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="Save all of these").click()
+    assert "Paper, on its Twitter" in ZipFile(download.value.path()).read("bsean-table-1.tex").decode()
+    pick(tab, "Results", "Trained together")
+    expect(papers).to_contain_text("bsean-plus-without-gates")
+    expect(tab.get_by_role("button", name="Save all of these")).to_be_hidden()
+
+
+def test_a_users_results_open_first_with_their_own_row(page, serve, library, recipes, dataset, disk_cache, tmp_path):
+    mine = shutil.copy(recipes["mfffnd"], tmp_path / "<i>mine.yaml")
+    Reproduction(tmp_path / "results", disk_cache).run([dataset], [str(mine)], seeds=1)
+    page.goto(serve(library, results=tmp_path / "results"))
+    page.get_by_role("tab", name="Evaluate").click()
+    expect(page.get_by_label("Results", exact=True)).to_have_value("Yours: posts.csv, laptop recipe")
+    expect(page.locator("#papers").get_by_role("rowheader", name="<i>mine")).to_be_in_viewport()
+    page.get_by_role("radio", name="The claims").check()
+    expect(page.locator("#papers")).to_contain_text("no rows for this part")

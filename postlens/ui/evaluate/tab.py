@@ -1,6 +1,7 @@
 """The Evaluate tab. It opens on the stored predictions, and needs no data set and no model for them."""
 
 from itertools import chain
+from pathlib import Path
 
 import gradio as gr
 
@@ -11,17 +12,19 @@ from postlens.detectors.library import Library
 from postlens.errors import PostlensError
 from postlens.evaluation.scores import Scores, stored_scores, with_posts
 from postlens.evaluation.wording import held_out_posts, parts_by_source
-from postlens.plots.chart import file_bytes, interactive, printable
-from postlens.plots.evaluation import Scored, all_charts, confusion_figure
+from postlens.plots.evaluation import MATRIX, all_charts
+from postlens.plots.interactive import interactive
+from postlens.plots.printing import FORMATS
 from postlens.post import Post
 from postlens.ui.analyse.tab import AnalyseTab
 from postlens.ui.components import Updates, as_toast, choices_html, download_on
 from postlens.ui.evaluate.own_data import OwnData
+from postlens.ui.evaluate.papers import Papers
 from postlens.ui.server.lanes import INSTANT, LATEST
 from postlens.views import evaluation as tables
+from postlens.views import exports
 
 LISTED_POSTS = 100
-MATRIX = "Confusion matrix"
 
 Chosen = dict[str, Scores]
 
@@ -29,10 +32,15 @@ Chosen = dict[str, Scores]
 class EvaluateTab:
     """What a visitor is looking at lives in the `chosen` state of their own session."""
 
-    def __init__(self, tab: gr.Tab, library: Library, dataset: Dataset | None, analyse: AnalyseTab) -> None:
+    def __init__(
+        self, tab: gr.Tab, library: Library, dataset: Dataset | None, analyse: AnalyseTab, results: Path | None
+    ) -> None:
+        """`results` is a folder from `postlens reproduce`. Whoever gives one comes for it, so it goes first."""
         self.library, self.dataset = library, dataset
         self.signals = {name: signal for each in library.checkpoints.values() for name, signal in each.signals.items()}
         self.chosen, names = gr.State({}), list(library.checkpoints)
+        if results:
+            Papers(tab, results, dataset)
         with gr.Row():
             first = gr.Dropdown(names, value=library.default, label="Checkpoint", filterable=False)
             second = gr.Dropdown([("Nothing", ""), *names], value="", label="Compare with", filterable=False)
@@ -54,23 +62,23 @@ class EvaluateTab:
             self.charts += [self.chart_slot() for _ in titles[2:]]
         with gr.Accordion("Save a figure for a paper or a slide", open=False), gr.Row():
             figure = gr.Dropdown([MATRIX, *titles], value=titles[0], label="Figure", filterable=False)
-            format = gr.Radio(["svg", "png"], value="svg", label="Format")
+            format = gr.Radio(list(FORMATS), value="svg", label="Format")
             download_on(
                 gr.Button("Save the figure"), self.figure_file, [self.chosen, figure, format, self.threshold], INSTANT
             )
         with gr.Accordion("How often does each check warn?", open=True):
             gr.HTML(tables.warnings(), padding=False, elem_id="warnings")
-        with gr.Accordion("Do the papers' claims hold?", open=False):
-            gr.HTML(tables.reproduction(), padding=False, elem_id="claims")
+        if not results:
+            Papers(tab, None, dataset)
         choices = [first, second, split, self.threshold]
-        results = [self.chosen, self.headline, self.matrices, self.posts, self.per_class, *chain(*self.charts)]
+        shown = [self.chosen, self.headline, self.matrices, self.posts, self.per_class, *chain(*self.charts)]
         with gr.Accordion("Your own data", open=False):
-            OwnData(library, dataset, choices, results, self.show)
+            OwnData(library, dataset, choices, shown, self.show)
 
         stored = [self.source, *choices]
-        tab.select(self.open, [self.chosen, *stored], [*results, self.source], show_progress="hidden", **INSTANT)
+        tab.select(self.open, [self.chosen, *stored], [*shown, self.source], show_progress="hidden", **INSTANT)
         changes = [first.input, second.input, split.input, self.source.input]
-        gr.on(changes, self.show_stored, stored, [*results, self.source], **LATEST, **INSTANT)
+        gr.on(changes, self.show_stored, stored, [*shown, self.source], **LATEST, **INSTANT)
         self.threshold.change(self.cut, [self.chosen, self.threshold], [self.matrices, self.posts], **LATEST, **INSTANT)
         self.matrices.click(self.list_posts, [self.chosen, self.threshold], self.posts, **LATEST, **INSTANT)
         analyse.open_on(self.posts.click, self.chosen_post, [self.chosen])
@@ -102,9 +110,9 @@ class EvaluateTab:
             self.headline: tables.headline(chosen),
             self.per_class: tables.per_class(chosen),
         }
-        for (caption, plot), chart in zip(self.charts, all_charts(tables_of(chosen), self.signals), strict=True):
+        for (caption, plot), chart in zip(self.charts, all_charts(tables.tables_of(chosen), self.signals), strict=True):
             shown = bool(chart.series)
-            updates[caption] = gr.HTML(views.render("caption", chart=chart), visible=shown)
+            updates[caption] = gr.HTML(tables.exhibit(chart), visible=shown)
             updates[plot] = gr.Plot(interactive(chart), visible=shown)
         return updates | self.cut(chosen, threshold)
 
@@ -129,17 +137,12 @@ class EvaluateTab:
         return scores.posts[row], name
 
     def figure_file(self, chosen: Chosen, title: str, format: str, threshold: float) -> tuple[str, bytes]:
-        charts = {chart.title: chart for chart in all_charts(tables_of(chosen), self.signals) if chart.series}
-        if title != MATRIX and title not in charts:
+        if title not in (figures := exports.checkpoint_figures(chosen, threshold)):
             raise PostlensError("These posts and checkpoints do not give that figure.")
-        figure = confusion_figure(tables_of(chosen), threshold) if title == MATRIX else printable(charts[title])
-        return f"{title.lower().replace(' ', '-')}.{format}", file_bytes(figure, format)
+        [(_, content)] = exports.files_of(figures[title], [format])
+        return f"{exports.file_name(title)}.{format}", content
 
 
 def sources_of(checkpoint: Checkpoint) -> set[str]:
     """Not those that only helped to train and validate it."""
     return set(parts_by_source(checkpoint, held_out_posts(checkpoint)))
-
-
-def tables_of(chosen: Chosen) -> Scored:
-    return {name: scores.table for name, scores in chosen.items()}

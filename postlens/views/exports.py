@@ -1,0 +1,101 @@
+"""Tables and figures as files for a thesis: those of a reproduction, and those of one checkpoint."""
+
+import hashlib
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from postlens.data.dataset import Dataset
+from postlens.evaluation.scores import Scores
+from postlens.experiments import exhibits
+from postlens.experiments.exhibits import Exhibit
+from postlens.experiments.studies import Study
+from postlens.files import replacing
+from postlens.plots.chart import Chart
+from postlens.plots.evaluation import MATRIX, all_charts, confusion_figure
+from postlens.plots.gallery import Gallery, gallery_figure
+from postlens.plots.printing import FORMATS, file_bytes, printable
+from postlens.plots.table import Table
+from postlens.views.evaluation import about, figures_table, tables_of
+from postlens.views.table_files import WRITERS
+
+LONGEST_NAME = 120
+
+Named = Iterable[tuple[str, Exhibit | Figure | None]]
+"""By the name of their files. `None` is one that can no longer be made, whose files would be stale."""
+
+
+def of_reproduction(studies: Sequence[Study], datasets: Sequence[Dataset] = ()) -> Named:
+    """Outdated runs give none. A name ends in its data set, and in its recipe unless that is the laptop's."""
+    latest = {(each.data, each.recipe): each.current for each in sorted(studies, key=lambda each: not each.outdated)}
+    for recipe in dict.fromkeys(recipe for _, recipe in latest):
+        ours, ending = [each for each in latest.values() if each.recipe == recipe], recipe.removeprefix("laptop")
+        for name, make in exhibits.ACROSS_SETS.items():
+            yield file_name(name, ending), make(ours)
+        for study in ours:
+            names = [*exhibits.PER_SET]
+            # Without the posts at hand, the figure that was made with them is still right.
+            if exhibits.posts_of(study, datasets) or not exhibits.rescued.rescued_table(study):
+                names.append(exhibits.GALLERY)
+            for name in names:
+                yield file_name(name, study.data, ending), exhibits.exhibit(name, study, datasets)
+
+
+def of_checkpoint(scores: Scores) -> Named:
+    """Each of its data sets stands apart."""
+    for part in scores.by_source():
+        chosen, start = {part.checkpoint.name: part}, (Path(part.checkpoint.name).name, part.data, part.split)
+        yield file_name(*start, "figures"), figures_table(part)
+        for title, figure in checkpoint_figures(chosen, threshold=0.5).items():
+            yield file_name(*start, title), figure
+
+
+def checkpoint_figures(chosen: Mapping[str, Scores], threshold: float) -> dict[str, Chart | Figure]:
+    """By title, those that these posts and checkpoints give."""
+    signals = {name: signal for each in chosen.values() for name, signal in each.checkpoint.signals.items()}
+    charts = {each.title: each for each in all_charts(tables_of(chosen), signals, about(chosen)) if each.series}
+    return {MATRIX: confusion_figure(tables_of(chosen), threshold, about(chosen)), **charts}
+
+
+def files_of(item: Exhibit | Figure, formats: Iterable[str] = FORMATS) -> Iterator[tuple[str, bytes]]:
+    """By suffix. `formats` are for a figure."""
+    if isinstance(item, Table):
+        return ((suffix, write(item).encode(errors="replace")) for suffix, write in WRITERS.items())
+    figure = printable(item) if isinstance(item, Chart) else gallery_figure(item) if isinstance(item, Gallery) else item
+    return ((format, file_bytes(figure, format)) for format in formats)
+
+
+def write_files(named: Named, folder: Path) -> int:
+    """Returns how many tables and figures it wrote. Files of other names stay as they are."""
+    count = 0
+    for name, item in named:
+        if item is None:
+            for suffix in (*WRITERS, *FORMATS):
+                (folder / f"{name}.{suffix}").unlink(missing_ok=True)
+            continue
+        for suffix, content in files_of(item):
+            with replacing(folder / f"{name}.{suffix}") as scratch:
+                scratch.write_bytes(content)
+        count += 1
+    return count
+
+
+def zipped(named: Named) -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, item in named:
+            for suffix, content in () if item is None else files_of(item):
+                archive.writestr(f"{name}.{suffix}", content)
+    return file.getvalue()
+
+
+def file_name(*parts: str) -> str:
+    """Safe on every system, and in LaTeX's `\\input`."""
+    name = "-".join(re.findall(r"[^\W_]+", " ".join(parts).lower()))
+    if len(name.encode()) <= LONGEST_NAME:
+        return name
+    return f"{name.encode()[:LONGEST_NAME].decode(errors='ignore')}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"

@@ -1,0 +1,100 @@
+"""On the shipped results, which have every row."""
+
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score, precision_score, recall_score
+
+from postlens.data.dataset import Dataset
+from postlens.experiments import reported
+from postlens.experiments.exhibits import ACROSS_SETS, GALLERY, PER_SET, SECTIONS, exhibit
+from postlens.experiments.results import read_results, shipped_results
+from postlens.experiments.studies import studies
+
+STUDIES = {study.data: study for study in studies(shipped_results(), read_results())}
+WEIBO = STUDIES["Weibo (MFAN)"]
+
+
+def records(name, study=WEIBO):
+    header, *rows = exhibit(name, study, []).rows
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def stored(row, figure):
+    return pd.Series([run[figure] for run in WEIBO.results["runs"] if run["row"] == row]).mean()
+
+
+def test_the_page_shows_every_table_and_figure_once():
+    assert sorted(name for names in SECTIONS.values() for name in names) == sorted([*ACROSS_SETS, *PER_SET, GALLERY])
+
+
+def test_table_1_has_each_classes_figures_and_the_reported_ones_beneath():
+    ours, theirs = (row for row in records("bsean-table-1") if row["Method"] == "BSEAN")
+    assert (ours["Source"], theirs["Source"], theirs["True news: Recall"]) == (
+        "Ours, 3 seeds",
+        "Paper, on its Weibo",
+        ".935",
+    )
+    for heading, label in ("Fake news", "fake"), ("True news", "real"):
+        for name, score in ("Precision", precision_score), ("Recall", recall_score), ("F1", f1_score):
+            seeds = [score(run.label == label, (run.p_fake >= 0.5) == (label == "fake")) for run in WEIBO.runs["bsean"]]
+            assert float(ours[f"{heading}: {name}"]) == pytest.approx(sum(seeds) / 3, abs=6e-4)
+
+
+def test_the_reported_text_only_figure_stands_by_the_text_cnn_and_not_by_the_probe():
+    assert [reported.reported("MediaEval 2016", row) for row in ("bsean-text-only", "text-only")] == [
+        "accuracy .592",
+        "",
+    ]
+    assert all(row["Source"].startswith("Ours") for row in records("bsean-table-1", STUDIES["Fakeddit"]))
+
+
+def test_a_run_that_gives_every_post_one_answer_is_marked():
+    table = exhibit("bsean-table-1", STUDIES["MediaEval 2016"], [])
+    assert ["MediaEval 2016", "BSEAN", "Ours, 3 seeds †"] in [row[:3] for row in table.rows]
+    assert "same answer" in table.note
+
+
+def test_table_4_gives_each_ablations_change_against_the_whole_model():
+    [row] = (row for row in records("mfffnd-table-4") if row["Method"] == "w/o Text")
+    change = 100 * (stored("mfffnd-without-text", "accuracy") - stored("mfffnd", "accuracy"))
+    low, ours, high = (float(row[f"Change (points): {each}"]) for each in ("From", "Ours", "To"))
+    assert low < ours == pytest.approx(change, abs=0.051)
+    assert (ours < high, row["Change (points): Paper's"]) == (True, "-4.6")
+
+
+@pytest.mark.parametrize(
+    ("name", "figure", "points", "last_row"),
+    [
+        ("bsean-figure-5", "accuracy", 8, "bsean-sie-self-cross"),
+        ("bsean-figure-6", "accuracy", 9, "bsean-gate-0.9"),
+        ("bsean-figure-7", "raw_ece", 5, "bsean-without-dal"),
+        ("mfffnd-figure-4", "accuracy", 4, "mfffnd-without-ca"),
+        ("mfffnd-figure-5", "accuracy", 4, "mfffnd-without-frequency"),
+    ],
+)
+def test_a_figure_draws_the_stored_figures_within_intervals_and_names_its_posts(name, figure, points, last_row):
+    chart = exhibit(name, WEIBO, [])
+    series = chart.series[0]
+    values = series.x if chart.rows else series.y
+    assert (len(values), values[-1]) == (points, pytest.approx(stored(last_row, figure), abs=1e-5))
+    assert all(low < value < high for low, value, high in zip(series.low, values, series.high, strict=True))
+    assert chart.about.startswith("Weibo (MFAN), laptop recipe: test split, 295 posts")
+
+
+def test_the_rescued_posts_are_right_only_with_the_whole_model_and_the_reverse_is_counted():
+    def right(row):
+        runs = pd.concat(WEIBO.runs[row]).groupby("id").agg({"p_fake": "mean", "label": "first"})
+        return set(runs.index[(runs.p_fake >= 0.5) == (runs.label == "fake")])
+
+    whole, ablated = right("mfffnd"), right("mfffnd-without-frequency")
+    listed = {row["Post"] for row in records("mfffnd-figure-6-posts") if row["Variant"] == "w/o Frequency"}
+    assert listed == whole - ablated != set()
+    counts = f"w/o Frequency, the whole model gains {len(listed)} posts and loses {len(ablated - whole)}."
+    assert counts in exhibit("mfffnd-figure-6-posts", WEIBO, []).note
+
+
+def test_the_posts_are_shown_only_from_the_data_that_was_scored(real_set):
+    posts = real_set("weibo_mfan")
+    assert exhibit(GALLERY, WEIBO, [Dataset(posts.source, posts.examples[1:])]) is None
+    shown = {card.post.id for cards in exhibit(GALLERY, WEIBO, [posts]).shelves.values() for card in cards}
+    assert set() < shown <= {row["Post"] for row in records("mfffnd-figure-6-posts")}
