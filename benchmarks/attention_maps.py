@@ -31,7 +31,7 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
             validation = detector.checkpoint.predictions.query("split == 'validation'").drop_duplicates("photo_group")
             subjects = (Subject(detector, posts[id]) for id in validation.id.sample(POSTS, random_state=0))
             found = pd.DataFrame(
-                {"map": each.name, **variety_of(each.weights[subject.read])._asdict()}
+                {"map": each.name, **variety_of(each.weights[[word.read for word in subject.words]])._asdict()}
                 for subject in subjects
                 for each in internals_of(subject).attention
             )

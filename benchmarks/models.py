@@ -60,10 +60,19 @@ def answers(checkpoint: str | None) -> Rows:
 
 def explanation(checkpoint: str | None) -> Rows:
     tuned, plain = warm_pair(checkpoint)
-    first, *posts = (each.post() for each in new_uploads(6))
-    explain(tuned, first)
-    tuned.predict_many(posts)  # An explanation follows a verdict.
-    fast = median(seconds(explain, tuned, post) for post in posts)
+    first, *posts = (each.post() for each in new_uploads(9))
+    explain(tuned, first).to_dict()
+
+    def timed(post: Post) -> tuple[float, float]:
+        """An explanation follows an answer, and its `to_dict` makes the fit map."""
+        alone = seconds(tuned.predict, post, False)
+        analyse(post, tuned)
+        return alone, seconds(lambda: explain(tuned, post).to_dict())
+
+    wordy = [Post(" ".join(each.text for each in new_uploads(4)), upload.image) for upload in new_uploads(5)]
+    for length, chosen in ("50 words", wordy), ("a sentence", posts):
+        alone, fast = map(median, zip(*map(timed, chosen), strict=True))
+        yield ratio(f"default explanation of {length}, with its fit map / one verdict ({tuned.name})", fast, alone, 5)
     subject = Subject(plain, posts[0])
     inputs = subject.backbone_inputs(), subject.backbone_inputs(blank=True)
     method = IntegratedGradients(subject.through_backbones)

@@ -22,6 +22,7 @@ class MFFFNDOutput:
     logits: Tensor  # (batch, 2): real, fake
     consistency: Tensor | None  # (batch,), the plain cosine
     word_attention: Tensor | None  # (batch, regions, words)
+    frequency_attention: Tensor | None = None  # (batch, regions, frequency tokens)
 
 
 class MFFFND(nn.Module):
@@ -62,17 +63,19 @@ class MFFFND(nn.Module):
 
     def forward(self, features: Mapping[str, Tensor]) -> MFFFNDOutput:
         """`features` holds the tensors named above."""
-        joint, *contexts = self.read_branches(features)
+        (joint, *contexts), maps = self.read_branches(features), []
         for stage, context in zip(self.stages, contexts, strict=True):
             joint = stage(joint, context)  # Eq. 10, 11, then Eq. 12, 13
+            maps.append(joint.attention)
         representation = self.dropout(joint.pooled())
 
         cosine = None
         if self.scale_consistency:
             cosine = features["consistency"] if "consistency" in features else consistency(features)
             representation = torch.cat([representation, self.scale_consistency(cosine)[:, None]], dim=1)  # Eq. 17
-        attention = joint.attention if self.config.space and self.config.text else None
-        return MFFFNDOutput(self.classifier(representation), cosine, attention)  # Eq. 18
+        to_words = maps[-1] if self.config.space and self.config.text else None
+        to_frequencies = maps[0] if self.config.space and self.read_spectra else None
+        return MFFFNDOutput(self.classifier(representation), cosine, to_words, to_frequencies)  # Eq. 18
 
     def loss(self, output: MFFFNDOutput, targets: Mapping[str, Tensor]) -> Tensor:
         """Eq. 19, of an `output` of `forward`. `targets` holds `label` (1 is fake)."""

@@ -34,6 +34,8 @@ COMMANDS = {
     "stress": "postlens stress --data DATA/fakeddit --data DATA/mediaeval2016",
     "event-folds": "benchmarks.event_folds DATA",
     "attention-maps": "benchmarks.attention_maps DATA",
+    "heatmaps": "benchmarks.heatmaps DATA",
+    "fit-maps": "benchmarks.fit_maps DATA",
     "verite": "postlens evaluate --data DATA/verite",
     "fit-thresholds": "benchmarks.fit_thresholds DATA",
     "checks": "postlens checks " + " ".join(f"--data DATA/{data}" for data in CHECKED),

@@ -13,12 +13,14 @@ from typing import Any
 
 import numpy as np
 
+from docs.tools.diagrams import rewrite_diagrams
 from postlens.detectors.checkpoint import DEFAULT, Checkpoint, shipped_names
 from postlens.evaluation.metrics import auc, is_fake, summarise
 from postlens.evaluation.warnings import shipped_counts, warnings_table
 from postlens.evaluation.wording import markdown_table, parts_by_source, ranged, short
 from postlens.experiments.results import read_results, shipped_results
 from postlens.experiments.tables import joint_tables, single_set_tables
+from postlens.explain.deletion import PARTS
 from postlens.factchecks import models
 from postlens.views.table_files import tables_markdown
 
@@ -212,6 +214,31 @@ def attention_maps() -> str:
 
 
 @table
+def heatmaps() -> str:
+    rows = [
+        [
+            f"`{row['checkpoint']}`",
+            short(row["mirror"]),
+            f"{row['most_often_strongest']} of {row['photos']}",
+            short(row["occlusion"]),
+        ]
+        for row in measured("heatmaps")
+    ]
+    header = ["Checkpoint", "With the mirrored photo's map", "One cell is the strongest in at most", "With occlusion"]
+    return markdown_table([header, *rows])
+
+
+@table
+def fit_maps() -> str:
+    figures = {"peak": "Peak in the described half", "found_in_own": "Phrases found in their own photo"}
+    figures["found_in_other"] = "In another's"
+    rows = [
+        [f"{row['posts']} of {row['data']}", *(f"{row[name]:.0%}" for name in figures)] for row in measured("fit-maps")
+    ]
+    return markdown_table([["True test posts", *figures.values()], *rows])
+
+
+@table
 def event_folds() -> str:
     rows = [
         [row["row"], f"`{row['image']}`", *map(short, row["aucs"]), short(np.mean(row["aucs"]))]
@@ -269,15 +296,15 @@ def faithfulness() -> str:
     rows = [
         [
             f"`{result['checkpoint']}`",
-            part.capitalize(),
+            PARTS[part].capitalize(),
             f"{short(figures['advantage'])} ({' to '.join(map(short, figures['interval']))})",
-            f"{figures['posts_better']} of {result['posts']}",
+            f"{figures['posts_better']} of {figures['posts']}",
             f"{figures['correlation_with_random_weights']:.2f}",
         ]
         for result in all_measured("faithfulness")
-        for part, figures in ((part, result[part]) for part in ("words", "regions"))
+        for part, figures in ((part, result[part]) for part in PARTS)
     ]
-    header = ["Checkpoint", "Deleted", "Advantage", "Posts where it is above zero", "Correlation with shuffled weights"]
+    header = ["Checkpoint", "Test", "Advantage", "Posts where it is above zero", "Correlation with shuffled weights"]
     return markdown_table([header, *rows])
 
 
@@ -391,3 +418,4 @@ def downloads() -> str:
 
 if __name__ == "__main__":
     rewrite_pages()
+    rewrite_diagrams()

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-import regex
-
 from postlens.checks import fit_score
 from postlens.checks.check import Check
 from postlens.checks.context import Context
 from postlens.checks.finding import Finding, Link, Step
-from postlens.checks.fit_score import FitScorer, language_of, plain_words
+from postlens.checks.fit_score import FitScorer, has_words, threshold_for
 from postlens.checks.next_steps import search_words
 from postlens.post import Post
 
@@ -20,16 +18,16 @@ class FitCheck(Check):
     strength = 50
 
     def prepare(self, contexts: Sequence[Context]) -> None:
-        if legible := [context for context in contexts if _threshold(context.post.text) is not None]:
+        if legible := [context for context in contexts if threshold_for(context.post.text) is not None]:
             scorer = _scorer(contexts[0])
             scorer.photo_vectors([context.picture for context in legible])
             scorer.text_vectors([passage for each in legible for passage in scorer.passages(each.post.text)])
 
     def run(self, context: Context) -> Finding:
         text = context.post.text
-        if not _has_words(text):
+        if not has_words(text):
             return self.unchecked("The text has no words to compare with the photo.")
-        if (threshold := _threshold(text)) is None:
+        if (threshold := threshold_for(text)) is None:
             return self.unchecked("The text seems to be in a language that this check does not read well enough.")
         scorer = _scorer(context)
         score = scorer.score(Post(text, context.picture))
@@ -49,15 +47,6 @@ class FitCheck(Check):
             measure,
             step=Step("Compare the photo with pictures of what the text describes.", (pictures,)),
         )
-
-
-def _has_words(text: str) -> bool:
-    return bool(regex.search(r"\p{L}", plain_words(text)))
-
-
-def _threshold(text: str) -> float | None:
-    thresholds = fit_score.fit_settings().thresholds
-    return thresholds.get(language_of(text, list(thresholds)) or "") if _has_words(text) else None
 
 
 def _scorer(context: Context) -> FitScorer:

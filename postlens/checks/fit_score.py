@@ -48,6 +48,16 @@ def language_of(text: str, languages: Sequence[str]) -> str | None:
     return None
 
 
+def has_words(text: str) -> bool:
+    return bool(regex.search(r"\p{L}", plain_words(text)))
+
+
+def threshold_for(text: str) -> float | None:
+    """`None` if the model does not read it well enough."""
+    thresholds = fit_settings().thresholds
+    return thresholds.get(language_of(text, list(thresholds)) or "") if has_words(text) else None
+
+
 class FitScorer:
     """Making one is cheap: the backbone is shared, and loads on first use."""
 

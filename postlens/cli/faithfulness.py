@@ -20,6 +20,7 @@ def faithfulness(
     from postlens.detectors.checkpoint import Checkpoint
     from postlens.detectors.detector import Detector
     from postlens.evaluation.scores import examples_of
+    from postlens.explain.deletion import PARTS
     from postlens.explain.faithfulness import measure_faithfulness
 
     detector = Detector(Checkpoint.open(checkpoint))
@@ -29,10 +30,12 @@ def faithfulness(
         echo(json.dumps(result))
         return
     echo(f"{result['checkpoint']}, on {result['posts']} validation posts with different photos:")
-    for part in "words", "regions":
-        figures, (low, high) = result[part], result[part]["interval"]
+    for part, doing in PARTS.items():
+        if not (figures := result[part])["posts"]:
+            continue
+        low, high = figures["interval"]
         echo(
-            f"{part.title()}: deleting the top-ranked moves the log-odds {figures['advantage']:.3f} further than "
-            f"deleting at random (95% interval {low:.3f} to {high:.3f}; further on {figures['posts_better']} posts). "
+            f"{doing.capitalize()}: the top-ranked move the log-odds {figures['advantage']:.3f} further than random "
+            f"ones (95% interval {low:.3f} to {high:.3f}; on {figures['posts_better']} of {figures['posts']} posts). "
             f"Rank correlation with the scores of random weights: {figures['correlation_with_random_weights']:.2f}."
         )

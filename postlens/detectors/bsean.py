@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from torch import Tensor, nn
 
 from bsean import BSEAN, BSEANConfig, BSEANOutput, group_layers
+from postlens.detectors.diagrams import bsean as diagram
+from postlens.detectors.diagrams.block import Block
 from postlens.detectors.model import Model
 from postlens.detectors.readouts import Attention
 
@@ -37,3 +39,8 @@ class BSEANModel(Model):
         if not self.network.sdc:
             return {}
         return dict(zip(("gate_text", "gate_image"), self.network.sdc.gates(deviations).unbind(dim=1), strict=True))
+
+    def diagram(self) -> list[Block]:
+        config = self.config
+        whole = self.network.bmmn and config.sie == "full" and config.sdc and config.dal and not config.fixed_gate
+        return diagram.blocks(self) if whole else super().diagram()

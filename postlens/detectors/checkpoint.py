@@ -32,6 +32,7 @@ REFERENCE = "reference.safetensors"
 PREDICTIONS = "predictions.csv"
 CARD = "README.md"
 FILES = (CONFIG, WEIGHTS, REFERENCE, PREDICTIONS, CARD)
+NEUTRAL = "neutral."
 TEXT_COLUMNS = ("id", "source", "split", "event", "photo_group", "label", "verdict")
 SCORE_COLUMNS = ("logit", "p_fake", "probe_p_fake")
 
@@ -124,6 +125,12 @@ class Checkpoint:
             raise PostlensError(f"The {REFERENCE} of '{self.name}' is incomplete.")
         return TrainingReference(self.config.unsure.languages, reference["trigrams"], reference["prototypes"])
 
+    @cached_property
+    def neutral_rows(self) -> dict[str, Tensor]:
+        """Where explanations start from, by feature. Checkpoints from before release 0.6 have none."""
+        stored = self._tensors(REFERENCE).items()
+        return {name.removeprefix(NEUTRAL): row.float() for name, row in stored if name.startswith(NEUTRAL)}
+
     def _tensors(self, file: str) -> dict[str, Tensor]:
         try:
             return load_file(self.folder / file)
@@ -149,10 +156,13 @@ def save_weights(folder: Path, model: Model) -> None:
     (folder / WEIGHTS).write_bytes(save({name: values.cpu().contiguous() for name, values in halves.items()}))
 
 
-def save_reference(folder: Path, training_files: set[str], reference: TrainingReference) -> None:
+def save_reference(
+    folder: Path, training_files: set[str], reference: TrainingReference, neutral: dict[str, Tensor]
+) -> None:
     digests = torch.tensor([list(bytes.fromhex(sha256)) for sha256 in sorted(training_files)], dtype=torch.uint8)
     tensors = {"photo_sha256": digests, "trigrams": reference.trigrams, "prototypes": reference.prototypes}
-    (folder / REFERENCE).write_bytes(save(tensors))
+    rows = {f"{NEUTRAL}{name}": row.contiguous() for name, row in neutral.items()}
+    (folder / REFERENCE).write_bytes(save(tensors | rows))
 
 
 def _locate(reference: str | PathLike[str]) -> tuple[str, Path]:

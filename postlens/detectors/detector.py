@@ -14,7 +14,7 @@ from torch import Tensor
 from postlens.detectors.abstention import MISMATCH
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.model import fake_logit
-from postlens.detectors.prediction import FRAMED, IN_TRAINING, Prediction, Verdict
+from postlens.detectors.prediction import FRAMED, IN_TRAINING, Prediction, Verdict, verdict_of
 from postlens.encoders.base import Features
 from postlens.encoders.cache import BATCH, FeatureCache, MemoryCache
 from postlens.encoders.loading import device, serving_precision
@@ -151,8 +151,7 @@ class Detector:
         if all(reading.cut for reading in readings):
             tokens = max(len(reading.ids) for reading in readings)
             notes.append(f"The text was cut: the model read only its first {tokens} tokens.")
-        verdict = Verdict.UNSURE if reasons else Verdict.FAKE if p_fake >= 0.5 else Verdict.REAL
-        return Prediction(post.id, self.name, verdict, p_fake, reasons, notes, signals, logit=logit)
+        return Prediction(post.id, self.name, verdict_of(p_fake, reasons), p_fake, reasons, notes, signals, logit=logit)
 
 
 def why_unscored(post: Post) -> list[str]:

@@ -9,6 +9,8 @@ from torch import Tensor
 from mfffnd import MFFFND, MFFFNDConfig, MFFFNDOutput, dct_histograms
 from mfffnd.consistency import consistency
 from mfffnd.dct import spectra
+from postlens.detectors.diagrams import mfffnd as diagram
+from postlens.detectors.diagrams.block import Block
 from postlens.detectors.model import Model
 from postlens.detectors.readouts import Attention, FixedInput, Histograms, Signal
 from postlens.encoders.base import Encoder, Features
@@ -68,11 +70,17 @@ class MFFFNDModel(Model):
         percents = 100 * shares[:, zero - SHOWN_RANGE : zero + SHOWN_RANGE + 1]
         panel = Histograms(
             title="Traces of compression",
-            reading="Six of the 64 histograms that the frequency branch reads. Evenly spaced teeth mean one save as a "
-            "JPEG, and missing or uneven teeth mean several, which is true of most honest reposts too.",
+            reading="A few of the 64 histograms that the frequency branch reads. Evenly spaced teeth mean one save "
+            "as a JPEG, and missing or uneven teeth mean several, as in most honest reposts too.",
             x_label="Value of the DCT coefficient",
             y_label="Share of 8 by 8 blocks (%)",
             edges=np.arange(-SHOWN_RANGE, SHOWN_RANGE + 2) - 0.5,
             heights={f"Frequency ({row}, {column})": percents[8 * row + column] for row, column in SHOWN_FREQUENCIES},
         )
         return [panel]
+
+    def diagram(self) -> list[Block]:
+        config = self.network.config
+        whole = config.text and config.space and config.semantic
+        published = (config.frequency, config.fusion) == ("dct-cnns", "co-attention")
+        return diagram.blocks(self) if whole and published else super().diagram()

@@ -8,6 +8,8 @@ import torch
 from pydantic import TypeAdapter
 from torch import Tensor, nn
 
+from postlens.detectors.diagrams.block import Block
+from postlens.detectors.diagrams.common import plain_diagram
 from postlens.detectors.readouts import GATE_SIGNALS, Attention, FixedInput, Histograms, Signal
 from postlens.detectors.spec import CAPTIONER, ModelSpec
 from postlens.encoders.aligned import AlignedImageEncoder
@@ -104,6 +106,10 @@ class Model(nn.Module):
         """Panels for "Inside the model", given the `features` of a batch of one post."""
         return []
 
+    def diagram(self) -> list[Block]:
+        """Its blocks on the "How it works" tab. By default, the whole network is one."""
+        return plain_diagram(self)
+
     def encoder(self, name: str, kind: type[Kind], **options: Any) -> Kind:
         """Make an encoder whose backbone is pinned, downloaded, cached and fine-tuned like any other.
 
@@ -126,6 +132,10 @@ class Model(nn.Module):
     @property
     def image_encoders(self) -> list[ImageEncoder]:
         return [each for each in self.named_encoders.values() if isinstance(each, ImageEncoder)]
+
+    @property
+    def explained_encoders(self) -> list[TextEncoder | ImageEncoder]:
+        return [*self.text_encoders, *self.image_encoders]
 
     @property
     def captioner(self) -> Captioner | None:

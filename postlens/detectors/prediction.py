@@ -1,5 +1,6 @@
 """What a detector says of one post."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -54,3 +55,7 @@ class Prediction:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"frame": self.frame and list(self.frame)}
+
+
+def verdict_of(p_fake: float, reasons: Sequence[str]) -> Verdict:
+    return Verdict.UNSURE if reasons else Verdict.FAKE if p_fake >= 0.5 else Verdict.REAL

@@ -45,19 +45,23 @@ class Attention(NamedTuple):
 
 
 class FixedInput(NamedTuple):
-    """An input that has no gradient to the post, and so gets its share by ablation.
+    """An input beside the words and the regions, which gets a share of its own.
 
     Attributes:
         name: Its key among the shares.
         feature: The key under which the network reads it.
         value: The post's own, with a batch axis.
         neutral: What stands in for it when it is left out.
+        by_region: Whether it is (batch, regions), so that its part in the answer also shows on the heatmap.
+        note: A sentence on it, to stand under the shares.
     """
 
     name: str
     feature: str
     value: Tensor
     neutral: Tensor
+    by_region: bool = False
+    note: str = ""
 
 
 class Histograms(NamedTuple):

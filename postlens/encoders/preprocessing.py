@@ -39,6 +39,11 @@ class Cleaned(NamedTuple):
     def typed_span(self, start: int, end: int) -> Span:
         return self.origins[start][0], self.origins[end - 1][1]
 
+    def token_span(self, start: int, end: int) -> Span | None:
+        """Less the space that it may start with, which can stand for a whole link that was left out."""
+        start = end - len(self.text[start:end].lstrip())
+        return self.typed_span(start, end) if start < end else None
+
 
 class Preprocessing(Settings):
     max_tokens: int = Field(default=256, ge=3, le=512)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import torch
 import transformers
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 from torch import Tensor
 
 from postlens.encoders.backbone import Backbone
@@ -58,13 +58,38 @@ class TextEncoder(BackboneEncoder):
         return post.text
 
     def read(self, text: str) -> Reading:
+        cleaned = self.preprocessing.clean(text)
+        tokens, cut = self._tokens(cleaned.text)
+        return Reading(tokens.ids, [cleaned.token_span(*span) for span in tokens.offsets], cut)
+
+    def tokens(self, text: str, marks: bool = False) -> list[str]:
+        """Those of `text` as the tokenizer spells them. With `marks`, an empty one stands for each that it adds."""
+        reading, spelling = self.read(text), load_tokenizer(self.backbone).id_to_token
+        spelt = (
+            (spelling(id) or "").lstrip("▁Ġ") if span else ""
+            for id, span in zip(reading.ids, reading.spans, strict=True)
+        )
+        return [token for token in spelt if token or marks]
+
+    def read_characters(self, text: str) -> set[int]:
+        """The places in `text` of those that reach the model, and not as its mark for an unknown word."""
         tokenizer, cleaned = load_tokenizer(self.backbone), self.preprocessing.clean(text)
-        tokens = tokenizer.encode(cleaned.text, add_special_tokens=False)
+        tokens, unknown = (
+            self._tokens(cleaned.text)[0],
+            tokenizer.token_to_id(getattr(tokenizer.model, "unk_token", "") or ""),
+        )
+        spans = (span for id, span in zip(tokens.ids, tokens.offsets, strict=True) if id != unknown)
+        places = (place for span in spans for place in range(*span) if not cleaned.text[place].isspace())
+        return {typed for place in places for typed in range(*cleaned.origins[place])}
+
+    def _tokens(self, cleaned: str) -> tuple[Encoding, bool]:
+        """And whether they were cut."""
+        tokenizer = load_tokenizer(self.backbone)
+        tokens = tokenizer.encode(cleaned, add_special_tokens=False)
         room = self.preprocessing.max_tokens - tokenizer.num_special_tokens_to_add(False)
         cut = len(tokens) > room
         tokens.truncate(room)
-        tokens = tokenizer.post_process(tokens)
-        return Reading(tokens.ids, [cleaned.typed_span(*span) if span[1] else None for span in tokens.offsets], cut)
+        return tokenizer.post_process(tokens), cut
 
     def key(self, post: Post) -> str:
         return repr((self.combine.__module__, self.combine.__qualname__, self.read(self.text_of(post)).ids))

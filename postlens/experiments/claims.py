@@ -44,6 +44,8 @@ COMPARISONS = {
 GATE_CLAIM = "The gates fall as deviation rises"
 GATES = ("gate_text", "gate_image")
 LEAST_GATE_MOVEMENT = 0.01
+# A test that would miss even these has no say. The largest gain that either paper reports is 7.5 points.
+LARGEST_EFFECTS = {"accuracy": 0.1, "raw_ece": 0.1, "gate": 1.0}
 
 ByRow = Mapping[str, Runs]
 
@@ -58,6 +60,7 @@ class Claim(NamedTuple):
     effect: float  # above zero in the claim's favour
     margin: float | None  # half its 95% interval
     detectable: float | None
+    auc: tuple[float, float] | None = None  # the gain in that, which no threshold's luck touches, and its margin
 
 
 def compared_rows(rows: Collection[str]) -> set[str]:
@@ -92,9 +95,11 @@ def _comparison_claim(claim: str, comparison: Comparison, whole: Runs, other: Ru
         basis = f"{runs} folds, {sum(map(len, whole)):,} posts"
     else:
         basis = f"{counted(runs, 'seed')}, {len(whole[0]):,} test posts"
-    # One run on each side cannot tell a part's worth from the luck of training.
-    finding = _finding(effect) if len(whole) + len(other) > 2 else "not tested"
-    return Claim(claim, finding, evidence, runs, basis, figure, *_stored(effect, finding))
+    if len(whole) + len(other) == 2:  # One run on each side cannot tell a part's worth from the luck of training.
+        return Claim(claim, "not tested", evidence, runs, basis, figure, round(effect.value, 6), None, None)
+    ranking = estimate((whole, measure("auc")), (other, measure("auc", scale=-1)))
+    auc = (round(ranking.value, 6), round(ranking.margin, 6)) if figure == "accuracy" and ranking.margin < 1 else None
+    return Claim(claim, _finding(effect, figure), evidence, runs, basis, figure, *_stored(effect), auc)
 
 
 def _gate_claim(runs: Runs) -> Claim:
@@ -104,13 +109,12 @@ def _gate_claim(runs: Runs) -> Claim:
     evidence = f"From low to high deviation, the text gate moves by {text} and the image gate by {image}"
     if np.abs(changes).max() < LEAST_GATE_MOVEMENT:
         evidence = f"The gates start flat, and training moved them by at most {np.abs(changes).max():.4f}"
+    basis = counted(len(runs), "run")
     if len(runs) == 1 or np.abs(changes).max() < LEAST_GATE_MOVEMENT:
-        fall, finding = Estimate(-changes.mean(axis=0).max(), np.nan), "not tested"
-    else:
-        falls = [mean_of_samples(-each) for each in changes.T]
-        fall = min(falls, key=lambda each: (each.high >= 0, each.low))
-        finding = _finding(fall)
-    return Claim(GATE_CLAIM, finding, evidence, len(runs), counted(len(runs), "run"), "gate", *_stored(fall, finding))
+        least = round(-float(changes.mean(axis=0).max()), 6)
+        return Claim(GATE_CLAIM, "not tested", evidence, len(runs), basis, "gate", least, None, None)
+    fall = min((mean_of_samples(-each) for each in changes.T), key=lambda each: (each.high >= 0, each.low))
+    return Claim(GATE_CLAIM, _finding(fall, "gate"), evidence, len(runs), basis, "gate", *_stored(fall))
 
 
 def _change(run: pd.DataFrame, gate: str) -> float:
@@ -120,17 +124,15 @@ def _change(run: pd.DataFrame, gate: str) -> float:
     return high - low
 
 
-def _finding(in_favour: Estimate) -> str:
-    if in_favour.low > 0:
-        return "held"
-    return "failed" if in_favour.high < 0 else "within noise"
+def _finding(in_favour: Estimate, figure: str) -> str:
+    if in_favour.low > 0 or in_favour.high < 0:
+        return "held" if in_favour.low > 0 else "failed"
+    return "within noise" if in_favour.detectable < LARGEST_EFFECTS[figure] else "not tested"
 
 
-def _stored(effect: Estimate, finding: str) -> tuple[float, float | None, float | None]:
-    if finding == "not tested":
-        return round(float(effect.value), 6), None, None
+def _stored(effect: Estimate) -> tuple[float, float, float]:
     return round(effect.value, 6), round(effect.margin, 6), round(effect.detectable, 6)
 
 
 def _points(difference: float, unit: str = "") -> str:
-    return f"{100 * abs(difference):.1f} {unit}{'lower' if difference < 0 else 'higher'}"
+    return f"{100 * min(abs(difference), 1):.1f} {unit}{'lower' if difference < 0 else 'higher'}"

@@ -66,7 +66,9 @@ def bsean_figure_7(study: Study) -> Chart | None:
 
 
 def claims_chart(study: Study) -> Chart | None:
-    claims = [each for each in study.results["claims"] if each.get("figure") == "accuracy" and each["margin"]]
+    claims = [
+        each for each in study.results["claims"] if each.get("figure") == "accuracy" and each["finding"] != "not tested"
+    ]
     if not claims:
         return None
     bases = list(dict.fromkeys(each["basis"] for each in claims))

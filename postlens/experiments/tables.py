@@ -31,7 +31,7 @@ ON_ROWS = "On the test split, with the standard deviation over seeds. A reported
 ON_CLAIMS = (
     "A claim held, or failed, where its 95% interval leaves no doubt. “Would have shown” is the smallest true effect "
     "that this test finds four times in five: “within noise” speaks against larger effects, and says nothing of "
-    "smaller ones. “Not tested” means a single run, or gates that training did not move."
+    "smaller ones. “Not tested” means that the runs are too few or too unlike to show even a large effect."
 )
 
 
@@ -64,11 +64,12 @@ def claims_table(study: Study) -> Table | None:
             each["finding"],
             each["evidence"],
             _detectable(each),
+            _auc_gain(each),
             each.get("basis", f"{each['seeds']} seeds"),
         ]
         for each in study.results["claims"]
     ]
-    header = ["Claim", "Finding", "Evidence", "Would have shown", "Judged on"]
+    header = ["Claim", "Finding", "Evidence", "Would have shown", "Gain in AUC", "Judged on"]
     return Table(f"The claims on {study.title}", [header, *rows], ON_CLAIMS) if rows else None
 
 
@@ -84,11 +85,17 @@ def joint_tables(results: Results) -> Iterator[Table]:
 def _detectable(claim: Entry) -> str:
     if not (least := claim.get("detectable")):
         return short(None)
+    if least >= 1:
+        return "nothing: the runs differ too much"
     return {
         "accuracy": f"{100 * least:.1f} points",
         "raw_ece": f"{short(least)} off the half",
-        "gate": f"a fall of {short(least)}" if least < 1 else "no fall: the runs differ too much",
+        "gate": f"a fall of {short(least)}",
     }[claim["figure"]]
+
+
+def _auc_gain(claim: Entry) -> str:
+    return "{:+.3f} ± {:.3f}".format(*claim["auc"]).replace("0.", ".") if claim.get("auc") else ""
 
 
 def _per_source(run: Entry, figure: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import ceil
 
 import numpy as np
@@ -10,14 +11,15 @@ import torch
 from postlens.detectors.detector import Detector
 from postlens.encoders.base import Encoder
 from postlens.explain.explanation import Explanation
+from postlens.explain.function_words import STAND_INS, language_for
 from postlens.explain.regions import greyed
 from postlens.explain.subject import Subject
-from postlens.explain.words import without
 from postlens.post import Post
 from postlens.progress import Progress, unreported
 
 SHARES_DELETED = (0.1, 0.2, 0.35, 0.5)
 RANDOM_ORDERS = 3
+PARTS = {"words": "deleting words", "replaced_words": "replacing words", "regions": "greying regions"}
 
 Delete = Callable[[Sequence[int]], Post]
 """From the places of some words or regions to the post without them."""
@@ -39,18 +41,25 @@ class Deletion:
 def check_by_deletion(
     detector: Detector, explanation: Explanation, seed: int = 0, progress: Progress = unreported
 ) -> dict[str, Deletion]:
-    """For `words`, if there are two to rank, and `regions`. The caption and the DCT input stay as they were."""
-    subject, random = Subject(detector, explanation.post), np.random.default_rng(seed)
-    post, words = explanation.post, [word for word in explanation.words if word.read]
+    """For `words` and `replaced_words`, if there are two to rank, and `regions`. Other inputs stay as they were.
 
-    def without_words(places: Sequence[int]) -> Post:
-        return Post(without(subject.read_text, (words[place] for place in places)))
+    Some word scores come from deletions themselves. So words are also replaced, which keeps the sentence's shape.
+    Function words are left alone, or random deletions would be too easy to beat.
+    """
+    subject, random = Subject(detector, explanation.post), np.random.default_rng(seed)
+    content = np.array([place for phrase in explanation.phrases for place in phrase.content], dtype=int)
+    word_scores = np.array([explanation.words[place].score for place in content])
+
+    def without_words(places: Sequence[int], stand_in: str = "") -> Post:
+        return Post(subject.text_without(content[list(places)].tolist(), stand_in))
 
     def without_regions(places: Sequence[int]) -> Post:
-        return Post(image=greyed(post.photo, places, subject.side))
+        return Post(image=greyed(subject.post.photo, places, subject.side))
 
+    replaced = partial(without_words, stand_in=STAND_INS[language_for(subject.post.text)])
     parts: list[tuple[str, np.ndarray, Sequence[Encoder], Delete]] = [
-        ("words", np.array([word.score for word in words]), subject.texts, without_words),
+        ("words", word_scores, subject.texts, without_words),
+        ("replaced_words", word_scores, subject.texts, replaced),
         ("regions", explanation.regions.flatten().numpy(), subject.images, without_regions),
     ]
     results, rounds = {}, iter(np.linspace(0, 1, len(parts) * (1 + RANDOM_ORDERS), endpoint=False))

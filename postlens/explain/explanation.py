@@ -1,6 +1,7 @@
 """Everything that a detector can show of one post."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -9,12 +10,16 @@ from torch import Tensor
 
 from postlens.detectors.detector import Detector
 from postlens.detectors.prediction import Prediction
+from postlens.encoders.preprocessing import Span
+from postlens.errors import PostlensError
+from postlens.explain.fit_map import FitMap, fit_map
 from postlens.explain.internals import Internals, internals_of
 from postlens.explain.method import Completeness
 from postlens.explain.methods import DEFAULT_METHOD, method_named
+from postlens.explain.phrases import Phrase, scored
 from postlens.explain.shares import shares
 from postlens.explain.subject import Subject
-from postlens.explain.words import Word
+from postlens.explain.words import Word, unread_spans
 from postlens.photos.frames import framed
 from postlens.post import Box, Post
 from postlens.progress import Progress, unreported
@@ -29,37 +34,68 @@ class Explanation:
         prediction: The detector's verdict on it.
         method: The name of the method.
         words: Each word as typed, with its `text`, `start`, `end`, `score` and whether it was `read`.
+        phrases: At most eight runs of those words, each with its `text`, `start`, `end` and the sum of their scores.
+        unread: The `(start, end)` of each stretch of the text that the model never read.
         regions: Scores as (rows, columns) over the whole of that image, upright.
         shares: How much each kind of input added.
+        share_notes: What the model says of its inputs beyond text and image.
         internals: The model's attention, gates and histograms.
         completeness: How well the scores add up, from a method that promises that they do.
-        by_omission: Whether a word's score is what the answer loses without it.
+        by_omission: Whether a phrase's score is what the answer loses without it.
+        detector: Whose verdict it is.
     """
 
     post: Post
     prediction: Prediction
     method: str
     words: list[Word]
+    phrases: list[Phrase]
+    unread: list[Span]
     regions: Tensor
     shares: dict[str, float]
+    share_notes: list[str]
     internals: Internals
     completeness: Completeness | None
     by_omission: bool
+    detector: Detector = field(repr=False)
 
     @property
     def p_blank(self) -> float:
-        """The probability of fake for a blank post, from which the shares lead to this one's."""
+        """The probability of fake for a neutral post, from which the shares lead to this one's."""
         return float(expit(logit(self.prediction.p_fake) - sum(self.shares.values())))
+
+    @cached_property
+    def fit(self) -> FitMap | None:
+        """Where the photo shows what the text describes; `None` if the fit check's model cannot be had."""
+        try:
+            return fit_map(self.detector, self.post, self.phrases)
+        except PostlensError:  # The fit check's finding says why.
+            return None
 
     def to_dict(self) -> dict[str, Any]:
         return self.prediction.to_dict() | {
             "method": self.method,
             "words": [asdict(word) for word in self.words],
+            "phrases": [phrase.to_dict() for phrase in self.phrases],
+            "unread": [{"start": start, "end": end} for start, end in self.unread],
             "regions": _over_the_file(self.regions, self.prediction.frame).tolist(),
             "shares": self.shares,
             "p_blank": self.p_blank,
             **({"completeness": self.completeness._asdict()} if self.completeness else {}),
+            **(self._fit_keys(self.fit) if self.fit else {}),
         }
+
+    def _fit_keys(self, fit: FitMap) -> dict[str, Any]:
+        """Outside a screenshot's photo, the scores are the map's lowest."""
+
+        def rows(scores: Tensor) -> list[list[float]]:
+            return _over_the_file(scores, self.prediction.frame, outside=min(float(scores.min()), 0)).tolist()
+
+        phrases = [
+            {"start": phrase.start, "end": phrase.end, "found": found if fit.legible else None, "regions": rows(scores)}
+            for phrase, found, scores in zip(self.phrases, fit.found, fit.phrases, strict=True)
+        ]
+        return {"fit_regions": rows(fit.regions), "fit_phrases": phrases}
 
 
 def explain(
@@ -76,27 +112,34 @@ def explain(
     Raises:
         PostlensError: If the post lacks a part, or there is no such method.
     """
-    attribute, subject = method_named(method).attribute, Subject(detector, judged := framed(post))
+    chosen, explaining = method_named(method), detector
+    if chosen.float32 and detector.model.precision != torch.float32:
+        explaining = Detector(detector.checkpoint, detector.cache)
+    subject = Subject(explaining, judged := framed(post))
     with torch.enable_grad():
-        attribution = attribute(subject, progress)
-    scores = attribution.words.tolist()
+        attribution = chosen.attribute(subject, progress)
+    phrases, words = scored(subject.phrases, subject.words, attribution.words)
     return Explanation(
         post=judged,
         prediction=detector.predict(post),
         method=method,
-        words=[replace(word, score=score) for word, score in zip(subject.words, scores, strict=True)],
+        words=words,
+        phrases=phrases,
+        unread=unread_spans(post.text, subject.read_characters),
         regions=attribution.regions,
         shares=shares(subject),
+        share_notes=[each.note for each in subject.fixed if each.note],
         internals=internals_of(subject),
         completeness=attribution.completeness,
         by_omission=attribution.by_omission,
+        detector=detector,
     )
 
 
-def _over_the_file(regions: Tensor, frame: Box | None) -> Tensor:
-    """With cells of zero around the frame, so that the rows lie over the image as it was given."""
+def _over_the_file(regions: Tensor, frame: Box | None, outside: float = 0) -> Tensor:
+    """With further cells around the frame, so that the rows lie over the image as it was given."""
     if frame is None:
         return regions
     rows, columns = len(regions) / (frame.bottom - frame.top), regions.shape[1] / (frame.right - frame.left)
     margins = frame.left * columns, (1 - frame.right) * columns, frame.top * rows, (1 - frame.bottom) * rows
-    return torch.nn.functional.pad(regions, [round(margin) for margin in margins])
+    return torch.nn.functional.pad(regions, [round(margin) for margin in margins], value=outside)

@@ -28,8 +28,8 @@ def measure_faithfulness(detector: Detector, examples: Sequence[Example], posts:
         deletions.append(check_by_deletion(detector, explanation, seed))
         correlations.append(rank_correlations(explanation, explain(scrambled, post)))
     return {"checkpoint": detector.name, "posts": len(chosen), "shares_deleted": SHARES_DELETED} | {
-        part: summary([each[part] for each in deletions], [each[part] for each in correlations])
-        for part in ("words", "regions")
+        part: summary([each[part] for each in deletions if part in each], [each[kind] for each in correlations])
+        for part, kind in (("words", "words"), ("replaced_words", "words"), ("regions", "regions"))
     }
 
 
@@ -43,12 +43,15 @@ def with_random_weights(detector: Detector, seed: int = 0) -> Detector:
 
 
 def rank_correlations(first: Explanation, second: Explanation) -> dict[str, float]:
-    words = ([word.score for word in each.words if word.read] for each in (first, second))
+    content = [place for phrase in first.phrases for place in phrase.content]
+    words = ([each.words[place].score for place in content] for each in (first, second))
     regions = (each.regions.flatten().numpy() for each in (first, second))
     return {"words": spearmanr(*words).statistic, "regions": spearmanr(*regions).statistic}
 
 
 def summary(deletions: Sequence[Deletion], correlations: Sequence[float]) -> dict[str, Any]:
+    if not deletions:
+        return {"posts": 0}
     advantages = np.array([each.advantage for each in deletions])
     interval = photo_interval(lambda counts: counts @ advantages / len(advantages), range(len(advantages)))
     return {
@@ -57,6 +60,7 @@ def summary(deletions: Sequence[Deletion], correlations: Sequence[float]) -> dic
         "advantage": float(advantages.mean()),
         "interval": interval,
         "beats_random": bool(interval and interval[0] > 0),
+        "posts": len(deletions),
         "posts_better": int((advantages > 0).sum()),
         "correlation_with_random_weights": float(np.nan_to_num(correlations).mean()),
     }

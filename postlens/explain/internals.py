@@ -50,16 +50,10 @@ def internals_of(subject: Subject) -> Internals:
 
 
 def _word_attention(subject: Subject) -> list[Attention]:
-    """Each word gets the mean of its tokens' maps or, from a map of the whole text, what that loses without it."""
+    """Each word gets the mean of its tokens' maps, or the one map of an encoder that sums the text up."""
     maps, text = subject.model.attention(subject.output()), subject.model.text
-    if text.summarises:
-        lacking = subject.model.attention(subject.output(**subject.omissions))
-        weights = [
-            subject.spread((whole.weights - part.weights)[:, 0]) for whole, part in zip(maps, lacking, strict=True)
-        ]
-    else:
-        shares = subject.token_shares[text.feature]
-        means = shares / shares.sum(dim=1, keepdim=True).clamp_min(1e-9)
-        weights = [means @ each.weights[0].cpu() for each in maps]
+    shares = torch.ones(len(subject.words), 1) if text.summarises else subject.token_shares[text.feature]
+    means = shares / shares.sum(dim=1, keepdim=True).clamp_min(1e-9)
+    weights = [means @ each.weights[0].cpu() for each in maps]
     grids = [rows.unflatten(1, (isqrt(rows.shape[1]), -1)) for rows in weights]
     return [each._replace(weights=grid) for each, grid in zip(maps, grids, strict=True)]

@@ -9,6 +9,8 @@ from torch import Tensor
 from postlens.explain.subject import Subject
 from postlens.progress import Progress
 
+LARGEST_ERROR = 0.2  # as a share of the change
+
 
 class Completeness(NamedTuple):
     """Integrated gradients should add up to the change in log-odds from the blank post."""
@@ -16,13 +18,17 @@ class Completeness(NamedTuple):
     change: float
     error: float
 
+    @property
+    def unreliable(self) -> bool:
+        return self.error > LARGEST_ERROR * abs(self.change)
+
 
 class Attribution(NamedTuple):
     """How far each word and each region pushed toward fake."""
 
     words: Tensor  # (words,)
     regions: Tensor  # (rows, columns)
-    by_omission: bool = False  # whether a word's score is what the answer loses without it
+    by_omission: bool = False  # whether a phrase's score is what the answer loses without it
     completeness: Completeness | None = None
 
 
@@ -32,3 +38,4 @@ class Method:
     description: str  # in words that can follow "Method:"
     attribute: Callable[[Subject, Progress], Attribution]
     slow: bool = False  # whether it takes long enough to report its progress
+    float32: bool = False  # whether it needs the backbones in full precision

@@ -12,14 +12,13 @@ from postlens.explain.subject import Subject
 @torch.no_grad()
 def shares(subject: Subject) -> dict[str, float]:
     """Exact Shapley values, in log-odds: they add up to the change from a post with every input neutral."""
-    fixed = subject.model.fixed_inputs(subject.features)
     inputs = {
         "text": [text.feature for text in subject.texts],
         "image": [image.feature for image in subject.images],
-        **{each.name: [each.feature] for each in fixed},
+        **{each.name: [each.feature] for each in subject.fixed},
     }
-    given = subject.features | {each.feature: each.value for each in fixed}
-    neutral = subject.blank | {each.feature: each.neutral for each in fixed}
+    given = subject.features | {each.feature: each.value for each in subject.fixed}
+    neutral = subject.neutral | subject.neutral_fixed
     # Captum walks through every order of the inputs; one batch holds all the combinations that it will meet.
     combinations = list(product([0, 1], repeat=len(inputs)))
     batch = {

@@ -15,6 +15,7 @@ from postlens.detectors.model import fake_logit
 from postlens.encoders.base import Encoder, Features, collate
 from postlens.encoders.text import TextEncoder
 from postlens.errors import PostlensError
+from postlens.explain.phrases import split_phrases
 from postlens.explain.regions import GREY, regridded
 from postlens.explain.words import split_words, token_shares, without
 from postlens.post import Photo, Post
@@ -23,7 +24,7 @@ BLANK = Post(image=Photo.from_image(Image.new("RGB", (32, 32), GREY)))
 
 
 class Subject:
-    """Evidence is measured against a blank post: as many padding tokens, over a grey picture.
+    """Evidence is measured against a `neutral` post, on which the model is undecided.
 
     What is `explained` is one feature of each text encoder, and then one of each image encoder.
     """
@@ -34,15 +35,19 @@ class Subject:
             raise PostlensError(lacks[0])
         self.detector, self.model, self.post = detector, detector.model, post
         self.texts, self.images = self.model.text_encoders, self.model.image_encoders
-        self.explained = [text.feature for text in self.texts] + [image.feature for image in self.images]
+        self.explained = [encoder.feature for encoder in self.model.explained_encoders]
         self.features = detector.features([post])  # The verdict has left these in the detector's cache.
         self.side = isqrt(self.features[self.model.image.feature].shape[1])
 
         words = split_words(post.text)
         self.readings = {text.feature: text.read(post.text) for text in self.texts}
         self.token_shares = {name: token_shares(words, reading) for name, reading in self.readings.items()}
-        self.read = torch.cat(list(self.token_shares.values()), dim=1).any(dim=1)
-        self.words = [replace(word, read=read) for word, read in zip(words, self.read.tolist(), strict=True)]
+        self.read_characters = set().union(*(text.read_characters(post.text) for text in self.texts))
+        read = (not self.read_characters.isdisjoint(range(word.start, word.end)) for word in words)
+        self.words = [replace(word, read=each) for word, each in zip(words, read, strict=True)]
+        self.phrases = split_phrases(post.text, self.words)
+        self.fixed = self.model.fixed_inputs(self.features)
+        self.neutral_fixed = {each.feature: each.neutral for each in self.fixed}
 
     def output(self, **changed: Tensor) -> Any:
         """The network's output for a batch of `changed` features; the rest are held fixed."""
@@ -55,11 +60,11 @@ class Subject:
         """The calibrated log-odds of fake for a batch of `changed` features."""
         return self.detector.checkpoint.config.calibration.log_odds(fake_logit(self.output(**changed)))
 
-    def at_seam(self, *explained: Tensor) -> Tensor:
-        """The log-odds, given a batch of each of the `explained` features."""
+    def at_seam(self, *inputs: Tensor) -> Tensor:
+        """The log-odds, given a batch of each of the `explained` features, and maybe then of the `fixed` inputs."""
         # The zero keeps every input in the graph of a variant that reads only some.
-        unused = 0 * sum(values.sum() for values in explained)
-        return self.log_odds(**dict(zip(self.explained, explained, strict=True))) + unused
+        unused = 0 * sum(values.sum() for values in inputs)
+        return self.log_odds(**dict(zip([*self.explained, *self.neutral_fixed], inputs, strict=False))) + unused
 
     def through_backbones(self, *inputs: Tensor) -> Tensor:
         """The log-odds, given a batch of each of the `inputs` that `backbone_inputs` lists."""
@@ -75,54 +80,42 @@ class Subject:
     @cached_property
     @torch.no_grad()
     def blank(self) -> Features:
-        """The explained features of the blank post."""
+        """The explained features of a blank post: as many padding tokens, over a grey picture."""
         words = {text.feature: self._words(text, self._embeddings(text, blank=True)) for text in self.texts}
         return words | self.encoded(self.images, [BLANK])
+
+    @cached_property
+    def neutral(self) -> Features:
+        """The explained features of the neutral post or, if the checkpoint has none, of the blank one."""
+        rows = self.detector.checkpoint.neutral_rows
+        return {
+            name: row.to(self.features[name]).expand_as(self.features[name]) for name, row in rows.items()
+        } or self.blank
 
     def encoded(self, encoders: Iterable[Encoder], posts: Sequence[Post]) -> Features:
         """What the `encoders` make of other `posts`, as a batch for `output`."""
         batches = (collate(self.detector.cache.features(encoder, posts)) for encoder in encoders)
         return {name: values.to(self.features[name].device) for batch in batches for name, values in batch.items()}
 
-    @property
-    def read_text(self) -> str:
-        """Without its unread tail, or taking a word out would let new ones slide into the model's view."""
-        ends = [word.end for word in self.words if word.read]
-        is_cut = all(reading.cut for reading in self.readings.values())
-        return self.post.text[: ends[-1]] if is_cut and ends else self.post.text
+    def text_without(self, places: Iterable[int], stand_in: str = "") -> str:
+        """And without its unread tail, or taking a word out would let new ones slide into the model's view."""
+        text = self.post.text
+        if self.read_characters and all(reading.cut for reading in self.readings.values()):
+            text = text[: max(self.read_characters) + 1]
+        return without(text, (self.words[place] for place in places), stand_in)
 
     @property
     def by_omission(self) -> bool:
         return any(text.summarises for text in self.texts)
 
-    @cached_property
-    def omissions(self) -> Features:
-        """From the encoders that sum a text up: their features without each word that is read, in turn."""
-        whole = self.read_text
-        texts = [without(whole, [word]) for word in self.words if word.read] or [whole]
-        return self.encoded([text for text in self.texts if text.summarises], [Post(text) for text in texts])
-
-    def spread(self, of_omissions: Tensor) -> Tensor:
-        """From a row for each of the omissions to a row for each word, with zeros for the unread."""
-        rows = torch.zeros(len(self.words), *of_omissions.shape[1:])
-        rows[self.read] = of_omissions[: int(self.read.sum())].cpu()
-        return rows
-
     def tokens_to_words(self, scores: Mapping[str, Tensor]) -> Tensor:
         """Add the `scores` of each feature's tokens up, word by word."""
         return sum((self.token_shares[name] @ each for name, each in scores.items()), torch.zeros(len(self.words)))
 
-    @torch.no_grad()
-    def word_scores(self, scores: Mapping[str, Tensor]) -> Tensor:
-        """From `scores` at the seam. Where that has one row for a whole text, a word gets what is lost without it."""
-        words = self.tokens_to_words({text.feature: scores[text.feature] for text in self.texts if not text.summarises})
-        if self.by_omission:
-            words += self.spread(self.log_odds() - self.log_odds(**self.omissions))
-        return words
-
     def region_scores(self, scores: Mapping[str, Tensor]) -> Tensor:
-        """Add the image encoders' `scores` up on the grid of the first: (rows, columns)."""
-        return torch.stack([regridded(scores[image.feature], self.side) for image in self.images]).sum(dim=0)
+        """Add up the `scores` of whatever has a value for each region, on the first image encoder's grid."""
+        names = [*(image.feature for image in self.images), *(each.feature for each in self.fixed if each.by_region)]
+        return torch.stack([regridded(scores[name], self.side) for name in names if name in scores]).sum(dim=0)
 
     def _embeddings(self, text: TextEncoder, blank: bool) -> Tensor:
         ids = torch.tensor([self.readings[text.feature].ids])
@@ -134,4 +127,4 @@ class Subject:
 
 def per_row(attributions: Tensor) -> Tensor:
     """(1, rows, ...) to (rows,)."""
-    return attributions.detach()[0].flatten(1).sum(dim=1).float().cpu()
+    return attributions.detach()[0].reshape(attributions.shape[1], -1).sum(dim=1).float().cpu()

@@ -1,13 +1,14 @@
 """The words of a text as typed, and the model's tokens that belong to each."""
 
-from collections.abc import Iterable, Sequence
+import html
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 import regex
 import torch
 from torch import Tensor
 
-from postlens.encoders.preprocessing import ENTITY, LINK, MENTION
+from postlens.encoders.preprocessing import ENTITY, LINK, MENTION, Span
 from postlens.encoders.text import Reading
 
 # In scripts without spaces, each character is a word.
@@ -38,8 +39,21 @@ def token_shares(words: Sequence[Word], reading: Reading) -> Tensor:
     return overlaps / overlaps.sum(dim=0).clamp_min(1)
 
 
-def without(text: str, words: Iterable[Word]) -> str:
-    """A space stands in for each word, so that its neighbours do not run together."""
+def without(text: str, words: Iterable[Word], stand_in: str = "") -> str:
+    """Spaces go in each word's place, so that its neighbours do not run together."""
     for word in sorted(words, key=lambda word: word.start, reverse=True):
-        text = f"{text[: word.start]} {text[word.end :]}"
+        text = f"{text[: word.start]} {stand_in} {text[word.end :]}"
     return text
+
+
+def unread_spans(text: str, read: Container[int]) -> list[Span]:
+    """What the model lost of the text. That it ignores a comma is no news, so no span starts or ends with one."""
+    lost = "".join(" " if place in read else character for place, character in enumerate(text))
+    words = [word for word in split_words(lost) if regex.search(r"[^\p{P}\p{Sm}\p{Sk}\p{C}]", html.unescape(word.text))]
+    spans: list[Span] = []
+    for word in words:
+        if spans and not any(place in read for place in range(spans[-1][1], word.start)):
+            spans[-1] = spans[-1][0], word.end
+        else:
+            spans.append((word.start, word.end))
+    return spans

@@ -30,11 +30,11 @@ MIN_SHARE_ANSWERED = 0.05  # Left of this, a few posts swing the curve.
 MATRIX = "Confusion matrix"
 
 
-def reliability_chart(scored: Scored) -> Chart:
+def reliability_chart(scored: Scored, stage_name: str = "calibrated") -> Chart:
     series = []
     for (name, table), colour, tint in zip(scored.items(), ACCENTS, TINTS, strict=False):
         stages = [
-            ("calibrated", table.p_fake.to_numpy(), {"colour": colour, "marker": "circle"}),
+            (stage_name, table.p_fake.to_numpy(), {"colour": colour, "marker": "circle"}),
             ("raw", expit(table.logit.to_numpy()), {"colour": tint, "marker": "square", "line": "dashed"}),
         ]
         for stage, p_fake, look in stages:

@@ -1,16 +1,64 @@
-"""Scores as colour."""
+"""Scores as colour. Every scale is fixed, so that a faint map stays faint."""
 
 import numpy as np
 from PIL import Image, ImageColor
 
-from postlens.plots.style import FAKE, REAL
+from postlens.plots.style import FAKE, REAL, WEIGHT_COLOURS
 
 MAX_OPACITY = 0.75
+FULL_REGION = 2.0  # the log-odds that a whole photo of regions like it would add
+FULL_WORD = 1.5  # log-odds
+FULL_FIT = 0.03  # a cosine
+FAINT = 0.3  # Below this strength, a map points at nothing.
+VEIL = (15, 15, 20), 0.72
+
+
+def region_strengths(scores: np.ndarray) -> np.ndarray:
+    """From -1 to 1, against the usual region. What all of them share belongs to the whole photo, and has no place."""
+    return ((scores - np.median(scores)) * scores.size / FULL_REGION).clip(-1, 1)
+
+
+def word_strength(score: float) -> float:
+    """From 0 to 1. The root keeps a long text visible, whose push is spread over many words."""
+    return min(abs(score) / FULL_WORD, 1) ** 0.5
+
+
+def fit_strengths(scores: np.ndarray, broad: bool) -> np.ndarray:
+    """From 0 to 1, by how near each region comes to the best.
+
+    A whole text is lit `broad`ly: it mostly describes the scene, which SigLIP 2 may keep in any empty corner.
+    """
+    depth = max(FULL_FIT, 0.8 * scores.max()) if broad else FULL_FIT
+    return (1.15 + (scores - scores.max()) / depth).clip(0, 1)
+
+
+def attention_strengths(weights: np.ndarray, signed: bool) -> np.ndarray:
+    """(..., rows, columns), from -1 to 1, against each map's mean: tanh's whole range, or twice the mean weight."""
+    mean = weights.mean(axis=(-2, -1), keepdims=True)
+    return (weights - mean).clip(-1, 1) if signed else (weights / mean.clip(1e-12) - 1).clip(0, 1)
 
 
 def overlay(scores: np.ndarray, size: tuple[int, int]) -> Image.Image:
-    """A transparent layer for a picture of this size: clear at zero, and strongest at the largest score."""
-    scaled = (scores / (np.abs(scores).max() or 1)).astype(np.float32)
-    smooth = np.asarray(Image.fromarray(scaled).resize(size, Image.Resampling.BICUBIC)).clip(-1, 1)
-    colours = np.where(smooth[..., None] > 0, ImageColor.getrgb(FAKE), ImageColor.getrgb(REAL))
-    return Image.fromarray(np.dstack([colours, 255 * MAX_OPACITY * np.abs(smooth)]).astype(np.uint8))
+    """A transparent layer for a picture of this size."""
+    strengths = _smooth(region_strengths(scores), size)
+    return _signed(strengths * np.abs(strengths) ** 0.5, (FAKE, REAL))  # Even a faint tint shows on a dark photo.
+
+
+def weights_layer(strengths: np.ndarray) -> Image.Image:
+    """A pixel for each, in colours that do not mean fake or real."""
+    return _signed(strengths.clip(-1, 1), WEIGHT_COLOURS)
+
+
+def spotlight(strengths: np.ndarray, size: tuple[int, int]) -> Image.Image:
+    """A dark layer with holes in it, so that what is found shows in its own colours."""
+    (colour, darkest), lit = VEIL, _smooth(strengths, size).clip(0, 1)
+    return Image.fromarray(np.dstack([np.full((*lit.shape, 3), colour), 255 * darkest * (1 - lit)]).astype(np.uint8))
+
+
+def _smooth(strengths: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return np.asarray(Image.fromarray(strengths.astype(np.float32)).resize(size, Image.Resampling.BICUBIC)).clip(-1, 1)
+
+
+def _signed(strengths: np.ndarray, colours: tuple[str, str]) -> Image.Image:
+    painted = np.where(strengths[..., None] > 0, *map(ImageColor.getrgb, colours))
+    return Image.fromarray(np.dstack([painted, 255 * MAX_OPACITY * np.abs(strengths)]).astype(np.uint8))

@@ -28,11 +28,11 @@ def gate_curves(
     return figure
 
 
-def histograms(panel: Histograms) -> Figure:
-    rows = ceil(len(panel.heights) / 2)
-    figure = Figure(figsize=(5.2, 0.6 + 1.2 * rows), layout="constrained")
+def histograms(panel: Histograms, columns: int = 2) -> Figure:
+    rows = ceil(len(panel.heights) / columns)
+    figure = Figure(figsize=(1.6 + 1.8 * columns, 0.6 + 1.2 * rows), layout="constrained")
     for place, (title, heights) in enumerate(panel.heights.items(), 1):
-        axes = figure.add_subplot(rows, 2, place)
+        axes = figure.add_subplot(rows, columns, place)
         axes.stairs(heights, panel.edges, fill=True, color=ACCENTS[0])
         axes.set_title(title, size="medium")
         tidy(axes)

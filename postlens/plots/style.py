@@ -11,6 +11,7 @@ REAL = "#0072b2"
 NEUTRAL = "#8a8f98"
 ACCENTS = ("#009e73", "#cc79a7")
 TINTS = ("#7fcab5", "#e3b4cd")  # of the accents
+WEIGHT_COLOURS = ("#00c878", "#aa3cdc")  # above and below, where neither means fake or real
 BAND_OPACITY = 0.15
 INK = "#010101"  # Stands for the page's text colour, so that one figure suits the light and the dark theme.
 

@@ -22,6 +22,7 @@ from postlens.evaluation.metrics import is_fake
 from postlens.evaluation.scoring import score
 from postlens.training.abstention import fit_reference, fit_rules
 from postlens.training.card import model_card
+from postlens.training.neutral import fit_neutral
 from postlens.training.recipe import Recipe
 from postlens.training.unseen_sources import RealPosts
 
@@ -61,9 +62,10 @@ def finish_checkpoint(
     folder, validation = checkpoint.folder, dataset.split(Split.VALIDATION)
     held_out = validation + dataset.split(Split.TEST)
     checkpoint, scored = _calibrated(checkpoint, dataset, cache)
-    reference = fit_reference(Detector(checkpoint, cache, precision=serving_precision()), train)
+    as_trained = Detector(checkpoint, cache, precision=serving_precision())
+    reference, neutral = fit_reference(as_trained, train), fit_neutral(as_trained, train)
     unsure = fit_rules(Detector(checkpoint, cache), reference, validation, scored, unseen, checkpoint.config.unsure)
-    save_reference(folder, known_files | {example.post.photo.sha256 for example in train}, reference)
+    save_reference(folder, known_files | {example.post.photo.sha256 for example in train}, reference, neutral)
     checkpoint = replace(checkpoint, config=checkpoint.config.model_copy(update={"unsure": unsure}))
 
     predictions = score(Detector(checkpoint, cache), held_out)

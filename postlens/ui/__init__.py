@@ -18,6 +18,7 @@ from postlens.ui.api import add_api
 from postlens.ui.cases.tab import CasesTab
 from postlens.ui.classroom.tab import ClassroomTab
 from postlens.ui.evaluate.tab import EvaluateTab
+from postlens.ui.how.tab import HowTab
 from postlens.ui.server.addresses import addresses_for_others
 from postlens.ui.server.guard import Guard
 from postlens.ui.server.lanes import MAX_QUEUE
@@ -51,6 +52,8 @@ def build_app(
         with gr.Tabs(selected=ClassroomTab.id if lesson else AnalyseTab.id) as tabs:
             with gr.Tab("Analyse", id=AnalyseTab.id):
                 analyse = AnalyseTab(app, tabs, library, feed)
+            with gr.Tab("How it works") as tab:
+                HowTab(tab, library, analyse, results)
             with gr.Tab("Cases") as tab:
                 cases = CasesTab(tab, library, book, analyse, in_lesson=bool(lesson))
             with gr.Tab("Classroom", id=ClassroomTab.id) as tab:
@@ -72,8 +75,7 @@ def start(
     results: Path | None = None,
 ) -> gr.Blocks:
     """Serve the page in the background, and only then begin to load the default detector."""
-    uploads, static = upload_folder(), files(__package__) / "static"
-    feed = FeedJob()
+    uploads, feed = upload_folder(), FeedJob()
     app = build_app(library, book or Casebook(), lesson, feed if library.archives else None, results)
     try:
         app.launch(
@@ -83,8 +85,8 @@ def start(
             quiet=True,
             share=False,
             theme=gr.themes.Base(primary_hue="slate", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
-            css=f"{views.STYLE}{(static / 'page.css').read_text(encoding='utf-8')}",
-            head=f"{PHONE_STYLE}<script>{views.SCRIPT}{(static / 'paste.js').read_text(encoding='utf-8')}</script>",
+            css=f"{views.STYLE}{_static('page.css', 'diagram.css')}",
+            head=f"{PHONE_STYLE}<script>{views.SCRIPT}{_static('paste.js', 'diagram.js')}</script>",
             max_file_size=MAX_UNPACKED_BYTES,
             state_session_capacity=MAX_SESSIONS,
             app_kwargs={"middleware": [Middleware(Guard, uploads=uploads)]},
@@ -103,3 +105,7 @@ def start(
     if fetch_fact_checks:
         loading.add_done_callback(lambda _: feed.start())
     return app
+
+
+def _static(*names: str) -> str:
+    return "".join((files(__package__) / "static" / name).read_text(encoding="utf-8") for name in names)

@@ -42,6 +42,18 @@ def file_input(label: str, elem_id: str | None = None, **options: Any) -> gr.Fil
     return chooser
 
 
+def slider(least: float, most: float, value: float, **options: Any) -> gr.Slider:
+    """Hands over `None` for a number box that is empty or out of range, where Gradio's own would raise.
+
+    As with `photo_input`, give it plain values only.
+    """
+    made = gr.Slider(least, most, value, **options)
+    vars(made)["preprocess"] = lambda typed: (
+        typed if isinstance(typed, int | float) and least <= typed <= most else None
+    )
+    return made
+
+
 def photo_input(elem_id: str, **options: Any) -> gr.Image:
     """A drop area that hands over the uploaded file itself, and shows the picture as we decode it.
 

@@ -1,67 +1,68 @@
-"""An explanation: coloured words, the heatmap, the shares, and what goes on inside the model."""
+"""An explanation: coloured words, the heatmap, the fit map, the shares, and what goes on inside the model."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from markupsafe import Markup
 from torch import Tensor
 
 from postlens.detectors.checkpoint import Checkpoint
-from postlens.explain.deletion import SHARES_DELETED, Deletion
+from postlens.explain.deletion import PARTS, SHARES_DELETED, Deletion
 from postlens.explain.explanation import Explanation
-from postlens.explain.internals import DEVIATIONS, variety_of
+from postlens.explain.fit_map import FOUND_FROM
+from postlens.explain.internals import DEVIATIONS
 from postlens.explain.method import Completeness
 from postlens.explain.methods import method_named
-from postlens.explain.words import Word
+from postlens.plots.heatmaps import FAINT, fit_strengths, region_strengths, spotlight
 from postlens.plots.internals import gate_curves, histograms
 from postlens.plots.style import inline_svg
-from postlens.views.rendering import heatmap_uri, render
+from postlens.views.attention import Piece, attention
+from postlens.views.marked_text import by_phrase
+from postlens.views.rendering import OVERLAY_SIZE, data_uri, render
 
-EVEN, UNEVEN, ALIKE = 0.1, 0.3, 0.8
+MOST_OF_THE_PHOTO = 0.65
+LONGEST_QUOTE = 60
+
+
+class Light(NamedTuple):
+    layer: str
+    line: str
 
 
 def evidence(explanation: Explanation) -> Markup:
-    regions = explanation.regions.numpy()
+    fit = explanation.fit if explanation.fit and explanation.fit.legible else None
+    lights: dict[int | None, Light] = {}
+    if fit:
+        quotes = (
+            each.text if len(each.text) <= LONGEST_QUOTE else f"{each.text[:LONGEST_QUOTE]}…"
+            for each in explanation.phrases
+        )
+        lights = {number: _light(f"“{quote}”", fit.phrases[number]) for number, quote in enumerate(quotes)}
+        lights[None] = _light("what the text describes", fit.regions, broad=True)
     return render(
         "evidence",
         explanation=explanation,
-        pieces=_pieces(explanation),
-        strongest_word=max(abs(word.score) for word in explanation.words),
-        strongest_region=np.abs(regions).max(),
-        overlay=heatmap_uri(regions),
-        total_share=sum(map(abs, explanation.shares.values())),
+        phrases=list(by_phrase(explanation)),
+        points_at_nothing=np.abs(region_strengths(explanation.regions.numpy())).max() < FAINT,
+        lights=lights,
+        found=fit.found if fit else [],
+        total_share=max(sum(map(abs, explanation.shares.values())), 1),
         method=method_named(explanation.method),
         completeness=explanation.completeness and completeness_line(explanation.completeness),
     )
 
 
 def inside(checkpoint: Checkpoint, explanation: Explanation) -> Markup:
-    read = [place for place, word in enumerate(explanation.words) if word.read]
-    maps = {
-        place: [each.weights[place].double().round(decimals=4).tolist() for each in explanation.internals.attention]
-        for place in read
-    }
+    text, words = explanation.post.text, explanation.words
+    ends = [0, *(word.end for word in words)]
+    pieces = [Piece(text[end : word.start], word.text, word.read) for end, word in zip(ends, words, strict=False)]
     return render(
         "inside",
-        explanation=explanation,
-        pieces=_pieces(explanation),
-        maps=maps,
-        attention=explanation.internals.attention,
-        remarks=[attention_remark(each.weights[read]) for each in explanation.internals.attention] if read else [],
+        attention=attention(explanation.post.photo, pieces, explanation.internals.attention),
         gates=_gates(checkpoint, explanation),
         panels=[(panel, Markup(inline_svg(histograms(panel)))) for panel in explanation.internals.histograms],
     )
-
-
-def attention_remark(weights: Tensor) -> str:
-    """Any map looks as if it pointed at something, so one that does not says so."""
-    variety = variety_of(weights)
-    if variety.between_regions < EVEN:
-        favours = " It does favour some words: their weights differ." if variety.between_words > UNEVEN else ""
-        return f"Here it is almost even over the photo, so it points at nothing in it.{favours}"
-    if variety.likeness > ALIKE:
-        return "Here every word gets almost the same map, so it ties no word to a region."
-    return ""
 
 
 def check(deletions: Mapping[str, Deletion]) -> Markup:
@@ -70,27 +71,32 @@ def check(deletions: Mapping[str, Deletion]) -> Markup:
 
 def check_line(deletions: Mapping[str, Deletion]) -> str:
     findings = [
-        f"for {part} it did {'better' if each.advantage > 0 else 'no better'} than chance "
+        f"{PARTS[part]}, it did {'better' if each.advantage > 0 else 'no better'} than chance "
         f"({np.mean(each.ranked):+.2f} against {np.mean(each.random):+.2f})"
         for part, each in deletions.items()
     ]
     return (
-        f"We deleted the top-ranked {SHARES_DELETED[0]:.0%} to {SHARES_DELETED[-1]:.0%}, then as much at random, "
-        f"to see how far the answer weakens, in log-odds: {', and '.join(findings)}."
+        f"We took away the top-ranked {SHARES_DELETED[0]:.0%} to {SHARES_DELETED[-1]:.0%}, then as much at random, "
+        f"to see how far the answer weakens, in log-odds: {'; '.join(findings)}."
     )
 
 
 def completeness_line(completeness: Completeness) -> str:
     return (
+        f"{'This map is unreliable. ' if completeness.unreliable else ''}"
         f"Completeness error: {completeness.error:.3f}. The scores should add up to {completeness.change:+.3f}, "
         "the change in log-odds from a blank post, and miss it by that much."
     )
 
 
-def _pieces(explanation: Explanation) -> list[tuple[str, Word]]:
-    """Each word with the white space typed before it."""
-    ends = [0, *(word.end for word in explanation.words)]
-    return [(explanation.post.text[end : word.start], word) for end, word in zip(ends, explanation.words, strict=False)]
+def _light(subject: str, scores: Tensor, broad: bool = False) -> Light:
+    strengths = fit_strengths(scores.numpy(), broad) * bool(scores.max() >= FOUND_FROM)
+    line = f"Lit: where the photo looks most like {subject}."
+    if not strengths.any():
+        line = f"The model finds nothing in the photo that looks like {subject}."
+    elif strengths.mean() > MOST_OF_THE_PHOTO:
+        line = f"The photo as a whole looks like {subject}."
+    return Light(data_uri(spotlight(strengths, OVERLAY_SIZE)), line)
 
 
 def _gates(checkpoint: Checkpoint, explanation: Explanation) -> dict[str, object] | None:

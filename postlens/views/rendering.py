@@ -23,9 +23,12 @@ PREVIEW_BYTES = 8 * 2**20
 NOT_THE_SAME = "A similar claim is not the same claim: this post may say something else, or even debunk it."
 
 _static = files(__package__) / "static"
-_colours = f":root {{ --fake: {FAKE}; --real: {REAL}; --unsure: {NEUTRAL}; --accent: {ACCENTS[0]}; }}\n"
+_named = {"fake": FAKE, "real": REAL, "unsure": NEUTRAL, "accent": ACCENTS[0], "second-accent": ACCENTS[1]}
+_colours = f":root {{ {' '.join(f'--{name}: {colour};' for name, colour in _named.items())} }}\n"
 STYLE = Markup(_colours + (_static / "postlens.css").read_text(encoding="utf-8"))
-SCRIPT = Markup("".join((_static / name).read_text(encoding="utf-8") for name in ("attention.js", "copy.js")))
+SCRIPT = Markup(
+    "".join((_static / name).read_text(encoding="utf-8") for name in ("attention.js", "copy.js", "phrases.js"))
+)
 
 
 def data_uri(image: Image.Image) -> str:

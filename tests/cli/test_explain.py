@@ -11,9 +11,15 @@ def test_explain_gives_words_regions_and_what_was_asked(postlens, tiny, tiny_che
         postlens("explain", *tiny, "--text", text, "--image", photo, "--json", "--check", "--without", "hoax").out
     )
     assert [text[word["start"] : word["end"]] for word in result["words"]] == text.split()
-    assert [word["read"] for word in result["words"]] == [True] * 4 + [False]
+    assert [word["read"] for word in result["words"]] == [
+        False,
+        True,
+        False,
+        True,
+        False,
+    ]  # The tiny BERT knows no 😀 or &.
     assert [len(row) for row in result["regions"]] == [4] * 4
-    assert result["check"].keys() == {"words", "regions"}
+    assert result["check"].keys() == {"words", "replaced_words", "regions"}
     edited = Detector.from_pretrained(tiny_checkpoints["bsean"]).predict(Post("😀 &amp; storm", photo))
     assert result["what_if"][0]["p_fake"] == pytest.approx(edited.p_fake, abs=1e-5)
 

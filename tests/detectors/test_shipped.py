@@ -11,11 +11,13 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks.heatmaps import correlation, mirrored
 from postlens import Detector, Photo, Post, analyse
 from postlens.detectors.checkpoint import Checkpoint, shipped_names
 from postlens.evaluation.metrics import summarise
 from postlens.evaluation.wording import figures_table, parts_by_source
 from postlens.explain.explanation import explain
+from postlens.explain.subject import Subject
 from postlens.files import assets
 from postlens.teaching.examples import EXAMPLES
 from postlens.training.recipe import load_recipe
@@ -74,10 +76,37 @@ def test_the_default_tells_numbers_apart_and_lets_the_fit_check_share_its_encodi
     assert detector.predict(replace(post, text=post.text.replace("12", "12,000")), look_up=False).logit != verdict.logit
 
 
-def test_the_defaults_match_map_shows_in_the_three_decimals_that_the_page_prints():
-    explanation = explain(Detector.from_pretrained(), EXAMPLES[4].post())
-    [match], place = explanation.internals.attention, [word.text for word in explanation.words].index("spoon")
-    assert match.weights[place].abs().max() > 0.005
+def test_the_fit_map_finds_the_spoon_and_no_volcano(real_fit):
+    post = replace(EXAMPLES[4].post(), text="A spoon, and a volcano erupting")
+    fit = explain(Detector.from_pretrained(), post).fit
+    row, column = divmod(int(fit.phrases[0].argmax()), 7)
+    assert (row >= 3, column >= 4, fit.found) == (True, True, [True, False])
+
+
+def test_the_defaults_heatmap_mirrors_with_the_photo_and_its_strongest_words_claim_something():
+    detector, posts = Detector.from_pretrained(), [EXAMPLES[place].post() for place in (0, 4, 6)]
+    explanations = [explain(detector, post) for post in posts]
+    flipped = (explain(detector, mirrored(post)).regions.flip(1) for post in posts)
+    assert (
+        np.median([correlation(each.regions, other) for each, other in zip(explanations, flipped, strict=True)]) > 0.7
+    )
+    strongest = [max(each.words, key=lambda word: abs(word.score)).text for each in explanations]
+    assert not {word.lower() for word in strongest} & {"a", "the", "of", "on", "with"}
+
+
+def test_siglip_does_not_seem_to_read_a_link_before_a_word():
+    text = "A rocket http://t.co/x stands"
+    assert [word.read for word in Subject(Detector.from_pretrained(), Post(text, EXAMPLES[0].path)).words] == [
+        True,
+        True,
+        False,
+        True,
+    ]
+
+
+@pytest.mark.parametrize("name", shipped_names())
+def test_every_shipped_checkpoint_knows_its_neutral_post(name):
+    assert Checkpoint.open(name).neutral_rows.keys() == {"words", "regions"}
 
 
 def test_for_the_default_a_worse_fit_never_lowers_the_score():

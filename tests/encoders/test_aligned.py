@@ -5,6 +5,7 @@ from PIL import ImageOps
 from torch.testing import assert_close
 
 from postlens import Detector, Photo, Post
+from postlens.detectors.plus.network import region_cosines
 from postlens.detectors.registry import build_model
 from postlens.teaching.examples import EXAMPLES
 from postlens.training.recipe import load_recipe
@@ -23,7 +24,7 @@ def test_the_seam_holds_the_backbones_own_vectors(recipes, post):
 def test_a_region_follows_the_picture_when_it_is_mirrored():
     detector, post = Detector.from_pretrained(), EXAMPLES[4].post()
     mirrored = Post(post.text, Photo.from_image(ImageOps.mirror(post.photo.upright())))
-    maps = detector.model.network(detector.features([post, mirrored])).region_match.view(2, 7, 7)
+    maps = region_cosines(detector.features([post, mirrored])).view(2, 7, 7)
     assert torch.corrcoef(torch.stack([maps[0], maps[1].flip(1)]).flatten(1))[0, 1] > 0.7
 
 

@@ -43,10 +43,12 @@ def test_a_module_is_judged_by_its_interval_over_photos_and_seeds():
             "bsean": [run(range(100))] * 2,
             "bsean-without-bmmn": [run(range(140))] * 2,
             "bsean-without-sie": [run(range(60))] * 2,
-            "bsean-without-dal": [run(range(60)), run(range(220))],
+            "bsean-without-dal": [run(range(90)), run(range(115))],
+            "mcan": [run(range(60)), run(range(220))],
         }
     )
     assert [claims[f"{each} helps"].finding for each in ("BMMN", "SIE", "DAL")] == ["held", "failed", "within noise"]
+    assert claims["BSEAN beats MCAN"].finding == "not tested"  # Its seeds differ too much for any effect to show.
 
 
 def test_one_run_on_each_side_tests_nothing():
@@ -100,7 +102,7 @@ def test_halving_ece_is_judged_before_calibration(confidence, finding):
     [
         ([-0.2, -0.22, -0.25], [-0.3, -0.3, -0.35], "held"),
         ([0.2, 0.22, 0.25], [-0.4, 0.4, 0], "failed"),
-        ([-0.2, -0.22, -0.25], [-0.4, 0.4, 0], "within noise"),
+        ([-0.2, -0.22, -0.25], [-0.1, 0.1, 0], "within noise"),
         ([-0.001, -0.001], [-0.002, -0.002], "not tested"),
         ([-0.3], [-0.3], "not tested"),
     ],

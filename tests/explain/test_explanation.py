@@ -1,14 +1,19 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
+import torch
 
-from postlens import Detector, Post
+from postlens import Detector, Post, PostlensError
+from postlens.checks.fit_score import FitScorer
 from postlens.explain.explanation import explain
 from postlens.explain.faithfulness import rank_correlations, with_random_weights
 from postlens.explain.methods import method_names
-from postlens.explain.subject import Subject
+from postlens.explain.omission import PASSES
+from postlens.views.evidence import evidence
 from tests.made_up import WORDS, encoded, picture
 
 
@@ -23,21 +28,27 @@ def test_integrated_gradients_add_up_and_report_progress(detector, post):
     assert reports == [step / 50 for step in range(0, 50, 2)]
 
 
-def test_the_shares_add_up_to_the_change_from_a_neutral_post(detector, post):
-    subject, shares = Subject(detector, post), explain(detector, post).shares
-    neutral = {each.feature: each.neutral for each in detector.model.fixed_inputs(subject.features)}
-    assert sum(shares.values()) == pytest.approx(
-        float(subject.log_odds() - subject.log_odds(**subject.blank, **neutral)), abs=1e-4
-    )
-    assert list(shares) == ["text", "image", *(["frequency", "consistency"] if detector.model.captioner else [])]
+def test_integrated_gradients_run_in_float32_whatever_the_verdict_does(tiny_checkpoints, post):
+    exact = Detector.from_pretrained(tiny_checkpoints["bsean"])
+    quick = Detector(exact.checkpoint, precision=torch.bfloat16)
+    ours, reference = (explain(each, post, "integrated-gradients") for each in (quick, exact))
+    assert ours.regions.equal(reference.regions)
+    assert not explain(quick, post).regions.equal(explain(exact, post).regions)
+
+
+def test_the_shares_lead_from_an_undecided_post_to_this_one(detector, post):
+    explanation = explain(detector, post)
+    assert explanation.p_blank == pytest.approx(0.5, abs=0.03)
+    further = {"BSEAN": [], "MFFFND-Co": ["frequency", "consistency"], "BSEAN+": ["fit"]}[detector.model.title]
+    assert list(explanation.shares) == ["text", "image", *further]
 
 
 def test_every_word_has_an_attention_map_and_only_a_signed_one_goes_below_zero(detector, post):
     explanation = explain(detector, post)
-    assert {each.name for each in explanation.internals.attention} in ({"BMMN", "SIE"}, {"Co-attention"}, {"Match"})
+    assert {each.name for each in explanation.internals.attention} in ({"BMMN", "SIE"}, {"Co-attention"}, set())
     for each in explanation.internals.attention:
         assert each.weights.shape == (len(explanation.words), *explanation.regions.shape)
-        assert bool((each.weights < 0).any()) == each.signed == (each.name in ("BMMN", "Match"))
+        assert bool((each.weights < 0).any()) == each.signed == (each.name == "BMMN")
 
 
 def test_maps_owe_little_to_anything_but_the_networks_weights(detector, post):
@@ -55,14 +66,40 @@ def test_maps_owe_little_to_anything_but_the_networks_weights(detector, post):
     assert pd.DataFrame(correlations).abs().mean().max() < 0.6
 
 
-def test_a_summed_up_texts_word_scores_what_the_answer_loses_without_it(tiny_checkpoints, post):
+def test_a_summed_up_texts_phrase_scores_what_the_answer_loses_without_it(tiny_checkpoints, post):
     detector = Detector.from_pretrained(tiny_checkpoints["bsean-plus"])
-    whole, lacking = (
-        detector.predict(replace(post, text=text)) for text in (post.text, post.text.removeprefix("hoax"))
-    )
+    whole, lacking = (detector.predict(replace(post, text=text)) for text in (post.text, "over the city today"))
     lost = (whole.logit - lacking.logit) / detector.checkpoint.config.calibration.temperature
-    assert explain(detector, post).words[0].score == pytest.approx(lost, abs=1e-4)
-    assert lost > 0
+    explanation = explain(detector, post)
+    assert (explanation.phrases[0].text, explanation.phrases[0].score) == ("hoax storm", pytest.approx(lost, abs=1e-4))
+    assert max(explanation.words, key=lambda word: word.score).text == "hoax"
+
+
+def test_a_long_text_costs_no_more_passes_through_the_backbone_than_the_limit(tiny_checkpoints, post, monkeypatch):
+    detector, texts = Detector.from_pretrained(tiny_checkpoints["bsean-plus"]), []
+    post, encode = replace(post, text=" ".join(WORDS)), detector.model.text.encode
+    detector.predict(post)
+    monkeypatch.setattr(detector.model.text, "encode", lambda posts: texts.extend(posts) or encode(posts))
+    explain(detector, post)
+    assert PASSES / 2 < len(texts) <= PASSES
+
+
+def test_the_json_has_phrases_and_a_fit_map_for_each(detector, post):
+    printed = json.loads(json.dumps(explain(detector, post).to_dict()))
+    assert [each["text"] for each in printed["phrases"]] == ["hoax storm", "over the city today"]
+    assert [each["start"] for each in printed["fit_phrases"]] == [0, 11]
+    assert {np.shape(rows) for rows in (printed["fit_regions"], printed["fit_phrases"][1]["regions"])} == {(7, 7)}
+    assert set(printed["words"][0]) == {"text", "start", "end", "score", "read"}
+
+
+def test_without_the_fit_checks_model_there_is_still_an_explanation(tiny_checkpoints, post, monkeypatch):
+    def unreachable(*_):
+        raise PostlensError("The Hub cannot be reached.")
+
+    monkeypatch.setattr(FitScorer, "text_vectors", unreachable)
+    explanation = explain(Detector.from_pretrained(tiny_checkpoints["bsean"]), post)
+    assert "fit_regions" not in explanation.to_dict()
+    assert "What moved the detector" in evidence(explanation)
 
 
 def test_explanations_in_progress_change_no_other_prediction(detector, post):

@@ -16,9 +16,11 @@ from postlens.detectors.config import Calibration
 from postlens.detectors.model import Model
 from postlens.explain.deletion import check_by_deletion
 from postlens.explain.explanation import explain
+from postlens.explain.method import Completeness
 from postlens.explain.methods import method_names
-from postlens.plots.heatmaps import overlay
-from postlens.views.evidence import attention_remark
+from postlens.plots.heatmaps import attention_strengths, overlay
+from postlens.views.attention import attention_remark
+from postlens.views.evidence import evidence
 from tests.made_up import rotated_by_exif
 
 TEXT = "RT @x: 😀 storm &amp; 地震 http://t.co/shark shark city today people"
@@ -78,6 +80,7 @@ class Toy(Model):
 @pytest.fixture
 def toy(tiny_checkpoints, monkeypatch):
     monkeypatch.setattr(Checkpoint, "load_model", lambda checkpoint, _: Toy(checkpoint.config))
+    monkeypatch.setattr(Checkpoint, "neutral_rows", {})
 
     def toy(**network):
         checkpoint = Checkpoint.open(tiny_checkpoints["bsean"])
@@ -110,7 +113,7 @@ def test_the_map_lands_on_the_one_word_that_is_read(toy, post, method, weight):
 
 @pytest.mark.parametrize("method", method_names())
 def test_the_map_lands_on_the_one_corner_of_a_wide_rotated_image(toy, post, method):
-    regions = explain(toy(corner=3), post, method).regions.numpy()
+    regions = explain(toy(corner=0.1), post, method).regions.numpy()
     assert np.abs(regions).argmax() == 3
     assert regions[0, 3] > 0
     painted = np.asarray(overlay(regions, post.photo.upright().size))[..., 3]
@@ -125,8 +128,39 @@ def test_deletion_tells_a_true_explanation_from_a_false_one(toy, post):
     false = replace(true, regions=-true.regions, words=[replace(word, score=-word.score) for word in true.words])
     good, bad = check_by_deletion(detector, true), check_by_deletion(detector, false)
     assert good["words"].ranked == pytest.approx([2] * 4, abs=1e-4)
-    for part in "words", "regions":
+    for part in "words", "replaced_words", "regions":
         assert good[part].advantage > 0 >= bad[part].advantage - 1e-3
+
+
+def test_a_function_words_score_goes_to_its_phrase_and_no_sum_changes(toy, post):
+    detector = toy(word=2)
+    detector.model.text.module = Dictionary(detector.model.text.read("the").ids[1])
+    explanation = explain(detector, replace(post, text="storm over the city today, people"))
+    assert [word.score for word in explanation.words] == pytest.approx([0, 0, 0, 1, 1, 0, 0], abs=1e-4)
+    assert [(each.text, round(each.score, 3)) for each in explanation.phrases][1] == ("over the city today,", 2)
+
+
+def test_a_faint_or_even_map_stays_pale_and_says_so_where_a_strong_one_does_not(toy, post):
+    faint, strong = (explain(toy(corner=weight), post) for weight in (0.02, 6))
+    even = replace(strong, regions=torch.ones(4, 4))
+    opacities = [np.asarray(overlay(each.regions.numpy(), (40, 40)))[..., 3].max() for each in (faint, even, strong)]
+    assert max(opacities[:2]) < 15 < 150 < opacities[2]
+    assert ["No part of the photo moved it" in evidence(each) for each in (faint, even, strong)] == [True, True, False]
+
+
+@pytest.mark.parametrize("signed", [False, True])
+def test_even_attention_is_not_painted(signed):
+    even, peaked = np.full((4, 4), 0.6), np.eye(4) * 0.9
+    assert np.abs(attention_strengths(np.array([even, peaked]), signed)).max(axis=(1, 2)).round(2).tolist() in (
+        [0, 1],
+        [0, 0.68],
+    )
+
+
+@pytest.mark.parametrize(("error", "unreliable"), [(0.1, False), (0.5, True)])
+def test_a_large_completeness_error_calls_the_map_unreliable(toy, post, error, unreliable):
+    explanation = replace(explain(toy(word=2), post), completeness=Completeness(-1.0, error))
+    assert ("This map is unreliable" in evidence(explanation)) == unreliable
 
 
 @pytest.mark.parametrize(

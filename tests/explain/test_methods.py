@@ -34,7 +34,7 @@ def test_a_new_module_is_a_method_of_the_command_and_the_report(
 
 
 def test_a_misspelt_method_lists_the_others(detector, post):
-    with pytest.raises(PostlensError, match="choose from fast, grad-cam, integrated-gradients"):
+    with pytest.raises(PostlensError, match="choose from fast, grad-cam, integrated-gradients, occlusion"):
         explain(detector, post, "gradcam")
 
 

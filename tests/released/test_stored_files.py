@@ -12,8 +12,10 @@ from benchmarks.edits import crop, shrink
 from postlens import Detector, Photo, Post
 from postlens.experiments.studies import check_results
 from postlens.experiments.tables import all_tables
+from postlens.explain.explanation import explain
 from postlens.photos.index import PhotoIndex
 from postlens.teaching.examples import EXAMPLES
+from postlens.views.evidence import evidence
 from tests.made_up import encoded, picture
 
 HERE = Path(__file__).parent
@@ -29,6 +31,12 @@ def test_a_checkpoint_of_format_2_gives_its_released_probabilities(name):
     posts = [replace(EXAMPLES[place].post(), caption="a photo") for place in (0, 3, 5, 6)]
     predictions = Detector.from_pretrained(HERE / "checkpoint_2" / name).predict_many(posts, look_up=False)
     assert [each.p_fake for each in predictions] == pytest.approx(PROBABILITIES[name], abs=1e-4)
+
+
+def test_a_checkpoint_with_no_neutral_post_is_explained_from_a_blank_one():
+    explanation = explain(Detector.from_pretrained(HERE / "checkpoint_2" / "bsean-plus"), EXAMPLES[0].post())
+    assert list(explanation.shares) == ["text", "image", "fit"]
+    assert "It starts from a blank post" in evidence(explanation)
 
 
 def test_a_checkpoint_of_format_1_gives_the_answers_that_it_stored(tmp_path, real_set):

@@ -230,6 +230,17 @@ def test_a_long_screenshot_is_framed_too_unless_the_visitor_wants_it_whole(app):
     expect(app.locator("#answer")).to_contain_text("11 times as long as wide")
 
 
+def test_a_click_or_a_key_on_a_phrase_lights_its_regions_and_a_second_goes_back(app):
+    app.get_by_role("button", name="The wrong photo").click()
+    phrase, line = app.locator("#evidence").get_by_role("button", name="over the"), app.locator(".pl-fit [role=status]")
+    expect(line).to_contain_text("what the text describes")
+    phrase.click()
+    expect(line).to_contain_text("“over the")
+    expect(app.locator(".pl-spotlight")).to_have_attribute("src", phrase.get_attribute("data-layer"))
+    phrase.press("Enter")
+    expect(line).to_contain_text("what the text describes")
+
+
 def test_findings_lead_open_onto_their_evidence_and_follow_the_date(app):
     upload(app, dated(picture(9), "2017:08:31 11:20:45"))
     submit(app, "report from the city today", "tiny-bsean")

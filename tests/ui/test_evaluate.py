@@ -1,13 +1,15 @@
 import shutil
 from zipfile import ZipFile
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
+from scipy.special import expit
 
-from postlens.evaluation.metrics import confusion
+from postlens.evaluation.metrics import confusion, ece, is_fake
 from postlens.evaluation.scores import stored_scores
 from postlens.evaluation.warnings import shipped_counts
-from postlens.evaluation.wording import ranged
+from postlens.evaluation.wording import ranged, short
 from postlens.experiments.reproduce import Reproduction
 from tests.made_up import write_table
 
@@ -34,11 +36,25 @@ def test_it_opens_on_the_stored_figures_and_the_slider_moves_the_matrix(tab, shi
     expect(tab.locator("#warnings")).to_contain_text("Fit: Does the photo show what the text describes?")
     expect(tab.locator(".js-plotly-plot .point").first).to_be_visible()
     expect(tab.get_by_text("Accuracy against posts answered")).to_be_visible()
-    tab.get_by_role("spinbutton").fill("0.42")
+    tab.get_by_role("spinbutton", name="Call a post fake").fill("0.42")
     moved = confusion(scores.table, 0.42)
     assert moved.tolist() != scores.summary["confusion"]
     tab.get_by_role("button", name=f": {moved[0, 1]} real posts called fake").click()
     expect(tab.locator("#posts")).to_contain_text(f"{moved[0, 1]} real posts called fake")
+
+
+def test_the_temperature_moves_the_reliability_diagram_and_its_ece(tab, shipped_library):
+    checkpoint, box = (
+        shipped_library.checkpoints[shipped_library.default],
+        tab.get_by_role("spinbutton", name="Temperature"),
+    )
+    table, calibration = stored_scores(checkpoint, "test", "MediaEval 2016").table, checkpoint.config.calibration
+    expect(box).to_have_value(f"{calibration.temperature:.2g}")
+    box.fill("")
+    box.fill("0.25")
+    sharper = ece(is_fake(table), expit(4 * table.logit.to_numpy() + calibration.bias), np.ones(len(table)))
+    expect(tab.locator(".js-plotly-plot .legend").first).to_contain_text(f"at temperature 0.25 (ECE {short(sharper)})")
+    expect(tab.locator(".toast-body")).to_have_count(0)
 
 
 def test_two_checkpoints_are_paired_only_on_the_same_posts(tab):

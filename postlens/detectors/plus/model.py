@@ -6,9 +6,11 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
+from postlens.detectors.diagrams import plus as diagram
+from postlens.detectors.diagrams.block import Block
 from postlens.detectors.model import Model
-from postlens.detectors.plus.network import BSEANPlus, PlusConfig, PlusOutput
-from postlens.detectors.readouts import GATE_SIGNALS, Attention, Signal
+from postlens.detectors.plus.network import BSEANPlus, PlusConfig, PlusOutput, mismatch_at, region_cosines
+from postlens.detectors.readouts import GATE_SIGNALS, FixedInput, Signal
 from postlens.encoders.aligned import AlignedImageEncoder, AlignedTextEncoder
 from postlens.encoders.base import Features
 
@@ -37,14 +39,19 @@ class PlusModel(Model):
     def signals(self, output: PlusOutput) -> dict[str, Tensor]:
         return {"deviation": output.deviation} | self._named(output.gates)
 
-    def attention(self, output: PlusOutput) -> list[Attention]:
-        meaning = "The regions that fit the text better with this word than without it, and those that fit it worse."
-        cosines = output.region_match * output.region_match.shape[1]  # A share is too small to print.
-        match = cosines - cosines.mean(dim=1, keepdim=True)
-        return [Attention("Match", meaning, match[:, None], signed=True)]
+    def fixed_inputs(self, features: Features) -> list[FixedInput]:
+        """Without this, a neutral text would count as one that the photo does not fit."""
+        cosines, usual = region_cosines(features), self.network.cosine_statistics[0]
+        note = "A word that the photo seems to show improves the fit, and so counts toward real."
+        return [FixedInput("fit", "cosines", cosines, usual.expand_as(cosines), by_region=True, note=note)]
+
+    def diagram(self) -> list[Block]:
+        config = self.config
+        whole = config.gates and config.direct_deviation and config.mismatch_from is not None
+        return diagram.blocks(self) if whole else super().diagram()
 
     def gate_curves(self, deviations: Tensor) -> dict[str, Tensor]:
-        return self._named(self.network.gates((deviations / 2).logit(eps=1e-4)))
+        return self._named(self.network.gates(mismatch_at(deviations)))
 
     def _named(self, gates: Tensor) -> dict[str, Tensor]:
         return {"gate_text": gates[:, 0], "gate_image": gates[:, 1]} if self.config.gates else {}

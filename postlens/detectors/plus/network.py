@@ -33,7 +33,6 @@ class PlusOutput:
     logits: Tensor  # (batch, 2): real, fake
     deviation: Tensor  # (batch,), from 0 to 2: twice the probability that the photo is another post's
     gates: Tensor  # (batch, 2): text, image
-    region_match: Tensor  # (batch, regions): each region's share of the cosine of text and image
     text: Side
     image: Side
 
@@ -59,7 +58,10 @@ class Head(nn.Module):
 
 
 class BSEANPlus(nn.Module):
-    """Reads the text's vector, `words` (batch, 1, width), and `regions`, whose mean is the image's vector."""
+    """Reads the text's vector, `words` (batch, 1, width), and `regions`, whose mean is the image's vector.
+
+    Their `cosines` are computed, unless they are given, as an explanation does.
+    """
 
     cosine_statistics: Tensor
 
@@ -85,11 +87,11 @@ class BSEANPlus(nn.Module):
     def forward(self, features: Mapping[str, Tensor]) -> PlusOutput:
         regions = features["regions"]
         text, image = self.text(features["words"][:, 0]), self.image(regions.mean(dim=1))
-        region_match = (regions * text.vector[:, None]).sum(dim=2) / regions.shape[1]
-        mismatch = self.mismatch(region_match.sum(dim=1))
+        cosines = features["cosines"] if "cosines" in features else region_cosines(features)
+        mismatch = self.mismatch((cosines / regions.shape[1]).sum(dim=1))
         fake = self.classify(text.evidence, image.evidence, mismatch)
         logits = torch.stack([torch.zeros_like(fake), fake], dim=1)
-        return PlusOutput(logits, 2 * mismatch.sigmoid(), self.gates(mismatch), region_match, text, image)
+        return PlusOutput(logits, 2 * mismatch.sigmoid(), self.gates(mismatch), text, image)
 
     def mismatch(self, cosine: Tensor) -> Tensor:
         """The log-odds that the photo is another post's."""
@@ -99,9 +101,10 @@ class BSEANPlus(nn.Module):
     def gates(self, mismatch: Tensor) -> Tensor:
         return (mismatch[:, None] * self.gate_slopes + self.gate_biases).sigmoid()
 
-    def classify(self, text: Tensor, image: Tensor, mismatch: Tensor) -> Tensor:
+    def classify(self, text: Tensor, image: Tensor, mismatch: Tensor, fixed_gates: Tensor | None = None) -> Tensor:
         """A hoax's photo fits its text. So the gates pass all evidence for fake, and a good fit earns nothing."""
-        evidence, gates = torch.stack([text, image], dim=1), self.gates(mismatch)
+        evidence = torch.stack([text, image], dim=1)
+        gates = self.gates(mismatch) if fixed_gates is None else fixed_gates
         if self.config.mismatch_from is not None:
             gates, mismatch = gates.where(evidence < 0, 1), F.softplus(mismatch - self.config.mismatch_from)
         return (gates * evidence).sum(dim=1) + self.direct * mismatch + self.bias
@@ -121,6 +124,15 @@ class BSEANPlus(nn.Module):
         fitting, swapped = (self.mismatch((text * each).sum(dim=1)) for each in (image, other))
         counted = real & ((image * other).sum(dim=1) < SAME_PHOTO)
         return loss_unless_high(-fitting, real) + loss_unless_high(swapped, counted)
+
+
+def mismatch_at(deviations: Tensor) -> Tensor:
+    return (deviations / 2).logit(eps=1e-6)
+
+
+def region_cosines(features: Mapping[str, Tensor]) -> Tensor:
+    """(batch, regions), whose mean is the cosine of text and image."""
+    return (features["regions"] * features["words"][:, :1]).sum(dim=2)
 
 
 def loss_unless_high(log_odds: Tensor, counted: Tensor) -> Tensor:

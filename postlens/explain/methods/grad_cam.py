@@ -4,13 +4,14 @@ from captum.attr import LayerGradCam
 from torch import Tensor, nn
 
 from postlens.explain.method import Attribution, Method
+from postlens.explain.omission import word_scores
 from postlens.explain.subject import Subject
 from postlens.progress import Progress
 
 
 def attribute(subject: Subject, progress: Progress) -> Attribution:
     scores = {name: activation_map(subject, name) for name in subject.explained}
-    return Attribution(subject.word_scores(scores), subject.region_scores(scores), subject.by_omission)
+    return Attribution(word_scores(subject, scores), subject.region_scores(scores), subject.by_omission)
 
 
 def activation_map(subject: Subject, feature: str) -> Tensor:

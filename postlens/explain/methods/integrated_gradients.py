@@ -35,4 +35,10 @@ def attribute(subject: Subject, progress: Progress) -> Attribution:
     return Attribution(subject.tokens_to_words(tokens), subject.region_scores(pixels), completeness=completeness)
 
 
-METHOD = Method("Integrated gradients", "integrated gradients through the whole backbones", attribute, slow=True)
+METHOD = Method(
+    "Integrated gradients",
+    "integrated gradients through the whole backbones, from a blank post",
+    attribute,
+    slow=True,
+    float32=True,
+)

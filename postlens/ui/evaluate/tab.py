@@ -20,6 +20,7 @@ from postlens.ui.analyse.tab import AnalyseTab
 from postlens.ui.components import Updates, as_toast, choices_html, download_on
 from postlens.ui.evaluate.own_data import OwnData
 from postlens.ui.evaluate.papers import Papers
+from postlens.ui.evaluate.temperature import Temperature
 from postlens.ui.server.lanes import INSTANT, LATEST
 from postlens.views import evaluation as tables
 from postlens.views import exports
@@ -51,6 +52,7 @@ class EvaluateTab:
         with gr.Row():
             with gr.Column():
                 self.charts = [self.chart_slot()]
+                self.temperature = Temperature(self.chosen, self.charts[0][1])
             with gr.Column():
                 self.threshold = gr.Slider(0, 1, 0.5, step=0.01, label="Call a post fake from this probability")
                 self.matrices = choices_html(elem_id="matrices")
@@ -72,6 +74,7 @@ class EvaluateTab:
             Papers(tab, None, dataset)
         choices = [first, second, split, self.threshold]
         shown = [self.chosen, self.headline, self.matrices, self.posts, self.per_class, *chain(*self.charts)]
+        shown += self.temperature.parts
         with gr.Accordion("Your own data", open=False):
             OwnData(library, dataset, choices, shown, self.show)
 
@@ -114,7 +117,7 @@ class EvaluateTab:
             shown = bool(chart.series)
             updates[caption] = gr.HTML(tables.exhibit(chart), visible=shown)
             updates[plot] = gr.Plot(interactive(chart), visible=shown)
-        return updates | self.cut(chosen, threshold)
+        return updates | self.cut(chosen, threshold) | self.temperature.fitted(chosen)
 
     def cut(self, chosen: Chosen, threshold: float) -> Updates:
         return {self.matrices: tables.matrices(chosen, threshold), self.posts: ""}

@@ -1,0 +1,44 @@
+"""The plainest method, and so the reference for the others: hide a part of the post, and run the whole model again."""
+
+import torch
+from captum.attr import Occlusion
+from torch import Tensor
+
+from postlens.explain.method import Attribution, Method
+from postlens.explain.omission import losses
+from postlens.explain.regions import blurred
+from postlens.explain.subject import Subject
+from postlens.progress import Progress
+
+WINDOW = 2  # regions a side. Hiding a single one changes next to nothing.
+AT_ONCE = 6
+
+
+def attribute(subject: Subject, progress: Progress) -> Attribution:
+    regions, words = occluded_regions(subject, progress), torch.zeros(len(subject.words))
+    content = [place for phrase in subject.phrases for place in phrase.content]
+    for start in range(0, len(content), AT_ONCE):
+        progress(0.5 + 0.5 * start / len(content))
+        places = content[start : start + AT_ONCE]
+        words[places] = torch.tensor(losses(subject, subject.texts, [[place] for place in places]))
+    return Attribution(words, regions)
+
+
+@torch.no_grad()
+def occluded_regions(subject: Subject, progress: Progress) -> Tensor:
+    side, done = subject.side, 0
+    window = min(WINDOW, side)
+
+    def log_odds(shown: Tensor) -> Tensor:
+        """`shown` is (batch, rows, columns), and 0 where the photo is blurred."""
+        nonlocal done
+        progress(0.5 * done / ((side - window + 1) ** 2 + 1))
+        done += len(shown)
+        changed = {image.feature: image.regions(blurred(image.pixels(subject.post), shown)) for image in subject.images}
+        return subject.log_odds(**changed).cpu()
+
+    lost = Occlusion(log_odds).attribute(torch.ones(1, side, side), (window, window), perturbations_per_eval=AT_ONCE)
+    return lost[0] / window**2
+
+
+METHOD = Method("Occlusion", "blurring each part of the photo and leaving out each word, in turn", attribute, slow=True)

@@ -1,0 +1,91 @@
+"""A post's way through a detector, and what the answer would be with a part of it turned by hand."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from postlens.detectors.detector import Detector, why_unscored
+from postlens.detectors.diagrams.block import GatedLogit, Trace
+from postlens.detectors.prediction import Prediction, verdict_of
+from postlens.detectors.readouts import Histograms
+from postlens.errors import PostlensError
+from postlens.photos.frames import framed
+from postlens.post import Box, Photo, Post
+
+DEVIATIONS, SCORES = np.linspace(0, 2, 201), np.linspace(0, 1, 201)
+FRESH_SIZE = 0.9  # Resizing wipes out the traces of earlier saves.
+
+
+class GateSweep(NamedTuple):
+    """At any deviation and gates, the log-odds are `closed` there plus each gate times its `slopes`."""
+
+    deviations: list[float]
+    own: int  # the place of the post's own deviation
+    gates: list[list[float]]  # the text's curve, and the photo's
+    closed: list[float]
+    slopes: list[float]
+    verdicts: list[
+        list[str]
+    ]  # at each of `SCORES`, for a deviation that the rules let pass and for one that they don't
+    mismatched: list[bool]
+
+
+class Save(NamedTuple):
+    title: str
+    prediction: Prediction
+    histograms: list[Histograms]
+
+
+@torch.no_grad()
+def trace_of(detector: Detector, post: Post) -> tuple[Trace, Prediction]:
+    if lacks := why_unscored(post):
+        raise PostlensError(lacks[0])
+    [post] = detector.model.captioned([replace(framed(post), frame=Box())])
+    prediction, features = detector.predict(post, look_up=False), detector.features([post])
+    return Trace(detector.model, post, features, detector.model.network(features), prediction.p_fake or 0), prediction
+
+
+@torch.no_grad()
+def gate_sweep(detector: Detector, trace: Trace, prediction: Prediction, logit: GatedLogit) -> GateSweep:
+    config, deviations = detector.checkpoint.config, DEVIATIONS.copy()
+    own = int(np.abs(deviations - float(prediction.signals["deviation"])).argmin())
+    deviations[own] = prediction.signals["deviation"]
+    swept = torch.tensor(deviations).to(trace.output.logits)
+    closed, text_open, photo_open = (
+        config.calibration.log_odds(logit(trace, swept, swept.new_tensor(gates).expand(len(swept), 2)))
+        for gates in ([0, 0], [1, 0], [0, 1])
+    )
+    # No knob changes that the post is unlike the training posts.
+    standing = [
+        each for each in prediction.reasons if each not in config.unsure.reasons(trace.p_fake, prediction.signals, {})
+    ]
+    verdicts = [
+        [verdict_of(p, standing + config.unsure.reasons(p, {"deviation": deviation}, {})).words for p in SCORES]
+        for deviation in (-np.inf, np.inf)
+    ]
+    return GateSweep(
+        deviations.tolist(),
+        own,
+        [curve.tolist() for curve in trace.model.gate_curves(swept).values()],
+        closed.tolist(),
+        [float((each - closed)[own]) for each in (text_open, photo_open)],
+        verdicts,
+        [config.unsure.mismatched({"deviation": each}) for each in deviations.tolist()],
+    )
+
+
+def saved_once_and_twice(detector: Detector, post: Post, first: int, last: int) -> list[Save]:
+    """Both end at the `last` quality and keep the post's caption, so that only their history differs."""
+    post, picture = trace_of(detector, post)[0].post, framed(post).photo.upright()
+    fresh = Photo.from_image(picture.resize([max(round(FRESH_SIZE * side), 1) for side in picture.size]), "BMP")
+    photos = {
+        f"Saved once, at quality {last}": fresh.recompressed(last),
+        f"Saved twice, at {first} and then {last}": fresh.recompressed(first).recompressed(last),
+    }
+    traces = {title: trace_of(detector, replace(post, image=photo)) for title, photo in photos.items()}
+    return [
+        Save(title, answer, detector.model.histograms(dict(trace.features)))
+        for title, (trace, answer) in traces.items()
+    ]

@@ -1,0 +1,115 @@
+"""The "How it works" tab: one model as a diagram, with a post flowing through it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import gradio as gr
+
+from postlens import views
+from postlens.detectors.library import Library
+from postlens.errors import PostlensError
+from postlens.experiments.results import read_results
+from postlens.explain.trace import saved_once_and_twice, trace_of
+from postlens.post import MAX_TEXT_CHARACTERS, Post
+from postlens.teaching.examples import EXAMPLES
+from postlens.teaching.showcase import showcase
+from postlens.ui.analyse.tab import AnalyseTab
+from postlens.ui.analyse.visit import Visit
+from postlens.ui.components import Updates, as_toast, loading_messages, message, slider
+from postlens.ui.server.lanes import CAPTIONS, INSTANT, LATEST, queued_on
+from postlens.ui.server.zero_gpu import lend_for_caption
+from postlens.views.diagram import diagram, saves
+
+OWN_POST, TRUE_POST = "The post that you analysed", "A true caption"
+
+
+class HowTab:
+    def __init__(self, tab: gr.Tab, library: Library, analyse: AnalyseTab, own_results: Path | None) -> None:
+        self.library, self.analyse = library, analyse
+        self.results = ({"Your results on ": read_results(own_results)} if own_results else {}) | {"": read_results()}
+        self.examples = {TRUE_POST: EXAMPLES[4].post(), **dict(showcase())}
+        self.followed = gr.State(None)  # the turn on Analyse that this tab last took its post from
+        self.due = gr.State(0)
+        with gr.Row():
+            self.model = gr.Dropdown(
+                analyse.choices(), value=library.default, label="Model to look into", filterable=False
+            )
+            self.post = gr.Dropdown(list(self.examples), value=TRUE_POST, label="Post to follow", filterable=False)
+        self.diagram = gr.HTML(padding=False, elem_id="diagram")
+        chosen = [analyse.visit, self.model, self.post]
+
+        with gr.Column(elem_id="knob-saves"):
+            with gr.Row():
+                first = slider(10, 100, 50, step=5, label="Quality of the earlier save")
+                last = slider(10, 100, 85, step=5, label="Quality of the last save")
+            save = gr.Button("Save the photo once, and twice")
+            self.saved = gr.HTML(padding=False, elem_id="saves")
+        with gr.Column(elem_id="knob-caption"):
+            self.caption = gr.Textbox(label="Write another caption", max_lines=1, max_length=MAX_TEXT_CHARACTERS)
+            recaption = gr.Button("Ask the model again")
+            self.recaptioned = gr.HTML(padding=False, elem_id="recaptioned")
+
+        shown = [self.diagram, self.saved, self.caption, self.recaptioned, self.model]
+        tab.select(
+            self.follow,
+            [analyse.visit, self.followed],
+            [self.model, self.post, self.followed, self.due],
+            **LATEST,
+            **INSTANT,
+        )
+        gr.on([self.due.change, self.model.input, self.post.input], self.show, chosen, shown, **LATEST, **CAPTIONS)
+        save.click(self.save, [*chosen, first, last], self.saved, **queued_on(self.saved), **CAPTIONS)
+        asking = [recaption.click, self.caption.submit]
+        gr.on(
+            asking, self.recaption, [*chosen, self.caption], self.recaptioned, **queued_on(self.recaptioned), **CAPTIONS
+        )
+
+    def follow(self, visit: Visit, followed: int | None) -> Updates:
+        """A post that was analysed since the last look takes over, with its model."""
+        if followed == visit.turn:
+            return {self.followed: followed}
+        own = visit.submission if visit.has_verdict else None
+        post = gr.Dropdown([*([OWN_POST] if own else []), *self.examples], value=OWN_POST if own else TRUE_POST)
+        return {self.post: post, self.followed: visit.turn, self.due: visit.turn + 1} | (
+            {self.model: own.model} if own else {}
+        )
+
+    def show(self, visit: Visit, model: str, title: str) -> Iterator[Updates]:
+        yield {self.diagram: message("Following the post through the model…"), self.saved: "", self.recaptioned: ""}
+        try:
+            post = self.chosen_post(visit, title)
+            for news, done in loading_messages(self.library, model):
+                yield {self.diagram: message(news, done=done)}
+            lend_for_caption(detector := self.library.detector(model), post)
+            caption = trace_of(detector, post)[0].post.caption
+            drawn = diagram(detector, post, self.results)
+            yield {
+                self.diagram: drawn,
+                self.caption: caption or "",
+                self.model: gr.update(choices=self.analyse.choices()),
+            }
+        except PostlensError as error:
+            yield {self.diagram: message(str(error), "error")}
+
+    def save(self, visit: Visit, model: str, title: str, first: float | None, last: float | None) -> str:
+        with as_toast():
+            if first is None or last is None:
+                raise PostlensError("Give both qualities, from 10 to 100.")
+            qualities = round(first), round(last)
+            return saves(saved_once_and_twice(self.library.detector(model), self.chosen_post(visit, title), *qualities))
+
+    def recaption(self, visit: Visit, model: str, title: str, caption: str | None) -> str:
+        with as_toast():
+            if not (caption or "").strip():
+                raise PostlensError("Write a caption first.")
+            detector, post = self.library.detector(model), self.chosen_post(visit, title)
+            before, after = (trace_of(detector, each)[1] for each in (post, replace(post, caption=caption)))
+            return views.render("recaptioned", before=before, after=after)
+
+    def chosen_post(self, visit: Visit, title: str) -> Post:
+        if title in self.examples:
+            return self.examples[title]
+        if not visit.submission:
+            raise PostlensError("Your post is no longer here; analyse it again, or choose another.")
+        return visit.submission.post
