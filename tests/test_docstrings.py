@@ -12,6 +12,7 @@ PUBLIC = """
     postlens.checks:Context postlens.checks:Finding postlens.checks:Step postlens.checks:Link postlens.checks:Check.*
     postlens.detectors.model:Model postlens.detectors.model:Model.* postlens.detectors.readouts:Signal
     postlens.detectors.readouts:Attention postlens.detectors.readouts:FixedInput postlens.detectors.readouts:Histograms
+    postlens.detectors.diagrams.block:Block postlens.detectors.diagrams.block:Trace
     postlens.encoders.base:Encoder.* postlens.encoders.text:TextEncoder postlens.encoders.text:CaptionEncoder
     postlens.encoders.image:ImageEncoder postlens.encoders.captioner:Captioner postlens.encoders.captioner:Captioner.*
     bsean:BSEAN bsean:BSEAN.forward bsean:BSEAN.loss bsean:BSEANConfig bsean:group_layers mfffnd:MFFFND

@@ -13,7 +13,8 @@ from postlens.detectors.registry import build_model
 FOLDER = Path(__file__).parent.parent / "diagrams"
 CHECKPOINTS = {"bsean": "bsean-reddit", "mfffnd": "mfffnd-reddit", "bsean-plus": "bsean-plus"}
 WIDTH, HEIGHT, ARROW, GAP, LINE = 140, 340, 30, 8, 14
-START = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="11">
+START = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"
+font-family="sans-serif" font-size="11">
 <marker id="tip" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="5" markerHeight="5"><path d="M0 0L8 4 0 8"/></marker>
 <rect width="100%" height="100%" fill="white"/>"""
 

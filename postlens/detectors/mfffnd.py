@@ -73,7 +73,7 @@ class MFFFNDModel(Model):
             reading="A few of the 64 histograms that the frequency branch reads. Evenly spaced teeth mean one save "
             "as a JPEG, and missing or uneven teeth mean several, as in most honest reposts too.",
             x_label="Value of the DCT coefficient",
-            y_label="Share of 8 by 8 blocks (%)",
+            y_label="Blocks (%)",
             edges=np.arange(-SHOWN_RANGE, SHOWN_RANGE + 2) - 0.5,
             heights={f"Frequency ({row}, {column})": percents[8 * row + column] for row, column in SHOWN_FREQUENCIES},
         )

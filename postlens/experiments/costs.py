@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from postlens.evaluation.wording import counted
 from postlens.experiments.claims import COMPARISONS
 from postlens.experiments.results import Entry, Results
 from postlens.experiments.rows import ROWS
@@ -36,7 +35,7 @@ def costs(row: str, results: Results) -> Iterator[tuple[str, str]]:
 
 
 def _accuracies(whole: list[Entry], ablated: list[Entry]) -> str:
-    with_it, without = (np.mean([run["accuracy"] for run in runs]) for runs in (whole, ablated))
-    luck = "; a few points can be luck" if abs(with_it - without) < LUCK else ""
-    runs = counted(len(ablated), "run")
-    return f"Right on {with_it:.1%} of test posts with it, and {without:.1%} without ({runs}{luck})."
+    seeds = [run["accuracy"] for run in whole]
+    with_it, without = np.mean(seeds), np.mean([run["accuracy"] for run in ablated])
+    doubt = " That gap can be luck." if abs(with_it - without) < max(LUCK, np.ptp(seeds)) else ""
+    return f"Right on {with_it:.1%} of test posts with it, and {without:.1%} without.{doubt}"

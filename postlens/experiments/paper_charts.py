@@ -47,7 +47,7 @@ def bsean_figure_6(study: Study) -> Chart | None:
     seeds = counted(len(adaptive), "seed"), counted(min(map(len, fixed.values())), "seed")
     about = f"{study.about} The adaptive gates have {seeds[0]}, and each fixed gate {seeds[1]}. {INTERVALS}"
     about += " The band is that of the adaptive gates' accuracy."
-    reading = "A fixed gate only rescales what the classifier reads, which training can undo, so expect a flat line."
+    reading = "A fixed gate only rescales what the classifier reads, which training can undo; a small one slows that."
     title = "Fixed gates against adaptive ones (after BSEAN's Fig. 6)"
     return Chart(title, reading, "Fixed gate", "Accuracy or macro-F1", series, about=about)
 

@@ -60,11 +60,13 @@ class Subject:
         """The calibrated log-odds of fake for a batch of `changed` features."""
         return self.detector.checkpoint.config.calibration.log_odds(fake_logit(self.output(**changed)))
 
-    def at_seam(self, *inputs: Tensor) -> Tensor:
-        """The log-odds, given a batch of each of the `explained` features, and maybe then of the `fixed` inputs."""
-        # The zero keeps every input in the graph of a variant that reads only some.
-        unused = 0 * sum(values.sum() for values in inputs)
-        return self.log_odds(**dict(zip([*self.explained, *self.neutral_fixed], inputs, strict=False))) + unused
+    def differentiable(self, changed: Features) -> Tensor:
+        """The log-odds, with each `changed` feature in their graph, even in a variant that reads only some."""
+        return self.log_odds(**changed) + 0 * sum(values.sum() for values in changed.values())
+
+    def at_seam(self, *explained: Tensor) -> Tensor:
+        """The log-odds, given a batch of each of the `explained` features."""
+        return self.differentiable(dict(zip(self.explained, explained, strict=True)))
 
     def through_backbones(self, *inputs: Tensor) -> Tensor:
         """The log-odds, given a batch of each of the `inputs` that `backbone_inputs` lists."""

@@ -32,7 +32,7 @@ FOOTER = (
 # Gradio scopes the rules of `css` to the inside of this element.
 PHONE_STYLE = """<style>@media (max-width: 40rem) {
     .gradio-container .main { padding: .75rem !important }
-    .gradio-container .tab-container button { padding: 0 .45rem !important }
+    .gradio-container .tab-container button { padding: 0 1vw !important; font-size: min(3.2vw, .875rem) }
 }</style>"""
 MAX_SESSIONS = 1000
 

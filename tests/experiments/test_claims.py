@@ -43,7 +43,7 @@ def test_a_module_is_judged_by_its_interval_over_photos_and_seeds():
             "bsean": [run(range(100))] * 2,
             "bsean-without-bmmn": [run(range(140))] * 2,
             "bsean-without-sie": [run(range(60))] * 2,
-            "bsean-without-dal": [run(range(90)), run(range(115))],
+            "bsean-without-dal": [run(range(99)), run(range(106))],
             "mcan": [run(range(60)), run(range(220))],
         }
     )

@@ -75,7 +75,7 @@ def blocks(model: Any) -> list[Block]:
             "mfffnd-without-ca",
         ),
         Block(
-            "Consistency",
+            "Consis\N{SOFT HYPHEN}tency",  # A phone gives it little room.
             "Semantic consistency",
             2,
             range(3, 4),

@@ -25,14 +25,16 @@ def seam_map(subject: Subject, scores: dict[str, Tensor] | None = None) -> Tenso
 @torch.enable_grad()
 def seam_scores(subject: Subject) -> dict[str, Tensor]:
     """A score for each row of each explained feature, and of each other input that has a row for each region."""
-    given = {name: subject.features[name] for name in subject.explained} | {
-        each.feature: each.value for each in subject.fixed
-    }
-    neutral = subject.neutral | subject.neutral_fixed
-    attributions = IntegratedGradients(subject.at_seam).attribute(
-        tuple(given.values()), tuple(neutral[name] for name in given), n_steps=STEPS
-    )
-    return {name: per_row(each) for name, each in zip(given, attributions, strict=True) if each.ndim > 1}
+    held = {each.feature: each.value for each in subject.fixed}
+    moved = [*subject.explained, *(each.feature for each in subject.fixed if each.by_region)]
+    given, neutral = subject.features | held, subject.neutral | subject.neutral_fixed
+
+    def log_odds(*inputs: Tensor) -> Tensor:
+        return subject.differentiable(held | dict(zip(moved, inputs, strict=True)))
+
+    ends = (tuple(each[name] for name in moved) for each in (given, neutral))
+    attributions = IntegratedGradients(log_odds).attribute(*ends, n_steps=STEPS)
+    return dict(zip(moved, map(per_row, attributions), strict=True))
 
 
 METHOD = Method("Fast", "integrated gradients on the backbones' features", attribute)

@@ -33,9 +33,11 @@ class HowTab:
         self.due = gr.State(0)
         with gr.Row():
             self.model = gr.Dropdown(
-                analyse.choices(), value=library.default, label="Model to look into", filterable=False
+                analyse.choices(), value=library.default, label="Model to look into", filterable=False, min_width=260
             )
-            self.post = gr.Dropdown(list(self.examples), value=TRUE_POST, label="Post to follow", filterable=False)
+            self.post = gr.Dropdown(
+                list(self.examples), value=TRUE_POST, label="Post to follow", filterable=False, min_width=260
+            )
         self.diagram = gr.HTML(padding=False, elem_id="diagram")
         chosen = [analyse.visit, self.model, self.post]
 
