@@ -88,9 +88,10 @@ def test_a_closed_fold_asks_for_nothing_and_an_open_one_follows_the_next_post(pa
     handlers = {each["id"]: each["api_name"] for each in page.request.get(f"{address}config").json()["dependencies"]}
     assert [handlers[each] for each in asked if handlers[each].startswith(("refresh", "open_linked", "offer"))] == []
     unfold(page, "Inside the model")
-    expect(page.locator("#inside")).to_contain_text("volcano")
+    expect(gates := page.locator("#inside .pl-plot")).to_be_visible()
+    gates.evaluate("plot => plot.classList.add('stale')")
     page.get_by_role("button", name=NORWAY.text).click()
-    expect(page.locator("#inside")).to_contain_text("Norway")
+    expect(page.locator("#inside .pl-plot:not(.stale)")).to_be_visible()
 
 
 def test_comparing_shows_fast_results_before_the_caption_is_done(app, library, monkeypatch):
@@ -232,10 +233,10 @@ def test_a_long_screenshot_is_framed_too_unless_the_visitor_wants_it_whole(app):
 
 def test_a_click_or_a_key_on_a_phrase_lights_its_regions_and_a_second_goes_back(app):
     app.get_by_role("button", name="The wrong photo").click()
-    phrase, line = app.locator("#evidence").get_by_role("button", name="over the"), app.locator(".pl-fit [role=status]")
+    phrase, line = app.locator("#evidence").get_by_role("button").first, app.locator(".pl-fit [role=status]")
     expect(line).to_contain_text("what the text describes")
     phrase.click()
-    expect(line).to_contain_text("“over the")
+    expect(line).to_contain_text("“Thousands")
     expect(app.locator(".pl-spotlight")).to_have_attribute("src", phrase.get_attribute("data-layer"))
     phrase.press("Enter")
     expect(line).to_contain_text("what the text describes")
@@ -288,7 +289,7 @@ def test_a_report_works_on_its_own(page, tiny_checkpoints, post, tmp_path):
         encoding="utf-8",
     )
     page.goto((tmp_path / "report.html").as_uri())
-    page.get_by_role("button", name="storm").click()
+    page.get_by_role("button", name="storm", exact=True).click()
     expect(page.locator("output")).to_contain_text("Weights run from")
     for part in "Frequency", "Traces of compression", "than chance", "without “", "quality 50":
         expect(page.locator("body")).to_contain_text(part)

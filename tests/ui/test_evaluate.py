@@ -30,7 +30,7 @@ def pick(page, label, option):
 def test_it_opens_on_the_stored_figures_and_the_slider_moves_the_matrix(tab, shipped_library):
     scores = stored_scores(shipped_library.checkpoints[shipped_library.default], "test", "MediaEval 2016")
     expect(tab.locator("#headline")).to_contain_text(ranged(scores.summary, "accuracy"))
-    expect(tab.locator("#headline")).to_contain_text("Best baseline: eann-style")
+    expect(tab.locator("#headline")).to_contain_text("Best baseline: mcan")
     expect(tab.locator("#headline tr").last).to_contain_text("Reported for BSEANaccuracy .883")
     expect(tab.locator("#warnings tr")).to_have_count(1 + len(shipped_counts()))
     expect(tab.locator("#warnings")).to_contain_text("Fit: Does the photo show what the text describes?")

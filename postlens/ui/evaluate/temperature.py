@@ -21,7 +21,7 @@ ABOUT = (
 
 class Temperature:
     def __init__(self, chosen: gr.State, plot: gr.Plot) -> None:
-        self.slider = slider(LOWEST, HIGHEST, 1, step=0.01, label="Temperature", info=ABOUT, elem_id="temperature")
+        self.slider = slider(LOWEST, HIGHEST, 1, step=0.01, label="Temperature", elem_id="temperature")
         self.note = gr.HTML(padding=False, elem_id="temperature-note")
         self.parts = [self.slider, self.note]
         self.slider.input(self.redraw, [chosen, self.slider], plot, **LATEST, **INSTANT)
@@ -32,7 +32,7 @@ class Temperature:
         note = f"{name} uses {fitted:g}, as fitted on validation posts. The slider changes only this diagram."
         return {
             self.slider: min(max(fitted, LOWEST), HIGHEST),
-            self.note: views.render("tables", tables=[], notes=[note]),
+            self.note: views.render("tables", tables=[], notes=[ABOUT, note]),
         }
 
     def redraw(self, chosen: Mapping[str, Scores], temperature: float | None) -> go.Figure | dict[str, object]:
