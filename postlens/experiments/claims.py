@@ -1,6 +1,6 @@
 """The papers' claims, each judged on the runs at hand: held, failed, within noise, or not tested."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,7 +13,6 @@ from postlens.evaluation.comparison import (
     measure,
     over_folds,
     over_seeds,
-    same_posts,
 )
 from postlens.evaluation.wording import counted, short
 
@@ -69,15 +68,14 @@ def compared_rows(rows: Collection[str]) -> set[str]:
     return {row for pair in pairs if pair <= set(rows) for row in pair}
 
 
-def judge_claims(seeds: ByRow, folds: ByRow) -> Iterator[Claim]:
-    """On the folds where both rows have them, and otherwise on the test split."""
+def judge_claims(seeds: ByRow, folds: Sequence[ByRow]) -> Iterator[Claim]:
+    """On the first of the cross-validations that has both rows, and otherwise on the test split."""
     for claim, comparison in COMPARISONS.items():
-        whole, other = folds.get(comparison.whole, []), folds.get(comparison.other, [])
-        if whole and len(whole) == len(other) and all(map(same_posts, whole, other)):
-            yield _comparison_claim(claim, comparison, whole, other, folded=True)
+        if rows := next((each for each in folds if {comparison.whole, comparison.other} <= each.keys()), None):
+            yield _comparison_claim(claim, comparison, rows[comparison.whole], rows[comparison.other], folded=True)
         elif comparison.whole in seeds and comparison.other in seeds:
             yield _comparison_claim(claim, comparison, seeds[comparison.whole], seeds[comparison.other], folded=False)
-    if gated := [run for rows in (seeds, folds) for run in rows.get("bsean", []) if GATES[0] in run]:
+    if gated := [run for each in (seeds, *folds) for run in each.get("bsean", []) if GATES[0] in run]:
         yield _gate_claim(gated)
 
 

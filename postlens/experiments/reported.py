@@ -52,8 +52,8 @@ ECE = {"Weibo": {"bsean": 0.034, "bsean-without-sdc": 0.076}, "Twitter": {"bsean
 F1 = {"Weibo": {"mfffnd": ".90"}, "Twitter": {"mfffnd": ".94"}}
 # MFFFND-Co, Sec. 4.5: the change in accuracy, in points.
 CHANGES = {
-    "Weibo": {"mfffnd-without-text": "-4.6", "mfffnd-without-ca": "-2.8 or more"},
-    "Twitter": {"mfffnd-without-text": "-7.5", "mfffnd-without-ca": "-2.8 or more"},
+    "Weibo": {"mfffnd-without-text": "-4.6", "mfffnd-without-ca": "-2.8 or worse"},
+    "Twitter": {"mfffnd-without-text": "-7.5", "mfffnd-without-ca": "-2.8 or worse"},
 }
 
 

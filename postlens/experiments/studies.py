@@ -28,13 +28,13 @@ class Study:
         return self._read(self.results["runs"])
 
     @cached_property
-    def folds(self) -> dict[str, list[pd.DataFrame]]:
-        """By row, those of each fold, in the finished cross-validation that has most."""
-        grouped: dict[tuple[str, int], list[Entry]] = {}
-        for entry in sorted(self.results["folds"], key=lambda entry: entry["folds"]):
-            grouped.setdefault((entry["row"], entry["folds"]), []).append(entry)
-        finished = {row: entries for (row, count), entries in grouped.items() if len(entries) == count}
-        return self._read(entry for entries in finished.values() for entry in entries)
+    def folds(self) -> list[dict[str, list[pd.DataFrame]]]:
+        """For each number of folds, the most first: by row, the predictions of each fold, if all are done."""
+        found = []
+        for count in sorted({entry["folds"] for entry in self.results["folds"]}, reverse=True):
+            rows = self._read(entry for entry in self.results["folds"] if entry["folds"] == count)
+            found.append({row: runs for row, runs in rows.items() if len(runs) == count})
+        return found
 
     @property
     def title(self) -> str:

@@ -19,7 +19,7 @@ FOUND_FROM = 0.03
 class FitMap(NamedTuple):
     """A score is how much closer a region is to the words than to texts that describe nothing, as a cosine."""
 
-    regions: Tensor  # (rows, columns), for the whole text
+    regions: Tensor  # (rows, columns), for the passage of the text that fits each best
     phrases: Tensor  # (phrases, rows, columns)
     legible: bool  # whether the model reads the text's language well enough to go by
 
@@ -32,8 +32,9 @@ class FitMap(NamedTuple):
 @torch.no_grad()
 def fit_map(detector: Detector, post: Post, phrases: Sequence[Phrase]) -> FitMap:
     scorer = FitScorer(fit_score.fit_settings(), detector.cache, detector.model.precision)
-    passages = scorer.passages(post.text)
+    text = post.text[: phrases[-1].end] if phrases else post.text  # not a tail that the page strikes out
+    passages = scorer.passages(text)
     texts = scorer.text_vectors([*passages, *(plain_words(phrase.text) for phrase in phrases)])
     [features] = detector.cache.features(scorer.image, [post])
     maps = smoothed((texts - scorer.text_vectors(VAGUE).mean(dim=0)) @ features["regions"].T)
-    return FitMap(maps[: len(passages)].amax(dim=0), maps[len(passages) :], threshold_for(post.text) is not None)
+    return FitMap(maps[: len(passages)].amax(dim=0), maps[len(passages) :], threshold_for(text) is not None)

@@ -4,6 +4,7 @@ import hashlib
 import io
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -32,8 +33,9 @@ Named = Iterable[tuple[str, Exhibit | Figure | None]]
 def of_reproduction(studies: Sequence[Study], datasets: Sequence[Dataset] = ()) -> Named:
     """Outdated runs give none. A name ends in its data set, and in its recipe unless that is the laptop's."""
     latest = {(each.data, each.recipe): each.current for each in sorted(studies, key=lambda each: not each.outdated)}
-    for recipe in dict.fromkeys(recipe for _, recipe in latest):
-        ours, ending = [each for each in latest.values() if each.recipe == recipe], recipe.removeprefix("laptop")
+    sets, recipes = told_apart(data for data, _ in latest), told_apart(recipe for _, recipe in latest)
+    for recipe, label in recipes.items():
+        ours, ending = [each for each in latest.values() if each.recipe == recipe], label.removeprefix("laptop")
         for name, make in exhibits.ACROSS_SETS.items():
             yield file_name(name, ending), make(ours)
         for study in ours:
@@ -42,13 +44,14 @@ def of_reproduction(studies: Sequence[Study], datasets: Sequence[Dataset] = ()) 
             if exhibits.posts_of(study, datasets) or not exhibits.rescued.rescued_table(study):
                 names.append(exhibits.GALLERY)
             for name in names:
-                yield file_name(name, study.data, ending), exhibits.exhibit(name, study, datasets)
+                yield file_name(name, sets[study.data], ending), exhibits.exhibit(name, study, datasets)
 
 
 def of_checkpoint(scores: Scores) -> Named:
     """Each of its data sets stands apart."""
+    sets = told_apart(part.data for part in scores.by_source())
     for part in scores.by_source():
-        chosen, start = {part.checkpoint.name: part}, (Path(part.checkpoint.name).name, part.data, part.split)
+        chosen, start = {part.checkpoint.name: part}, (Path(part.checkpoint.name).name, sets[part.data], part.split)
         yield file_name(*start, "figures"), figures_table(part)
         for title, figure in checkpoint_figures(chosen, threshold=0.5).items():
             yield file_name(*start, title), figure
@@ -91,6 +94,15 @@ def zipped(named: Named) -> bytes:
             for suffix, content in () if item is None else files_of(item):
                 archive.writestr(f"{name}.{suffix}", content)
     return file.getvalue()
+
+
+def told_apart(names: Iterable[str]) -> dict[str, str]:
+    """Each of the names, with a number after it where an earlier one has the same `file_name`."""
+    taken, labels = Counter[str](), {}
+    for name in dict.fromkeys(names):
+        taken[stem := file_name(name)] += 1
+        labels[name] = f"{name} {taken[stem]}" if taken[stem] > 1 else name
+    return labels
 
 
 def file_name(*parts: str) -> str:

@@ -11,13 +11,7 @@ def test_explain_gives_words_regions_and_what_was_asked(postlens, tiny, tiny_che
         postlens("explain", *tiny, "--text", text, "--image", photo, "--json", "--check", "--without", "hoax").out
     )
     assert [text[word["start"] : word["end"]] for word in result["words"]] == text.split()
-    assert [word["read"] for word in result["words"]] == [
-        False,
-        True,
-        False,
-        True,
-        False,
-    ]  # The tiny BERT knows no 😀 or &.
+    assert [word["text"] for word in result["words"] if not word["read"]] == ["😀", "https://a.b"]
     assert [len(row) for row in result["regions"]] == [4] * 4
     assert result["check"].keys() == {"words", "replaced_words", "regions"}
     edited = Detector.from_pretrained(tiny_checkpoints["bsean"]).predict(Post("😀 &amp; storm", photo))

@@ -20,7 +20,7 @@ def run(wrong, confidence=2.0, slopes=(0, 0), fold=0):
 
 
 def judged(seeds, folds=None):
-    return {claim.claim: claim for claim in judge_claims(seeds, folds or {})}
+    return {claim.claim: claim for claim in judge_claims(seeds, [folds] if folds else [])}
 
 
 def test_pairing_sees_a_small_steady_gain():

@@ -56,8 +56,8 @@ def test_cross_validation_tests_each_post_once_judges_the_claim_and_leaves_the_t
     after = run(*names, folds=2)
     assert after["runs"] == before["runs"]
     [study] = studies(tmp_path / "results", after)
-    assert list(study.folds) == ["mfffnd", "mcan"]  # No claim is about MVAE.
-    assert sorted(pd.concat(study.folds["mcan"]).id) == sorted(example.post.id for example in dataset.examples)
+    assert list(study.folds[0]) == ["mfffnd", "mcan"]  # No claim is about MVAE.
+    assert sorted(pd.concat(study.folds[0]["mcan"]).id) == sorted(example.post.id for example in dataset.examples)
     assert [results["claims"][0]["basis"] for results in (before, after)] == [
         "1 seed, 6 test posts",
         "2 folds, 36 posts",

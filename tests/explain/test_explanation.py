@@ -92,6 +92,15 @@ def test_the_json_has_phrases_and_a_fit_map_for_each(detector, post):
     assert set(printed["words"][0]) == {"text", "start", "end", "score", "read"}
 
 
+def test_the_fit_map_owes_nothing_to_a_tail_that_is_struck_out(tiny_checkpoints, post):
+    detector = Detector.from_pretrained(tiny_checkpoints["bsean-plus"])
+    first, second = (
+        explain(detector, replace(post, text="storm " * 15 + tail)) for tail in ("city. " * 30, "shark. " * 30)
+    )
+    assert first.unread
+    assert first.fit.regions.equal(second.fit.regions)
+
+
 def test_without_the_fit_checks_model_there_is_still_an_explanation(tiny_checkpoints, post, monkeypatch):
     def unreachable(*_):
         raise PostlensError("The Hub cannot be reached.")
@@ -121,3 +130,4 @@ def test_a_post_with_next_to_no_text_is_still_explained(detector, post, text):
     explanation = explain(detector, replace(post, text=text))
     assert [word.text for word in explanation.words] == [text]
     assert explanation.regions.any()
+    assert ("It read none of the text" in evidence(explanation)) != explanation.words[0].read

@@ -25,7 +25,7 @@ SHIPPED = {
 
 def test_the_arrows_of_mfffnd_are_those_of_its_network():
     assert {(each.start.title, each.end.title) for each in arrows(SHIPPED["mfffnd-reddit"])} == {
-        *(("Photo", "DCT"), ("Photo", "ResNet"), ("Text", "BERT"), ("Caption", "BERT")),
+        *(("Photo", "DCT"), ("Photo", "ResNet"), ("Photo", "Caption"), ("Text", "BERT"), ("Caption", "BERT")),
         *(("DCT", "Co-attention 1"), ("ResNet", "Co-attention 1"), ("BERT", "Consis\xadtency")),
         *(("Co-attention 1", "Co-attention 2"), ("BERT", "Co-attention 2")),
         *(("Co-attention 2", "Verdict"), ("Consis\xadtency", "Verdict")),

@@ -55,6 +55,9 @@ def test_the_temperature_moves_the_reliability_diagram_and_its_ece(tab, shipped_
     sharper = ece(is_fake(table), expit(4 * table.logit.to_numpy() + calibration.bias), np.ones(len(table)))
     expect(tab.locator(".js-plotly-plot .legend").first).to_contain_text(f"at temperature 0.25 (ECE {short(sharper)})")
     expect(tab.locator(".toast-body")).to_have_count(0)
+    pick(tab, "Checkpoint", "bsean-twitter")
+    expect(tab.locator("#temperature")).to_contain_text("off the slider's scale")
+    expect(box).to_be_hidden()
 
 
 def test_two_checkpoints_are_paired_only_on_the_same_posts(tab):

@@ -1,5 +1,10 @@
+import threading
+
 import pytest
 from playwright.sync_api import expect
+
+from postlens.analysis import analyse
+from postlens.ui.analyse import tab as analyse_tab
 
 
 def pick(page, label, option):
@@ -32,6 +37,21 @@ def test_it_follows_the_post_that_was_analysed_and_keeps_the_block_over_a_change
     pick(tab, "Post to follow", "A false claim")
     expect(tab.locator("#diagram")).to_contain_text("Norway")
     expect(open_panel(tab).get_by_role("heading").first).to_have_text("The verdict")
+
+
+def test_a_look_at_the_tab_while_an_answer_is_awaited_does_not_lose_that_post(page, address, monkeypatch):
+    looked = threading.Event()
+    monkeypatch.setattr(analyse_tab, "analyse", lambda *arguments: looked.wait(30) and analyse(*arguments))
+    page.goto(address)
+    page.get_by_role("button", name="The wrong photo").click()
+    expect(page.locator("#answer")).to_contain_text("Analysing")
+    page.get_by_role("tab", name="How it works").click()
+    expect(page.locator("#diagram")).to_contain_text("espresso")
+    looked.set()
+    page.get_by_role("tab", name="Analyse").click()
+    expect(page.locator("#answer [data-p-fake]")).to_be_visible()
+    page.get_by_role("tab", name="How it works").click()
+    expect(page.locator("#diagram")).to_contain_text("volcano")
 
 
 def test_the_keyboard_walks_the_blocks_and_turns_the_gates(tab):
@@ -72,6 +92,8 @@ def test_the_photo_is_saved_twice_and_the_caption_edited_and_a_slip_is_no_dead_e
     expect(tab.locator("#recaptioned q")).to_have_text(["a river", "<i>a storm</i>"])
     pick(tab, "Post to follow", "A false claim")
     expect(tab.locator("#recaptioned q")).to_have_count(0)
+    expect(tab.locator("#diagram")).to_contain_text("Norway")
+    expect(caption).to_be_visible()
 
 
 def test_on_a_phone_the_diagram_runs_downward_and_nothing_sticks_out(tab):

@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from markupsafe import escape
 
 from postlens.plots.table import Table
-from postlens.views.exports import file_name
+from postlens.views.exports import file_name, told_apart
 from postlens.views.table_files import as_csv, as_latex, as_markdown
 
 HOSTILE = r"=1+1 | <b>[a](b) *c* _d_ 50% $x^{ & #2 ~\input{secret}"
@@ -47,3 +47,8 @@ def test_long_names_are_cut_and_stay_apart():
     first, second = (file_name("微" * 200, end) for end in "ab")
     assert first != second
     assert len(first.encode()) < 140
+
+
+def test_two_sets_whose_names_differ_only_in_punctuation_get_different_files():
+    labels = told_apart(["posts_1.csv", "Posts-1.csv", "posts_1.csv"])
+    assert [file_name(each) for each in labels.values()] == ["posts-1-csv", "posts-1-csv-2"]

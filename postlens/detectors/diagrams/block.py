@@ -85,6 +85,7 @@ class Block:
         code: The class or function that implements it.
         ablation: The row of `postlens reproduce` that lacks it.
         knob: What a reader can change: the gates, how often the photo was saved, or its caption.
+        given: Whether it is a part of the post, and so reads from no block.
         verdict: Whether the detector's answer comes out of it.
     """
 
@@ -99,6 +100,7 @@ class Block:
     code: Any = None
     ablation: str = ""
     knob: GatedLogit | Literal["saves", "caption"] | None = None
+    given: bool = False
     verdict: bool = False
 
 
@@ -109,7 +111,7 @@ class Arrow(NamedTuple):
 
 
 def arrows(blocks: Sequence[Block]) -> Iterator[Arrow]:
-    for end in blocks:
+    for end in (block for block in blocks if not block.given):
         feeding: dict[int, list[int]] = {}
         for lane in end.lanes:
             if before := [place for place, each in enumerate(blocks) if each.stage < end.stage and lane in each.lanes]:

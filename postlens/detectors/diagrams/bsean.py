@@ -51,7 +51,8 @@ def blocks(model: Any) -> list[Block]:
             "translating it back.",
             lambda trace: trace.model.attention(trace.output)[:1],
             [
-                r"T_v = \mathrm{Norm}\left(\tanh\left(\frac{Q_T K_V^\top}{\sqrt{d}}\right) V_V\right)",
+                r"T_v = \mathrm{Norm}\left(\tanh\left(\frac{Q_T K_V^\top}{\sqrt{d}}\right) V_V\right)"
+                r",\quad V_t\ \mathrm{likewise}",
                 r"L = \lambda_{vt}\,\Vert T - \hat{T}\Vert^2"
                 r"+ \lambda_{tv}\,(\Vert V - \hat{V}\Vert^2 + \mathrm{gap}) - \lambda_h H",
             ],
@@ -69,8 +70,9 @@ def blocks(model: Any) -> list[Block]:
             lambda trace: trace.model.attention(trace.output)[1:],
             [
                 r"\mathrm{Att}(X, Y) = \mathrm{softmax}\left(\frac{Q_X K_Y^\top}{\sqrt{d}}\right) V_Y",
-                r"T' = \mathrm{Att}(T, T), \quad V' = \mathrm{Att}(V, V)",
-                r"T^* = \mathrm{Att}(T', V'), \quad V^* = \mathrm{Att}(V', T')",
+                r"B(X, Y) = \mathrm{Norm}(Z + \mathrm{FFN}(Z)), \quad Z = \mathrm{Norm}(X + \mathrm{Att}(X, Y))",
+                r"T' = B([T; T_v],\ [T; T_v]), \quad V' = B([V; V_t],\ [V; V_t])",
+                r"T^* = B(T', V'), \quad V^* = B(V', T')",
             ],
             "Eq. 7 to 10",
             SIE,

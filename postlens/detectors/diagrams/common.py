@@ -47,7 +47,7 @@ def text_block(lanes: range) -> Block:
         "The text is tidied first, in the same way as the training posts were. "
         "Links and mentions always go, so that the model cannot judge a post by who is named in it."
     )
-    return Block("Text", "The post's text", 0, lanes, about, show, code=Preprocessing)
+    return Block("Text", "The post's text", 0, lanes, about, show, code=Preprocessing, given=True)
 
 
 def photo_block(lanes: range) -> Block:
@@ -55,7 +55,9 @@ def photo_block(lanes: range) -> Block:
         "The photo is turned upright and squeezed into a small square, with nothing cropped away. "
         "Fine detail and small print are lost on the way."
     )
-    return Block("Photo", "The post's photo", 0, lanes, about, lambda _: [Regions("As it was posted.")], code=Photo)
+    return Block(
+        "Photo", "The post's photo", 0, lanes, about, lambda _: [Regions("As it was posted.")], code=Photo, given=True
+    )
 
 
 def words_block(model: Any, lanes: range, **details: Any) -> Block:

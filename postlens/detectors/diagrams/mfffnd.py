@@ -1,5 +1,6 @@
 """MFFFND-Co's diagram."""
 
+from dataclasses import replace
 from typing import Any
 
 from mfffnd.consistency import consistency
@@ -14,12 +15,16 @@ ATTENTION = r"\mathrm{Att}(X, Y) = \mathrm{softmax}\left(\frac{Q_X K_Y^\top}{\sq
 
 def blocks(model: Any) -> list[Block]:
     return [
-        common.photo_block(range(2)),
-        common.text_block(range(2, 3)),
+        replace(
+            common.photo_block(range(4)),
+            about="The photo goes three ways. The backbone and the captioner see it shrunk to a square, while the "
+            "frequency branch reads the file's own pixels.",
+        ),
+        replace(common.text_block(range(2, 3)), stage=1),
         Block(
             "Caption",
             "A caption of the photo",
-            0,
+            1,
             range(3, 4),
             "A separate model describes the photo in one sentence, without seeing the post's text. "
             "It can be wrong, and the detector believes it all the same.",
@@ -60,6 +65,7 @@ def blocks(model: Any) -> list[Block]:
             equations=[r"R_T = \mathrm{ReLU}(W\,\mathrm{BERT}(\mathrm{text}))"],
             source="Eq. 1 to 3",
             ablation="mfffnd-without-text",
+            stage=2,
         ),
         Block(
             "Co-attention 1",
@@ -77,7 +83,7 @@ def blocks(model: Any) -> list[Block]:
         Block(
             "Consis\N{SOFT HYPHEN}tency",  # A phone gives it little room.
             "Semantic consistency",
-            2,
+            3,
             range(3, 4),
             "The text and the photo's caption are compared as two sentences. "
             "If they are about different things, the photo may not belong to the text.",

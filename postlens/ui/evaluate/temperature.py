@@ -14,25 +14,29 @@ from postlens.ui.server.lanes import INSTANT, LATEST
 
 LOWEST, HIGHEST = 0.1, 6
 ABOUT = (
-    "The temperature divides the model's raw score, so a higher one makes it less sure of every post. The ECE is how "
-    "far its confidence is from how often it is right: the mean gap to the dotted line."
+    "The temperature divides the model's raw score, so a higher one pulls all posts toward the same probability. The "
+    "ECE is how far its confidence is from how often it is right: the mean gap to the dotted line."
 )
 
 
 class Temperature:
     def __init__(self, chosen: gr.State, plot: gr.Plot) -> None:
-        self.slider = slider(LOWEST, HIGHEST, 1, step=0.01, label="Temperature", elem_id="temperature")
-        self.note = gr.HTML(padding=False, elem_id="temperature-note")
-        self.parts = [self.slider, self.note]
+        with gr.Column() as self.box:
+            self.slider = slider(LOWEST, HIGHEST, 1, step=0.01, label="Temperature", buttons=[])
+        self.note = gr.HTML(padding=False, elem_id="temperature")
+        self.parts = [self.box, self.slider, self.note]
         self.slider.input(self.redraw, [chosen, self.slider], plot, **LATEST, **INSTANT)
 
     def fitted(self, chosen: Mapping[str, Scores]) -> Updates:
         name, scores = next(iter(chosen.items()))
         fitted = round(scores.checkpoint.config.calibration.temperature, 2)
-        note = f"{name} uses {fitted:g}, as fitted on validation posts. The slider changes only this diagram."
+        on_scale = LOWEST <= fitted <= HIGHEST
+        more = "The slider changes only this diagram." if on_scale else "That is off the slider's scale."
+        notes = [ABOUT, f"{name} uses {fitted:g}, as fitted on validation posts. {more}"]
         return {
-            self.slider: min(max(fitted, LOWEST), HIGHEST),
-            self.note: views.render("tables", tables=[], notes=[ABOUT, note]),
+            self.box: gr.Column(visible=on_scale),
+            self.slider: fitted if on_scale else 1,
+            self.note: views.render("tables", tables=[], notes=notes),
         }
 
     def redraw(self, chosen: Mapping[str, Scores], temperature: float | None) -> go.Figure | dict[str, object]:

@@ -29,8 +29,7 @@ class HowTab:
         self.library, self.analyse = library, analyse
         self.results = ({"Your results on ": read_results(own_results)} if own_results else {}) | {"": read_results()}
         self.examples = {TRUE_POST: EXAMPLES[4].post(), **dict(showcase())}
-        self.followed = gr.State(None)  # the turn on Analyse that this tab last took its post from
-        self.due = gr.State(0)
+        self.followed = gr.State(None)  # how far Analyse had got when this tab last looked
         with gr.Row():
             self.model = gr.Dropdown(
                 analyse.choices(), value=library.default, label="Model to look into", filterable=False, min_width=260
@@ -56,11 +55,13 @@ class HowTab:
         tab.select(
             self.follow,
             [analyse.visit, self.followed],
-            [self.model, self.post, self.followed, self.due],
+            [self.model, self.post, self.followed],
             **LATEST,
             **INSTANT,
         )
-        gr.on([self.due.change, self.model.input, self.post.input], self.show, chosen, shown, **LATEST, **CAPTIONS)
+        gr.on(
+            [self.followed.change, self.model.change, self.post.change], self.show, chosen, shown, **LATEST, **CAPTIONS
+        )
         save.click(self.save, [*chosen, first, last], self.saved, **queued_on(self.saved), **CAPTIONS)
         asking = [recaption.click, self.caption.submit]
         gr.on(
@@ -69,13 +70,11 @@ class HowTab:
 
     def follow(self, visit: Visit, followed: int | None) -> Updates:
         """A post that was analysed since the last look takes over, with its model."""
-        if followed == visit.turn:
+        if followed == (state := 2 * visit.turn + visit.has_verdict):
             return {self.followed: followed}
         own = visit.submission if visit.has_verdict else None
         post = gr.Dropdown([*([OWN_POST] if own else []), *self.examples], value=OWN_POST if own else TRUE_POST)
-        return {self.post: post, self.followed: visit.turn, self.due: visit.turn + 1} | (
-            {self.model: own.model} if own else {}
-        )
+        return {self.post: post, self.followed: state} | ({self.model: own.model} if own else {})
 
     def show(self, visit: Visit, model: str, title: str) -> Iterator[Updates]:
         yield {self.diagram: message("Following the post through the model…"), self.saved: "", self.recaptioned: ""}

@@ -16,11 +16,17 @@
     // The arrow keys also click, and whoever uses them wants the diagram to stay in view.
     if (event.clientX || event.clientY) panel.scrollIntoView({ block: "nearest", behavior: "smooth" });
   });
+  // Gradio may draw a new diagram into the old one's elements, whose sliders then keep their places.
   new MutationObserver(() => {
-    const how = document.querySelector(".pl-how:not(:has(input[name=block]:checked))");
-    const again = how && [...how.querySelectorAll("input[name=block]")].find((each) => each.ariaLabel === chosen);
-    if (again) open(how, again);
-  }).observe(document.documentElement, { childList: true, subtree: true });
+    const how = document.querySelector(".pl-how");
+    const knob = how?.querySelector(".pl-knob");
+    if (knob && knob.drawn !== knob.dataset.sweep) Object.assign(knob, { drawn: knob.dataset.sweep, asPosted: null }).reset();
+    if (!how || how.querySelector(".pl-panel:not([hidden])")) return;
+    for (const input of how.querySelectorAll("input[name=block]")) {
+      input.checked = false;
+      if (input.ariaLabel === chosen) open(how, input);
+    }
+  }).observe(document.documentElement, { childList: true, subtree: true, attributeFilter: ["hidden", "data-sweep"] });
 
   // The gates' knob. The server has swept the deviation, and the log-odds are linear in each gate.
   const percent = (p) => (p < 0.01 ? "under 1%" : p > 0.99 ? "over 99%" : `${Math.round(100 * p)}%`);
