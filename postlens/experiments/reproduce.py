@@ -2,13 +2,11 @@
 
 import logging
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
-from filelock import FileLock
 
 from postlens.data.dataset import Dataset, Split
 from postlens.data.splits import cross_validation_folds, split_dataset
@@ -20,12 +18,12 @@ from postlens.encoders.loading import serving_precision
 from postlens.errors import PostlensError
 from postlens.evaluation.scoring import post_columns
 from postlens.experiments.baseline_rows import Fit, Inputs
-from postlens.experiments.claims import compared_rows, judge_claims
+from postlens.experiments.claims import compared_rows
+from postlens.experiments.ledger import Ledger
 from postlens.experiments.plan import Planned, plan, seeded, usual_folds
-from postlens.experiments.results import Entry, Results, read_results, table_of, write_results
+from postlens.experiments.results import Entry, read_results
 from postlens.experiments.rows import ROWS, Row
 from postlens.experiments.run_figures import figures_on_test, figures_per_source
-from postlens.experiments.studies import Study, studies
 from postlens.files import replacing
 from postlens.training.recipe import Recipe
 from postlens.training.run import posts_to_use, train_checkpoint
@@ -48,6 +46,10 @@ class Reproduction:
     def label(self) -> str:
         """Runs with other settings never share a table."""
         return " ".join([self.kind, *self.overrides])
+
+    @property
+    def ledger(self) -> Ledger:
+        return Ledger(self.out, self.cache.folder / "results.lock")
 
     def run(
         self, datasets: Sequence[Dataset], only: Sequence[str], seeds: int | None = None, folds: int | None = None
@@ -84,9 +86,11 @@ class Reproduction:
 
     def _posts(self, dataset: Dataset, seed: int, folds: int) -> Dataset:
         """In a cross-validation, a run's seed is also the number of its fold."""
-        if folds and (key := (dataset.source.name, folds)) not in self._folds:
+        if not folds:
+            return dataset
+        if (key := (dataset.source.name, folds)) not in self._folds:
             self._folds[key] = cross_validation_folds(dataset, folds)
-        return self._folds[key][seed] if folds else dataset
+        return self._folds[key][seed]
 
     def _mark_outdated(self, planned: Sequence[Planned]) -> None:
         """The stored runs that lack their predictions, or that this command would make differently if asked to."""
@@ -94,7 +98,7 @@ class Reproduction:
         rows = ROWS | {name: row for each in planned for name, row in each.rows.items()}
         if not read_results(self.out)["runs"]:
             return
-        with self._stored() as results:
+        with self.ledger.editing() as results:
             for run in results["runs"] + results["folds"]:
                 if "predictions" in run and not (self.out / run["predictions"]).exists():
                     run["outdated"] = True
@@ -106,13 +110,12 @@ class Reproduction:
                     run["outdated"] = run.get("predictions") != predictions_file(run["row"], recipe, posts)
 
     def _run_row(self, dataset: Dataset, name: str, row: Row, seed: int, folds: int = 0) -> None:
-        recipe, posts, part = self._recipe(dataset, row, seed), self._posts(dataset, seed, folds), "runs"
+        recipe, posts = self._recipe(dataset, row, seed), self._posts(dataset, seed, folds)
         file = predictions_file(name, recipe, posts)
         run: Entry = {"data": data_name(dataset), "recipe": self.label, "row": name, "seed": seed, "predictions": file}
         if folds:
-            run, part = run | {"folds": folds}, "folds"
-        run["outdated"] = False
-        if any(run.items() <= done.items() for done in read_results(self.out)[part]):
+            run["folds"] = folds
+        if self.ledger.has(run):
             return
         turn = f"fold {seed + 1} of {folds}" if folds else f"seed {seed}"
         log.info("Running %s on %s, %s.", name, dataset.source.name, turn)
@@ -123,16 +126,16 @@ class Reproduction:
         with replacing(self.out / file) as scratch:
             write_predictions(scored.filter(KEPT_COLUMNS), scratch)
 
-        run |= {"digest": dataset.digest(), "code": code_version(), "baseline": row.baseline}
+        run |= {"digest": dataset.digest(), "code": code_version(), "outdated": False, "baseline": row.baseline}
         if row.file:
             run["own"] = True
         if row.together:
             log.info("The checkpoint of %s is in '%s'.", name, folder)
             validation = split_dataset(dataset, recipe.training.split).split(Split.VALIDATION)
             detector = Detector(Checkpoint.open(folder), self.cache)
-            self._record(part, run | {"per_source": figures_per_source(detector, validation)})
+            self.ledger.record(run | {"per_source": figures_per_source(detector, validation)})
         else:
-            self._record(part, run | figures_on_test(read_predictions(self.out / file)))
+            self.ledger.record(run | figures_on_test(read_predictions(self.out / file)))
             # `postlens train` with the row's changes makes the weights again.
             shutil.rmtree(folder.parent, ignore_errors=True)
 
@@ -154,31 +157,6 @@ class Reproduction:
         p_fake = baseline.calibration.probability(logits)
         return pd.DataFrame(map(post_columns, test)).assign(logit=logits, p_fake=p_fake)
 
-    def _record(self, part: str, run: Entry) -> None:
-        with self._stored(only=table_of(run)[:2]) as results:
-            others = (each for each in results[part] if place_of(each) != place_of(run))
-            results[part] = sorted([*others, run], key=place_of)
-
-    @contextmanager
-    def _stored(self, only: tuple[str, str] | None = None) -> Iterator[Results]:
-        """To change in place, after which the current claims are judged again: all, or `only` one set's and recipe's.
-
-        Several reproductions may share one folder, each with its own rows.
-        """
-        with FileLock(self.cache.folder / "results.lock"):
-            results = read_results(self.out)
-            yield results
-            claims = []
-            for study in studies(self.out, results):
-                judged = not study.outdated and only in (None, (study.data, study.recipe))
-                claims += _claims(study) if judged else study.results["claims"]
-            write_results(self.out, results | {"claims": claims})
-
-
-def _claims(study: Study) -> list[Entry]:
-    about = {"data": study.data, "recipe": study.recipe, "code": code_version(), "outdated": False}
-    return [about | claim._asdict() for claim in judge_claims(study.runs, study.folds)]
-
 
 def data_name(dataset: Dataset) -> str:
     """Several sets are named in the order of their figures."""
@@ -187,9 +165,3 @@ def data_name(dataset: Dataset) -> str:
 
 def predictions_file(row: str, recipe: Recipe, dataset: Dataset) -> str:
     return f"predictions/{row}-{run_name(recipe, dataset)}.csv"
-
-
-def place_of(run: Entry) -> tuple[str, str, int, str, int, int]:
-    """A user's row, or one that an earlier release had, comes last."""
-    order = [*ROWS, run["row"]].index(run["row"])
-    return run["data"], run["recipe"], order, run["row"], run.get("folds", 0), run["seed"]

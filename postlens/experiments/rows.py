@@ -24,11 +24,13 @@ class Row:
     baseline: bool = False  # whether it is there for the models to beat
     fit: Fit | None = None  # in place of training the network
     encoders_from: tuple[str, ...] = ()  # another recipe, and changes to it, whose encoders it reads
+    lacks: tuple[str, ...] = ()  # settings that `--set` may give the other rows
     file: str = ""  # a user's recipe, in place of a shipped one
 
     def recipe(self, source: Source, kind: str, overrides: Sequence[str], seed: int) -> Recipe:
         """All that a run of this row reads."""
         name = self.file or recipe_name(self.architecture, source, "laptop" if self.fit else kind)
+        overrides = [each for each in overrides if each.partition("=")[0] not in self.lacks]
         recipe = load_recipe(name, [*overrides, *self.changes, f"seed={seed}"])
         if not self.encoders_from:
             return recipe
@@ -78,7 +80,7 @@ ROWS = {
     "bsean-text-only": _baseline_network("bsean", "network.modalities=text"),
     "bsean-image-only": _baseline_network("bsean", "network.modalities=image"),
     # With the backbones, the cleaning and the schedule that MFFFND-Co has on the same posts.
-    "mvae": _baseline_network("mfffnd", "architecture=mvae"),
+    "mvae": replace(_baseline_network("mfffnd", "architecture=mvae"), lacks=("network.heads", "network.dropout")),
     "mcan": _baseline_network("mfffnd", "architecture=mcan"),
     "bsean-leaky-random-split": Row("bsean", ("split=random",), MEDIAEVAL),
     "mfffnd-leaky-random-split": Row("mfffnd", ("split=random",), MEDIAEVAL),

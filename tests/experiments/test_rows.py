@@ -39,6 +39,13 @@ def test_unasked_a_laptop_runs_the_rows_that_name_a_set_and_a_gpu_all_of_the_pap
     assert [len(names) for _, names in both] == [17, 23, 8]
 
 
+def test_a_setting_that_both_papers_networks_have_can_be_set_for_every_row():
+    [(_, rows), _] = plan(WEIBO, [], "laptop")
+    changes = ["network.width=32", "network.heads=2", "network.dropout=0.2"]
+    networks = [row.recipe(weibo.SOURCE, "laptop", changes, seed=0) for row in rows.values() if not row.fit]
+    assert {build_model(recipe).config.width for recipe in networks} == {32}
+
+
 def test_on_weibo_every_row_runs_and_the_models_and_main_ablations_three_times():
     [(_, rows), _] = plan([Dataset(known_tables.SOURCES["weibo_mfan"])], [], "laptop")
     assert {name for name, row in ROWS.items() if not row.together} - rows.keys() == {
