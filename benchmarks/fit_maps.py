@@ -22,7 +22,7 @@ from postlens.post import Label
 
 from .reporting import print_rows
 
-FOLDERS, POSTS, SIDE = ("fakeddit", "verite", "mediaeval2016"), 60, 320
+FOLDERS, POSTS, SIDE = ("fakeddit", "verite", "mediaeval2016", "weibo_mfan"), 60, 320
 
 
 def collage(own: Photo, other: Photo, stacked: bool, own_first: bool) -> Photo:

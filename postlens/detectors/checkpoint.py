@@ -161,7 +161,7 @@ def save_reference(
 ) -> None:
     digests = torch.tensor([list(bytes.fromhex(sha256)) for sha256 in sorted(training_files)], dtype=torch.uint8)
     tensors = {"photo_sha256": digests, "trigrams": reference.trigrams, "prototypes": reference.prototypes}
-    rows = {f"{NEUTRAL}{name}": row.contiguous() for name, row in neutral.items()}
+    rows = {f"{NEUTRAL}{name}": row.half().contiguous() for name, row in neutral.items()}
     (folder / REFERENCE).write_bytes(save(tensors | rows))
 
 

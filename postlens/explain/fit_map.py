@@ -7,10 +7,11 @@ import torch
 from torch import Tensor
 
 from postlens.checks import fit_score
-from postlens.checks.fit_score import VAGUE, FitScorer, plain_words, threshold_for
+from postlens.checks.fit_score import FitScorer, language_of, plain_words, threshold_for
 from postlens.detectors.detector import Detector
 from postlens.explain.phrases import Phrase
 from postlens.explain.regions import smoothed
+from postlens.explain.vague_texts import VAGUE_TEXTS
 from postlens.post import Post
 
 FOUND_FROM = 0.03
@@ -35,6 +36,8 @@ def fit_map(detector: Detector, post: Post, phrases: Sequence[Phrase]) -> FitMap
     text = post.text[: phrases[-1].end] if phrases else post.text  # not a tail that the page strikes out
     passages = scorer.passages(text)
     texts = scorer.text_vectors([*passages, *(plain_words(phrase.text) for phrase in phrases)])
+    language = language_of(text, list(VAGUE_TEXTS)) or "en"
+    vague = scorer.text_vectors(VAGUE_TEXTS[language]).mean(dim=0)
     [features] = detector.cache.features(scorer.image, [post])
-    maps = smoothed((texts - scorer.text_vectors(VAGUE).mean(dim=0)) @ features["regions"].T)
+    maps = smoothed((texts - vague) @ features["regions"].T)
     return FitMap(maps[: len(passages)].amax(dim=0), maps[len(passages) :], threshold_for(text) is not None)

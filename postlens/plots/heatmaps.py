@@ -6,7 +6,7 @@ from PIL import Image, ImageColor
 from postlens.plots.style import FAKE, REAL, WEIGHT_COLOURS
 
 MAX_OPACITY = 0.75
-FULL_REGION = 2.0  # the log-odds that a whole photo of regions like it would add
+FULL_REGION = 1.5  # the log-odds that a whole photo of regions like it would add
 FULL_WORD = 1.5  # log-odds
 FULL_FIT = 0.03  # a cosine
 FAINT = 0.3  # Below this strength, a map points at nothing.

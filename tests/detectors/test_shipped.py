@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -13,11 +14,14 @@ import torch
 
 from benchmarks.heatmaps import correlation, mirrored
 from postlens import Detector, Photo, Post, analyse
+from postlens.checks import fit_score
 from postlens.detectors.checkpoint import Checkpoint, shipped_names
 from postlens.evaluation.metrics import summarise
 from postlens.evaluation.wording import figures_table, parts_by_source
 from postlens.explain.explanation import explain
+from postlens.explain.fit_map import fit_map
 from postlens.explain.subject import Subject
+from postlens.explain.vague_texts import VAGUE_TEXTS
 from postlens.files import assets
 from postlens.teaching.examples import EXAMPLES
 from postlens.training.recipe import load_recipe
@@ -81,6 +85,17 @@ def test_the_fit_map_finds_the_spoon_and_no_volcano(real_fit):
     fit = explain(Detector.from_pretrained(), post).fit
     row, column = divmod(int(fit.phrases[0].argmax()), 7)
     assert (row >= 3, column >= 4, fit.found) == (True, True, [True, False])
+
+
+def test_chinese_words_do_not_find_something_in_every_photo_from_china(real_fit, real_set):
+    detector, posts = (
+        Detector.from_pretrained(),
+        [each.post for each in real_set("weibo_mfan").split("validation")[:60:12]],
+    )
+    swapped = [Post(post.text[:40], other.photo) for post, other in pairwise(posts)]
+    found = [each for post in swapped for each in fit_map(detector, post, Subject(detector, post).phrases).found]
+    assert np.mean(found) < 0.4
+    assert VAGUE_TEXTS.keys() == fit_score.fit_settings().thresholds.keys()
 
 
 def test_the_defaults_heatmap_mirrors_with_the_photo_and_its_strongest_words_claim_something():
