@@ -77,7 +77,7 @@ def over_seeds(*terms: tuple[Runs, Measure]) -> Estimate:
 
 
 def over_folds(*terms: tuple[Runs, Measure]) -> Estimate:
-    """The sum of the terms, each over all its folds' posts.
+    """The sum of the terms, each over the posts of all its folds. A post that is in several is drawn with its photo.
 
     The folds' spread holds the luck of both photos and training, but a few folds can agree by chance. So the wider of
     the two intervals counts.

@@ -1,6 +1,6 @@
 """The papers' claims, each judged on the runs at hand: held, failed, within noise, or not tested."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -44,7 +44,7 @@ GATE_CLAIM = "The gates fall as deviation rises"
 GATES = ("gate_text", "gate_image")
 LEAST_GATE_MOVEMENT = 0.01
 # A test that would miss even these has no say. The largest gain that either paper reports is 7.5 points.
-LARGEST_EFFECTS = {"accuracy": 0.1, "raw_ece": 0.1, "gate": 1.0}
+LARGEST_EFFECTS = {"accuracy": 0.1, "raw_ece": 0.1, "gate": 0.9}
 
 ByRow = Mapping[str, Runs]
 
@@ -69,18 +69,28 @@ def compared_rows(rows: Collection[str]) -> set[str]:
 
 
 def judge_claims(seeds: ByRow, folds: Sequence[ByRow]) -> Iterator[Claim]:
-    """On the first of the cross-validations that has both rows, and otherwise on the test split."""
+    """On the first of the cross-validations that has both rows, if any, and on the test split."""
     for claim, comparison in COMPARISONS.items():
-        if rows := next((each for each in folds if {comparison.whole, comparison.other} <= each.keys()), None):
-            yield _comparison_claim(claim, comparison, rows[comparison.whole], rows[comparison.other], folded=True)
-        elif comparison.whole in seeds and comparison.other in seeds:
-            yield _comparison_claim(claim, comparison, seeds[comparison.whole], seeds[comparison.other], folded=False)
+        pair = comparison.whole, comparison.other
+        if folded := next((each for each in folds if each.keys() >= set(pair)), None):
+            # Training's luck outweighs the posts', so each seed on the test split is worth another fold.
+            paired = min(len(seeds.get(row, [])) for row in pair)
+            whole, other = ([*folded[row], *seeds.get(row, [])[:paired]] for row in pair)
+            posts = sum(map(len, folded[comparison.whole]))
+            basis = f"{len(whole) - paired} folds and {counted(paired, 'seed')}, {posts:,} posts"
+            yield _comparison_claim(claim, comparison, whole, other, over_folds, basis)
+        elif seeds.keys() >= set(pair):
+            whole, other = (list(seeds[row]) for row in pair)
+            basis = f"{counted(min(len(whole), len(other)), 'seed')}, {len(whole[0]):,} test posts"
+            yield _comparison_claim(claim, comparison, whole, other, over_seeds, basis)
     if gated := [run for each in (seeds, *folds) for run in each.get("bsean", []) if GATES[0] in run]:
         yield _gate_claim(gated)
 
 
-def _comparison_claim(claim: str, comparison: Comparison, whole: Runs, other: Runs, folded: bool) -> Claim:
-    estimate, figure, runs = over_folds if folded else over_seeds, comparison.figure, min(len(whole), len(other))
+def _comparison_claim(
+    claim: str, comparison: Comparison, whole: Runs, other: Runs, estimate: Callable[..., Estimate], basis: str
+) -> Claim:
+    figure, runs = comparison.figure, min(len(whole), len(other))
     if figure == "accuracy":
         effect = estimate((whole, measure(figure)), (other, measure(figure, scale=-1)))
         ends = " to ".join(map(_points, (effect.low, effect.high)))
@@ -89,10 +99,6 @@ def _comparison_claim(claim: str, comparison: Comparison, whole: Runs, other: Ru
         effect = estimate((other, measure(figure, scale=0.5)), (whole, measure(figure, scale=-1)))
         with_it, without = (short(estimate((each, measure(figure))).value) for each in (whole, other))
         evidence = f"Before calibration, ECE is {with_it} with {comparison.part} and {without} without it"
-    if folded:
-        basis = f"{runs} folds, {sum(map(len, whole)):,} posts"
-    else:
-        basis = f"{counted(runs, 'seed')}, {len(whole[0]):,} test posts"
     if len(whole) + len(other) == 2:  # One run on each side cannot tell a part's worth from the luck of training.
         return Claim(claim, "not tested", evidence, runs, basis, figure, round(effect.value, 6), None, None)
     ranking = estimate((whole, measure("auc")), (other, measure("auc", scale=-1)))

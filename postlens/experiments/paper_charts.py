@@ -72,7 +72,9 @@ def claims_chart(study: Study) -> Chart | None:
     if not claims:
         return None
     bases = list(dict.fromkeys(each["basis"] for each in claims))
-    names = [f"{each['claim']} ({each['basis']})" if len(bases) > 1 else each["claim"] for each in claims]
+    names = [
+        f"{each['claim']} ({each['basis'].partition(', ')[0]})" if len(bases) > 1 else each["claim"] for each in claims
+    ]
     gains, margins, least = (
         100 * np.array([each[key] for each in claims]) for key in ("effect", "margin", "detectable")
     )
@@ -84,8 +86,8 @@ def claims_chart(study: Study) -> Chart | None:
     reading = (
         "A claim holds where its whole interval lies right of zero; a gain past the grey mark is unlikely to be missed."
     )
-    splits = "; ".join(f"cross-validated in {each}" if "folds" in each else f"test split, {each}" for each in bases)
-    about = f"{study.data}, {study.recipe} recipe: {splits}."
+    folded = "Folds cross-validate the whole set, and seeds" if "folds" in " ".join(bases) else "Seeds"
+    about = f"{study.title}: {'; '.join(bases)}. {folded} are on the test split."
     return Chart("The papers' claims", reading, "Gain in accuracy (points)", "", series, "rows", mark=0, about=about)
 
 

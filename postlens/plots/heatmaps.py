@@ -18,6 +18,10 @@ def region_strengths(scores: np.ndarray) -> np.ndarray:
     return ((scores - np.median(scores)) * scores.size / FULL_REGION).clip(-1, 1)
 
 
+def is_faint(scores: np.ndarray) -> bool:
+    return bool(np.abs(region_strengths(scores)).max() < FAINT)
+
+
 def word_strength(score: float) -> float:
     """From 0 to 1. The root keeps a long text visible, whose push is spread over many words."""
     return min(abs(score) / FULL_WORD, 1) ** 0.5

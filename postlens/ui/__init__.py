@@ -30,7 +30,8 @@ FOOTER = (
     "It is not logged, and uploads are deleted within the hour.</p></footer>"
 )
 # Gradio scopes the rules of `css` to the inside of this element.
-PHONE_STYLE = """<style>@media (max-width: 40rem) {
+PAGE_STYLE = """<style>.gradio-container .main { max-width: 96rem !important }  /* Or a projector gets a narrow page. */
+@media (max-width: 40rem) {
     .gradio-container .main { padding: .75rem !important }
     .gradio-container .tab-container button { padding: 0 1vw !important; font-size: min(3.2vw, .875rem) }
 }</style>"""
@@ -86,7 +87,7 @@ def start(
             share=False,
             theme=gr.themes.Base(primary_hue="slate", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
             css=f"{views.STYLE}{_static('page.css', 'diagram.css')}",
-            head=f"{PHONE_STYLE}<script>{views.SCRIPT}{_static('paste.js', 'diagram.js')}</script>",
+            head=f"{PAGE_STYLE}<script>{views.SCRIPT}{_static('paste.js', 'diagram.js')}</script>",
             max_file_size=MAX_UNPACKED_BYTES,
             state_session_capacity=MAX_SESSIONS,
             app_kwargs={"middleware": [Middleware(Guard, uploads=uploads)]},

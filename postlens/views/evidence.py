@@ -14,7 +14,7 @@ from postlens.explain.fit_map import FOUND_FROM
 from postlens.explain.internals import DEVIATIONS
 from postlens.explain.method import Completeness
 from postlens.explain.methods import method_named
-from postlens.plots.heatmaps import FAINT, fit_strengths, region_strengths, spotlight
+from postlens.plots.heatmaps import fit_strengths, spotlight
 from postlens.plots.internals import gate_curves, histograms
 from postlens.plots.style import inline_svg
 from postlens.views.attention import Piece, attention
@@ -44,7 +44,6 @@ def evidence(explanation: Explanation) -> Markup:
         "evidence",
         explanation=explanation,
         phrases=list(by_phrase(explanation)),
-        points_at_nothing=np.abs(region_strengths(explanation.regions.numpy())).max() < FAINT,
         lights=lights,
         found=fit.found if fit else [],
         total_share=max(sum(map(abs, explanation.shares.values())), 1),

@@ -14,7 +14,7 @@ from markupsafe import Markup
 from PIL import Image
 
 from postlens.checks.next_steps import REVERSE_SEARCHES
-from postlens.plots.heatmaps import overlay
+from postlens.plots.heatmaps import is_faint, overlay
 from postlens.plots.style import ACCENTS, FAKE, NEUTRAL, REAL
 from postlens.post import Photo
 
@@ -62,6 +62,7 @@ _templates.filters |= {
     "percent": percent,
     "heatmap_uri": heatmap_uri,
 }
+_templates.tests["faint"] = lambda regions: is_faint(np.asarray(regions))
 _templates.tests["web_address"] = regex.compile(r"(?i)https?://\S+").fullmatch
 _templates.globals |= {"reverse_searches": REVERSE_SEARCHES, "not_the_same": NOT_THE_SAME}
 

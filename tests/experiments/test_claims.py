@@ -62,8 +62,13 @@ def test_folds_show_a_gain_that_is_too_small_for_the_test_split():
         return {"bsean": whole, "bsean-without-sie": ablated}
 
     on_test, on_folds = (judged(rows([0, 0, 0]), folds)["SIE helps"] for folds in (None, rows(range(5))))
-    assert (on_test.finding, on_folds.finding, on_folds.basis) == ("within noise", "held", "5 folds, 2,000 posts")
-    assert on_folds.detectable == pytest.approx(on_test.detectable / 5**0.5, rel=0.1)
+    assert (on_test.finding, on_folds.finding, on_folds.basis) == (
+        "within noise",
+        "held",
+        "5 folds and 3 seeds, 2,000 posts",
+    )
+    # The test posts stand in four of the eight runs, and count as no more than they are.
+    assert on_folds.detectable == pytest.approx(on_test.detectable * (4**2 + 4) ** 0.5 / 8, rel=0.1)
 
 
 @pytest.mark.parametrize("luck_of_training", [0, 0.03])

@@ -60,7 +60,7 @@ def test_cross_validation_tests_each_post_once_judges_the_claim_and_leaves_the_t
     assert sorted(pd.concat(study.folds[0]["mcan"]).id) == sorted(example.post.id for example in dataset.examples)
     assert [results["claims"][0]["basis"] for results in (before, after)] == [
         "1 seed, 6 test posts",
-        "2 folds, 36 posts",
+        "2 folds and 1 seed, 36 posts",
     ]
     forbid_training(monkeypatch)
     assert run(*names, folds=2) == after

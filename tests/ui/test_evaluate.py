@@ -109,7 +109,7 @@ def test_the_papers_tables_and_figures_show_by_section_and_download_together(tab
     papers = tab.locator("#papers")
     tab.get_by_role("button", name="The papers' tables").click()
     expect(papers).to_contain_text("The claims on Weibo (MFAN)")
-    expect(papers).to_contain_text("5 folds, 1,467 posts")
+    expect(papers).to_contain_text("5 folds and 3 seeds, 1,467 posts")
     tab.get_by_role("radio", name="BSEAN", exact=True).check()
     expect(papers.get_by_role("row", name="Paper, on its Weibo .901 .905 .925")).to_be_visible()
     expect(papers.locator(".js-plotly-plot:visible")).to_have_count(3)
