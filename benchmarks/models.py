@@ -61,13 +61,13 @@ def answers(checkpoint: str | None) -> Rows:
 def explanation(checkpoint: str | None) -> Rows:
     tuned, plain = warm_pair(checkpoint)
     first, *posts = (each.post() for each in new_uploads(9))
-    explain(tuned, first).to_dict()
+    explained(tuned, first)
 
     def timed(post: Post) -> tuple[float, float]:
-        """An explanation follows an answer, and its `to_dict` makes the fit map."""
+        """An explanation follows an answer."""
         alone = seconds(tuned.predict, post, False)
         analyse(post, tuned)
-        return alone, seconds(lambda: explain(tuned, post).to_dict())
+        return alone, seconds(explained, tuned, post)
 
     wordy = [Post(" ".join(each.text for each in new_uploads(4)), upload.image) for upload in new_uploads(5)]
     for length, chosen in ("50 words", wordy), ("a sentence", posts):
@@ -113,6 +113,11 @@ def warm_pair(checkpoint: str | None) -> tuple[Detector, Detector]:
 
 def is_tuned(detector: Detector) -> bool:
     return detector.model.image.dtype != torch.float32
+
+
+def explained(detector: Detector, post: Post) -> object:
+    """With its fit map, which is made only when it is asked for."""
+    return explain(detector, post).fit
 
 
 def verdict(detector: Detector, upload: Upload) -> float:

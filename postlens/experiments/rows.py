@@ -65,7 +65,7 @@ def _on_usual_backbone(architecture: str, *changes: str) -> Row:
 
 
 FIXED_GATES = [tenths / 10 for tenths in range(1, 10)]
-NO_REPOSTS = ("reposts=false", "repost_penalty=0")  # Under that penalty, MCAN learns to give every post one answer.
+NO_REPOSTS = "reposts=false"  # Under their penalty, MCAN learns to give every post one answer.
 EANN = ("network.bmmn=false", "network.sie=none", "network.sdc=false", "network.lambda_modality=0")
 ROWS = {
     "bsean": Row("bsean", datasets=ANY_SET, main=True),
@@ -82,9 +82,9 @@ ROWS = {
     "bsean-image-only": _baseline_network("bsean", "network.modalities=image"),
     # With the backbones, the cleaning and the schedule that MFFFND-Co has on the same posts.
     "mvae": replace(
-        _baseline_network("mfffnd", "architecture=mvae", *NO_REPOSTS), lacks=("network.heads", "network.dropout")
+        _baseline_network("mfffnd", "architecture=mvae", NO_REPOSTS), lacks=("network.heads", "network.dropout")
     ),
-    "mcan": _baseline_network("mfffnd", "architecture=mcan", *NO_REPOSTS),
+    "mcan": _baseline_network("mfffnd", "architecture=mcan", NO_REPOSTS),
     "bsean-leaky-random-split": Row("bsean", ("split=random",), MEDIAEVAL),
     "mfffnd-leaky-random-split": Row("mfffnd", ("split=random",), MEDIAEVAL),
     "bsean-leaky-published-split": Row("bsean", ("split=published",), MFAN),

@@ -5,7 +5,7 @@ import regex
 from postlens import Detector, PostlensError, analyse_many
 from postlens.detectors.checkpoint import DEFAULT, Checkpoint, shipped_names
 from postlens.detectors.prediction import IN_TRAINING
-from postlens.explain.methods.fast import seam_scores
+from postlens.explain.methods.fast import seam_map
 from postlens.explain.subject import Subject
 from postlens.photos.index import seen_before, with_shipped
 from postlens.teaching.cases import Casebook, answered_by, shipped, stored_answer
@@ -61,7 +61,7 @@ def test_the_stored_answers_and_heatmaps_are_those_of_todays_code(book, real_fit
             stored.prediction.notes,
         )
         assert fresh.prediction.p_fake == pytest.approx(stored.prediction.p_fake, abs=1e-3)
-        assert np.allclose(subject.region_scores(seam_scores(subject)), stored.regions, atol=2e-3)
+        assert np.allclose(seam_map(subject), stored.regions, atol=2e-3)
 
 
 def thresholds_in(analysis):
