@@ -15,10 +15,11 @@ LUCK = 0.05
 def costs(row: str, results: Results) -> Iterator[tuple[str, str]]:
     """By data set: the claim about that ablation if there is one, and else the two accuracies."""
     current = [run for run in results["runs"] if not run["outdated"]]
+    whole_row = ROWS[row].architecture if row in ROWS else row.partition("-without-")[0]
     claim = next((name for name, each in COMPARISONS.items() if each.other == row), None)
     for data, recipe in dict.fromkeys((run["data"], run["recipe"]) for run in current if run["row"] == row):
         here = [run for run in current if (run["data"], run["recipe"]) == (data, recipe)]
-        whole, ablated = ([run for run in here if run["row"] == name] for name in (ROWS[row].architecture, row))
+        whole, ablated = ([run for run in here if run["row"] == name] for name in (whole_row, row))
         judged = (
             each for each in results["claims"] if (each["data"], each["recipe"], each["claim"]) == (data, recipe, claim)
         )

@@ -79,4 +79,5 @@ def _is_wordy(word: Word) -> bool:
 
 
 def _is_pause(word: Word) -> bool:
-    return not _is_wordy(word) and word.text not in JOINING_MARKS
+    """A link or a mention also parts what stands around it."""
+    return not (word.read and _is_wordy(word)) and word.text not in JOINING_MARKS

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -53,6 +55,12 @@ def test_exactly_what_was_lost_is_struck_out_and_punctuation_is_left_alone(recip
 )
 def test_a_text_falls_into_the_phrases_that_a_reader_would_make(text, phrases):
     assert [phrase.text for phrase in split_phrases(text, split_words(text))] == phrases
+
+
+def test_a_phrase_does_not_run_across_a_mention():
+    text = "a spoon. @bob: LEAKED"
+    words = [replace(word, read=word.text[0] not in ".@") for word in split_words(text)]
+    assert [phrase.text for phrase in split_phrases(text, words)] == ["a spoon", "LEAKED"]
 
 
 @settings(max_examples=12)

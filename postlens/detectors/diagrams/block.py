@@ -83,7 +83,7 @@ class Block:
         equations: Lines of LaTeX, as far as matplotlib reads it.
         source: Where a paper has them.
         code: The class or function that implements it.
-        ablation: The row of `postlens reproduce` that lacks it.
+        ablation: The row of `postlens reproduce` that lacks it. One of your own is named `WHOLE-without-PART`.
         knob: What a reader can change: the gates, how often the photo was saved, or its caption.
         given: Whether it is a part of the post, and so reads from no block.
         verdict: Whether the detector's answer comes out of it.

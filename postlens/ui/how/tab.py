@@ -77,7 +77,8 @@ class HowTab:
         return {self.post: post, self.followed: state} | ({self.model: own.model} if own else {})
 
     def show(self, visit: Visit, model: str, title: str) -> Iterator[Updates]:
-        yield {self.diagram: message("Following the post through the model…"), self.saved: "", self.recaptioned: ""}
+        cleared: Updates = {self.saved: "", self.recaptioned: ""}  # Twice, since a knob's answer may be on its way.
+        yield cleared | {self.diagram: message("Following the post through the model…")}
         try:
             post = self.chosen_post(visit, title)
             for news, done in loading_messages(self.library, model):
@@ -85,7 +86,7 @@ class HowTab:
             lend_for_caption(detector := self.library.detector(model), post)
             caption = trace_of(detector, post)[0].post.caption
             drawn = diagram(detector, post, self.results)
-            yield {
+            yield cleared | {
                 self.diagram: drawn,
                 self.caption: caption or "",
                 self.model: gr.update(choices=self.analyse.choices()),
