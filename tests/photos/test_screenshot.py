@@ -1,10 +1,11 @@
 import pytest
-from PIL import ImageDraw
+from PIL import ImageDraw, ImageOps
 
+from benchmarks.edits import screen
 from postlens import Photo
 from postlens.photos.ocr import Line, joined, read_lines
 from postlens.photos.screen_text import post_text
-from postlens.photos.screenshot import propose
+from postlens.photos.screenshot import propose, words_in
 from postlens.teaching.examples import EXAMPLES
 from tests.screens import TEXT, whatsapp_screen, x_screen
 
@@ -69,3 +70,19 @@ def test_a_memes_text_is_read():
     )
     assert joined(read_lines(meme)) == "TIGER IN THE SUBWAY"
     assert read_lines(PHOTOS[2].upright().resize((900, 2))) == []
+
+
+def test_all_the_words_of_a_long_screenshot_are_read_once_inside_and_outside_its_photo():
+    photo = PHOTOS[3].upright()
+    ImageDraw.Draw(photo).text((20, 10), "TIGER  AHEAD", "white", font_size=38, stroke_width=3, stroke_fill="black")
+    image = screen(5000)(photo)
+    words = words_in(Photo.from_image(image))
+    assert words.startswith("Evening Sample Look at what has just happened here TIGER AHEAD I cannot believe")
+    assert words.count("believe") == len(range(640 + ImageOps.contain(photo, (1000, 900)).height, 4900, 170))
+    assert not any(furniture in words for furniture in ("@", "Views", "10:32"))
+
+
+def test_a_meme_keeps_a_line_that_looks_like_a_counter():
+    meme = PHOTOS[3].upright()
+    ImageDraw.Draw(meme).text((20, 10), "SUMMER\n2020", "white", font_size=48, stroke_width=3, stroke_fill="black")
+    assert words_in(Photo.from_image(meme)) == "SUMMER 2020"
