@@ -6,6 +6,7 @@ from cachetools import LRUCache, cached
 from PIL import Image
 
 from postlens.errors import PostlensError
+from postlens.photos.borders import trimmed
 from postlens.photos.layout import layout_of
 from postlens.post import Box, Photo, Post
 
@@ -17,7 +18,13 @@ def frame_of(post: Post) -> Box:
     if post.frame is not None or post.image is None:
         return post.frame or Box()
     layout = layout_of(post.image)
-    return layout.photos[0] if layout.is_screen else Box()
+    return borderless(post.image, layout.photos[0]) if layout.is_screen else Box()
+
+
+@cached(LRUCache(256), key=lambda photo, box: (photo.sha256, box), lock=threading.Lock())
+def borderless(photo: Photo, box: Box) -> Box:
+    """The box of a screenshot's photo, less the border and the round corners that the app drew."""
+    return trimmed(photo.legible(CROP_SIDE), box)
 
 
 def framed(post: Post) -> Post:

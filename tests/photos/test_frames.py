@@ -1,5 +1,6 @@
+import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from benchmarks.edits import card, collage, screen
 from postlens import Photo, Post, PostlensError, analyse
@@ -10,19 +11,41 @@ from postlens.photos.layout import layout_of
 from postlens.post import Box
 from postlens.teaching.examples import EXAMPLES
 from tests.made_up import dated, picture
-from tests.screens import whatsapp_screen, x_screen
+from tests.screens import SIZE, facebook_screen, instagram_screen, whatsapp_screen, x_screen
 
 PHOTOS = [example.post().photo for example in EXAMPLES[::2]]
 COFFEE = next(photo for photo in PHOTOS if "coffee" in photo.filename)
 
 
-@pytest.mark.parametrize("lay_out", [x_screen, whatsapp_screen])
+@pytest.mark.parametrize("lay_out", [x_screen, whatsapp_screen, instagram_screen, facebook_screen])
 @pytest.mark.parametrize("dark", [False, True])
 @pytest.mark.parametrize("format", ["PNG", "JPEG"])
 def test_the_photos_rectangle_is_found(lay_out, dark, format):
     for photo in PHOTOS:
         image, edges = lay_out(photo.upright(), dark)
-        assert frame_of(Post(image=Photo.from_image(image, format))) == pytest.approx(edges, abs=0.012)
+        assert frame_of(Post(image=Photo.from_image(image, format))) == pytest.approx(edges, abs=0.025)
+
+
+def red_photo():
+    """No colour of any interface is in it."""
+    return ImageOps.colorize(COFFEE.upright().convert("L"), "#900000", "#ff7000")
+
+
+@pytest.mark.parametrize("lay_out", [x_screen, whatsapp_screen])
+@pytest.mark.parametrize("dark", [False, True])
+def test_a_frame_holds_no_pixel_of_a_hairline_or_a_round_corner(lay_out, dark):
+    image, edges = lay_out(red_photo(), dark)
+    screenshot = Photo.from_image(image)
+    frame = frame_of(Post(image=screenshot))
+    assert np.asarray(cropped(screenshot, frame).upright())[..., 2].max() == 0
+    assert frame.area > 0.9 * Box(*edges).area
+
+
+@pytest.mark.parametrize("format", ["PNG", "JPEG"])
+def test_a_photo_with_square_corners_loses_next_to_nothing(format):
+    image, edges = instagram_screen(COFFEE.upright(), dark=False)
+    frame = frame_of(Post(image=Photo.from_image(image, format)))
+    assert frame.pixels(SIZE) == pytest.approx(Box(*edges).pixels(SIZE), abs=0.005 * SIZE[0])
 
 
 @pytest.mark.parametrize("height", [2340, 3200, 12_000, 30_000])
