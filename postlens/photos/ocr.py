@@ -42,6 +42,22 @@ def read_lines(image: Image.Image) -> list[Line]:
     return [Line(text.strip(), *each) for text, each in zip(result.txts, edges, strict=True) if text.strip()]
 
 
+def rows_of(lines: list[Line]) -> list[Line]:
+    """With the lines that stand side by side made one, and without the icons that were read as a character."""
+    rows = list[list[Line]]()
+    worded = (line for line in lines if sum(map(str.isalnum, line.text)) > 1)
+    for line in sorted(worded, key=lambda line: line.middle):
+        if rows and line.middle - rows[-1][0].middle < 0.4 * min(line.height, rows[-1][0].height):
+            rows[-1].append(line)
+        else:
+            rows.append([line])
+    return [_merged(sorted(row, key=lambda line: line.left)) for row in rows]
+
+
+def _merged(row: list[Line]) -> Line:
+    return row[0]._replace(text=joined(row), right=row[-1].right)
+
+
 def joined(lines: list[Line]) -> str:
     return " ".join(line.text for line in lines)
 

@@ -29,6 +29,11 @@ def is_interface(line: Line) -> bool:
     return bool(FURNITURE.fullmatch(line.text) or HANDLE.fullmatch(line.text) or DATED_HEADER.search(line.text))
 
 
+def has_header(lines: list[Line]) -> bool:
+    """Whether one names an author as X does."""
+    return any(DATED_HEADER.search(line.text) or PLAIN_HEADER.search(line.text) for line in lines)
+
+
 def post_text(above: list[Line], below: list[Line], photo_bottom: float = 1, photo_top: float = 1) -> str:
     """X puts the text above the photo, under a header. Messengers put a name there, and the text below."""
     lines = [line for line in above if not BUTTON.fullmatch(line.text)]
@@ -45,9 +50,7 @@ def post_text(above: list[Line], below: list[Line], photo_bottom: float = 1, pho
 
 def first_post_text(lines: list[Line]) -> str:
     """With no photo to show which post is meant, it is the first, and those below are replies."""
-    headers = [
-        place for place, line in enumerate(lines) if DATED_HEADER.search(line.text) or PLAIN_HEADER.search(line.text)
-    ]
+    headers = [place for place, line in enumerate(lines) if has_header([line])]
     replies = (place for place in headers[1:] if DATED_HEADER.search(lines[place].text))
     return post_text(lines[: next(replies, None)], [])
 

@@ -6,13 +6,17 @@ from typing import NamedTuple
 
 from cachetools import LRUCache, cached
 
-from postlens.photos.frames import part_of
+from postlens.photos.bands import bands_of
+from postlens.photos.feed_text import feed_text, is_feed_interface, panel_text, text_under_stamp
+from postlens.photos.frames import borderless, part_of
 from postlens.photos.layout import layout_of
 from postlens.photos.ocr import MAX_SIDE, Line, joined, read_lines
-from postlens.photos.screen_text import first_post_text, is_interface, post_text
+from postlens.photos.screen_text import first_post_text, has_header, is_interface, post_text
 from postlens.post import Box, Photo
 
 SCREEN_HEIGHT = 2.3  # in widths
+COLUMN_MARGIN = 0.1  # in widths of the photo
+MIN_GROWTH = 1.03
 MAX_SCREENS, OVERLAP = 12, 0.05  # A longer image is read in taller parts.
 
 
@@ -24,13 +28,15 @@ class Proposal(NamedTuple):
 
 def propose(photo: Photo) -> Proposal:
     layout, lines = layout_of(photo), _lines(photo)
+    for box in _candidates(photo):
+        if (text := _text_in_feed(photo, box)) is not None:
+            return Proposal(borderless(photo, box), text, True)
     if not layout.photos:
-        return Proposal(Box(), first_post_text(lines), False)
+        return Proposal(Box(), text_under_stamp(lines) or first_post_text(lines), False)
     box = layout.photos[0]
-    above = [line for line in lines if line.middle < box.top]
-    below = [line for line in lines if line.middle > box.bottom]
-    is_screen = layout.is_screen or sum(map(is_interface, above + below)) > 1
-    return Proposal(box, post_text(above, below, box.bottom, box.top), is_screen)
+    is_screen = layout.is_screen or sum(is_interface(line) for line in lines if not _is_level(line, box)) > 1
+    text = post_text(*_around(photo, box), box.bottom, box.top)
+    return Proposal(borderless(photo, box) if is_screen else box, text, is_screen)
 
 
 def text_in(photo: Photo) -> str:
@@ -42,10 +48,12 @@ def text_in(photo: Photo) -> str:
 
 def words_in(photo: Photo) -> str:
     """All the words of the whole image, inside and outside any frame, less an interface's counters and buttons."""
-    lines = _all_lines(photo)
-    # A meme may well have a line that says only "2020" or "today".
-    has_interface = layout_of(photo).is_screen or sum(map(is_interface, lines)) > 1
-    return joined([line for line in lines if not (has_interface and is_interface(line))])
+    lines, (box, _, is_screen) = _all_lines(photo), propose(photo)
+    # A meme or a photo may well have a line that says only "2020" or "today".
+    if is_screen:
+        return joined([line for line in lines if _is_inside(line, box) or not is_feed_interface(line)])
+    is_page = has_header(lines) or text_under_stamp(lines) is not None
+    return joined([line for line in lines if not (is_page and is_feed_interface(line))])
 
 
 def screen_around(photo: Photo, box: Box) -> Box:
@@ -54,6 +62,41 @@ def screen_around(photo: Photo, box: Box) -> Box:
     share = min(max(SCREEN_HEIGHT * width / height, 1.1 * (box.bottom - box.top)), 1)
     top = min(max((box.top + box.bottom - share) / 2, 0), 1 - share)
     return Box(0, top, 1, top + share)
+
+
+def _candidates(photo: Photo) -> list[Box]:
+    """Where a feed's photo may be, the likeliest first. The words around each decide."""
+    layout, bands = layout_of(photo), bands_of(photo)
+    if not layout.is_screen:
+        return [*bands, *layout.photos[:1]]
+    # The layout takes a night sky for the dark page. A band keeps it, but may also be a whole card, with its words.
+    box = layout.photos[0]
+    outside = [line for line in _lines(photo) if not _is_inside(line, box)]
+    around = [band for band in bands if _is_inside(box, band) and band.area > MIN_GROWTH * box.area]
+    return [*(band for band in around if not any(_is_inside(line, band) for line in outside)), box]
+
+
+def _text_in_feed(photo: Photo, box: Box) -> str | None:
+    text = feed_text(*_around(photo, box), box)
+    beside = [line for line in _lines(photo) if line.left > box.right and _is_level(line, box)]
+    return panel_text(beside) if text is None else text
+
+
+def _around(photo: Photo, box: Box) -> tuple[list[Line], list[Line]]:
+    """The lines above the box and those below it, without a desktop's sidebars."""
+    width, height = photo.upright().size
+    margin = COLUMN_MARGIN * (box.right - box.left) if width > height else 1
+    column = [line for line in _lines(photo) if line.right > box.left - margin and line.left < box.right + margin]
+    return [line for line in column if line.middle < box.top], [line for line in column if line.middle > box.bottom]
+
+
+def _is_level(line: Line, box: Box) -> bool:
+    return box.top <= line.middle <= box.bottom
+
+
+def _is_inside(part: Line | Box, box: Box) -> bool:
+    """Whether its centre is."""
+    return box.left < (part.left + part.right) / 2 < box.right and box.top < (part.top + part.bottom) / 2 < box.bottom
 
 
 def _lines(photo: Photo) -> list[Line]:

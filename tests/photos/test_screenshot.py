@@ -1,25 +1,112 @@
+import numpy as np
 import pytest
-from PIL import ImageDraw, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 from benchmarks.edits import screen
-from postlens import Photo
+from postlens import Photo, Post
+from postlens.photos.feed_text import feed_text, panel_text, text_under_stamp
+from postlens.photos.frames import frame_of
+from postlens.photos.layout import layout_of
 from postlens.photos.ocr import Line, joined, read_lines
 from postlens.photos.screen_text import post_text
 from postlens.photos.screenshot import propose, words_in
+from postlens.post import Box
 from postlens.teaching.examples import EXAMPLES
-from tests.screens import TEXT, whatsapp_screen, x_screen
+from tests.screens import TEXT, facebook_screen, instagram_screen, whatsapp_screen, x_screen
 
 PHOTOS = [example.post().photo for example in EXAMPLES[::2]]
-SCREENS = pytest.mark.parametrize(
-    ("lay_out", "dark"), [(each, dark) for each in (x_screen, whatsapp_screen) for dark in (0, 1)]
-)
 
 
-@SCREENS
+@pytest.mark.parametrize("lay_out", [x_screen, whatsapp_screen, instagram_screen, facebook_screen])
+@pytest.mark.parametrize("dark", [False, True])
 def test_the_text_comes_without_names_times_and_counters(lay_out, dark):
     screenshot = Photo.from_image(lay_out(PHOTOS[0].upright(), dark)[0], "JPEG")
     proposal = propose(screenshot)
     assert (proposal.text, proposal.is_screen) == (TEXT, True)
+    assert proposal.box == frame_of(Post(image=screenshot))
+
+
+@pytest.mark.parametrize("lay_out", [instagram_screen, facebook_screen])
+def test_a_post_with_no_text_is_a_screenshot_with_no_text(lay_out):
+    proposal = propose(Photo.from_image(lay_out(PHOTOS[0].upright(), dark=False, text="")[0]))
+    assert (proposal.text, proposal.is_screen) == ("", True)
+
+
+def test_a_photo_as_wide_as_its_card_is_found_by_the_words_around_it():
+    image, edges = facebook_screen(PHOTOS[3].upright(), dark=False, margin=30)
+    card = image.crop((0, 260, 1080, 1670))
+    screenshot = Photo.from_image(card)
+    box, text, is_screen = propose(screenshot)
+    assert (text, is_screen, layout_of(screenshot).is_screen) == (TEXT, True, False)
+    assert box.pixels(card.size) == pytest.approx(np.subtract(Box(*edges).pixels(image.size), (0, 260) * 2), abs=4)
+
+
+def test_a_meme_that_says_how_long_ago_is_no_screenshot():
+    meme = Image.new("RGB", (800, 760), "white")
+    meme.paste(ImageOps.fit(PHOTOS[3].upright(), (800, 560)), (0, 120))
+    ImageDraw.Draw(meme).text((400, 60), "10 years ago", "black", font_size=48, anchor="mm")
+    ImageDraw.Draw(meme).text((400, 720), "and look at him now", "black", font_size=48, anchor="mm")
+    photo = Photo.from_image(meme)
+    assert (propose(photo).is_screen, words_in(photo)) == (False, "10 years ago and look at him now")
+
+
+def feed(texts, top):
+    """A row that starts with ">" stands beside an avatar, and one of 40 letters is full."""
+    rows = [(row, text.lstrip(">"), 0.15 if text[:1] == ">" else 0.03) for row, text in enumerate(texts.split("|"))]
+    return [
+        Line(text, left, top + 0.02 * row, left + len(text) / 43, top + 0.02 * (row + 1))
+        for row, text, left in rows
+        if text
+    ]
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "text"),
+    [
+        (">nasa|>Houston", "|1,234 likes|nasa The dam burst… more|View all 56 comments|amy So sad", "The dam burst"),
+        (">the_real_jo·2h", "6.5K Q 88 7.4K||the real jo ✔ The dam burst|amy So sad|March 12", "The dam burst"),
+        (
+            ">nasa",
+            "|9 likes|nasa The dam above the town burst and the|water has not been as high since May|2021.|3 days ago",
+            "The dam above the town burst and the water has not been as high since May 2021.",
+        ),
+        ("amy Look @tom|>nasa", "|Liked by amy and others|nasa The dam burst|Add a comment...", "The dam burst"),
+        (">nasa·2h|>Suggested for you", "|Liked by amy and others|amy So sad", ""),
+        (">nasa", "6.5K 88 7.4K||3 days ago", ""),
+        ("", "|1,234 likes|nasa The dam burst|2 hours ago", "The dam burst"),
+        (">Tom Harris|>… ×|>3h · ⊕|The dam burst|@nasa knew… See|more", "12 5 3", "The dam burst @nasa knew"),
+        (">River Friends|>Ann Lee · 6h ·|The dam burst|See translation", "", "The dam burst"),
+        (">Amy|>2d|Earlier|Like Comment Share|>Tom|>vor 3 Std.|Der Damm", "Like Comment Share", "Der Damm"),
+        (">Tom Harris|>March 12 at 2:05 PM ·", "Ann Lee and 876 others|Like Comment Share", ""),
+        (">NASA|>@nasa|The dam burst", "10:32 AM · 2M Views|5,120 Likes", None),
+        (">the dam|Aunt May", "the dam burst|10:02", None),
+    ],
+)
+def test_instagram_and_facebook_give_the_posts_own_words_and_other_apps_nothing(above, below, text):
+    assert feed_text(feed(above, 0), feed(below, 0.6), Box(0, 0.3, 1, 0.6)) == text
+
+
+@pytest.mark.parametrize(
+    "panel",
+    [
+        "nasa|Follow|Houston|nasa The dam burst|3d|amy So sad|1,234 likes",
+        "Tom Harris|3h ·|The dam burst|56 comments 12 shares|Like Comment Share|Amy|So sad",
+    ],
+)
+def test_an_opened_post_has_its_text_in_the_panel_beside_it(panel):
+    assert panel_text(feed(panel, 0)) == "The dam burst"
+
+
+def test_a_facebook_post_with_no_photo_ends_at_its_reactions():
+    assert text_under_stamp(feed(">Tom|>3h ·|The dam burst|Like Comment Share|>Amy|>2h|Lunch", 0)) == "The dam burst"
+    assert text_under_stamp(feed("Yesterday|The dam burst", 0)) is None
+
+
+def test_all_the_words_of_a_feed_come_without_its_likes_and_ages():
+    words = words_in(Photo.from_image(instagram_screen(PHOTOS[0].upright(), dark=True)[0]))
+    assert "rocket stands" in words
+    assert words.endswith("What a view")
+    assert "Liked" not in words
 
 
 def lines(texts, top):
