@@ -15,8 +15,10 @@ BUTTONS = (
     r"|forwarded(?: many times)?|today|yesterday|online|edited|(?:translate )?(?:post|tweet)|show more|message"
 )
 BUTTON = regex.compile(rf"(?i)(?:{BUTTONS})|replying to\s*@.*")
-# A line of nothing but times, dates, counters, icons and the words on buttons.
-FURNITURE = regex.compile(rf"(?i)(?:(?>{TIME}|(?:{BUTTONS})(?!\p{{L}})|{MONTH}(?=\s*\d)|[\d.,]+[KM]?)|\W|\b[a-z]\b)*+")
+# A line of nothing but times, dates, counters, icons and the words on buttons. OCR reads a speech bubble as Q.
+FURNITURE = regex.compile(
+    rf"(?i)(?:(?>{TIME}|(?:{BUTTONS})(?!\p{{L}})|{MONTH}(?=\s*\d)|Q?[\d.,]+[KM]?)|\W|\b[a-z]\b)*+"
+)
 # The line that names the author: in a timeline with the post's age and perhaps an icon, on its own page without.
 DATED_HEADER = regex.compile(rf"(?i)@\w+\b\W*?(?:{AGE}).{{0,8}}$")
 PLAIN_HEADER = regex.compile(r"^(?:\S+\s+){0,4}@\w+\W*$")

@@ -34,8 +34,9 @@ def propose(photo: Photo) -> Proposal:
     if not layout.photos:
         return Proposal(Box(), text_under_stamp(lines) or first_post_text(lines), False)
     box = layout.photos[0]
-    is_screen = layout.is_screen or sum(is_interface(line) for line in lines if not _is_level(line, box)) > 1
-    text = post_text(*_around(photo, box), box.bottom, box.top)
+    above, below = _around(lines, box)
+    is_screen = layout.is_screen or sum(map(is_interface, above + below)) > 1
+    text = post_text(above, below, box.bottom, box.top)
     return Proposal(borderless(photo, box) if is_screen else box, text, is_screen)
 
 
@@ -77,21 +78,16 @@ def _candidates(photo: Photo) -> list[Box]:
 
 
 def _text_in_feed(photo: Photo, box: Box) -> str | None:
-    text = feed_text(*_around(photo, box), box)
-    beside = [line for line in _lines(photo) if line.left > box.right and _is_level(line, box)]
+    lines, (width, height) = _lines(photo), photo.upright().size
+    margin = COLUMN_MARGIN * (box.right - box.left) if width > height else 1  # A desktop has sidebars.
+    column = [line for line in lines if line.right > box.left - margin and line.left < box.right + margin]
+    text = feed_text(*_around(column, box), box)
+    beside = [line for line in lines if line.left > box.right and box.top < line.middle < box.bottom]
     return panel_text(beside) if text is None else text
 
 
-def _around(photo: Photo, box: Box) -> tuple[list[Line], list[Line]]:
-    """The lines above the box and those below it, without a desktop's sidebars."""
-    width, height = photo.upright().size
-    margin = COLUMN_MARGIN * (box.right - box.left) if width > height else 1
-    column = [line for line in _lines(photo) if line.right > box.left - margin and line.left < box.right + margin]
-    return [line for line in column if line.middle < box.top], [line for line in column if line.middle > box.bottom]
-
-
-def _is_level(line: Line, box: Box) -> bool:
-    return box.top <= line.middle <= box.bottom
+def _around(lines: list[Line], box: Box) -> tuple[list[Line], list[Line]]:
+    return [line for line in lines if line.middle < box.top], [line for line in lines if line.middle > box.bottom]
 
 
 def _is_inside(part: Line | Box, box: Box) -> bool:

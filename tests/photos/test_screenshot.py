@@ -134,6 +134,7 @@ def lines(texts, top):
             "The dam broke at 10:30|and hit|1,200|people 11:02|Really?",
             "The dam broke at 10:30 and hit 1,200 people",
         ),
+        ("NASA @NASA · 2h", "Q2.9K|Amy @amy · 1h|A reply", ""),
         ("9:41|NASA @NASA|A shark", "", "A shark"),
         ("NASA|@NASA", "9:41 · 2M Views||||||A reply", ""),
         ("Aunt May", "2 dead in Paris 10:02|Aunt May|Is this real?", "2 dead in Paris"),
