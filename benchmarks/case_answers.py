@@ -20,7 +20,10 @@ from postlens.teaching.cases import ANSWERS, Casebook
 if __name__ == "__main__":
     book = Casebook(read_dataset(Path(sys.argv[1])))
     answers: dict[str, dict[str, object]] = defaultdict(dict)
-    for name, cases in ("bsean-twitter", book.papers), (DEFAULT, book.papers + book.deck + book.examples):
+    for name, cases in (
+        ("bsean-twitter", book.papers),
+        (DEFAULT, book.papers + book.deck + book.examples + book.made_up),
+    ):
         detector = Detector(Checkpoint.open(name), indexes=with_shipped())
         for case in cases:
             regions = explain(detector, case.post).regions.double().round(decimals=3).tolist()

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from postlens.checks import Context, Finding, Step
 from postlens.checks.next_steps import next_steps
 from postlens.checks.registry import run_checks
-from postlens.checks.summary import summary_of
+from postlens.checks.summary import lead_of, summary_of
 from postlens.data.table import BadRow
 from postlens.detectors.detector import Detector
 from postlens.detectors.prediction import Prediction
@@ -36,6 +36,11 @@ class Analysis:
     def summary(self) -> str:
         """One sentence, from the strongest finding. With no warning, it says that the claim is unchecked."""
         return summary_of(self.findings)
+
+    @property
+    def lead(self) -> Finding | None:
+        """The finding that the summary comes from, if any."""
+        return lead_of(self.findings)
 
     @property
     def next_steps(self) -> list[Step]:

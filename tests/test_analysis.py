@@ -93,4 +93,4 @@ def test_the_docs_own_check_joins_the_answer(postlens, tiny, tmp_path, monkeypat
     printed = json.loads(postlens("predict", "--checkpoint", tiny.checkpoint.folder, "--text", text, "--json").out)
     assert (printed["findings"][0]["check"], printed["findings"][0]["status"]) == ("chain_letter", "warning")
     assert printed["summary"] == "The text asks you to pass it on: “Forward this to”."
-    assert "Chain letter." in views.answer(tiny.checkpoint, analyse(Post(text), tiny))
+    assert "Warning: Chain letter" in views.findings(analyse(Post(text), tiny))

@@ -9,7 +9,7 @@
 - id: mismatch
   lesson: "A mismatch: the photo has nothing to do with the text, and the fit check says so."
   image: coffee.png
-  text: Thousands flee as a volcano erupts over the capital.
+  text: Rescuers search the rubble after a strong earthquake hits the coast.
   warnings: [fit]
   label: fake
   verdict: fake

@@ -69,6 +69,12 @@ class Finding:
     story: Story | None = None
     matches: tuple[FactCheck, ...] = ()
 
+    @property
+    def stands_out(self) -> bool:
+        """Whether a page spells it out unasked: a warning, or a note that gives the reader something to follow up."""
+        has_more = bool(self.leads or self.step or self.story or self.matches)
+        return self.status == Status.WARNING or (self.status == Status.NOTE and has_more)
+
     def to_dict(self) -> dict[str, Any]:
         named = {"check": self.check, "title": self.title, "status": self.status}
         extras = {"story": self.story and self.story._asdict(), "matches": [each._asdict() for each in self.matches]}

@@ -17,7 +17,7 @@ def predict(
     table: Annotated[Path | None, Option(help="A CSV, TSV, JSON Lines or xlsx file of posts.")] = None,
     checkpoint: CheckpointName = None,
     as_json: Json = False,
-    out: Annotated[Path | None, Option(help="Write the results to this CSV file.")] = None,
+    out: Annotated[Path | None, Option(help="Write the results to this CSV or xlsx file.")] = None,
     indexes: Indexes = None,
     archives: Archives = None,
 ) -> None:
@@ -28,11 +28,11 @@ def predict(
         raise PostlensError("--date is for one post; give the table a date column.")
     if as_json and out:
         raise PostlensError("Give either --json or --out.")
-    if out and out.suffix.lower() != ".csv":
-        raise PostlensError(f"--out writes a CSV file, so '{out.name}' should end in .csv.")
+    if out and out.suffix.lower() not in (".csv", ".xlsx"):
+        raise PostlensError(f"--out writes a spreadsheet, so '{out.name}' should end in .csv or .xlsx.")
     check_output(out, table, image)
 
-    from postlens.data.table import stream_posts
+    from postlens.data.table import entries, stream_posts
 
     post = Post(text or "", image, date=date)
     posts = stream_posts(table) if table else [post]
@@ -41,7 +41,7 @@ def predict(
     from postlens.checks.date_words import post_date
     from postlens.detectors.detector import Detector
     from postlens.evaluation.wording import track_record
-    from postlens.views.spreadsheet import write_csv
+    from postlens.views.spreadsheet import beside_their_rows, write_for_programs
     from postlens.views.terminal import row_answer, whole_answer
 
     if date:
@@ -56,7 +56,9 @@ def predict(
 
     results = counted(analyse_rows(detector, posts, progress=bool(table and out)))
     if out:
-        write_csv(results, out, signals=detector.warm_up().signals)
+        given = {"text": text, "image": image and str(image)}
+        results = beside_their_rows(results, entries(table)) if table else (each | given for each in results)
+        write_for_programs(results, out, signals=detector.warm_up().signals)
     elif table or as_json:
         for result in results:
             echo(json.dumps(result) if as_json else row_answer(result))

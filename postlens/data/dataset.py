@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -13,6 +13,8 @@ import numpy as np
 from postlens.errors import PostlensError
 from postlens.post import Box, ImageFile, Label, Photo, Post
 from postlens.settings import Settings
+
+MAX_NAMED = 10
 
 
 class Split(StrEnum):
@@ -48,6 +50,8 @@ class Dataset:
     examples: list[Example] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
     incomplete: list[Post] = field(default_factory=list)  # dropped, but with a photo that an audit can look at
+    dropped_rows: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by reason, where known
+    advice: str = ""  # on how to get dropped rows back
     _photos: dict[str, Photo] = field(default_factory=dict, repr=False)
 
     def add(
@@ -58,22 +62,27 @@ class Dataset:
         label: Label | None,
         caption: str | None = None,
         date: str | None = None,
+        called: str = "",
         **rest: Any,
     ) -> None:
-        """Keep a post, or count why it cannot be kept."""
+        """Keep a post, or note why it cannot be kept. A user knows it by what it is `called`, or else by its id."""
         try:
             if image is None or not image.is_file():
                 raise PostlensError("no image file")
             photo = self._photos[str(image)] = self._photos.get(str(image)) or Photo(image)
             post = Post(text, photo, caption, id, date, frame=Box())
         except (PostlensError, OSError) as error:
-            self.dropped[getattr(error, "strerror", str(error)).removesuffix(".")] += 1
+            self._drop(called or id, getattr(error, "strerror", str(error)).removesuffix("."))
             return
         if label and text.strip():
             self.examples.append(Example(post, label, **rest))
         else:
-            self.dropped["no text" if label else "no label"] += 1
+            self._drop(called or id, "no text" if label else "no label")
             self.incomplete.append(post)
+
+    def _drop(self, row: str, reason: str) -> None:
+        self.dropped[reason] += 1
+        self.dropped_rows[reason].append(row)
 
     def without(self, unwanted: Callable[[Example], bool], reason: str) -> "Dataset":
         kept = [example for example in self.examples if not unwanted(example)]
@@ -92,7 +101,16 @@ class Dataset:
 
     def report(self) -> str:
         dropped = "".join(f"; dropped {count:,} ({reason})" for reason, count in self.dropped.most_common())
-        return f"{self.source.name}: kept {len(self.examples):,} posts{dropped}."
+        return " ".join([f"{self.source.name}: kept {len(self.examples):,} posts{dropped}.", *self.losses()])
+
+    def losses(self) -> list[str]:
+        """Sentences that name the dropped rows of a user's own table."""
+        named = [
+            f"{reason[0].upper()}{reason[1:]}: {', '.join(rows[:MAX_NAMED])}"
+            + (f" and {len(rows) - MAX_NAMED:,} more." if len(rows) > MAX_NAMED else ".")
+            for reason, rows in self.dropped_rows.items()
+        ]
+        return [*named, *filter(None, [self.advice])] if not self.source.credit else []
 
 
 def photo_weights(groups: Any) -> np.ndarray:

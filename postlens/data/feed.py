@@ -63,7 +63,7 @@ def _download(url: str, copy: Path, archive: Archive, report: Report) -> bool:
                     if file.write(chunk) and file.tell() > MAX_FEED_BYTES:
                         raise PostlensError(f"The feed is larger than the limit of {MAX_FEED_BYTES >> 30} GB.")
                     bar.update(response.num_bytes_downloaded - bar.n)
-                    report("Downloading the fact checks", min(bar.n / total, 1))
+                    report("Downloading the fact checks", min(response.num_bytes_downloaded / total, 1))
         partial.replace(copy)
         archive.set_note("etag", response.headers.get("ETag", ""))
         return True

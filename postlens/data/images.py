@@ -3,6 +3,8 @@
 import logging
 from collections import defaultdict
 from collections.abc import Container
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from postlens.errors import PostlensError
@@ -28,6 +30,24 @@ def images_by_stem(folder: Path, published: Container[str] = ()) -> dict[str, Pa
     for path in image_files(folder):
         namesakes[path.stem].append(path)
     return {stem: paths[0] if len(paths) == 1 else _chosen(paths, published) for stem, paths in namesakes.items()}
+
+
+def in_its_own_case(path: Path) -> Path:
+    """The one file that differs from a missing `path` only in letter case, as Windows and macOS would open it."""
+    with suppress(OSError, ValueError):  # Whoever opens the path says what is wrong with it.
+        if not path.exists() and path.parent != path:
+            folder = in_its_own_case(path.parent)
+            names = _names_by_case(folder, folder.stat().st_mtime_ns).get(path.name.casefold(), [])
+            return folder / (names[0] if len(names) == 1 else path.name)
+    return path
+
+
+@lru_cache(maxsize=16)
+def _names_by_case(folder: Path, _changed: int) -> dict[str, list[str]]:
+    names = defaultdict(list)
+    for path in folder.iterdir():
+        names[path.name.casefold()].append(path.name)
+    return names
 
 
 def _chosen(paths: list[Path], published: Container[str]) -> Path:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from postlens.data.archive import ImageArchive, unpacked_bytes
 from postlens.data.dataset import Dataset, Split
+from postlens.data.images import in_its_own_case
 from postlens.data.known_tables import source_of
 from postlens.data.rows import Row, read_rows
 from postlens.errors import PostlensError
@@ -22,6 +23,14 @@ SPLITS = {
 }
 # Data sets disagree on which of these means fake, and so does a column that asks "is it true?" or "is it fake?".
 OPPOSITES = [{"0", "1"}, {"false", "true"}, {"no", "yes"}]
+
+
+class AmbiguousLabel(PostlensError):
+    """The command line asks for an option, and the page asks its visitor."""
+
+    def __init__(self, fault: str, choices: Sequence[str]) -> None:
+        super().__init__(f"{fault}; add {' or '.join(f'--fake-label {choice}' for choice in choices)}.")
+        self.fault, self.choices = fault, choices
 
 
 class BadRow(NamedTuple):
@@ -45,7 +54,8 @@ class Entry(NamedTuple):
 
     @property
     def image(self) -> Path | None:
-        return self.path.parent / self.cell("image").replace("\\", "/") if self.cell("image") else None
+        name = self.cell("image").replace("\\", "/")
+        return in_its_own_case(self.path.parent / name) if name else None
 
     def error(self, fault: str) -> PostlensError:
         return PostlensError(f"Line {self.row.line} of '{self.path.name}' {fault}.")
@@ -81,7 +91,12 @@ def read_table(path: Path, fake_label: str | None = None, images: ImageArchive |
         text, caption = entry.cell("text"), entry.cell("caption") or None
         image = images.find(entry.cell("image")) if images else entry.image
         event, kind = entry.cell("event").casefold(), entry.cell("kind").casefold()
-        dataset.add(entry.id, text, image, label, caption, entry.cell("date"), event=event, split=split, kind=kind)
+        called = f"line {entry.row.line}" + (f" ('{entry.cell('image')}')" if entry.cell("image") else "")
+        dataset.add(
+            entry.id, text, image, label, caption, entry.cell("date"), called, event=event, split=split, kind=kind
+        )
+        if images and not image:
+            dataset.advice = dataset.advice or images.why_missing(entry.cell("image"))
     return dataset
 
 
@@ -98,8 +113,8 @@ def _post(entry: Entry, images: ImageArchive | None) -> Post | BadRow:
         if entry.row.fault:
             raise entry.error(entry.row.fault)
         image = images.find(entry.cell("image")) if images else entry.image
-        if image is None and entry.cell("image"):
-            raise PostlensError(f"'{entry.cell('image')}' is not in the zip.")
+        if images and image is None and (name := entry.cell("image")):
+            raise PostlensError(f"'{name}' is not in the zip. {images.why_missing(name)}".strip())
         photo = Photo(image) if image else None
         return Post(entry.cell("text"), photo, entry.cell("caption") or None, entry.id, entry.cell("date"))
     except PostlensError as error:
@@ -114,10 +129,8 @@ def label_of(entry: Entry, fake_label: str | None) -> Label | None:
     if pair is None:
         raise entry.error(f"has the label '{entry.cell('label')}', which is neither fake nor real")
     if fake not in pair:
-        choices = " or ".join(f"--fake-label {choice}" for choice in sorted(pair))
-        raise entry.error(
-            f"has the label '{value}', which means fake in some data sets and real in others; add {choices}"
-        )
+        fault = entry.error(f"has the label '{value}', which means fake in some data sets and real in others")
+        raise AmbiguousLabel(str(fault).removesuffix("."), sorted(pair))
     return Label.FAKE if value == fake else Label.REAL
 
 

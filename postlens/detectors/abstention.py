@@ -7,7 +7,7 @@ from pydantic import Field
 from postlens.detectors.outliers import OUTLIER_KINDS
 from postlens.settings import Settings
 
-MISMATCH = "To this model, the photo fits the text less well than in most true posts."
+MISMATCH = "To this model, the photo fits the text unusually badly."
 NEVER_SURE = "This model did little better than chance on the posts it was tuned on, so it scores any post near 50%."
 
 

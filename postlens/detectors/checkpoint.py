@@ -2,13 +2,14 @@
 
 import json
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
 import pandas as pd
 import torch
+import yaml
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
@@ -38,8 +39,12 @@ SCORE_COLUMNS = ("logit", "p_fake", "probe_p_fake")
 
 
 def shipped_names() -> list[str]:
-    names = sorted(path.parent.name for path in (assets() / "checkpoints").glob(f"*/{CONFIG}"))
-    return sorted(names, key=lambda name: name != DEFAULT)
+    return list(_introductions())
+
+
+@cache
+def _introductions() -> dict[str, dict[str, str]]:
+    return yaml.safe_load((assets() / "checkpoints" / "names.yaml").read_bytes())
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +81,21 @@ class Checkpoint:
     @property
     def title(self) -> str:
         return self.model_class.title
+
+    @property
+    def nickname(self) -> str:
+        """What a page calls it."""
+        return self._introduction.get("name", f"{self.title} · {self.name}")
+
+    @property
+    def purpose(self) -> str:
+        """A line for whoever chooses between checkpoints."""
+        learned = self.config.learned
+        return self._introduction.get("purpose", f"For posts like the {learned.posts:,} of {learned.data}.")
+
+    @property
+    def _introduction(self) -> dict[str, str]:
+        return _introductions().get(self.name, {}) if self.folder.parent == assets() / "checkpoints" else {}
 
     @property
     def signals(self) -> dict[str, Signal]:

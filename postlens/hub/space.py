@@ -41,9 +41,11 @@ ASSETS = (
     *(f"checkpoints/{name}/{file}" for name in CHECKPOINTS for file in FILES),
     *(f"cases/{file}" for file in ("answers.json", "deck.yaml", "made-up.yaml", "papers.yaml")),
     *("index/index.json", "index/fingerprints.bin", "results/results.json", "results/checks.json"),
+    "checkpoints/names.yaml",
     *("captions.jsonl", "fit.json", "mediaeval2016.csv", "mediaeval-stories.yaml", "examples/aurora.jpg"),
 )
 PRELOADED = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")  # at build time
+SYSTEM_PACKAGES = "fonts-noto-cjk\n"  # for Chinese in a saved figure
 SETTLING_SECONDS, BUILD_SECONDS, LOG_LINES = 10, 45 * 60, 30
 
 APP = '''"""The entry point of this Space."""
@@ -85,8 +87,9 @@ class Plan:
                 )
             check_name(reference.partition("@")[0])
         arguments = ["app", "--no-browser", "--fetch-factchecks", *(f"--checkpoint={reference}" for reference in extra)]
-        written = {"README.md": _readme().encode(), "app.py": APP.format(arguments=arguments).encode()}
-        return cls(space, public, hardware, extra, written | dict(_listed_files()))
+        written = {"README.md": _readme(), "app.py": APP.format(arguments=arguments), "packages.txt": SYSTEM_PACKAGES}
+        encoded = {name: text.encode() for name, text in written.items()}
+        return cls(space, public, hardware, extra, encoded | dict(_listed_files()))
 
     def __str__(self) -> str:
         return f"the {'public' if self.public else 'private'} Space '{self.space}', on {self.hardware or 'ZeroGPU'}"

@@ -1,5 +1,6 @@
 """Matplotlib's own font has no Chinese, and it looks for no other by itself."""
 
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +30,10 @@ def _family_with(character: str) -> str | None:
 @lru_cache(maxsize=1)
 def _installed() -> list[font_manager.FontEntry]:
     """Sans-serif first. "Last Resort" has every character, as a box."""
+    known = {font.fname for font in font_manager.fontManager.ttflist}
+    for path in set(font_manager.findSystemFonts()) - known:  # Matplotlib's list misses what was installed after it.
+        with suppress(OSError, RuntimeError):
+            font_manager.fontManager.addfont(path)
     plain = (font for font in font_manager.fontManager.ttflist if font.weight == 400 and font.style == "normal")
     usable = (font for font in plain if "Last Resort" not in font.name and Path(font.fname).exists())
     return sorted(usable, key=lambda font: (font.name != USUAL, "Sans" not in font.name, font.name))

@@ -10,6 +10,7 @@ FULL_REGION = 1.5  # the log-odds that a whole photo of regions like it would ad
 FULL_WORD = 1.5  # log-odds
 FULL_FIT = 0.03  # a cosine
 FAINT = 0.3  # Below this strength, a map points at nothing.
+DEEPEST = 0.7  # From this one, it has its full colour.
 VEIL = (15, 15, 20), 0.72
 
 
@@ -45,7 +46,8 @@ def attention_strengths(weights: np.ndarray, signed: bool) -> np.ndarray:
 def overlay(scores: np.ndarray, size: tuple[int, int]) -> Image.Image:
     """A transparent layer for a picture of this size."""
     strengths = _smooth(region_strengths(scores), size)
-    return _signed(strengths * np.abs(strengths) ** 0.5, (FAKE, REAL))  # Even a faint tint shows on a dark photo.
+    deepened = (strengths / DEEPEST).clip(-1, 1)
+    return _signed(deepened * np.abs(deepened), (FAKE, REAL))  # Squared, since even a faint tint shows on grey.
 
 
 def weights_layer(strengths: np.ndarray) -> Image.Image:

@@ -32,6 +32,7 @@ def interactive(chart: Chart) -> go.Figure:
         paper_bgcolor="rgba(0, 0, 0, 0)",
         plot_bgcolor="rgba(0, 0, 0, 0)",
         showlegend=True,
+        dragmode=False,
         legend={"orientation": "h", "x": 1, "xanchor": "right", "y": 1.02, "yanchor": "bottom"},
         xaxis=AXIS | {"title": _text(chart.x_label, 32)},
         yaxis=AXIS | {"title": _text(chart.y_label, 40)},

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
+from postlens.errors import PostlensError
 from postlens.plots.chart import Chart, Series
 from postlens.plots.fonts import USUAL, fonts_for
 from postlens.plots.style import BAND_OPACITY, NEUTRAL, drawing, tidy
@@ -60,13 +61,20 @@ def printable(chart: Chart) -> Figure:
 
 
 def file_bytes(figure: Figure, format: str) -> bytes:
-    file = io.BytesIO()
+    """Letters that no installed font has are never drawn as boxes: an SVG leaves them to its viewer."""
+    file, missing = io.BytesIO(), set[str]()
     with drawing:
         for text in figure.findobj(Text):
-            text.set_fontfamily(fonts_for(text.get_text()).families)
+            fonts = fonts_for(text.get_text())
+            text.set_fontfamily([*fonts.families, *(["sans-serif"] if fonts.missing else [])])
+            missing.update(filter(str.isalpha, fonts.missing))
+        if missing and format != "svg":
+            raise PostlensError(
+                f"No font here has “{min(missing)}”, so this figure comes as SVG only. Noto Sans CJK has Chinese."
+            )
         # Publishers refuse Type 3 fonts, but only that type can embed every other font that a user's text may need.
         usual = all(text.get_fontfamily() == [USUAL] for text in figure.findobj(Text))
-        with rc_context({"pdf.fonttype": 42 if usual else 3}):
+        with rc_context({"pdf.fonttype": 42 if usual else 3, "svg.fonttype": "none" if missing else "path"}):
             figure.savefig(file, format=format, dpi=200)
     return file.getvalue()
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from postlens.data.dataset import Dataset, Example, Split
 from postlens.detectors.library import Library
+from postlens.detectors.prediction import Verdict
 from postlens.evaluation.scoring import score
 from postlens.evaluation.wording import parts_by_source
 from postlens.post import Label
@@ -13,48 +14,63 @@ from postlens.progress import Progress, unreported
 MAX_SCORED = 500
 SHOWN = {
     "all": "All posts",
-    "right": "Where it is right",
-    "wrong": "Where it is wrong",
-    "disagree": "Where the two disagree",
+    "right": "Where it leans the right way",
+    "wrong": "Where it leans the wrong way",
+    "disagree": "Where the two lean apart",
 }
+
+
+class Score(NamedTuple):
+    p_fake: float
+    verdict: Verdict
 
 
 class Browsed(NamedTuple):
     place: int  # among the data set's examples
     example: Example
-    p_fake: dict[str, float]  # by checkpoint, where it has scored the post
+    scores: dict[str, Score]  # by checkpoint, where it has scored the post
     in_training: bool
+
+
+class Listing(NamedTuple):
+    posts: list[Browsed]
+    total: int  # of the event
+    scored: int  # of those, by the checkpoints that the filter asks
 
 
 class Browser:
     def __init__(self, library: Library, dataset: Dataset) -> None:
         self.library, self.dataset = library, dataset
-        self._scores: dict[str, dict[str | None, float]] = {}
+        self._scores: dict[str, dict[str | None, Score]] = {}
 
     @property
     def events(self) -> list[str]:
         return sorted({example.event for example in self.dataset.examples} - {""})
 
-    def posts(self, first: str, second: str, event: str, shown: str, progress: Progress = unreported) -> list[Browsed]:
+    def posts(self, first: str, second: str, event: str, shown: str, progress: Progress = unreported) -> Listing:
         """One post of each image file comes first, or a page would be the retweets of one."""
         scores = {name: self.scores(name, progress) for name in (first, second) if name}
         files, repeats, listed = self.library.checkpoints[first].training_files, Counter[str](), []
+        asked, total, scored = {first, second} if shown == "disagree" else {first}, 0, 0
         for place, example in enumerate(self.dataset.examples):
-            p_fake = {name: each[example.post.id] for name, each in scores.items() if example.post.id in each}
-            right = [(p >= 0.5) == (example.label == Label.FAKE) for p in p_fake.values()]
+            if event not in ("", example.event):
+                continue
+            own = {name: each[example.post.id] for name, each in scores.items() if example.post.id in each}
+            total, scored = total + 1, scored + (asked <= own.keys())
+            right = [(each.p_fake >= 0.5) == (example.label == Label.FAKE) for each in own.values()]
             kept = {
                 "all": True,
-                "right": first in p_fake and right[0],
-                "wrong": first in p_fake and not right[0],
+                "right": first in own and right[0],
+                "wrong": first in own and not right[0],
                 "disagree": len(set(right)) == 2,
             }
-            if kept[shown] and event in ("", example.event):
+            if kept[shown]:
                 sha256 = example.post.photo.sha256
                 repeats[sha256] += 1
-                listed.append((repeats[sha256], Browsed(place, example, p_fake, sha256 in files)))
-        return [each for _, each in sorted(listed, key=lambda pair: pair[0])]
+                listed.append((repeats[sha256], Browsed(place, example, own, sha256 in files)))
+        return Listing([each for _, each in sorted(listed, key=lambda pair: pair[0])], total, scored)
 
-    def scores(self, name: str, progress: Progress) -> dict[str | None, float]:
+    def scores(self, name: str, progress: Progress) -> dict[str | None, Score]:
         """The stored predictions of held-out posts or, for other data, the first posts scored afresh."""
         if name not in self._scores:
             checkpoint = self.library.checkpoints[name]
@@ -62,5 +78,5 @@ class Browser:
             if table is None or not self.dataset.source.credit:  # Two tables may share a name and no post.
                 examples = self.dataset.split(Split.TEST) or self.dataset.examples
                 table = score(self.library.detector(name), examples[:MAX_SCORED], progress)
-            self._scores[name] = dict(zip(table.id, table.p_fake, strict=True))
+            self._scores[name] = {row.id: Score(row.p_fake, Verdict(row.verdict)) for row in table.itertuples()}
         return self._scores[name]

@@ -4,6 +4,7 @@ import hashlib
 import html
 import json
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -47,6 +48,9 @@ class Case:
     def shown_text(self) -> str:
         """Without the links and the people's handles, which no model reads either."""
         return regex.sub(f"{LINK}|http:/…|{RETWEET}|{MENTION}", "", html.unescape(self.post.text)).strip()
+
+    def is_of(self, post: Post) -> bool:
+        return (self.post.text.split(), self.post.image) == (post.text.split(), post.image)
 
     @property
     def digest(self) -> str:
@@ -115,8 +119,11 @@ class Casebook:
             for place in EXAMPLE_ORDER
         ]
 
+    def __iter__(self) -> Iterator[Case]:
+        return iter([*self.own, *self.papers, *self.deck, *self.made_up])
+
     def find(self, id: str) -> Case:
-        for case in [*self.own, *self.papers, *self.deck, *self.made_up]:
+        for case in self:
             if case.id == id:
                 return case
         needs_data = id in {each.get("id", each["post"]) for each in shipped("papers") + shipped("deck")}

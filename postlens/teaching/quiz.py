@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from postlens.detectors.prediction import Prediction, Verdict
 from postlens.errors import PostlensError
-from postlens.post import Label
-from postlens.teaching.cases import Case, stored_answer
+from postlens.post import Label, Post
+from postlens.teaching.cases import Case, Casebook, stored_answer
 
 MAX_VOTERS = 1000
 
@@ -90,6 +90,11 @@ class Lesson:
             tallies = {card: Counter(votes.values()) for card, votes in self._votes.items()}
             return Turn(self._cards, self._place, self._revealed, guesses, tallies)
 
+    def gives_away(self, post: Post) -> bool:
+        """Whether it is on a card whose answer the class has yet to see."""
+        with self._lock:
+            return any(card.is_of(post) for card in self._cards[self._place + self._revealed :])
+
     def vote(self, voter: str, card: str, guess: Guess) -> None:
         """A vote can be changed until the truth is shown. One for another card than the current is dropped."""
         with self._lock:
@@ -106,6 +111,8 @@ class Lesson:
             elif self._is_current(card) and action == "reveal":
                 self._revealed = True
             elif self._is_current(card):
+                if not self._revealed:
+                    self._votes.pop(card, None)  # A post that is skipped counts for nobody.
                 self._place, self._revealed = self._place + 1 if action == "next" else len(self._cards), False
 
     def _is_current(self, card: str) -> bool:
@@ -114,3 +121,12 @@ class Lesson:
     def _start(self) -> None:
         self._cards, self._place, self._revealed = self._deal(), 0, False
         self._votes: dict[str, dict[str, Guess]] = defaultdict(dict)
+
+
+def without_spoilers(cases: Iterable[Case], lesson: Lesson | None) -> list[Case]:
+    return [case for case in cases if not (lesson and lesson.gives_away(case.post))]
+
+
+def case_of(book: Casebook, lesson: Lesson | None, post: Post) -> Case | None:
+    """The case that a post is, however it came to the page."""
+    return next(iter(without_spoilers((case for case in book if case.is_of(post)), lesson)), None)

@@ -21,10 +21,10 @@ class Showpiece(NamedTuple):
 
 @cache
 def showcase() -> list[Showpiece]:
-    rocket, coffee = example_photo("rocket.jpg"), example_photo("coffee.png")
+    rocket, coffee, cat = map(example_photo, ["rocket.jpg", "coffee.png", "chelsea.png"])
     this_morning = f"A rocket stands ready on its launch pad this morning, {in_words(date.today())}."
     return [
-        Showpiece("The wrong photo", Post("Thousands flee as a volcano erupts over the capital.", coffee)),
+        Showpiece("The wrong photo", Post("Thousands flee as a volcano erupts over the capital.", cat)),
         Showpiece("An old photo as today's news", Post(this_morning, _taken_on(Photo(rocket), DSCOVR_LAUNCH))),
         Showpiece(
             "A file labelled as generated",
@@ -36,7 +36,7 @@ def showcase() -> list[Showpiece]:
         ),
         Showpiece(
             "A false claim that nothing catches",
-            Post("Norway launched its first crewed rocket to the Moon from this pad.", rocket),
+            Post("Norway bans espresso for everyone under thirty, its health ministry says.", coffee),
         ),
     ]
 

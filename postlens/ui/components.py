@@ -1,7 +1,8 @@
 """Small pieces that every tab needs."""
 
 import base64
-from collections.abc import Callable, Iterator
+import json
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
 from contextlib import contextmanager
 from typing import Any
@@ -14,12 +15,16 @@ from postlens import views
 from postlens.detectors.library import Library
 from postlens.errors import PostlensError
 from postlens.post import Photo
-from postlens.ui.server.lanes import IMAGES, INSTANT, Lane
+from postlens.ui.server.lanes import IMAGES, Lane
 from postlens.views.rendering import photo_uri
 
 SEND_CHOICE = """element.addEventListener("click", (event) => {
     const chosen = event.target.closest("[data-choice]");
-    if (chosen) trigger("click", {choice: chosen.dataset.choice});
+    if (!chosen) return;
+    postlens.ignoreNextTap();
+    // A keyboard would otherwise lose its place when the button is drawn anew.
+    if (!event.detail) Object.assign(element, {tabIndex: -1}).focus({preventScroll: true});
+    trigger("click", {choice: chosen.dataset.choice});
 });"""
 SAVE_FILE = """(packed) => {
     const slash = packed.indexOf("/");
@@ -61,7 +66,8 @@ def photo_input(elem_id: str, **options: Any) -> gr.Image:
     we do and fails without a word. A subclass would make Gradio write a stub file beside this one.
     """
     sources: list[Any] = ["upload", "clipboard"]
-    drop_area = gr.Image(type="filepath", image_mode=None, sources=sources, buttons=[], elem_id=elem_id, **options)
+    options |= {"sources": sources, "buttons": [], "elem_id": elem_id, "elem_classes": "pl-drop"}
+    drop_area = gr.Image(type="filepath", image_mode=None, **options)
     vars(drop_area)["preprocess"] = uploaded_path
     note = gr.HTML(visible=False, padding=False)
 
@@ -91,10 +97,50 @@ def download_on(button: gr.Button, make: Callable[..., tuple[str, bytes]], input
             name, content = make(*values)
         return f"{name}/{base64.b64encode(content).decode()}"
 
-    busy = button.click(lambda: gr.Button("Preparing…", interactive=False), None, button, **INSTANT)
-    packed = busy.then(pack, inputs, carrier, show_progress="hidden", **lane)
+    button.click(**in_browser({button: {"value": "Preparing…", "interactive": False}}))
+    packed = button.click(pack, inputs, carrier, show_progress="hidden", **lane)
     packed.success(None, carrier, js=SAVE_FILE)
-    packed.then(lambda: gr.Button(label, interactive=True), None, button, **INSTANT)
+    for ending in packed.success, packed.failure:
+        ending(**in_browser({button: {"value": label, "interactive": True}}))
+
+
+def in_browser(updates: Updates) -> dict[str, Any]:
+    """Options for an event that sets components' properties at once, and without the server."""
+    made = [{"__type__": "update", **properties} for properties in updates.values()]
+    return {"fn": None, "outputs": list(updates), "js": f"() => ({json.dumps(made if len(made) > 1 else made[0])})"}
+
+
+def revealing(selector: str) -> dict[str, Any]:
+    """Options for an event that scrolls to what would be out of view."""
+    return {"fn": None, "js": f"() => postlens.reveal('{selector}')"}
+
+
+def keep_over_reloads(app: gr.Blocks, name: str, fields: list[Any]) -> None:
+    """Two or more. They stay in this tab of the browser, and go with it."""
+    gr.on([each.change for each in fields], None, fields, js=f"(...values) => postlens.keep('{name}', values)")
+    app.load(None, fields, fields, js=f"(...values) => postlens.kept('{name}', values.slice(0, {len(fields)}))")
+
+
+class Switch:
+    """A row of pills, each of which shows one panel. Unlike tabs, they wrap on a phone."""
+
+    def __init__(self, label: str, titles: Sequence[str]) -> None:
+        self.choice = gr.Radio(titles, value=titles[0], label=label, show_label=False, elem_classes="pl-switch")
+
+    def panel(self, title: str) -> gr.Column:
+        column = gr.Column(visible=title == self.choice.value, min_width=0)
+        show = f"(chosen) => ({{__type__: 'update', visible: chosen === {json.dumps(title)}}})"
+        self.choice.change(None, self.choice, column, js=show)
+        return column
+
+
+def model_choices(library: Library) -> list[tuple[str, str]]:
+    return [(checkpoint.nickname, name) for name, checkpoint in library.checkpoints.items()]
+
+
+def with_download(library: Library, name: str) -> str:
+    megabytes = library.megabytes_to_download(name)
+    return library.checkpoints[name].nickname + (f" (downloads {megabytes:,} MB)" if megabytes else "")
 
 
 def message(text: str, kind: str = "note", **values: Any) -> str:
@@ -111,11 +157,11 @@ def as_toast() -> Iterator[None]:
 
 def loading_messages(library: Library, name: str) -> Iterator[tuple[str, float]]:
     """Start a detector, and say how it is getting on, in words and as a share, until it is ready or has failed."""
-    loading = library.loading(name)
+    loading, nickname = library.loading(name), library.checkpoints[name].nickname
     while not wait([loading], timeout=0.5).done:
         if library.megabytes_to_download(name):
             here, total = library.progress(name)
-            yield f"Downloading the backbones of {name}, once: {here:,.0f} of {total:,} MB.", here / total
+            yield f"Downloading what {nickname} needs, once: {here:,.0f} of {total:,} MB.", here / total
         else:
-            yield f"Loading {name}…", 1
+            yield f"Loading {nickname}…", 1
     loading.result()

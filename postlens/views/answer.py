@@ -1,6 +1,6 @@
 """The summary, the findings and the verdict, and the model's signals placed among those of its held-out posts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,15 +12,36 @@ from postlens.detectors.prediction import Prediction, Verdict
 from postlens.detectors.readouts import Signal
 from postlens.evaluation.wording import track_record
 from postlens.photos.frames import framed
+from postlens.teaching.cases import Case
 from postlens.views.rendering import render
+from postlens.views.terminal import further_findings
 
 BARS = 40
 
 
-def answer(checkpoint: Checkpoint, analysis: Analysis, offers: Mapping[str, str] = {}) -> Markup:
+def findings(analysis: Analysis, case: Case | None = None) -> Markup:
+    return render("findings", analysis=analysis, case=case)
+
+
+def verdict(checkpoint: Checkpoint, prediction: Prediction, offers: Mapping[str, str] = {}) -> Markup:
     """`offers` holds a label for each other detector to suggest, by its name."""
-    record, picture = track_record(checkpoint), framed(analysis.post)
-    return render("answer", checkpoint=checkpoint, analysis=analysis, record=record, picture=picture, offers=offers)
+    return render(
+        "verdict", checkpoint=checkpoint, prediction=prediction, record=track_record(checkpoint), offers=offers
+    )
+
+
+def next_steps(analysis: Analysis) -> Markup:
+    return render("next_steps", analysis=analysis, picture=framed(analysis.post))
+
+
+def many(results: Sequence[Mapping[str, Any]]) -> Markup:
+    """Rows that could not be read come first, and then those with a warning."""
+
+    def status(result: Mapping[str, Any]) -> str:
+        return "error" if "error" in result else result["findings"][0]["status"]
+
+    ordered = sorted(results, key=lambda result: (status(result) != "error", status(result) != "warning"))
+    return render("many", rows=[(each, status(each)) for each in ordered], further_findings=further_findings)
 
 
 def comparison(checkpoints: Mapping[str, Checkpoint], results: Mapping[str, Prediction | str]) -> Markup:
@@ -28,7 +49,9 @@ def comparison(checkpoints: Mapping[str, Checkpoint], results: Mapping[str, Pred
     rows = [(checkpoints[name], result, track_record(checkpoints[name])) for name, result in results.items()]
     camps = {
         verdict: [
-            name for name, result in results.items() if isinstance(result, Prediction) and result.verdict == verdict
+            checkpoints[name].nickname
+            for name, result in results.items()
+            if isinstance(result, Prediction) and result.verdict == verdict
         ]
         for verdict in Verdict
     }

@@ -8,6 +8,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from postlens.checks.registry import all_checks
+from postlens.data.dataset import Dataset
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.registry import model_class
 from postlens.evaluation.comparison import paired_difference, same_posts
@@ -40,7 +41,10 @@ def headline(chosen: Mapping[str, Scores]) -> Markup:
         if first.split == "test" and (figure := reported(data, paper)):
             rows.append([f"Reported for {model_class(paper).title}", figure, "", "", "", "The paper's own"])
 
-    notes = ["In brackets are 95% intervals from resampling photos. “Per photo” counts a much-shared photo once."]
+    notes = [
+        "Accuracy here cuts the scores at 50%, and counts a “Can't tell” by the way that it leans. In brackets are 95% "
+        "intervals from resampling photos. “Per photo” counts a much-shared photo once."
+    ]
     notes += [_difference(list(chosen), first.table, other.table) for other in others]
     notes += [f"{name}: {scores.note}" for name, scores in chosen.items() if scores.note]
     return render("tables", tables=[Table("", rows)], notes=notes)
@@ -57,9 +61,33 @@ def per_class(chosen: Mapping[str, Scores]) -> Markup:
 
 
 def matrices(chosen: Mapping[str, Scores], threshold: float) -> Markup:
+    counts = {name: confusion(each.table, threshold) for name, each in chosen.items()}
     return render(
-        "matrices", matrices={name: confusion(each.table, threshold).tolist() for name, each in chosen.items()}
+        "matrices",
+        matrices={name: (each.tolist(), short(each.trace() / each.sum())) for name, each in counts.items()},
+        threshold=threshold,
+        cell_words=cell_words,
     )
+
+
+def cell_words(count: int, label: str, side: str, threshold: float) -> str:
+    """Not "called fake", since the verdict on many of them is "Can't tell"."""
+    scored = f"{threshold:.0%} or more" if side == "above" else f"under {threshold:.0%}"
+    return f"{counted(count, f'{label} post')} scored {scored}"
+
+
+def what_was_scored(dataset: Dataset, scores: Scores, wanted_split: str) -> str:
+    """It accounts for every row of a user's table."""
+    rows, name = len(dataset.examples) + dataset.dropped.total(), dataset.source.name
+    scored, others = len(scores.table), len(dataset.examples) - len(scores.table)
+    sentences = [f"Scored {scored:,} of the {counted(rows, 'post')} in {name}."]
+    if others:
+        sentences.append(f"The other {others:,} usable ones are not in its {scores.split} split.")
+    elif scores.split == ALL:
+        sentences.append(f"It names no {wanted_split} split, so all that are usable count.")
+    if dataset.dropped:
+        sentences.append(f"{dataset.dropped.total():,} could not be used.")
+    return " ".join([*sentences, *dataset.losses()])
 
 
 def warnings() -> Markup:

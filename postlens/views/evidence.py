@@ -39,17 +39,20 @@ def evidence(explanation: Explanation) -> Markup:
             for each in explanation.phrases
         )
         lights = {number: _light(f"“{quote}”", fit.phrases[number]) for number, quote in enumerate(quotes)}
-        lights[None] = _light("what the text describes", fit.regions, broad=True)
+        lights[None] = _light("the text", fit.regions, broad=True)
     return render(
         "evidence",
         explanation=explanation,
         phrases=list(by_phrase(explanation)),
         lights=lights,
         found=fit.found if fit else [],
-        total_share=max(sum(map(abs, explanation.shares.values())), 1),
-        method=method_named(explanation.method),
         completeness=explanation.completeness and completeness_line(explanation.completeness),
     )
+
+
+def shares(explanation: Explanation) -> Markup:
+    total = max(sum(map(abs, explanation.shares.values())), 1)
+    return render("shares", explanation=explanation, total_share=total, method=method_named(explanation.method))
 
 
 def inside(checkpoint: Checkpoint, explanation: Explanation) -> Markup:
@@ -90,11 +93,11 @@ def completeness_line(completeness: Completeness) -> str:
 
 def _light(subject: str, scores: Tensor, broad: bool = False) -> Light:
     strengths = fit_strengths(scores.numpy(), broad) * bool(scores.max() >= FOUND_FROM)
-    line = f"Lit: where the photo looks most like {subject}."
+    line = f"Lit: resembles {subject}"
     if not strengths.any():
-        line = f"The model finds nothing in the photo that looks like {subject}."
+        line = f"Nothing resembles {subject}"
     elif strengths.mean() > MOST_OF_THE_PHOTO:
-        line = f"The photo as a whole looks like {subject}."
+        line = f"All resembles {subject}"
     return Light(data_uri(spotlight(strengths, OVERLAY_SIZE)), line)
 
 

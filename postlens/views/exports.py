@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import logging
 import re
 import zipfile
 from collections import Counter
@@ -11,6 +12,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from postlens.data.dataset import Dataset
+from postlens.errors import PostlensError
 from postlens.evaluation.scores import Scores
 from postlens.experiments import exhibits
 from postlens.experiments.exhibits import Exhibit
@@ -24,6 +26,7 @@ from postlens.plots.table import Table
 from postlens.views.evaluation import about, figures_table, tables_of
 from postlens.views.table_files import WRITERS
 
+log = logging.getLogger(__name__)
 LONGEST_NAME = 120
 
 Named = Iterable[tuple[str, Exhibit | Figure | None]]
@@ -64,12 +67,24 @@ def checkpoint_figures(chosen: Mapping[str, Scores], threshold: float) -> dict[s
     return {MATRIX: confusion_figure(tables_of(chosen), threshold, about(chosen)), **charts}
 
 
-def files_of(item: Exhibit | Figure, formats: Iterable[str] = FORMATS) -> Iterator[tuple[str, bytes]]:
-    """By suffix. `formats` are for a figure."""
+def figure_file(item: Chart | Gallery | Figure, format: str) -> bytes:
+    return file_bytes(_figure_of(item), format)
+
+
+def files_of(item: Exhibit | Figure) -> Iterator[tuple[str, bytes]]:
+    """By suffix."""
     if isinstance(item, Table):
-        return ((suffix, write(item).encode(errors="replace")) for suffix, write in WRITERS.items())
-    figure = printable(item) if isinstance(item, Chart) else gallery_figure(item) if isinstance(item, Gallery) else item
-    return ((format, file_bytes(figure, format)) for format in formats)
+        yield from ((suffix, write(item).encode(errors="replace")) for suffix, write in WRITERS.items())
+        return
+    figure = _figure_of(item)
+    try:
+        yield from ((format, file_bytes(figure, format)) for format in FORMATS)
+    except PostlensError as error:
+        log.warning("%s", error)
+
+
+def _figure_of(item: Chart | Gallery | Figure) -> Figure:
+    return printable(item) if isinstance(item, Chart) else gallery_figure(item) if isinstance(item, Gallery) else item
 
 
 def write_files(named: Named, folder: Path) -> int:

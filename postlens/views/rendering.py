@@ -60,6 +60,7 @@ _templates = Environment(
 _templates.filters |= {
     "photo_uri": photo_uri,
     "percent": percent,
+    "thousands": "{:,}".format,
     "heatmap_uri": heatmap_uri,
 }
 _templates.tests["faint"] = lambda regions: is_faint(np.asarray(regions))

@@ -3,17 +3,18 @@
 from postlens.analysis import Analysis
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.explain.report import Report
-from postlens.views.answer import answer, signals
-from postlens.views.evidence import check, evidence, inside
+from postlens.views.answer import findings, next_steps, signals, verdict
+from postlens.views.evidence import check, evidence, inside, shares
 from postlens.views.rendering import SCRIPT, STYLE, render
 
 
 def report(checkpoint: Checkpoint, analysis: Analysis, contents: Report | None) -> str:
     """`contents` is what explains the verdict; a post that lacks its text or its image has none."""
-    sections = [answer(checkpoint, analysis)]
+    sections = [findings(analysis), next_steps(analysis), verdict(checkpoint, analysis.prediction)]
     if contents:
         sections += [
             evidence(contents.explanation),
+            shares(contents.explanation),
             check(contents.deletions),
             signals(checkpoint, analysis.prediction),
             inside(checkpoint, contents.explanation),

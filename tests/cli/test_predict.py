@@ -1,3 +1,4 @@
+from openpyxl import load_workbook
 import csv
 import json
 
@@ -30,6 +31,12 @@ def test_results_open_in_a_spreadsheet_as_text(postlens, tiny, mixed_table, tmp_
     assert content.startswith("\ufeff")
     assert [row["id"] for row in rows] == ["'=1+1", "地震", "3"]
     assert 0 < float(rows[0]["deviation"]) < 2
+
+    postlens("predict", "--table", mixed_table, *tiny, "--out", tmp_path / "results.xlsx")
+    header, good, bad, _ = load_workbook(tmp_path / "results.xlsx").active.rows
+    assert [cell.value for cell in header] == list(rows[0])
+    assert (good[0].value, good[0].data_type, bad[-1].value) == ("=1+1", "s", rows[1]["image"])
+    assert rows[1]["image"] in rows[1]["error"]
 
 
 def test_one_post_gets_the_summary_first_and_the_detector_after_the_findings(postlens, tiny, tmp_path):

@@ -56,3 +56,22 @@ def test_a_name_from_a_mac_is_found_as_it_is_typed(tmp_path):
         archive.writestr("x" * len(stored), b"picture")
     (tmp_path / "mac.zip").write_bytes((tmp_path / "mac.zip").read_bytes().replace(b"x" * len(stored), stored))
     assert ImageArchive(tmp_path / "mac.zip").find("café 地震.png").read_bytes() == b"picture"
+
+
+def test_letter_case_is_ignored_where_that_leaves_one_file(tmp_path):
+    members = ["IMG/333be2.JPG", "b.png", "B.png"]
+    assert len(upload(tmp_path, ["img/333be2.jpg", "b.png", "B.png"], members).examples) == 3
+    with pytest.raises(PostlensError, match="several files"):
+        upload(tmp_path, ["b.PNG"], members)
+
+
+def test_a_name_in_a_legacy_code_page_gets_the_cause_and_the_cure(tmp_path):
+    upload(tmp_path, ["a.png"], ["a.png", "xxxx.png"])
+    packed = tmp_path / "images.zip"
+    packed.write_bytes(packed.read_bytes().replace(b"xxxx", "地震".encode("gbk")))
+    rows = [{"text": "a", "image": image, "label": "fake"} for image in ("a.png", "地震.png", "b.png")]
+    table = write_table(tmp_path / "posts.csv", rows)
+    report = read_upload(table, packed, "").report()
+    assert "No image file: line 3 ('地震.png'), line 4 ('b.png'). The zip holds file names in a legacy" in report
+    _, garbled, absent = stream_posts(table, ImageArchive(packed))
+    assert ("UTF-8" in garbled.error, "UTF-8" in absent.error) == (True, False)

@@ -1,3 +1,4 @@
+from tests.made_up import write_table
 import csv
 import json
 
@@ -117,3 +118,13 @@ def test_a_cell_too_large_for_the_parser_is_named_as_such_and_costs_no_other_row
     content = f"text,image\n{'a' * (csv.field_size_limit() + 1)},\nfine,\n"
     [(_, error), (_, text)] = read(saved(folder, content))
     assert (error, text) == ("Line 2 of 'posts.csv' has a cell far past the limit of 20,000 characters.", "fine")
+
+
+def test_an_image_is_found_in_another_letter_case_unless_two_files_fit(tmp_path):
+    (tmp_path / "Img").mkdir()
+    for name in "333be2.JPG", "b.png", "B.png":
+        picture(0).save(tmp_path / "Img" / name)
+    rows = [{"text": "a", "image": image} for image in ("img/333be2.jpg", "img/b.png", "img/b.PNG")]
+    found, exact, ambiguous = stream_posts(write_table(tmp_path / "posts.csv", rows))
+    assert (found.photo.filename.lower(), exact.photo.filename) == ("333be2.jpg", "b.png")
+    assert isinstance(ambiguous, BadRow) == (len(list((tmp_path / "Img").iterdir())) == 3)

@@ -13,7 +13,7 @@ from postlens.explain.explanation import explain
 from postlens.explain.faithfulness import rank_correlations, with_random_weights
 from postlens.explain.methods import method_names
 from postlens.explain.omission import PASSES
-from postlens.views.evidence import evidence
+from postlens.views.evidence import evidence, shares
 from tests.made_up import WORDS, encoded, picture
 
 
@@ -108,7 +108,7 @@ def test_without_the_fit_checks_model_there_is_still_an_explanation(tiny_checkpo
     monkeypatch.setattr(FitScorer, "text_vectors", unreachable)
     explanation = explain(Detector.from_pretrained(tiny_checkpoints["bsean"]), post)
     assert "fit_regions" not in explanation.to_dict()
-    assert "What moved the detector" in evidence(explanation)
+    assert "Heatmap:" in evidence(explanation)
 
 
 def test_explanations_in_progress_change_no_other_prediction(detector, post):
@@ -130,4 +130,4 @@ def test_a_post_with_next_to_no_text_is_still_explained(detector, post, text):
     explanation = explain(detector, replace(post, text=text))
     assert [word.text for word in explanation.words] == [text]
     assert explanation.regions.any()
-    assert ("It read none of the text" in evidence(explanation)) != explanation.words[0].read
+    assert ("It read none of the text" in shares(explanation)) != explanation.words[0].read

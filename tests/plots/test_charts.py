@@ -1,3 +1,5 @@
+from postlens.plots import fonts
+from postlens.views import exports
 import numpy as np
 import pandas as pd
 import pytest
@@ -51,3 +53,11 @@ def test_a_character_that_no_font_has_is_known_to_be_missing():
 def test_gates_that_barely_move_are_drawn_on_an_axis_from_zero_to_one():
     figure = gate_curves(np.array([0, 2]), {"Gate": np.array([0.5, 0.501])}, this_post=1, usual=(0.9, 1.1))
     assert figure.axes[0].get_ylim() == (0, 1)
+
+
+def test_a_letter_that_no_font_has_is_never_drawn_as_a_box(monkeypatch, caplog):
+    monkeypatch.setattr(fonts, "_family_with", lambda character: fonts.USUAL if character.isascii() else None)
+    chart = Chart("Events", "", "Share right", "Event", [Series("ours", [0.5], ["地震"], "red")], "rows")
+    files = dict(exports.files_of(chart))
+    assert (list(files), "地震</text>" in files["svg"].decode()) == (["svg"], True)
+    assert "No font here has “地”" in caplog.text

@@ -15,7 +15,7 @@ from postlens.experiments.tables import all_tables
 from postlens.explain.explanation import explain
 from postlens.photos.index import PhotoIndex
 from postlens.teaching.examples import EXAMPLES
-from postlens.views.evidence import evidence
+from postlens.views.evidence import shares
 from tests.made_up import encoded, picture
 
 HERE = Path(__file__).parent
@@ -36,7 +36,7 @@ def test_a_checkpoint_of_format_2_gives_its_released_probabilities(name):
 def test_a_checkpoint_with_no_neutral_post_is_explained_from_a_blank_one():
     explanation = explain(Detector.from_pretrained(HERE / "checkpoint_2" / "bsean-plus"), EXAMPLES[0].post())
     assert list(explanation.shares) == ["text", "image", "fit"]
-    assert "It starts from a blank post" in evidence(explanation)
+    assert "It starts from a blank post" in shares(explanation)
 
 
 def test_a_checkpoint_of_format_1_gives_the_answers_that_it_stored(tmp_path, real_set):

@@ -42,7 +42,7 @@ def test_the_made_up_lessons_say_rightly_which_checks_warn(default, real_fit):
 
 
 def test_every_stored_answer_is_of_todays_post(book):
-    for case in book.papers + book.deck + book.examples:
+    for case in book.papers + book.deck + book.examples + book.made_up:
         assert {stored_answer(case, name).digest for name in answered_by(case)} == {case.digest}
 
 

@@ -27,3 +27,12 @@ def test_only_the_teacher_leads_and_a_vote_counts_once_and_only_before_the_revea
     assert (turn.place, turn.revealed, turn.votes) == (1, False, {first: {SURE_FAKE: 1, UNSURE_REAL: 1}})
     assert str(turn.records()[0]) == "right on 0 of 1; sure once, right 0"
     assert turn.records(whole_class=True)[0] == (2, 1, 1, 0)
+
+
+def test_a_skipped_posts_votes_count_for_nobody():
+    cards = Casebook().examples
+    lesson = Lesson(lambda: cards)
+    lesson.vote("a", cards[0].id, SURE_FAKE)
+    lesson.lead(lesson.key, "next", cards[0].id)
+    turn = lesson.turn("a")
+    assert [record.posts for record in (*turn.records(), *turn.records(whole_class=True))] == [0] * 4

@@ -65,6 +65,13 @@ def shipped_address(serve, shipped_library):
     return serve(shipped_library)
 
 
+@pytest.fixture
+def app(page, address):
+    page.goto(address)
+    expect(page.locator("#analyse")).to_be_visible()
+    return page
+
+
 @pytest.fixture(autouse=True)
 def quick_captions(monkeypatch):
     monkeypatch.setattr(Captioner, "generate", lambda _, photos: ["a river"] * len(photos))

@@ -22,17 +22,10 @@ from postlens.teaching.showcase import showcase
 from postlens.ui.analyse import tab as analyse_tab
 from postlens.ui.server.lanes import VERDICTS
 from tests.made_up import dated, encoded, picture, rotated_by_exif, with_xmp
-from tests.pages import HOSTILE, pick_model, shown_probability, submit, unfold, upload
+from tests.pages import HOSTILE, paste, pick_model, shown_probability, submit, switch_to, unfold, upload
 from tests.screens import TEXT, x_screen
 
 VOLCANO, *_, NORWAY = (example.post for example in showcase())
-
-
-@pytest.fixture
-def app(page, address):
-    page.goto(address)
-    expect(page.locator("#analyse")).to_be_visible()
-    return page
 
 
 @pytest.mark.parametrize(("model", "signal"), [("tiny-bsean", "Image gate"), ("tiny-mfffnd", "Consistency")])
@@ -47,6 +40,7 @@ def test_an_upload_gets_the_verdict_that_python_gives(app, library, model, signa
     expect(app.locator("#signals")).to_contain_text(signal)
     expect(heatmap := app.locator("#evidence .pl-layer")).to_be_visible()
     assert heatmap.bounding_box()["width"] / heatmap.bounding_box()["height"] == pytest.approx(3, rel=0.02)
+    app.locator(".pl-key summary").click()
     app.get_by_label("Show the plain photo").check()
     expect(heatmap).to_be_hidden()
 
@@ -70,16 +64,16 @@ def test_a_chinese_post_is_offered_the_weibo_models_in_one_click(page, shipped_a
     page.goto(shipped_address)
     upload(page, post.photo.read_bytes())
     submit(page, post.text)
-    expect(page.locator(".pl-offers button")).to_have_text([re.compile("bsean-weibo"), re.compile("mfffnd-weibo")])
+    expect(page.locator(".pl-offers button")).to_have_text(["BSEAN for Weibo", "MFFFND-Co for Weibo"])
     page.locator(".pl-offers button").first.dblclick()
-    expect(page.locator("#answer")).to_contain_text("The detector: BSEAN · bsean-weibo")
+    expect(page.locator("#answer")).to_contain_text("Detector: BSEAN for Weibo")
     assert shown_probability(page) == pytest.approx(shipped_library.detector("bsean-weibo").predict(post).p_fake)
     expect(page.locator(".pl-offers")).to_have_count(0)
     submit(page, EXAMPLES[0].text)
-    expect(page.locator(".pl-offers button").first).to_contain_text("bsean-plus")
+    expect(page.locator(".pl-offers button").first).to_contain_text("BSEAN+ all-round")
 
 
-def test_a_closed_fold_asks_for_nothing_and_an_open_one_follows_the_next_post(page, address):
+def test_a_hidden_panel_asks_for_nothing_and_an_open_one_follows_the_next_post(page, address):
     asked = []
     page.on("request", lambda request: "queue/join" in request.url and asked.append(request.post_data_json["fn_index"]))
     page.goto(address)
@@ -87,7 +81,7 @@ def test_a_closed_fold_asks_for_nothing_and_an_open_one_follows_the_next_post(pa
     expect(page.locator("#evidence")).to_contain_text("volcano")
     handlers = {each["id"]: each["api_name"] for each in page.request.get(f"{address}config").json()["dependencies"]}
     assert [handlers[each] for each in asked if handlers[each].startswith(("refresh", "open_linked", "offer"))] == []
-    unfold(page, "Inside the model")
+    switch_to(page, "Inside the model")
     expect(gates := page.locator("#inside .pl-plot")).to_be_visible()
     gates.evaluate("plot => plot.classList.add('stale')")
     page.get_by_role("button", name=NORWAY.text).click()
@@ -100,14 +94,15 @@ def test_comparing_shows_fast_results_before_the_caption_is_done(app, library, m
     fast = [name for name in library.checkpoints if not library.detector(name).model.captioner]
     upload(app, encoded(picture(2), "JPEG"))
     submit(app, "A storm")
-    unfold(app, "Compare models")
+    switch_to(app, "Compare models")
     expect(app.locator("#comparison [data-p-fake]")).to_have_count(len(fast))
     allowed.set()
     expect(app.locator("#comparison [data-p-fake]")).to_have_count(len(library.checkpoints))
     expect(app.locator("#comparison")).to_contain_text("BSEAN+ asks whether")
 
 
-def test_a_slow_answer_never_lands_on_a_later_post(app, monkeypatch):
+def test_a_slow_answer_never_lands_on_a_later_post(app, library, monkeypatch):
+    library.detector("tiny-bsean")
     allowed = threading.Event()
     monkeypatch.setattr(Captioner, "generate", lambda _, photos: allowed.wait(90) and ["a slow caption"] * len(photos))
     upload(app, encoded(picture(8), "JPEG"))
@@ -144,14 +139,7 @@ def test_a_waiting_visitor_sees_their_place(app, address, library, monkeypatch):
 def test_a_pasted_image_replaces_the_one_before(app, library):
     upload(app, encoded(picture(3), "JPEG"))
     pasted = encoded(picture(4))
-    app.evaluate(
-        """(data) => {
-            const clipboardData = new DataTransfer();
-            clipboardData.items.add(new File([Uint8Array.fromBase64(data)], "pasted.png", {type: "image/png"}));
-            document.body.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true}));
-        }""",
-        base64.b64encode(pasted).decode(),
-    )
+    paste(app, pasted)
     expect(app.locator("#photo img[src*=pasted]")).to_be_attached()
     submit(app, "hoax", "tiny-bsean")
     assert shown_probability(app) == pytest.approx(library.detector("tiny-bsean").predict(Post("hoax", pasted)).p_fake)
@@ -171,11 +159,11 @@ def test_a_posts_text_stays_text_through_every_fold_and_the_report(app, library,
     submit(app, HOSTILE, "tiny-bsean")
     expect(app.locator("#evidence .pl-text")).to_have_text(HOSTILE)
 
-    unfold(app, "Inside the model")
+    switch_to(app, "Inside the model")
     app.locator("#inside").get_by_role("button", name="震").click()
     expect(app.locator("#inside output")).to_contain_text(["Weights run from"] * 2)
 
-    unfold(app, "What if")
+    switch_to(app, "What if")
     app.locator("#without input").click()
     app.get_by_role("option", name="onerror").click()
     app.keyboard.press("Escape")
@@ -196,7 +184,7 @@ def test_a_posts_text_stays_text_through_every_fold_and_the_report(app, library,
 def test_a_slow_method_runs_on_request_and_is_checked(app):
     upload(app, encoded(picture(6), "JPEG"))
     submit(app, "hoax in the city", "tiny-bsean")
-    unfold(app, "Check the explanation")
+    switch_to(app, "Test the explanation")
     app.get_by_label("Integrated gradients (slow)").check()
     app.get_by_role("button", name="Run it").click()
     expect(app.locator("#check")).to_contain_text("than chance")
@@ -226,7 +214,8 @@ def test_a_long_screenshot_is_framed_too_unless_the_visitor_wants_it_whole(app):
     submit(app, "hoax city", "tiny-bsean")
     expect(app.locator("#answer")).to_contain_text("Only the photo in this image was judged")
     app.get_by_role("button", name="Use the whole image").click()
-    expect(app.locator("#crop")).to_be_hidden()
+    expect(app.locator("#crop i[style^='inset: 0']")).to_be_attached()
+    expect(app.locator("#answer")).to_be_hidden()
     app.locator("#analyse").click()
     expect(app.locator("#answer")).to_contain_text("11 times as long as wide")
 
@@ -234,12 +223,12 @@ def test_a_long_screenshot_is_framed_too_unless_the_visitor_wants_it_whole(app):
 def test_a_click_or_a_key_on_a_phrase_lights_its_regions_and_a_second_goes_back(app):
     app.get_by_role("button", name="The wrong photo").click()
     phrase, line = app.locator("#evidence").get_by_role("button").first, app.locator(".pl-fit [role=status]")
-    expect(line).to_contain_text("what the text describes")
+    expect(line).to_contain_text("resembles the text")
     phrase.click()
     expect(line).to_contain_text("“Thousands")
     expect(app.locator(".pl-spotlight")).to_have_attribute("src", phrase.get_attribute("data-layer"))
     phrase.press("Enter")
-    expect(line).to_contain_text("what the text describes")
+    expect(line).to_contain_text("resembles the text")
 
 
 def test_findings_lead_open_onto_their_evidence_and_follow_the_date(app):
@@ -251,7 +240,7 @@ def test_findings_lead_open_onto_their_evidence_and_follow_the_date(app):
     expect(app.locator("#answer")).to_contain_text("'soon' is not a date")
     app.get_by_label("Posted on").fill("2020-05-01")
     app.locator("#analyse").click()
-    expect(app.locator("#answer .pl-summary.pl-is-warning")).to_contain_text("taken on 31 August 2017")
+    expect(app.locator("#answer .pl-is-warning .pl-summary")).to_contain_text("taken on 31 August 2017")
     expect(evidence := app.get_by_text("A file's date can be edited")).to_be_hidden()
     app.locator("[data-check=date] summary").click()
     expect(evidence).to_be_visible()

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from postlens.data.fetch import Differences
 from postlens.teaching import cases
+from tests.pages import pick, switch_to
 
 
 @pytest.fixture
@@ -28,13 +29,36 @@ def test_real_cases_lead_once_fetched_a_link_opens_one_and_browsing_takes_a_clic
     expect(page.locator("#cases article").first).to_contain_text("The paper's BSEAN: fake")
     expect(page.locator("#cases article").nth(1)).to_contain_text("Its photo was in training")
 
-    page.get_by_role("button", name="Browse a data set").click()
+    switch_to(page, "Browse a data set")
     expect(page.locator("#browsed img")).to_have_count(0)
     page.get_by_role("button", name="I understand").click()
     expect(page.locator("#browsed img")).to_have_count(24)
 
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator("#pages")).to_contain_text("Page 2 of")
+    pick(page, "Event", "sandy")
+    pick(page, "Show", "wrong way")
+    expect(page.locator("#browsed")).to_contain_text("We cannot say: none of these")
+
+    switch_to(page, "With a lesson")
     page.locator("#cases article").nth(2).get_by_role("link").click()
     expect(page.locator("#answer .pl-summary")).to_have_text(
         "This photo was shared in 2015 with false claims about the Nepal earthquake."
     )
     expect(page.locator("#date input, #date textarea")).to_have_value("2015-05-05")
+
+
+def test_a_case_keeps_its_lesson_and_its_address_for_just_as_long_as_it_is_shown(page, address):
+    page.goto(f"{address}?case=satire")
+    expect(page.locator(".pl-lesson")).to_contain_text("Satire: the fit check flags a joke")
+    expect(page).to_have_url(f"{address}?case=satire")
+    page.locator("#text textarea").press("x")
+    expect(page).to_have_url(address)
+    page.get_by_role("tab", name="Cases").click()
+    expect(page).to_have_url(f"{address}?tab=cases")
+    page.get_by_role("button", name="Fooled: a hoax").click()
+    expect(page.locator(".pl-lesson")).to_contain_text("Fooled: a hoax")
+    expect(page).to_have_url(f"{address}?case=fooled")
+    page.get_by_role("button", name="The wrong photo").click()
+    expect(page.locator("#evidence")).to_contain_text("volcano")
+    expect(page).to_have_url(address)

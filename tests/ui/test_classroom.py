@@ -4,7 +4,8 @@ from postlens import Detector
 from postlens.teaching.cases import Casebook, stored_answer
 from postlens.teaching.quiz import Lesson
 from postlens.ui.classroom import tab as classroom_tab
-from tests.pages import shown_probability
+from tests.made_up import encoded, picture
+from tests.pages import open_tab, shown_probability, switch_to, tap_twice, upload
 
 
 def press(page, name):
@@ -25,8 +26,7 @@ def test_the_quiz_survives_a_reload_runs_no_model_and_ends_with_both_records(pag
     press(page, "Next post")
     expect(page.locator("#quiz")).to_contain_text("Post 2 of 8")
     page.reload()
-    page.get_by_role("tab", name="Classroom").click()
-    expect(page.locator("#quiz")).to_contain_text("Post 2 of 8")
+    expect(page.get_by_text("Post 2 of 8")).to_be_visible()
     press(page, "Real, sure")
     press(page, "Finish here")
     expect(page.locator("#quiz")).to_contain_text("You: right on 1 of 2; sure 2 times, right 1.")
@@ -42,7 +42,9 @@ def test_a_teacher_leads_a_phone_through_a_post(page, browser, serve, library, m
         page.goto(f"{address}?teacher={lesson.key}")
         expect(page.locator("#invitation")).to_contain_text(address.rstrip("/"))
         expect(page).to_have_url(address)
-        phone.goto(f"{address}?teacher=guess")
+        phone.goto(f"{address}?teacher=of-an-earlier-start")
+        expect(phone.locator("#quiz")).to_contain_text("no longer leads the class")
+        press(phone, "Join as a pupil")
         press(phone, "Fake, sure")
         expect(page.locator("#quiz")).to_contain_text("1 vote")
         phone.reload()
@@ -65,7 +67,7 @@ def test_a_teacher_leads_a_phone_through_a_post(page, browser, serve, library, m
 def test_only_the_opposite_verdict_wins_the_game(page, shipped_address):
     page.goto(shipped_address)
     page.get_by_role("tab", name="Classroom").click()
-    page.get_by_role("button", name="Fool the model").click()
+    switch_to(page, "Fool the model")
     expect(page.locator("#goal")).to_contain_text("Make it say Resembles the fake posts")
     for text, outcome in [
         ("Die Rakete steht seit gestern auf der Rampe", "Not yet"),
@@ -74,3 +76,55 @@ def test_only_the_opposite_verdict_wins_the_game(page, shipped_address):
         page.locator("#game-text textarea").fill(text)
         page.get_by_role("button", name="Try it").click()
         expect(page.locator("#game")).to_contain_text(outcome)
+
+
+def test_a_second_tap_lands_on_nothing(app):
+    open_tab(app, "Classroom")
+    tap_twice(app.get_by_role("button", name="Fake, not sure"))
+    expect(app.locator("#quiz")).to_contain_text("You said: fake, not sure")
+    tap_twice(app.get_by_role("button", name="Next post"))
+    expect(app.locator("#quiz")).to_contain_text("Post 2 of 8")
+    expect(app.locator("#quiz")).not_to_contain_text("You said")
+
+
+def test_a_lesson_gives_no_answer_away_skips_one_post_at_a_time_and_links_for_pupils(page, serve, library):
+    book = Casebook()
+    address = serve(library, book, lesson := Lesson(lambda: book.made_up[1:]), host="127.0.0.1")
+    lesson.addresses = ["http://classroom.invalid:7860"]
+    page.goto(f"{address}?teacher={lesson.key}&case=satire")
+    expect(page.locator(".toast-body")).to_contain_text("That post is in the quiz")
+    page.locator(".toast-close").click()
+    tap_twice(page.get_by_role("button", name="Skip this post"))
+    assert lesson.turn("").place == 1
+    switch_to(page, "Fool the model")
+    expect(page.locator("#goal [data-choice=mismatch]")).to_be_visible()
+    expect(page.locator("#goal [data-choice=fooled]")).to_have_count(0)
+    open_tab(page, "Cases")
+    expect(page.locator("#cases article")).to_have_count(2)
+    expect(page.locator("#cases a").first).to_have_attribute("href", "http://classroom.invalid:7860/?case=match")
+
+
+def test_the_game_keeps_a_rewrite_over_a_cut_in_the_network_and_nothing_for_the_next_post(app):
+    open_tab(app, "Classroom")
+    switch_to(app, "Fool the model")
+    cards, text = app.locator("#goal [data-choice]"), app.locator("#game-text textarea")
+    cards.nth(1).click()
+    expect(text).to_have_value(Casebook().find("mismatch").shown_text)
+    text.fill("My own words")
+    cards.nth(1).click()
+    app.context.set_offline(True)
+    try:
+        app.get_by_role("button", name="Try it").click()
+        expect(app.locator(".toast-body").first).to_be_visible()
+    finally:
+        with app.expect_event("load"):  # Gradio reloads once it is back.
+            app.context.set_offline(False)
+    expect(text).to_have_value("My own words")
+    expect(cards.nth(1)).to_have_attribute("aria-pressed", "true")
+
+    upload(app, encoded(picture(0), "JPEG"), area="#game-photo")
+    app.get_by_role("button", name="Try it").click()
+    expect(outcome := app.locator("#game").get_by_text("with another text, with another photo")).to_be_visible()
+    cards.first.click()
+    expect(app.locator("#game-photo img")).to_have_count(0)
+    expect(outcome).to_be_hidden()

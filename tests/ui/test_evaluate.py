@@ -12,6 +12,7 @@ from postlens.evaluation.warnings import shipped_counts
 from postlens.evaluation.wording import ranged, short
 from postlens.experiments.reproduce import Reproduction
 from tests.made_up import write_table
+from tests.pages import downloaded, pick, unfold, upload_files
 
 
 @pytest.fixture
@@ -22,25 +23,25 @@ def tab(page, shipped_address):
     return page
 
 
-def pick(page, label, option):
-    page.get_by_label(label, exact=True).click()
-    page.get_by_role("option", name=option).click()
-
-
 def test_it_opens_on_the_stored_figures_and_the_slider_moves_the_matrix(tab, shipped_library):
     scores = stored_scores(shipped_library.checkpoints[shipped_library.default], "test", "MediaEval 2016")
     expect(tab.locator("#headline")).to_contain_text(ranged(scores.summary, "accuracy"))
     expect(tab.locator("#headline")).to_contain_text("Best baseline: mcan")
     expect(tab.locator("#headline tr").last).to_contain_text("Reported for BSEANaccuracy .883")
+    unfold(tab, "How often does each check warn?")
     expect(tab.locator("#warnings tr")).to_have_count(1 + len(shipped_counts()))
     expect(tab.locator("#warnings")).to_contain_text("Fit: Does the photo show what the text describes?")
     expect(tab.locator(".js-plotly-plot .point").first).to_be_visible()
     expect(tab.get_by_text("Accuracy against posts answered")).to_be_visible()
-    tab.get_by_role("spinbutton", name="Call a post fake").fill("0.42")
+    (box := tab.get_by_role("spinbutton", name="Cut the scores")).fill("")
+    expect(tab.locator("#matrices")).to_contain_text("a number from 0 to 1")
+    box.fill("0.42")
     moved = confusion(scores.table, 0.42)
     assert moved.tolist() != scores.summary["confusion"]
-    tab.get_by_role("button", name=f": {moved[0, 1]} real posts called fake").click()
-    expect(tab.locator("#posts")).to_contain_text(f"{moved[0, 1]} real posts called fake")
+    expect(tab.locator("[data-accuracy]")).to_have_text(short(moved.trace() / moved.sum()))
+    tab.get_by_role("button", name=f": {moved[0, 1]} real posts scored 42% or more").click()
+    unsure = scores.table.query("label == 'real' and p_fake >= 0.42 and verdict == 'unsure'")
+    expect(tab.locator("#posts")).to_contain_text(f"Its verdict on {len(unsure)} of them is “Can't tell”")
 
 
 def test_the_temperature_moves_the_reliability_diagram_and_its_ece(tab, shipped_library):
@@ -55,50 +56,63 @@ def test_the_temperature_moves_the_reliability_diagram_and_its_ece(tab, shipped_
     sharper = ece(is_fake(table), expit(4 * table.logit.to_numpy() + calibration.bias), np.ones(len(table)))
     expect(tab.locator(".js-plotly-plot .legend").first).to_contain_text(f"at temperature 0.25 (ECE {short(sharper)})")
     expect(tab.locator(".toast-body")).to_have_count(0)
-    pick(tab, "Checkpoint", "bsean-twitter")
+    pick(tab, "Model to evaluate", "BSEAN for Twitter")
     expect(tab.locator("#temperature")).to_contain_text("off the slider's scale")
     expect(box).to_be_hidden()
 
 
 def test_two_checkpoints_are_paired_only_on_the_same_posts(tab):
-    pick(tab, "Compare with", "mfffnd-twitter")
+    pick(tab, "Compare with", "MFFFND-Co for Twitter")
     expect(tab.locator("#headline")).to_contain_text("paired on the same photos")
     expect(tab.locator("#matrices button")).to_have_count(8)
     pick(tab, "Compare with", "tiny-bsean")
     expect(tab.locator("#headline")).to_contain_text("scored on different posts")
 
 
-def test_a_figure_downloads_in_each_format(tab):
-    tab.get_by_role("button", name="Save a figure for").click()
+def test_a_figure_downloads_in_each_format_also_after_an_error_and_only_those_that_exist_are_offered(tab):
+    unfold(tab, "Save a figure for")
+    tab.get_by_label("Figure", exact=True).click()
+    expect(tab.get_by_role("option", name="Deviation by class")).to_be_visible()
+    expect(tab.get_by_role("option", name="Consistency by class")).to_have_count(0)
+    tab.get_by_role("option", name="Confusion matrix").click()
+    tab.get_by_role("spinbutton", name="Cut the scores").fill("7")
+    tab.get_by_role("spinbutton", name="Cut the scores").fill("")
+    tab.get_by_role("button", name="Save the figure").dispatch_event("click")
+    expect(tab.locator(".toast-body")).to_contain_text("a number from 0 to 1")
+    pick(tab, "Figure", "Reliability")
     for format, start in ("svg", b"<?xml"), ("pdf", b"%PDF"), ("png", b"\x89PNG"):
         tab.get_by_role("radio", name=format).check()
-        with tab.expect_download() as download:
-            tab.get_by_role("button", name="Save the figure").click()
-        assert download.value.suggested_filename == f"reliability.{format}"
-        assert download.value.path().read_bytes().startswith(start)
+        file = downloaded(tab, "Save the figure")
+        assert (file.suggested_filename, file.path().read_bytes()[: len(start)]) == (f"reliability.{format}", start)
 
 
-def test_an_uploaded_table_is_scored_and_its_posts_open_in_analyse(tab, table, tmp_path):
+def test_an_uploaded_table_stays_chosen_accounts_for_every_row_and_its_posts_open_in_analyse(tab, table, tmp_path):
     rows = [
-        {"text": f"<b>hoax</b> hoax {n}", "image": f"{n}.jpg", "label": n % 2, "event": "$x^{$ <i>"} for n in range(4)
+        {"text": f"<b>hoax</b> hoax {n}", "image": f"{n}.JPG", "label": ["no", "yes"][n % 2], "event": "$x^{$ <i>"}
+        | {"split": "test" if n < 4 else "validation"}
+        for n in [*range(7), 999]
     ]
-    pick(tab, "Checkpoint", "tiny-bsean")
-    tab.get_by_role("button", name="Your own data").click()
-    uploads = {
-        "table": write_table(tmp_path / "mine.csv", rows),
-        "images": shutil.make_archive(tmp_path / "images", "zip", table.parent),
-    }
-    for name, path in uploads.items():
-        tab.locator(f"#own-{name} input[type=file]").set_input_files(path)
-        expect(tab.locator(f"#own-{name} a[download]")).to_be_visible()
+    pick(tab, "Model to evaluate", "tiny-bsean")
+    unfold(tab, "Your own data")
+    images = shutil.make_archive(tmp_path / "images", "zip", table.parent)
+    upload_files(tab, "own", table=write_table(tmp_path / "mine.csv", rows), images=images)
     tab.get_by_role("button", name="Score my table").click()
-    expect(tab.locator("#own-status")).to_contain_text("means fake in some data sets")
-    tab.get_by_label("1 means fake").check()
-    tab.get_by_role("button", name="Score my table").click()
+    expect(tab.locator("#own-status")).to_contain_text("means fake in some data sets and real in others.")
+    tab.get_by_label("yes means fake").check()
     expect(tab.locator("#headline")).to_contain_text("4 of mine.csv")
     expect(tab.locator("#headline")).to_contain_text("were in the training data")
+    expect(status := tab.locator("#scored")).to_be_in_viewport()
+    expect(status).to_contain_text("Scored 4 of the 8 posts in mine.csv. The other 3 usable ones are not in its test")
+    expect(status).to_contain_text("No image file: line 9 ('999.JPG').")
 
-    tab.get_by_role("button", name="2 fake posts called fake").click()
+    tab.get_by_role("radio", name="validation").check()
+    expect(tab.locator("#headline")).to_contain_text("3 of mine.csv")
+    pick(tab, "Compare with", "BSEAN+")
+    expect(tab.locator("#headline").get_by_text("3 of mine.csv")).to_have_count(2)
+    pick(tab, "Posts", "Fakeddit")
+    expect(status).not_to_contain_text("mine.csv")
+    pick(tab, "Posts", "Yours: mine.csv")
+    tab.get_by_role("button", name="tiny-bsean: 1 fake post scored 50% or more").click()
     tab.get_by_role("button", name="Open in Analyse").first.click()
     expect(tab.locator("#answer")).to_contain_text("tiny-bsean")
     expect(tab.locator("#evidence .pl-text")).to_be_visible()

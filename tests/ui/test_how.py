@@ -5,11 +5,7 @@ from playwright.sync_api import expect
 
 from postlens.analysis import analyse
 from postlens.ui.analyse import tab as analyse_tab
-
-
-def pick(page, label, option):
-    page.get_by_label(label, exact=True).click()
-    page.get_by_role("option", name=option).click()
+from tests.pages import pick
 
 
 @pytest.fixture

@@ -3,11 +3,13 @@ import threading
 import zipfile
 
 import pytest
+from openpyxl import load_workbook
 from playwright.sync_api import expect
 
 from postlens import Detector
+from postlens.detectors.prediction import Verdict
 from tests.made_up import encoded, picture, write_table
-from tests.pages import HOSTILE, pick_model, shown_probability, submit, unfold, upload
+from tests.pages import HOSTILE, downloaded, pick_model, shown_probability, submit, unfold, upload, upload_files
 
 
 @pytest.fixture
@@ -18,9 +20,7 @@ def run(page, address, tmp_path):
         page.goto(address)
         pick_model(page, "tiny-bsean")
         unfold(page, "Many posts")
-        for name, path in ("table", write_table(tmp_path / "posts.csv", rows)), ("images", tmp_path / "images.zip"):
-            page.locator(f"#many-{name} input[type=file]").set_input_files(path)
-            expect(page.locator(f"#many-{name} a[download]")).to_be_visible()
+        upload_files(page, "many", table=write_table(tmp_path / "posts.csv", rows), images=tmp_path / "images.zip")
         page.get_by_role("button", name="Analyse them all").click()
 
     return run
@@ -29,20 +29,31 @@ def run(page, address, tmp_path):
 def test_a_bad_row_costs_no_other_and_the_download_keeps_the_order_and_stays_text(page, run, tmp_path):
     picture(1).save(tmp_path / "outside.png")
     texts, images = ["=1+1 report", "地震", HOSTILE], ["a.png", str(tmp_path / "outside.png"), "a.png"]
-    run([{"text": text, "image": image} for text, image in zip(texts, images, strict=True)])
-    expect(page.locator("#many-status")).to_contain_text("Done: 3 posts. 1 could not be read")
-    expect(page.locator("#many")).to_contain_text("is not in the zip")
+    ids = ["007", "665290585243168768", "x"]
+    run([{"id": id, "text": text, "image": image} for id, text, image in zip(ids, texts, images, strict=True)])
+    expect(page.locator("#many-status")).to_contain_text("3 posts of 'posts.csv', with BSEAN · tiny-bsean. 1 could not")
+    expect(page.locator("#many article").first).to_contain_text("is not in the zip")
     expect(page.locator("#many")).to_contain_text(HOSTILE[:60])
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download the results").click()
-    content = download.value.path().read_text(encoding="utf-8")
+
+    content = downloaded(page, "results (CSV)").path().read_text(encoding="utf-8")
     rows = list(csv.DictReader(content.removeprefix("\ufeff").splitlines()))
     assert content.count("\ufeff") == 1
-    assert [(row["id"], row["text"], bool(row["p_fake"])) for row in rows] == [
-        ("1", "'=1+1 report", True),
-        ("2", "", False),
-        ("3", HOSTILE, True),
+    assert [(row["text"], bool(row["p_fake"])) for row in rows] == [
+        ("'=1+1 report", True),
+        ("地震", False),
+        (HOSTILE, True),
     ]
+    assert {row["verdict"] for row in rows} <= {"", *(verdict.words for verdict in Verdict)}
+
+    downloaded(page, "results (Excel)").save_as(tmp_path / "results.xlsx")
+    columns = {name.value: cells for name, *cells in load_workbook(tmp_path / "results.xlsx").active.columns}
+    assert list(columns)[:3] == list(rows[0])[:3] == ["id", "summary", "findings"]
+    for name, cells in ("id", ids), ("text", texts), ("image", images):
+        assert [(cell.value, cell.data_type) for cell in columns[name]] == [(each, "s") for each in cells]
+
+    page.locator("#many-table").get_by_role("button", name="Clear").click()
+    expect(page.get_by_text("The files have changed")).to_be_visible()
+    expect(page.get_by_role("button", name="results (Excel)")).to_be_hidden()
 
 
 def test_a_batch_stalls_no_verdict_and_can_be_cancelled(page, run, monkeypatch):

@@ -77,7 +77,7 @@ def _evidence_block(title: str, side: str, lanes: range, equation: str) -> Block
 def evidence(side: str, trace: Trace) -> list[Picture]:
     value = float(getattr(trace.output, side).evidence)
     reading = "Zero is the average training post, and above it is toward fake."
-    return [Bars({"For fake" if value > 0 else "For real": value}, (-4, 4), reading, "{:+.2f}")]
+    return [Bars({"To fake" if value > 0 else "To real": value}, (-4, 4), reading, "{:+.2f}")]
 
 
 def gates(trace: Trace) -> list[Picture]:

@@ -60,7 +60,7 @@ class FactChecksPanel:
     def __init__(self, app: gr.Blocks, job: FeedJob) -> None:
         self.job = job
         self.status = gr.HTML(visible=False, padding=False, elem_id="fact-checks")
-        self.button = gr.Button(visible=False, size="md")
+        self.button = gr.Button(visible=False, size="md", elem_id="get-fact-checks")
         self.timer = gr.Timer(1.5, active=False)
         outputs = [self.status, self.button, self.timer]
         app.load(self.show, None, outputs, **LATEST, **INSTANT)

@@ -1,4 +1,4 @@
-"""The folded sections under an answer. Each is filled on opening, and again for a new post while it is open."""
+"""The panels under an answer. Each is filled once for a post, when it is first in view."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -14,29 +14,32 @@ from postlens.errors import PostlensError
 from postlens.explain.deletion import check_by_deletion
 from postlens.explain.explanation import explain
 from postlens.explain.methods import DEFAULT_METHOD, method_named, method_names
-from postlens.explain.what_if import Change, removable_words, what_if
+from postlens.explain.what_if import Change, WhatIf, removable_words, what_if
 from postlens.photos.metadata import file_details
-from postlens.post import Photo
+from postlens.post import MAX_TEXT_CHARACTERS, Photo
 from postlens.ui.analyse.visit import Submission, Visit
-from postlens.ui.components import Updates, loading_messages, message, photo_input
-from postlens.ui.server.lanes import CAPTIONS, EXPLANATIONS, IMAGES, INSTANT, LATEST, SLOW
+from postlens.ui.components import Updates, loading_messages, message, photo_input, revealing
+from postlens.ui.results import Result
+from postlens.ui.server.lanes import CAPTIONS, EXPLANATIONS, IMAGES, INSTANT, LATEST, SLOW, queued_on
 from postlens.ui.server.zero_gpu import lend_for_caption
+
+MAX_REPORTED = 5  # what-ifs, each of which may hold a photo in memory
 
 
 class Fold(ABC):
     title: str
     lane = INSTANT
-    result: gr.HTML  # emptied as soon as another post is submitted
+    result: gr.HTML
 
-    def __init__(self, library: Library, visit: gr.State, open_folds: gr.State, due: gr.State) -> None:
-        """`due` is set to the visitor's turn when there is a new answer and the fold is open."""
+    def __init__(self, library: Library, visit: gr.State, due: gr.State) -> None:
+        """`due` is set to the visitor's turn when there is an answer and the panel is in view."""
         self.library, self.visit, self.due = library, visit, due
-        with gr.Accordion(self.title, open=False) as accordion:
-            outputs = self.lay_out()
-        opened = accordion.expand(lambda titles: titles.add(self.title), open_folds, **LATEST, **INSTANT)
-        accordion.collapse(lambda titles: titles.discard(self.title), open_folds, **LATEST, **INSTANT)
-        for event in opened.then, self.due.change:
-            event(self.refresh, visit, outputs, **LATEST, **self.lane)
+        due.change(self.refresh, visit, self.lay_out(), **LATEST, **self.lane)
+
+    @property
+    def blank(self) -> Updates:
+        """What it holds as soon as another post is submitted."""
+        return {self.result: ""}
 
     @abstractmethod
     def lay_out(self) -> Sequence[Component]:
@@ -46,7 +49,7 @@ class Fold(ABC):
     def fill(self, submission: Submission) -> Iterator[Updates]: ...
 
     def refresh(self, visit: Visit) -> Iterator[Updates]:
-        submission = visit.submission if visit.has_verdict and self.title in visit.open_folds else None
+        submission = visit.submission if visit.has_verdict else None
         yield from visit.while_current(self.fill(submission) if submission else [gr.skip()])
 
 
@@ -95,31 +98,40 @@ class WhatIfFold(Fold):
 
     def lay_out(self) -> Sequence[Component]:
         with gr.Row():
-            with gr.Column():
+            with gr.Column(min_width=260):
                 self.words = gr.Dropdown(label="Remove words", multiselect=True, elem_id="without")
-                self.text = gr.Textbox(label="Swap the text for this one")
+                self.text = gr.Textbox(label="Swap the text for this one", max_length=MAX_TEXT_CHARACTERS)
                 qualities = [("No", 0), ("Lightly (85)", 85), ("Clearly (50)", 50), ("Heavily (15)", 15)]
-                quality = gr.Radio(qualities, value=0, label="Recompress as a JPEG (quality)")
-            with gr.Column():
-                photo = photo_input("other-photo", label="Swap the photo for this one", height=220)
+                self.quality = gr.Radio(qualities, value=0, label="Recompress as a JPEG (quality)")
+            with gr.Column(min_width=260):
+                self.photo = photo_input("other-photo", label="Swap the photo for this one", height=220)
         button = gr.Button("Show before and after")
-        self.result = gr.HTML(padding=False, elem_id="what-if")
-        button.click(self.compare, [self.visit, self.words, self.text, photo, quality], self.result, **CAPTIONS)
-        return [self.result, self.words]
+        self.tried = Result("what-if", [self.words, self.text, self.photo, self.quality])
+        with self.tried.part():
+            self.result = gr.HTML(padding=False, elem_id="what-if")
+        outputs, asking = [self.result, self.tried.source], self.tried.asking(self.visit)
+        shown = button.click(self.compare, outputs=outputs, **asking, **queued_on(self.result), **CAPTIONS)
+        shown.success(**revealing("#what-if"))
+        return [self.words]
+
+    @property
+    def blank(self) -> Updates:
+        changes = {self.words: gr.update(choices=[], value=[]), self.text: "", self.photo: None, self.quality: 0}
+        return super().blank | changes | {self.tried.source: ""}
 
     def fill(self, submission: Submission) -> Iterator[Updates]:
         yield {self.words: gr.update(choices=removable_words(submission.post.text), value=[])}
 
     def compare(
-        self, visit: Visit, words: list[str] | None, text: str | None, path: str | None, quality: int
-    ) -> Iterator[str]:
-        def result(submission: Submission) -> Iterator[str]:
+        self, visit: Visit, stamp: str, words: list[str] | None, text: str | None, path: str | None, quality: int
+    ) -> Iterator[Updates]:
+        def result(submission: Submission, for_report: list[WhatIf]) -> Iterator[Updates]:
             change = Change(words or (), (text or "").strip(), Photo(path) if path else None, quality)
-            yield views.render(
-                "what_if", what_if=what_if(self.library.detector(submission.model), submission.post, change)
-            )
+            tried = what_if(self.library.detector(submission.model), submission.post, change)
+            for_report[:] = [*(each for each in for_report if each != tried), tried][-MAX_REPORTED:]
+            yield {self.result: views.render("what_if", what_if=tried), self.tried.source: stamp}
 
-        yield from visit.while_current(result(visit.current()))
+        yield from visit.while_current(result(visit.current(), visit.what_ifs))
 
 
 class InsideFold(Fold):
@@ -136,27 +148,35 @@ class InsideFold(Fold):
 
 
 class CheckFold(Fold):
-    title = "Check the explanation, or try another method"
+    title = "Test the explanation"
 
     def lay_out(self) -> Sequence[Component]:
         choices = [(method_label(name), name) for name in method_names()]
         method = gr.Radio(choices, value=DEFAULT_METHOD, label="Method")
         button = gr.Button("Run it, and check it by deletion")
-        self.result = gr.HTML(padding=False, elem_id="check")
-        button.click(self.check, [self.visit, method], self.result, **SLOW)
+        self.tested = Result("check", [method])
+        with self.tested.part():
+            self.result = gr.HTML(padding=False, elem_id="check")
+        outputs, asking = [self.result, self.tested.source], self.tested.asking(self.visit)
+        button.click(self.check, outputs=outputs, **asking, show_progress_on=self.result, **SLOW)
         return [self.result]
 
     def fill(self, submission: Submission) -> Iterator[Updates]:
         yield {self.result: gr.skip()}
 
-    def check(self, visit: Visit, method: str, progress: gr.Progress = gr.Progress()) -> Iterator[str]:
-        def result(submission: Submission) -> Iterator[str]:
+    def check(self, visit: Visit, stamp: str, method: str, progress: gr.Progress = gr.Progress()) -> Iterator[Updates]:
+        def result(submission: Submission) -> Iterator[Updates]:
+            yield {self.result: "", self.tested.source: stamp}
             detector = self.library.detector(submission.model)
             explanation = explain(detector, submission.post, method, lambda done: progress(done, "Explaining"))
             deletions = check_by_deletion(detector, explanation, progress=lambda done: progress(done, "Deleting"))
-            yield views.check(deletions) + ("" if method == DEFAULT_METHOD else views.evidence(explanation))
+            shown = "" if method == DEFAULT_METHOD else views.evidence(explanation) + views.shares(explanation)
+            yield {self.result: views.check(deletions) + shown}
 
         yield from visit.while_current(result(visit.current()))
+
+
+FOLDS: list[type[Fold]] = [CompareFold, WhatIfFold, InsideFold, CheckFold]
 
 
 def method_label(name: str) -> str:

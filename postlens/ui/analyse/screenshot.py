@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from secrets import token_hex
 from typing import Any
 
@@ -10,108 +9,111 @@ import gradio as gr
 
 from postlens import views
 from postlens.errors import PostlensError
-from postlens.photos.frames import cropped, framed
+from postlens.photos.frames import cropped
 from postlens.photos.layout import layout_of
-from postlens.photos.ocr import joined, read_lines
-from postlens.photos.screenshot import Proposal, propose, screen_around
-from postlens.post import Box, Photo, Post
+from postlens.photos.screenshot import Proposal, propose, screen_around, words_in
+from postlens.post import Box, Photo
 from postlens.ui.analyse.visit import Visit
-from postlens.ui.components import Updates, as_toast
+from postlens.ui.components import Updates, as_toast, in_browser, message, slider
+from postlens.ui.results import Result, is_stamp_of
 from postlens.ui.server.lanes import IMAGES, INSTANT, LATEST, READING
 
-# In the browser, since the visitor may have begun to type while the screenshot was read.
-FILL_UNLESS_TYPED = "(proposed, text) => !proposed || (text?.trim() && text === window.postlensTyped) ? text : proposed"
+# In the browser, since the visitor may have begun to type, or have changed the image, while it was read.
+FILL_IN = """(read, photo, text) => {
+    const isTyped = text?.trim() && text === postlens.typed;
+    return read?.source !== postlens.stamp([photo]) || (isTyped && !read.asked) ? text : read.text;
+}"""
+WHOLE = [100 * edge for edge in Box()]
 
 
 class ScreenshotPanel:
-    def __init__(self, visit: gr.State, photo: gr.Image, text: gr.Textbox) -> None:
-        self.text, self.proposed, suspected = text, gr.Textbox(visible=False), gr.State("")
-        with gr.Accordion("A screenshot or a meme?", open=False) as self.fold:
-            with gr.Row():
-                find = gr.Button("Find the post in this screenshot", size="md")
-                read = gr.Button("Read the text in this image", size="md")
-            with gr.Column(visible=False) as self.frame:
-                self.preview = gr.HTML(padding=False, elem_id="crop")
-                with gr.Row():
-                    self.edges = [
-                        gr.Slider(
-                            0, 100, 100 * edge, step=0.01, label=f"{name.title()} edge", min_width=200, buttons=[]
-                        )
-                        for name, edge in Box()._asdict().items()
-                    ]
-                whole = gr.Button("Use the whole image", size="md")
+    """`frame` holds the inputs of `frame_for`. `read_too_late` changes if an answer has come before the reading."""
 
-        shown = [self.fold, self.frame, self.preview, *self.edges]
+    def __init__(self, visit: gr.State, photo: gr.Image, text: gr.Textbox) -> None:
+        self.read_text, suspected, self.read_too_late = gr.JSON(visible=False), gr.State(""), gr.State("")
+        self.result = Result("frame", [photo])
+        self.reading = gr.HTML(message("Reading the image…", "waiting"), padding=False, visible=False)
+        with gr.Accordion("Screenshot or meme", open=False) as self.fold:
+            with self.result.part(visible=False) as self.framing:
+                self.preview = gr.HTML(padding=False, elem_id="crop")
+                self.edges = [
+                    slider(0, 100, edge, step=0.01, label=f"{name.title()} edge", buttons=[])
+                    for name, edge in zip(Box._fields, WHOLE, strict=True)
+                ]
+                whole = gr.Button("Use the whole image", size="md")
+            find = gr.Button("Find the post in this screenshot", size="md")
+            read = gr.Button("Read the text in this image", size="md")
+        self.frame = [self.result.source, *self.edges]
+
         # Only an image with an interface's flat colours joins the queue for OCR.
         photo.upload(self.suspect, [photo, suspected], suspected, **LATEST, **IMAGES)
-        unasked = suspected.change(self.offer, [visit, photo], [*shown, self.proposed], **LATEST, **READING)
-        unasked.then(None, [self.proposed, text], text, js=FILL_UNLESS_TYPED)
-        find.click(self.find, [visit, photo], [*shown, text], show_progress_on=text, **READING)
-        read.click(self.read, [visit, photo, *self.edges], text, **READING)
-        photo.change(self.follow, [visit, photo], self.frame, **LATEST, **INSTANT)
-        whole.click(self.use_whole, visit, self.frame, **LATEST, **INSTANT)
+        shown = [self.read_text, self.fold, self.framing, self.preview, *self.frame]
+        for event, handler in (suspected.change, self.offer), (find.click, self.find), (read.click, self.read):
+            event(**in_browser({self.reading: {"visible": True}}))
+            done = event(handler, outputs=shown, **self.result.asking(), **LATEST, **READING)
+            for ending in done.success, done.failure:
+                ending(**in_browser({self.reading: {"visible": False}}))
+            filled = done.success(None, [self.read_text, photo, text], text, js=FILL_IN)
+            if handler == self.offer:
+                late = [visit, photo, self.result.source, self.read_too_late]
+                filled.then(self.notice_early_answer, late, self.read_too_late, **LATEST, **INSTANT)
+        whole.click(self.use_whole, photo, [self.preview, *self.edges], **LATEST, **INSTANT)
         gr.on([edge.input for edge in self.edges], self.redraw, [photo, *self.edges], self.preview, **LATEST, **INSTANT)
-
-    def framed(self, visit: Visit, post: Post, path: str | None, edges: Sequence[float]) -> Post:
-        """A frame holds only for the upload that it was set on."""
-        if path and path in (visit.screenshot, visit.unframed):
-            return replace(post, frame=box_of(edges) if path == visit.screenshot else Box())
-        return post
 
     def suspect(self, path: str | None, last: str) -> str:
         with suppress(PostlensError):  # The drop area says what is wrong with the file.
-            if path and layout_of(Photo(path)).photos:
+            if path and ((layout := layout_of(Photo(path))).photos or layout.has_text):
                 return token_hex()
         return last
 
-    def offer(self, visit: Visit, path: str | None) -> Updates:
+    def offer(self, stamp: str, path: str | None) -> Updates:
+        with as_toast():
+            if not (path and (proposal := propose(Photo(path))).is_screen):
+                return {self.read_text: None}
+        if not proposal.text:
+            gr.Info("We found no text of the post in this screenshot. Type it in, if it has any.")
+        return self.show(stamp, path, proposal) | {self.read_text: {"source": stamp, "text": proposal.text}}
+
+    def find(self, stamp: str, path: str | None) -> Updates:
         with as_toast():
             proposal = propose(uploaded(path))
-        if not proposal.is_screen or visit.upload not in (path, None):
-            return {self.proposed: ""}
-        return self.show(visit, path, proposal) | {self.proposed: proposal.text}
+        read = {"source": stamp, "text": proposal.text, "asked": True} if proposal.text else None
+        return self.show(stamp, path, proposal) | {self.read_text: read}
 
-    def find(self, visit: Visit, path: str | None) -> Updates:
+    def read(self, stamp: str, path: str | None) -> Updates:
         with as_toast():
-            proposal = propose(uploaded(path))
-        if visit.upload not in (path, None):  # The image was replaced meanwhile.
-            return {self.text: gr.skip()}
-        return self.show(visit, path, proposal) | ({self.text: proposal.text} if proposal.text else {})
-
-    def show(self, visit: Visit, path: str | None, proposal: Proposal) -> Updates:
-        visit.screenshot = path
-        percents = [round(100 * edge, 2) for edge in proposal.box]
-        return dict(zip(self.edges, percents, strict=True)) | {
-            self.fold: gr.Accordion(open=True),
-            self.frame: gr.Column(visible=True),
-            self.preview: self.redraw(path, *percents),
-        }
-
-    def read(self, visit: Visit, path: str | None, *edges: float) -> str:
-        with as_toast():
-            photo = framed(self.framed(visit, Post(image=uploaded(path)), path, edges)).photo
-            if not (text := joined(read_lines(photo.upright()))):
+            if not (text := words_in(uploaded(path))):
                 raise PostlensError("We found no text in this image; we read Latin script and Chinese only.")
-        return text
+        return {self.read_text: {"source": stamp, "text": text, "asked": True}}
 
-    def redraw(self, path: str | None, *edges: float) -> str:
-        with as_toast():
+    def show(self, stamp: str, path: str | None, proposal: Proposal) -> Updates:
+        opened = {self.fold: gr.Accordion(open=True), self.framing: gr.Column(visible=True), self.result.source: stamp}
+        return opened | self.set_frame(path, [round(100 * edge, 2) for edge in proposal.box])
+
+    def use_whole(self, path: str | None) -> Updates:
+        return self.set_frame(path, WHOLE)
+
+    def set_frame(self, path: str | None, edges: Sequence[float]) -> Updates:
+        return dict[Any, Any](zip(self.edges, edges, strict=True)) | {self.preview: self.redraw(path, *edges)}
+
+    def redraw(self, path: str | None, *edges: float | None) -> str:
+        try:
             photo, box = uploaded(path), box_of(edges)
             _, top, _, bottom = window = screen_around(photo, box)
             within = box._replace(top=(box.top - top) / (bottom - top), bottom=(box.bottom - top) / (bottom - top))
             return views.render("crop", photo=cropped(photo, window), box=within)
+        except PostlensError as error:
+            return message(str(error), "error")
 
-    def follow(self, visit: Visit, path: str | None) -> Any:
-        visit.upload = path or ""
-        return gr.skip() if visit.screenshot in (path, None) else self.drop(visit)
+    def notice_early_answer(self, visit: Visit, path: str | None, stamp: str, last: str) -> str:
+        post = visit.asked and visit.asked.post
+        is_early = path and is_stamp_of(stamp, path) and post and post.frame is None and post.image == Photo(path)
+        return token_hex() if is_early else last
 
-    def use_whole(self, visit: Visit) -> gr.Column:
-        visit.unframed = visit.screenshot or visit.unframed
-        return self.drop(visit)
 
-    def drop(self, visit: Visit) -> gr.Column:
-        visit.screenshot = None
-        return gr.Column(visible=False)
+def frame_for(path: str | None, stamp: str | None, *edges: float | None) -> Box | None:
+    """A frame holds only for the upload that it was set on."""
+    return box_of(edges) if path and is_stamp_of(stamp, path) else None
 
 
 def uploaded(path: str | None) -> Photo:
@@ -120,5 +122,10 @@ def uploaded(path: str | None) -> Photo:
     return Photo(path)
 
 
-def box_of(percents: Sequence[float]) -> Box:
-    return Box(*(float(edge or 0) / 100 for edge in percents))
+def box_of(percents: Sequence[float | None]) -> Box:
+    if None in percents:
+        raise PostlensError("Give each edge of the frame a number from 0 to 100.")
+    box = Box(*((edge or 0) / 100 for edge in percents))
+    if box.right <= box.left or box.bottom <= box.top:
+        raise PostlensError("The frame is empty; move its edges apart.")
+    return box

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import gradio as gr
 
+from postlens.explain.what_if import WhatIf
 from postlens.post import Post
 from postlens.ui.components import as_toast
 
@@ -22,22 +23,20 @@ class Visit:
 
     def __init__(self) -> None:
         self.turn = 0
-        self.submission: Submission | None = None
+        self.stamp = ""  # of the input, as the browser made it
+        self.asked: Submission | None = None
+        self.submission: Submission | None = None  # the same, once it has been answered
         self.has_verdict = False  # whether there is one to explain
-        self.deferred: Submission | None = None  # one that waits for a model or a caption
-        self.upload: str | None = None  # what the drop area holds, once that is known
-        self.screenshot: str | None = None  # the upload that the frame was set on
-        self.unframed: str | None = None  # the upload that is to be judged whole
-        self.open_folds: set[str] = set()
+        self.what_ifs: list[WhatIf] = []  # those run on it, for the report
+        self.view = ""  # the title of what is open under the answer
 
-    def begin_turn(self, open_folds: set[str]) -> None:
-        self.open_folds = open_folds
-        self.turn, self.submission, self.deferred = next(_turns), None, None
-        self.has_verdict = False
+    def begin_turn(self, view: str, stamp: str) -> None:
+        self.turn, self.view, self.stamp = next(_turns), view, stamp
+        self.asked, self.submission, self.has_verdict, self.what_ifs = None, None, False, []
 
     def current(self) -> Submission:
         if self.submission is None:
-            raise gr.Error("Analyse a post first.", print_exception=False)
+            raise gr.Error("This answer has expired on the server; press Analyse again.", print_exception=False)
         return self.submission
 
     def while_current(self, updates: Iterable[Any]) -> Iterator[Any]:

@@ -1,40 +1,48 @@
 """The Cases tab: posts with a lesson each, and a data set to browse."""
 
 from collections.abc import Iterator
-from typing import Any
+from contextlib import nullcontext
 
 import gradio as gr
 
 from postlens import views
+from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.library import Library
 from postlens.detectors.prediction import IN_TRAINING
+from postlens.errors import PostlensError
 from postlens.post import Post
 from postlens.teaching.cases import Case, Casebook, answered_by, stored_answer
+from postlens.teaching.quiz import Lesson, without_spoilers
 from postlens.ui.analyse.tab import AnalyseTab
-from postlens.ui.cases.browse import BrowseFold
-from postlens.ui.components import Updates, as_toast, choices_html
+from postlens.ui.cases.browse import BrowsePanel
+from postlens.ui.components import Switch, Updates, as_toast, choices_html
 from postlens.ui.server.lanes import INSTANT, SLOW
 from postlens.views.rendering import percent
 
 FETCH = "Fetch the real posts from MediaEval's publishers"
+CASES, BROWSE = "With a lesson", "Browse a data set"
 
 
 class CasesTab:
-    def __init__(self, tab: gr.Tab, library: Library, book: Casebook, analyse: AnalyseTab, in_lesson: bool) -> None:
-        self.library, self.book, self.analyse = library, book, analyse
-        self.in_lesson = in_lesson  # Pupils get neither the quiz's answers nor a data set's graphic photos.
-        self.fetch_button = gr.Button(FETCH, visible=False)
-        self.cards = choices_html(elem_id="cases")
+    def __init__(
+        self, tab: gr.Tab, library: Library, book: Casebook, analyse: AnalyseTab, lesson: Lesson | None
+    ) -> None:
+        """In a lesson, pupils get neither the quiz's answers nor a data set's graphic photos."""
+        self.library, self.book, self.analyse, self.lesson = library, book, analyse, lesson
+        switch = None if lesson else Switch("What to show", [CASES, BROWSE])
+        with switch.panel(CASES) if switch else nullcontext():
+            self.fetch_button = gr.Button(FETCH, visible=False, size="md")
+            self.cards = choices_html(elem_id="cases")
         tab.select(self.show, None, [self.cards, self.fetch_button], show_progress="hidden", **INSTANT)
         self.fetch_button.click(self.fetch, None, [self.cards, self.fetch_button], show_progress_on=self.cards, **SLOW)
         analyse.open_on(self.cards.click, lambda _, id: self.chosen(id), analyse.visit)
-        if not in_lesson:
-            BrowseFold(library, book, analyse)
+        if switch:
+            with switch.panel(BROWSE):
+                BrowsePanel(library, book, analyse)
 
     def follow_links(self, app: gr.Blocks) -> None:
-        """Call it outside the tabs: a state on a tab that is not shown reports a change at every update."""
-        linked = gr.State("")
-        app.load(self.linked_case, None, linked, show_progress="hidden", **INSTANT)
+        linked = gr.Textbox(visible="hidden")
+        app.load(None, None, linked, js="() => postlens.arrivedWith.case ?? ''")
         self.analyse.fill_on(linked.change, self.open_linked, linked)
 
     def show(self) -> Updates:
@@ -48,7 +56,7 @@ class CasesTab:
             (
                 "The quiz's deck",
                 "Real tweets whose photos no model trained on. These give the quiz away.",
-                [] if self.in_lesson else self.book.deck,
+                [] if self.lesson else self.book.deck,
             ),
             (
                 "Made-up cases",
@@ -56,10 +64,15 @@ class CasesTab:
                 self.book.made_up,
             ),
         ]
-        described = [(title, note, [(case, list(self.lines(case))) for case in cases]) for title, note, cases in groups]
+        described = [
+            (title, note, [(case, list(self.lines(case))) for case in without_spoilers(cases, self.lesson)])
+            for title, note, cases in groups
+        ]
+        # The teacher's own address is this computer's, which is of no use to a pupil.
+        address = next((f"{each}/" for each in self.lesson.addresses), "") if self.lesson else ""
         return {
-            self.cards: views.render("cases", groups=described),
-            self.fetch_button: gr.Button(visible=not (self.book.is_whole or self.in_lesson)),
+            self.cards: views.render("cases", groups=described, address=address),
+            self.fetch_button: gr.Button(visible=not (self.book.is_whole or self.lesson)),
         }
 
     def lines(self, case: Case) -> Iterator[str]:
@@ -76,8 +89,9 @@ class CasesTab:
             yield f"The paper's BSEAN: {case.paper}."
             for name in answered_by(case):
                 ours = stored_answer(case, name).prediction
+                nickname = Checkpoint.open(name).nickname
                 trained |= IN_TRAINING in ours.notes
-                yield f"Our {name}: {ours.verdict.words}, with a score for fake of {percent(ours.p_fake or 0)}."
+                yield f"Our {nickname}: {ours.verdict.words} ({percent(ours.p_fake or 0)} for fake)."
         if trained:
             yield "Its photo was in training."
 
@@ -86,12 +100,12 @@ class CasesTab:
             self.book.fetch(lambda done: progress(done, "Fetching"))
         return self.show()
 
-    def linked_case(self, request: gr.Request) -> Any:
-        return dict(request.query_params).get("case") or gr.skip()
-
     def open_linked(self, id: str) -> Updates:
         with as_toast():
             return self.analyse.filled_in(*self.chosen(id))
 
     def chosen(self, id: str) -> tuple[Post, str]:
-        return self.book.find(id).post, self.library.default
+        post = self.book.find(id).post
+        if self.lesson and self.lesson.gives_away(post):
+            raise PostlensError("That post is in the quiz, so it opens once your teacher has shown its answer.")
+        return post, self.library.default

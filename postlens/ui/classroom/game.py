@@ -1,7 +1,5 @@
 """What-if as a game: change a post of the deck until the model gives the opposite verdict."""
 
-from textwrap import shorten
-
 import gradio as gr
 
 from postlens import views
@@ -9,10 +7,20 @@ from postlens.detectors.library import Library
 from postlens.detectors.prediction import Verdict
 from postlens.errors import PostlensError
 from postlens.explain.what_if import Change, what_if
-from postlens.post import Photo
+from postlens.post import MAX_TEXT_CHARACTERS, Photo
 from postlens.teaching.cases import Case, Casebook, stored_answer
-from postlens.teaching.quiz import fools
-from postlens.ui.components import Updates, as_toast, message, photo_input
+from postlens.teaching.quiz import Lesson, fools, without_spoilers
+from postlens.ui.components import (
+    Switch,
+    Updates,
+    as_toast,
+    choices_html,
+    keep_over_reloads,
+    message,
+    photo_input,
+    revealing,
+)
+from postlens.ui.results import Result
 from postlens.ui.server.lanes import INSTANT, LATEST, VERDICTS, queued_on
 from postlens.ui.server.traffic import TRAFFIC
 
@@ -20,44 +28,56 @@ OPPOSITE = {Verdict.FAKE: Verdict.REAL, Verdict.REAL: Verdict.FAKE}
 
 
 class FoolTheModel:
-    def __init__(self, library: Library, book: Casebook) -> None:
-        self.library, self.book = library, book
-        with gr.Accordion("Fool the model", open=False) as accordion:
-            self.card = gr.Dropdown(label="Start from this post", filterable=False)
-            with gr.Row():
-                self.goal = gr.HTML(padding=False, elem_id="goal")
-                with gr.Column():
-                    self.text = gr.Textbox(label="Rewrite the text", lines=3, elem_id="game-text")
-                    photo = photo_input("game-photo", label="Or swap the photo", height=140)
-            button = gr.Button("Try it", variant="primary")
-            self.result = gr.HTML(padding=False, elem_id="game")
-        outputs = [self.card, self.goal, self.text, self.result]
-        gr.on([accordion.expand, self.card.input], self.deal, self.card, outputs, **LATEST, **INSTANT)
-        button.click(self.play, [self.card, self.text, photo], self.result, **queued_on(self.result), **VERDICTS)
+    def __init__(self, app: gr.Blocks, switch: Switch, library: Library, book: Casebook, lesson: Lesson | None) -> None:
+        self.library, self.book, self.lesson = library, book, lesson
+        self.card = gr.Textbox(visible="hidden")
+        with gr.Row():
+            with gr.Column(min_width=280):
+                self.goal = choices_html(elem_id="goal")
+            with gr.Column(min_width=280):
+                self.text = gr.Textbox(
+                    label="Rewrite the text", lines=3, max_length=MAX_TEXT_CHARACTERS, elem_id="game-text"
+                )
+                button = gr.Button("Try it", variant="primary")
+                self.photo = photo_input("game-photo", label="Or swap the photo", height=170)
+        result = Result("game", [self.card, self.text, self.photo])
+        with result.part():
+            outcome = gr.HTML(padding=False, elem_id="game")
+        keep_over_reloads(app, "game", [switch.choice, self.card, self.text])
+        dealt = [self.card, self.goal, self.text, self.photo]
+        switch.choice.change(self.deal, self.card, dealt, **LATEST, **INSTANT)
+        self.goal.click(self.choose, self.card, dealt, **LATEST, **INSTANT)
+        played = button.click(
+            self.play, outputs=[outcome, result.source], **result.asking(), **queued_on(self.goal), **VERDICTS
+        )
+        played.success(**revealing("#game"))
 
     def cards(self) -> dict[str, Case]:
-        """Those with a verdict to turn around."""
-        return {card.id: card for card in self.book.quiz if stored_answer(card).prediction.verdict in OPPOSITE}
+        """Those with a verdict to turn around, each text once. In a lesson, none that is still to come in the quiz."""
+        cases = without_spoilers([*self.book.made_up, *self.book.quiz], self.lesson)
+        by_text = {case.shown_text: case for case in reversed(cases)}
+        playable = (case for case in cases if by_text[case.shown_text] is case)
+        return {card.id: card for card in playable if stored_answer(card).prediction.verdict in OPPOSITE}
 
-    def deal(self, id: str | None) -> Updates:
+    def choose(self, current: str | None, clicked: gr.EventData) -> Updates:
+        return self.deal(current, clicked.choice)
+
+    def deal(self, current: str | None, wanted: str | None = None) -> Updates:
+        """A player's changes last until another post is dealt, and no longer."""
         cards = self.cards()
-        card = cards.get(id or "") or next(iter(cards.values()))
+        card = cards.get(wanted or current or "") or next(iter(cards.values()))
         verdict = stored_answer(card).prediction.verdict
-        return {
-            self.card: gr.update(
-                choices=[(shorten(each.shown_text, 34, placeholder="…"), each.id) for each in cards.values()],
-                value=card.id,
-            ),
-            self.goal: views.render("goal", card=card, verdict=verdict, goal=OPPOSITE[verdict]),
-            self.text: card.shown_text,
-            self.result: "",
-        }
+        goal = views.render("goal", cards=cards.values(), card=card, verdict=verdict, goal=OPPOSITE[verdict])
+        fresh = {self.card: card.id, self.text: card.shown_text, self.photo: None}
+        return {self.goal: goal, **(fresh if card.id != current else {})}
 
-    def play(self, id: str | None, text: str | None, path: str | None) -> str:
+    def play(self, stamp: str, id: str | None, text: str | None, path: str | None) -> tuple[str, str]:
         with as_toast():
             if not (card := self.cards().get(id or "")):
                 raise PostlensError("Choose a post first.")
-            rewritten = "" if (text or "").strip() == card.shown_text else (text or "").strip()
+            if not (text := (text or "").strip()):
+                raise PostlensError("The post needs a text.")
+            rewritten = "" if text == card.shown_text else text
             change = Change(text=rewritten, image=Photo(path) if path else None)
             detector = self.library.detector(self.library.default)
             with TRAFFIC.verdict():
@@ -68,4 +88,4 @@ class FoolTheModel:
             if won
             else "Not yet: only the opposite verdict counts."
         )
-        return message(news, "check") + views.render("what_if", what_if=tried)
+        return message(news, "won" if won else "check") + views.render("what_if", what_if=tried), stamp

@@ -14,7 +14,7 @@ from postlens.post import Label
 from postlens.teaching.cases import Casebook, stored_answer
 from postlens.teaching.quiz import Guess, Lesson, Turn
 from postlens.ui.classroom.game import FoolTheModel
-from postlens.ui.components import Updates, as_toast, choices_html
+from postlens.ui.components import Switch, Updates, as_toast, choices_html, revealing
 from postlens.ui.server.lanes import INSTANT, LATEST
 
 GUESSES = {
@@ -24,10 +24,10 @@ GUESSES = {
     "fake?": Guess(Label.FAKE, False),
 }
 POLL_SECONDS = 1.5
-# The teacher's address holds the key, and the teacher's screen is on the projector.
-HIDE_KEY = "() => { if (location.search.includes('teacher=')) history.replaceState(null, '', location.pathname) }"
+WITH_KEY = "(sheet) => [sheet, postlens.arrivedWith.teacher ?? '']"
+QUIZ, GAME = "Real or fake?", "Fool the model"
 
-Role = Literal["alone", "pupil", "teacher"]
+Role = Literal["alone", "pupil", "teacher", "locked out"]
 Stored = dict[str, Any] | None
 
 
@@ -55,22 +55,29 @@ class ClassroomTab:
         # The secret only has to stay the same from one start to the next.
         self.sheet = gr.BrowserState(None, storage_key="postlens-quiz", secret="postlens")
         self.drawn = gr.Textbox(visible=False)  # In the browser, so that a lost update is sent again.
+        self.key = gr.Textbox(visible=False)
         self.timer = gr.Timer(POLL_SECONDS, active=False)
         self.app, self.library = app, library
 
     def lay_out(self, tab: gr.Tab) -> None:
-        self.quiz = choices_html(elem_id="quiz")
-        FoolTheModel(self.library, self.book)
+        switch = Switch("What to play", [QUIZ, GAME])
+        with switch.panel(QUIZ):
+            self.quiz = choices_html(elem_id="quiz")
+        with switch.panel(GAME):
+            FoolTheModel(self.app, switch, self.library, self.book, self.lesson)
         outputs = [self.sheet, self.quiz, self.drawn]
-        arrived = self.app.load(self.arrive, self.sheet, [*outputs, self.timer], **LATEST, **INSTANT)
-        arrived.then(None, js=HIDE_KEY)
+        self.app.load(self.arrive, [self.sheet, self.key], [*outputs, self.timer], js=WITH_KEY, **LATEST, **INSTANT)
         # Outside the queue, so that thirty phones take none of its room and never wait in it.
-        self.quiz.click(self.click, self.sheet, outputs, api_name="quiz", queue=False, **LATEST, **INSTANT)
+        clicked = self.quiz.click(self.click, self.sheet, outputs, api_name="quiz", queue=False, **LATEST, **INSTANT)
+        clicked.then(**revealing("#quiz [data-news]"))
         polls = [tab.select, self.timer.tick]
         gr.on(polls, self.poll, [self.sheet, self.drawn], outputs[1:], show_progress="hidden", queue=False, **INSTANT)
 
     def role(self, sheet: Sheet) -> Role:
-        return "alone" if not self.lesson else "teacher" if self.lesson.is_teacher(sheet.key) else "pupil"
+        """A key holds until the app stops."""
+        if not self.lesson:
+            return "alone"
+        return "teacher" if self.lesson.is_teacher(sheet.key) else "locked out" if sheet.key else "pupil"
 
     def turn(self, sheet: Sheet) -> Turn:
         if self.lesson:
@@ -80,15 +87,17 @@ class ClassroomTab:
         place = sheet.place if any(card.id in sheet.guesses for card in cards) else 0
         return Turn(cards, place, place < len(cards) and cards[place].id in sheet.guesses, sheet.guesses)
 
-    def arrive(self, stored: Stored, request: gr.Request) -> Updates:
+    def arrive(self, stored: Stored, key: str | None) -> Updates:
         sheet = Sheet.read(stored)
-        sheet.key = dict(request.query_params).get("teacher", sheet.key)[:64]
+        sheet.key = (key or sheet.key)[:64]
         return self.draw(sheet) | {self.sheet: sheet.model_dump(), self.timer: gr.Timer(active=bool(self.lesson))}
 
     def click(self, stored: Stored, clicked: gr.EventData) -> Updates:
         sheet, (action, _, card) = Sheet.read(stored), str(clicked.choice).partition(" ")
         if not self.lesson:
             self.play_alone(sheet, action, card)
+        elif action == "join":
+            sheet.key = ""
         elif action in GUESSES:
             self.lesson.vote(sheet.voter, card, GUESSES[action])
         else:

@@ -1,4 +1,4 @@
-"""The part of the Evaluate tab that scores posts afresh: a visitor's table, or the data that the app was given."""
+"""The part of the Evaluate tab that reads posts to score afresh: a visitor's table, or the data given to the app."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,56 +7,51 @@ from typing import Any
 import gradio as gr
 
 from postlens.data import read_upload
-from postlens.data.dataset import Dataset, Split
-from postlens.data.table import MAX_UPLOADED_POSTS
-from postlens.detectors.library import Library
+from postlens.data.dataset import Dataset
+from postlens.data.table import MAX_UPLOADED_POSTS, AmbiguousLabel
 from postlens.errors import PostlensError
-from postlens.evaluation.scores import ALL, Scores, score_dataset
 from postlens.ui.components import Updates, file_input, message
-from postlens.ui.server.lanes import BATCHES
+from postlens.ui.results import Result
+from postlens.ui.server.lanes import BATCHES, INSTANT, LATEST
 
 ABOUT = f"A table with the columns text, image and label, of up to {MAX_UPLOADED_POSTS} posts, and a zip of its images."
-LABELS = [("“fake” and “real”", ""), *((f"{value} means fake", value) for value in ("0", "1", "true", "false"))]
 
 
 class OwnData:
     def __init__(
-        self,
-        library: Library,
-        dataset: Dataset | None,
-        choices: list[Any],
-        results: list[Any],
-        show: Callable[[dict[str, Scores], float], Updates],
+        self, given: Dataset | None, desk: gr.State, use: Callable[[Any, Dataset], Updates], outputs: list[Any]
     ) -> None:
-        """`choices` are the tab's two checkpoints, its split and its threshold; `show` fills its `results`."""
-        self.library, self.dataset, self.choices, self.show = library, dataset, choices, show
+        """`use` takes the value of `desk` and the posts, and returns updates of `outputs`."""
+        self.use = use
         gr.HTML(message(ABOUT), padding=False)
         with gr.Row():
-            self.table = file_input("Table (CSV, TSV, JSON Lines or xlsx)", "own-table")
-            self.images = file_input("Images (zip)", "own-images")
-        self.fake_label = gr.Radio(LABELS, value="", label="The labels")
-        buttons = {gr.Button("Score my table"): {self.table, self.images, self.fake_label}}
-        if dataset:
-            buttons[gr.Button(f"Score {dataset.source.name}, which the app was started with")] = set()
-        self.status = gr.HTML(padding=False, elem_id="own-status")
-        for button, inputs in buttons.items():
-            button.click(
-                self.score, {*inputs, *choices}, [*results, self.status], show_progress_on=self.status, **BATCHES
-            )
+            table = file_input("Table (CSV, TSV, JSON Lines or xlsx)", "own-table")
+            images = file_input("Images (zip)", "own-images")
+        self.result = Result("own", [table, images])
+        with self.result.part():
+            self.status = gr.HTML(padding=False, elem_id="own-status")
+        self.fake_label = gr.Radio(label="Which label means fake?", visible=False)
+        table.change(lambda: gr.Radio(value=None, visible=False), None, self.fake_label, **LATEST, **INSTANT)
+        gr.on(
+            [gr.Button("Score my table", variant="primary").click, self.fake_label.input],
+            self.read,
+            outputs=[*outputs, self.status, self.fake_label, self.result.source],
+            **self.result.asking(desk, self.fake_label),
+            show_progress_on=table,
+            **BATCHES,
+        )
+        if given:
+            button = gr.Button(f"Score {given.source.name}, which the app was started with")
+            button.click(lambda desk: use(desk, given), desk, outputs, **LATEST, **INSTANT)
 
-    def score(self, values: dict[Any, Any], progress: gr.Progress = gr.Progress()) -> Updates:
-        *names, split, threshold = (values[choice] for choice in self.choices)
+    def read(self, desk: Any, fake_label: str | None, stamp: str, table: str | None, images: str | None) -> Updates:
         try:
-            dataset = self.dataset if self.dataset and self.table not in values else self.uploaded(values)
-            split = split if dataset.split(Split(split)) else ALL
-            detectors = [self.library.detector(name) for name in dict.fromkeys(names) if name]
-            chosen = {detector.name: score_dataset(detector, dataset, split, progress) for detector in detectors}
+            if not (table and images):
+                raise PostlensError("Add both the table and the zip of its images.")
+            updates = self.use(desk, read_upload(Path(table), Path(images), fake_label or "")) | {self.status: ""}
+        except AmbiguousLabel as error:
+            choices = [(f"{choice} means fake", choice) for choice in error.choices]
+            updates = {self.status: message(f"{error.fault}."), self.fake_label: gr.Radio(choices, visible=True)}
         except PostlensError as error:
-            return {self.status: message(str(error), "error")}
-        done = message(f"{dataset.report()} The figures, for {split} posts, are above.")
-        return self.show(chosen, threshold) | {self.status: done}
-
-    def uploaded(self, values: dict[Any, Any]) -> Dataset:
-        if not (values[self.table] and values[self.images]):
-            raise PostlensError("Add both the table and the zip of its images.")
-        return read_upload(Path(values[self.table]), Path(values[self.images]), values[self.fake_label])
+            updates = {self.status: message(str(error), "error")}
+        return updates | {self.result.source: stamp}

@@ -37,7 +37,7 @@ class Papers:
                 ]
             self.save = gr.Button("Save all of these results' tables and figures")
             download_on(self.save, self.archive, [chosen], SLOW)
-        triggers = [tab.select if own_results else fold.expand, chosen.input, self.section.input]
+        triggers = [tab.select if own_results else fold.expand, chosen.change, self.section.input]
         outputs = [self.section, self.save, *chain(*self.slots)]
         gr.on(triggers, self.show, [chosen, self.section], outputs, **LATEST, **INSTANT)
 

@@ -16,26 +16,27 @@ from postlens.teaching.examples import EXAMPLES
 from postlens.teaching.showcase import showcase
 from postlens.ui.analyse.tab import AnalyseTab
 from postlens.ui.analyse.visit import Visit
-from postlens.ui.components import Updates, as_toast, loading_messages, message, slider
+from postlens.ui.components import Updates, as_toast, loading_messages, message, slider, with_download
+from postlens.ui.results import Result
 from postlens.ui.server.lanes import CAPTIONS, INSTANT, LATEST, queued_on
 from postlens.ui.server.zero_gpu import lend_for_caption
 from postlens.views.diagram import diagram, saves
 
-OWN_POST, TRUE_POST = "The post that you analysed", "A true caption"
+OWN_POST, FITTING_POST = "The post that you analysed", "A photo that fits its text"
 
 
 class HowTab:
     def __init__(self, tab: gr.Tab, library: Library, analyse: AnalyseTab, own_results: Path | None) -> None:
-        self.library, self.analyse = library, analyse
+        self.library = library
         self.results = ({"Your results on ": read_results(own_results)} if own_results else {}) | {"": read_results()}
-        self.examples = {TRUE_POST: EXAMPLES[4].post(), **dict(showcase())}
+        self.examples = {FITTING_POST: EXAMPLES[4].post(), **dict(showcase())}
         self.followed = gr.State(None)  # how far Analyse had got when this tab last looked
         with gr.Row():
             self.model = gr.Dropdown(
-                analyse.choices(), value=library.default, label="Model to look into", filterable=False, min_width=260
+                self.models(), value=library.default, label="Model to look into", filterable=False, min_width=260
             )
             self.post = gr.Dropdown(
-                list(self.examples), value=TRUE_POST, label="Post to follow", filterable=False, min_width=260
+                list(self.examples), value=FITTING_POST, label="Post to follow", filterable=False, min_width=260
             )
         self.diagram = gr.HTML(padding=False, elem_id="diagram")
         chosen = [analyse.visit, self.model, self.post]
@@ -45,11 +46,15 @@ class HowTab:
                 first = slider(10, 100, 50, step=5, label="Quality of the earlier save")
                 last = slider(10, 100, 85, step=5, label="Quality of the last save")
             save = gr.Button("Save the photo once, and twice")
-            self.saved = gr.HTML(padding=False, elem_id="saves")
+            saving = Result("saves", [self.model, self.post, first, last])
+            with saving.part():
+                self.saved = gr.HTML(padding=False, elem_id="saves")
         with gr.Column(elem_id="knob-caption"):
             self.caption = gr.Textbox(label="Write another caption", max_lines=1, max_length=MAX_TEXT_CHARACTERS)
             recaption = gr.Button("Ask the model again")
-            self.recaptioned = gr.HTML(padding=False, elem_id="recaptioned")
+            captioning = Result("caption", [self.model, self.post, self.caption])
+            with captioning.part():
+                self.recaptioned = gr.HTML(padding=False, elem_id="recaptioned")
 
         shown = [self.diagram, self.saved, self.caption, self.recaptioned, self.model]
         tab.select(
@@ -62,18 +67,22 @@ class HowTab:
         gr.on(
             [self.followed.change, self.model.change, self.post.change], self.show, chosen, shown, **LATEST, **CAPTIONS
         )
-        save.click(self.save, [*chosen, first, last], self.saved, **queued_on(self.saved), **CAPTIONS)
-        asking = [recaption.click, self.caption.submit]
-        gr.on(
-            asking, self.recaption, [*chosen, self.caption], self.recaptioned, **queued_on(self.recaptioned), **CAPTIONS
-        )
+        for triggers, handler, result, place in (
+            ([save.click], self.save, saving, self.saved),
+            ([recaption.click, self.caption.submit], self.recaption, captioning, self.recaptioned),
+        ):
+            asking = result.asking(analyse.visit)
+            gr.on(triggers, handler, outputs=[place, result.source], **asking, **queued_on(place), **CAPTIONS)
+
+    def models(self) -> list[tuple[str, str]]:
+        return [(with_download(self.library, name), name) for name in self.library.checkpoints]
 
     def follow(self, visit: Visit, followed: int | None) -> Updates:
         """A post that was analysed since the last look takes over, with its model."""
         if followed == (state := 2 * visit.turn + visit.has_verdict):
             return {self.followed: followed}
         own = visit.submission if visit.has_verdict else None
-        post = gr.Dropdown([*([OWN_POST] if own else []), *self.examples], value=OWN_POST if own else TRUE_POST)
+        post = gr.Dropdown([*([OWN_POST] if own else []), *self.examples], value=OWN_POST if own else FITTING_POST)
         return {self.post: post, self.followed: state} | ({self.model: own.model} if own else {})
 
     def show(self, visit: Visit, model: str, title: str) -> Iterator[Updates]:
@@ -89,25 +98,27 @@ class HowTab:
             yield cleared | {
                 self.diagram: drawn,
                 self.caption: caption or "",
-                self.model: gr.update(choices=self.analyse.choices()),
+                self.model: gr.update(choices=self.models()),
             }
         except PostlensError as error:
             yield {self.diagram: message(str(error), "error")}
 
-    def save(self, visit: Visit, model: str, title: str, first: float | None, last: float | None) -> str:
+    def save(
+        self, visit: Visit, stamp: str, model: str, title: str, first: float | None, last: float | None
+    ) -> tuple[str, str]:
         with as_toast():
             if first is None or last is None:
                 raise PostlensError("Give both qualities, from 10 to 100.")
-            qualities = round(first), round(last)
-            return saves(saved_once_and_twice(self.library.detector(model), self.chosen_post(visit, title), *qualities))
+            detector, post = self.library.detector(model), self.chosen_post(visit, title)
+            return saves(saved_once_and_twice(detector, post, round(first), round(last))), stamp
 
-    def recaption(self, visit: Visit, model: str, title: str, caption: str | None) -> str:
+    def recaption(self, visit: Visit, stamp: str, model: str, title: str, caption: str | None) -> tuple[str, str]:
         with as_toast():
             if not (caption or "").strip():
                 raise PostlensError("Write a caption first.")
             detector, post = self.library.detector(model), self.chosen_post(visit, title)
             before, after = (trace_of(detector, each)[1] for each in (post, replace(post, caption=caption)))
-            return views.render("recaptioned", before=before, after=after)
+            return views.render("recaptioned", before=before, after=after), stamp
 
     def chosen_post(self, visit: Visit, title: str) -> Post:
         if title in self.examples:

@@ -1,0 +1,107 @@
+"""The figures of the chosen checkpoints on the chosen posts: the table, the charts, the matrices and their posts."""
+
+from itertools import chain
+
+import gradio as gr
+
+from postlens import views
+from postlens.detectors.library import Library
+from postlens.errors import PostlensError
+from postlens.evaluation.scores import Scores
+from postlens.plots.evaluation import MATRIX, all_charts
+from postlens.plots.interactive import interactive
+from postlens.plots.printing import FORMATS
+from postlens.post import Post
+from postlens.ui.analyse.tab import AnalyseTab
+from postlens.ui.components import Updates, choices_html, download_on, message, revealing, slider
+from postlens.ui.evaluate.temperature import Temperature
+from postlens.ui.server.lanes import INSTANT, LATEST
+from postlens.views import evaluation as tables
+from postlens.views import exports
+
+LISTED_POSTS = 100
+NO_THRESHOLD = "Give the cut as a number from 0 to 1."
+
+Chosen = dict[str, Scores]
+
+
+class Figures:
+    """`show` fills `parts`. What a visitor is looking at lives in the `chosen` state of their own session."""
+
+    def __init__(self, library: Library, analyse: AnalyseTab) -> None:
+        self.signals = {name: signal for each in library.checkpoints.values() for name, signal in each.signals.items()}
+        self.chosen = gr.State({})
+        self.headline = gr.HTML(padding=False, elem_id="headline")
+        with gr.Row():
+            with gr.Column(min_width=280):
+                self.charts = [chart_slot()]
+                self.temperature = Temperature(self.chosen, self.charts[0][1])
+            with gr.Column(min_width=280):
+                self.threshold = slider(0, 1, 0.5, step=0.01, label="Cut the scores at", buttons=[])
+                self.matrices = choices_html(elem_id="matrices")
+                self.posts = choices_html(elem_id="posts")
+        self.charts.append(chart_slot())
+        with gr.Accordion("Per class, ROC, events and signals", open=False):
+            self.per_class = gr.HTML(padding=False)
+            self.charts += [chart_slot() for _ in all_charts({}, self.signals)[2:]]
+        with gr.Accordion("Save a figure for a paper or a slide", open=False):
+            with gr.Row():
+                self.figure = gr.Dropdown(label="Figure", filterable=False, min_width=240)
+                format = gr.Radio(list(FORMATS), value="svg", label="Format", min_width=240)
+            download_on(
+                gr.Button("Save the figure"), self.file, [self.chosen, self.figure, format, self.threshold], INSTANT
+            )
+        self.parts = [self.chosen, self.headline, self.matrices, self.posts, self.per_class, self.figure]
+        self.parts += [*chain(*self.charts), *self.temperature.parts]
+
+        cut = [self.chosen, self.threshold]
+        self.threshold.change(self.cut, cut, [self.matrices, self.posts], **LATEST, **INSTANT)
+        self.matrices.click(self.list_posts, cut, self.posts, **LATEST, **INSTANT).success(**revealing("#posts"))
+        analyse.open_on(self.posts.click, self.chosen_post, [self.chosen])
+
+    def show(self, chosen: Chosen, threshold: float | None) -> Updates:
+        charts = all_charts(tables.tables_of(chosen), self.signals)
+        titles = [*(chart.title for chart in charts if chart.series), MATRIX]
+        updates: Updates = {
+            self.chosen: chosen,
+            self.headline: tables.headline(chosen),
+            self.per_class: tables.per_class(chosen),
+            self.figure: gr.Dropdown(titles, value=titles[0]),
+        }
+        for (caption, plot), chart in zip(self.charts, charts, strict=True):
+            updates[caption] = gr.HTML(tables.exhibit(chart), visible=bool(chart.series))
+            updates[plot] = gr.Plot(interactive(chart), visible=bool(chart.series))
+        return updates | self.cut(chosen, threshold) | self.temperature.fitted(chosen)
+
+    def cut(self, chosen: Chosen, threshold: float | None) -> Updates:
+        matrices = message(NO_THRESHOLD) if threshold is None else tables.matrices(chosen, threshold)
+        return {self.matrices: matrices, self.posts: ""}
+
+    def list_posts(self, chosen: Chosen, threshold: float | None, click: gr.EventData) -> str:
+        place, label, side = click.choice.split()
+        name, scores = list(chosen.items())[int(place)]
+        table, is_above = scores.table, side == "above"
+        cell = table[(table.label == label) & ((table.p_fake >= (threshold or 0)) == is_above)]
+        # One post of each photo comes first, or the list would be a hundred retweets of the same.
+        surest = cell.sort_values("p_fake", ascending=not is_above)
+        listed = surest.iloc[surest.groupby("photo_group").cumcount().argsort(kind="stable")].head(LISTED_POSTS)
+        title = f"{name}: {tables.cell_words(len(cell), label, side, threshold or 0)}"
+        rows, unsure = list(listed.itertuples()), int((cell.verdict == "unsure").sum())
+        return views.render(
+            "posts", title=title, rows=rows, total=len(cell), unsure=unsure, posts=scores.posts, place=place
+        )
+
+    def chosen_post(self, chosen: Chosen, choice: str) -> tuple[Post, str]:
+        place, row = map(int, choice.split())
+        name, scores = list(chosen.items())[place]
+        return scores.posts[row], name
+
+    def file(self, chosen: Chosen, title: str, format: str, threshold: float | None) -> tuple[str, bytes]:
+        if threshold is None and title == MATRIX:
+            raise PostlensError(NO_THRESHOLD)
+        figure = exports.checkpoint_figures(chosen, threshold or 0)[title]
+        return f"{exports.file_name(title)}.{format}", exports.figure_file(figure, format)
+
+
+def chart_slot() -> tuple[gr.HTML, gr.Plot]:
+    return gr.HTML(padding=False), gr.Plot(show_label=False, container=False)

@@ -1,0 +1,61 @@
+// What the handlers call in the browser, and what keeps the address true to the page.
+const postlens = (window.postlens = {
+  arrivedWith: Object.fromEntries(new URLSearchParams(location.search)),
+  outdated: new Map(),
+
+  stamp: (values) => JSON.stringify(values.map((value) => value?.path ?? value ?? "")),
+
+  // By a style sheet, which also holds for parts that Gradio has yet to draw.
+  compare(name, source, values) {
+    if (!this.outdated.has(name)) {
+      const textContent = `.pl-of-${name} { display: none !important } .pl-outdated.${name} { display: block !important }`;
+      this.outdated.set(name, document.head.appendChild(Object.assign(document.createElement("style"), { textContent })));
+    }
+    this.outdated.get(name).disabled = !source || source === this.stamp(values);
+    followPage();
+  },
+
+  // Scrolls only if the part would otherwise be missed.
+  reveal(selector) {
+    setTimeout(() => {
+      const part = document.querySelector(selector);
+      const top = part?.getBoundingClientRect().top;
+      if (top < 0 || top > innerHeight / 2) part.scrollIntoView({ block: "start" });
+    }, 100);
+  },
+
+  // The second of two taps would land on whatever the first one has put in its place.
+  ignoreNextTap() {
+    document.body.classList.add("pl-just-tapped");
+    setTimeout(() => document.body.classList.remove("pl-just-tapped"), 600);
+  },
+
+  // Gradio reloads the page when a lost connection comes back.
+  keep: (name, values) => sessionStorage.setItem(`postlens-${name}`, JSON.stringify(values)),
+  kept(name, values) {
+    const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
+    const kept = (isReload && JSON.parse(sessionStorage.getItem(`postlens-${name}`))) || values;
+    this.keep(name, kept);
+    return kept;
+  },
+
+  openTab() {
+    const tabs = [...document.querySelectorAll("[role=tab]")];
+    tabs.find((tab) => tab.dataset.tabId === this.arrivedWith.tab && tab.ariaSelected !== "true")?.click();
+    this.isOpen = true;
+    followPage();
+  },
+});
+
+// The address names the case on the screen, or else the tab. So it also drops the teacher's key, which may be projected.
+function followPage() {
+  if (!postlens.isOpen) return;
+  const tab = document.querySelector("[role=tab][aria-selected=true]")?.dataset.tabId;
+  const shown = [...document.querySelectorAll("[data-case]")].find((each) => each.offsetParent);
+  const address = new URL(location);
+  for (const name of ["tab", "case", "teacher"]) address.searchParams.delete(name);
+  if (shown) address.searchParams.set("case", shown.dataset.case);
+  else if (tab && tab !== document.querySelector("header[data-home]").dataset.home) address.searchParams.set("tab", tab);
+  if (address.href !== location.href) history.replaceState(null, "", address);
+}
+new MutationObserver(followPage).observe(document.body, { childList: true, subtree: true, attributeFilter: ["aria-selected", "data-case"] });
