@@ -1,5 +1,6 @@
 """Where our files live, and how to write one so that it is never seen half-written."""
 
+import errno
 import hashlib
 import os
 import tempfile
@@ -10,6 +11,8 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from postlens.errors import PostlensError
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def assets() -> Path:
@@ -39,7 +42,23 @@ def check_new_folder(out: Path) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path for a file or folder, which takes the place of `path` if the block ends well."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
-        yield Path(scratch, path.name)
-        Path(scratch, path.name).replace(path)
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
+            yield (made := Path(scratch, path.name))
+            if made.is_dir() and path.is_dir():
+                path.rmdir()  # Windows cannot move a folder onto an empty one.
+            made.replace(path)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """A full disk becomes a sentence that names `path`, also if a library has failed over it in its own way."""
+    try:
+        yield
+    except PostlensError:
+        raise
+    except Exception as error:
+        if causes := [each for each in (error, error.__context__) if getattr(each, "errno", None) in NO_ROOM]:
+            raise PostlensError(f"There is no room on the disk for '{path}'; make some, and try again.") from causes[0]
+        raise

@@ -24,7 +24,7 @@ from PIL.ImageFile import ImageFile as PillowFile
 
 from postlens.errors import PostlensError
 from postlens.header import Header, read_header
-from postlens.repair import without_bad_metadata
+from postlens.repair import with_its_end, without_bad_metadata
 
 MAX_IMAGE_BYTES = 30 * 2**20
 MAX_IMAGE_PIXELS = 120_000_000
@@ -133,7 +133,8 @@ class Photo:
         """The first frame as stored, not yet decoded. A failure to decode it within the block becomes a sentence."""
         too_large = f"{self.name} has more than the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels."
         try:
-            with Image.open(io.BytesIO(without_bad_metadata(self.read_bytes())), formats=FORMATS) as image:
+            data = with_its_end(without_bad_metadata(self.read_bytes()), MAX_IMAGE_PIXELS)
+            with Image.open(io.BytesIO(data), formats=FORMATS) as image:
                 if image.width * image.height > MAX_IMAGE_PIXELS:
                     raise PostlensError(too_large)
                 yield image

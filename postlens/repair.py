@@ -1,6 +1,7 @@
-"""Pillow refuses a whole image over one damaged or absurd block of metadata, where a browser shows the picture."""
+"""Pillow refuses an image over one bad block of metadata, or a missing end marker, where a browser shows it."""
 
 import io
+import re
 import zlib
 from collections.abc import Iterator
 
@@ -13,6 +14,26 @@ MAX_TEXTS = 32  # Each unpacks to at most a megabyte.
 # Pillow keeps a PNG's texts beside its own findings, and would take a text of such a name for one of those.
 RESERVED = (b"transparency", b"icc_profile", b"interlace", b"bbox", b"xmp", b"default_image")
 START_OF_SCAN, OPTIONAL_SEGMENTS = 0xDA, range(0xE2, 0xF0)
+END_OF_IMAGE = b"\xff\xd9"
+# The header of a progressive JPEG's scan that gives the last bit of a colour's last coefficient.
+LAST_SCAN = re.compile(rb"\xff\xda\x00\x08\x01(.)..\x3f[\x00\x10]", re.DOTALL)
+
+
+def with_its_end(data: bytes, max_pixels: int) -> bytes:
+    """A JPEG lacks only its end marker if it looks the same whatever is put after it."""
+    if not data.startswith(JPEG) or END_OF_IMAGE in (scans := [*_plain_segments(data)][-1]):
+        return data
+    data = data.removesuffix(END_OF_IMAGE[:1])
+    first, second = (JpegImagePlugin.JpegImageFile(io.BytesIO(data + _filler(byte))) for byte in (b"\x00", b"\xa5"))
+    if first.width * first.height > max_pixels:
+        return data
+    has_every_scan = not first.info.get("progressive") or len(set(LAST_SCAN.findall(scans))) == len(first.getbands())
+    return data + END_OF_IMAGE if has_every_scan and first.tobytes() == second.tobytes() else data
+
+
+def _filler(byte: bytes) -> bytes:
+    """With every restart marker, for a file that was cut just before one."""
+    return b"".join(byte * 64 + bytes([0xFF, marker]) for marker in [*range(0xD0, 0xD8), END_OF_IMAGE[1]])
 
 
 def without_bad_metadata(data: bytes) -> bytes:

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 from typing import NamedTuple
 
 import pytest
@@ -18,6 +19,8 @@ class Result(NamedTuple):
 def postlens(monkeypatch, capsys):
     """Runs the command line in this process."""
     monkeypatch.setattr(logging.getLogger("postlens"), "handlers", [])
+    monkeypatch.setattr(threading, "excepthook", threading.excepthook)
+    monkeypatch.setattr("postlens.cli.end_cleanly_on_signals", lambda: None)
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["postlens", *map(str, arguments)])

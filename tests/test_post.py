@@ -1,3 +1,4 @@
+from contextlib import suppress
 import io
 import struct
 import zlib
@@ -162,3 +163,13 @@ def test_the_limit_on_text_is_20000_characters():
     assert len(Post("a" * 20_000).text) == 20_000
     with pytest.raises(PostlensError, match="20,001 characters"):
         Post("a" * 20_001)
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}], ids=str)
+def test_a_jpeg_that_lacks_only_its_end_marker_is_read_and_one_that_lacks_more_is_not(options):
+    whole = encoded(picture(0, (48, 48)), "JPEG", **options)
+    for length in range(len(whole) - 2, len(whole)):
+        assert Photo(whole[:length]).upright() == Photo(whole).upright()
+    for length in range(3, len(whole) - 2):
+        with suppress(PostlensError):  # The last bytes may hold nothing that shows.
+            assert (Photo(whole[:length]).upright(), length > len(whole) - 20) == (Photo(whole).upright(), True)

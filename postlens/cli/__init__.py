@@ -2,7 +2,9 @@
 
 import io
 import logging
+import signal
 import sys
+import threading
 
 import typer
 
@@ -24,6 +26,7 @@ from postlens.cli import (
     train,
 )
 from postlens.errors import PostlensError
+from postlens.files import NO_ROOM
 
 commands = typer.Typer(
     help="What is wrong with a post, and what do fake-news detectors make of it? Finds patterns; does not check facts.",
@@ -53,9 +56,24 @@ commands.add_typer(data.commands, name="data")
 commands.add_typer(factchecks.commands, name="factchecks")
 
 
+def end_cleanly_on_signals() -> None:
+    """As on Ctrl-C, which leaves no upload and no partial folder. One that `nohup` has turned off stays off."""
+    for each in signal.Signals:
+        if each.name in ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK") and signal.getsignal(each) == signal.SIG_DFL:
+            signal.signal(each, signal.default_int_handler)
+
+
+def report_unless_the_disk_is_full(failure: threading.ExceptHookArgs) -> None:
+    """TensorBoard writes from a thread, whose failure reaches the main one too."""
+    if getattr(failure.exc_value, "errno", None) not in NO_ROOM:
+        threading.__excepthook__(failure)
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every script.
+    end_cleanly_on_signals()
+    threading.excepthook = report_unless_the_disk_is_full
     log = logging.getLogger("postlens")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

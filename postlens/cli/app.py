@@ -1,4 +1,3 @@
-import signal
 import webbrowser
 from pathlib import Path
 from typing import Annotated
@@ -59,5 +58,4 @@ def app(
         echo(f"The teacher's view, with the QR code, is {address} (keep this address to yourself).", err=True)
     if browser:
         webbrowser.open(address)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # to end as on Ctrl-C, which deletes the uploads
     running.block_thread()

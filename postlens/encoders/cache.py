@@ -10,7 +10,8 @@ from pathlib import Path
 
 import torch
 from cachetools import LRUCache
-from safetensors.torch import load_file, save_file
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
 from torch import Tensor
 from tqdm import tqdm
 
@@ -94,12 +95,14 @@ class DiskCache(FeatureCache):
         self.folder = folder
 
     def get(self, key: str) -> Features | None:
-        path = self._path(key)
-        return load_file(path) if path.exists() else None
+        try:
+            return load_file(self._path(key))
+        except (FileNotFoundError, SafetensorError):  # A damaged file is computed and written anew.
+            return None
 
     def put(self, key: str, features: Features) -> None:
         with replacing(self._path(key)) as scratch:
-            save_file(features, scratch)
+            scratch.write_bytes(save(features))
 
     def fill(self, encoders: Sequence[Encoder], posts: Sequence[Post], captioner: Captioner | None = None) -> None:
         if captioner:

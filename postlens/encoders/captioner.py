@@ -2,7 +2,8 @@
 
 import json
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,9 @@ from PIL import Image
 from tqdm import tqdm
 
 from postlens.encoders.backbone import Backbone
+from postlens.encoders.damage import mending
 from postlens.encoders.loading import caption_model, load_module, once
-from postlens.files import assets
+from postlens.files import assets, writing
 from postlens.post import Photo, Post
 
 PROMPT = "Write a short caption for this photo."
@@ -35,19 +37,12 @@ class Captioner:
         self._recent: LRUCache[str, str] = LRUCache(1024)
         self._lock = threading.Lock()
 
-    def captioned(
-        self, posts: Sequence[Post], generate: Callable[[Sequence[Photo]], list[str]] | None = None
-    ) -> list[Post]:
-        """New captions stay in memory alone.
-
-        Args:
-            posts: They are returned, each with a caption. One that has a caption keeps it.
-            generate: Writes the captions that are not known, in place of `self.generate`.
-        """
+    def captioned(self, posts: Sequence[Post]) -> list[Post]:
+        """The `posts`, each with a caption. One that has a caption keeps it, and new ones stay in memory alone."""
         photos = {post.photo for post in posts if not post.caption}
         captions = {photo: caption for photo in photos if (caption := self._known(photo)) is not None}
         if unknown := [photo for photo in photos if photo not in captions]:
-            captions |= dict(zip(unknown, (generate or self.generate)(unknown), strict=True))
+            captions |= dict(zip(unknown, self.generate(unknown), strict=True))
             with self._lock:
                 self._recent.update({photo.sha256: captions[photo] for photo in unknown})
         return [post if post.caption else replace(post, caption=captions[post.photo]) for post in posts]
@@ -61,11 +56,11 @@ class Captioner:
         for start in tqdm(range(0, len(missing), BATCH), "Captioning", unit="batch", disable=not missing):
             batch = missing[start : start + BATCH]
             captions = self.generate(batch)
-            with FileLock(f"{journal}.lock"), journal.open("a", encoding="utf-8") as file:
+            with writing(journal), FileLock(f"{journal}.lock"), journal.open("a", encoding="utf-8") as file:
                 for photo, caption in zip(batch, captions, strict=True):
                     self._stored[photo.sha256] = caption
                     entry = {"sha256": photo.sha256, **self.author, "caption": caption}
-                    file.write(json.dumps(entry) + "\n")
+                    file.write(f"\n{json.dumps(entry)}")  # The line before may have been cut off.
 
     @torch.no_grad()
     def generate(self, photos: Sequence[Photo]) -> list[str]:
@@ -86,8 +81,14 @@ class Captioner:
             return self._stored.get(photo.sha256, self._recent.get(photo.sha256))
 
     def _read(self, path: Path) -> dict[str, str]:
-        entries = map(json.loads, path.read_text(encoding="utf-8").splitlines() if path.exists() else [])
+        entries = _whole_entries(path.read_bytes() if path.exists() else b"")
         return {entry["sha256"]: entry["caption"] for entry in entries if self.author.items() <= entry.items()}
+
+
+def _whole_entries(journal: bytes) -> Iterator[dict[str, str]]:
+    for line in journal.splitlines():
+        with suppress(ValueError):
+            yield json.loads(line)
 
 
 def first_sentence(answer: str) -> str:
@@ -96,6 +97,7 @@ def first_sentence(answer: str) -> str:
 
 
 @once
+@mending
 def load_processor(backbone: Backbone) -> Any:
     return transformers.AutoProcessor.from_pretrained(
         backbone.folder(), do_image_splitting=False, size={"longest_edge": SIDE}, trust_remote_code=False

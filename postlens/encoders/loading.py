@@ -13,6 +13,7 @@ from cachetools import cached
 from torch import nn
 
 from postlens.encoders.backbone import Backbone
+from postlens.encoders.damage import mending
 from postlens.errors import PostlensError
 
 log = logging.getLogger(__name__)
@@ -72,10 +73,11 @@ def once(load: Callable[[Backbone], Loaded]) -> Callable[[Backbone], Loaded]:
 def load_module(
     build: Callable[[Backbone], nn.Module], backbone: Backbone, dtype: torch.dtype = torch.float32
 ) -> nn.Module:
-    return (_load if backbone.private else _load_shared)(build, backbone, dtype)
+    return (_load if backbone.private else _load_shared)(backbone, build, dtype)
 
 
-def _load(build: Callable[[Backbone], nn.Module], backbone: Backbone, dtype: torch.dtype) -> nn.Module:
+@mending
+def _load(backbone: Backbone, build: Callable[[Backbone], nn.Module], dtype: torch.dtype) -> nn.Module:
     if backbone.pretrained:
         backbone.folder()  # Outside the lock: one download must not hold up another detector.
     with _building, torch.random.fork_rng(devices=[], enabled=backbone.pretrained):

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from postlens.encoders.backbone import Backbone
 from postlens.encoders.base import BackboneEncoder, Features
+from postlens.encoders.damage import mending
 from postlens.encoders.loading import once, text_model
 from postlens.encoders.preprocessing import Preprocessing, Span
 from postlens.post import Post
@@ -152,6 +153,7 @@ class CaptionEncoder(TextEncoder):
 
 
 @once
+@mending
 def load_tokenizer(backbone: Backbone) -> Tokenizer:
     """The bare tokenizer, which unlike its wrapper keeps no settings from call to call and is safe in threads."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(backbone.folder(), trust_remote_code=False).backend_tokenizer

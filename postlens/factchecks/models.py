@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from postlens.encoders.backbone import Backbone
+from postlens.encoders.damage import mending
 from postlens.encoders.loading import device, from_transformers, load_module, once, serving_precision, text_model
 
 EMBEDDER = Backbone(
@@ -67,6 +68,7 @@ def _classifier(backbone: Backbone) -> nn.Module:
 
 
 @once
+@mending
 def _tokenizer(backbone: Backbone) -> Tokenizer:
     """One serves both models, which share a vocabulary that is large in memory."""
     tokenizer = Tokenizer.from_file(str(backbone.folder() / "tokenizer.json"))

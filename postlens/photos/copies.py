@@ -3,14 +3,15 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from tempfile import TemporaryFile
+from pathlib import Path
+from tempfile import TemporaryFile, gettempdir
 
 import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
 from postlens import versions
-from postlens.files import cache_folder, replacing
+from postlens.files import cache_folder, replacing, writing
 from postlens.photos.fingerprint import View, views_of
 from postlens.photos.gallery import Gallery, batches_on_every_core
 from postlens.post import Photo
@@ -23,10 +24,12 @@ def group_copies(photos: Iterable[Photo]) -> dict[Photo, str]:
     distinct = sorted(set(photos), key=lambda photo: photo.sha256)
     collection = hashlib.sha256("".join(photo.sha256 for photo in distinct).encode()).hexdigest()
     stored = cache_folder() / f"copies-{versions.PHOTO_GROUPS}" / f"{collection}.json"
-    if not stored.exists():
+    try:
+        firsts = json.loads(stored.read_bytes())
+    except (FileNotFoundError, ValueError):  # A damaged file is made anew.
+        firsts = first_copies(distinct)
         with replacing(stored) as scratch:
-            scratch.write_text(json.dumps(first_copies(distinct)), encoding="utf-8")
-    firsts = json.loads(stored.read_text(encoding="utf-8"))
+            scratch.write_text(json.dumps(firsts), encoding="utf-8")
     return {photo: distinct[first].sha256[:12] for photo, first in zip(distinct, firsts, strict=True)}
 
 
@@ -48,7 +51,7 @@ def _copies(photos: Sequence[Photo]) -> Iterator[list[int]]:
     def look_up(photo: tuple[int, list[View]]) -> list[int]:
         return list(gallery.matches(photo[1], unless=photo[0]))
 
-    with TemporaryFile() as file:
+    with writing(Path(gettempdir())), TemporaryFile() as file:
         for batch in batches_on_every_core(lambda place: (place, views_of(photos[place])), range(len(photos))):
             gallery.append([view.fingerprint(place) for place, views in batch for view in views], file)
             [found] = batches_on_every_core(look_up, batch)

@@ -1,6 +1,7 @@
 """The one training loop: on a CPU, a GPU or several processes, with frozen backbones or not. It sees no test post."""
 
 import logging
+import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
@@ -68,8 +69,7 @@ class Trainer:
     ) -> list[float]:
         """Leave the best epoch's weights in the model, and return each epoch's score. A killed run resumes."""
         scores: list[float] = []
-        if state_file.exists():
-            state = torch.load(state_file, map_location="cpu", weights_only=True)
+        if state := read_state(state_file):
             self.model.load_state_dict(state["model"])
             self.optimizer.load_state_dict(state["optimizer"])
             scores, best = state["scores"], state["best"]
@@ -136,10 +136,17 @@ class Trainer:
 
     def save(self, state_file: Path, **state: Any) -> None:
         if self.accelerator.is_main_process:
-            with replacing(state_file) as scratch:
-                torch.save(
-                    {"model": self.model.state_dict(), "optimizer": self.optimizer.state_dict(), **state}, scratch
-                )
+            # Through a file object, whose failure says that the disk is full, where torch's own writer does not.
+            with replacing(state_file) as scratch, scratch.open("wb") as file:
+                torch.save({"model": self.model.state_dict(), "optimizer": self.optimizer.state_dict(), **state}, file)
+
+
+def read_state(state_file: Path) -> dict[str, Any] | None:
+    if zipfile.is_zipfile(state_file):
+        return torch.load(state_file, map_location="cpu", weights_only=True)
+    if state_file.exists():
+        log.warning("'%s' is damaged, so this run starts again.", state_file)
+    return None
 
 
 def make_optimizer(model: Model, settings: Training) -> torch.optim.Optimizer:

@@ -15,7 +15,7 @@ from postlens.detectors.config import CheckpointConfig
 from postlens.detectors.registry import build_model
 from postlens.encoders.cache import DiskCache
 from postlens.errors import PostlensError
-from postlens.files import check_new_folder, replacing
+from postlens.files import check_new_folder, replacing, writing
 from postlens.post import Label
 from postlens.training.finishing import describe_training, finish_checkpoint, score_test_posts
 from postlens.training.fitting import fit_model
@@ -54,8 +54,9 @@ def train_checkpoint(
     states, unseen = run_folder / f"{run}.states", []
     if recipe.unsure.leave_sources_out:
         unseen = list(leave_each_source_out(recipe, train, validation, accelerator, cache, states))
-    accelerator.init_trackers(run)
-    trainer, scores = fit_model(recipe, train, validation, accelerator, cache, states / "whole")
+    with writing(run_folder):  # for TensorBoard's logs
+        accelerator.init_trackers(run)
+        trainer, scores = fit_model(recipe, train, validation, accelerator, cache, states / "whole")
     if not _release_other_processes(accelerator):
         return None
 

@@ -19,6 +19,7 @@ from postlens.ui.classroom.tab import ClassroomTab
 from postlens.ui.evaluate.tab import EvaluateTab
 from postlens.ui.how.tab import HowTab
 from postlens.ui.look import look
+from postlens.ui.server import zero_gpu  # noqa: F401
 from postlens.ui.server.addresses import addresses_for_others
 from postlens.ui.server.guard import Guard
 from postlens.ui.server.lanes import MAX_QUEUE

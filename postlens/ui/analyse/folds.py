@@ -21,7 +21,6 @@ from postlens.ui.analyse.visit import Submission, Visit
 from postlens.ui.components import Updates, loading_messages, message, photo_input, revealing
 from postlens.ui.results import Result
 from postlens.ui.server.lanes import CAPTIONS, EXPLANATIONS, IMAGES, INSTANT, LATEST, SLOW, queued_on
-from postlens.ui.server.zero_gpu import lend_for_caption
 
 MAX_REPORTED = 5  # what-ifs, each of which may hold a photo in memory
 
@@ -87,7 +86,6 @@ class CompareFold(Fold):
             if name not in missing:
                 try:
                     yield from (show(name, text) for text, _ in loading_messages(self.library, name))
-                    lend_for_caption(self.library.detector(name), submission.post)
                     yield show(name, self.library.detector(name).predict(submission.post, look_up=False))
                 except PostlensError as error:
                     yield show(name, str(error))

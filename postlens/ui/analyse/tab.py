@@ -36,7 +36,6 @@ from postlens.ui.results import Result
 from postlens.ui.server.lanes import CAPTIONS, EXPLANATIONS, INSTANT, LATEST, SLOW, VERDICTS, WATCHING, queued_on
 from postlens.ui.server.traffic import TRAFFIC
 from postlens.ui.server.uploads import KEEP_SECONDS
-from postlens.ui.server.zero_gpu import lend_for_caption
 
 CHANGED = "The post or the model has changed. Press Analyse for a new answer."
 NO_ANSWER = "No answer came. Press Analyse to try again."
@@ -185,7 +184,6 @@ class AnalyseTab:
             try:
                 for news, done in loading_messages(self.library, submission.model):
                     yield {self.findings: message(news, done=done)}
-                lend_for_caption(self.library.detector(submission.model), submission.post)
                 yield self.answering(visit, turn, submission) | {self.form.model: gr.update(choices=self.form.models())}
             except PostlensError as error:
                 yield {self.findings: message(str(error), "error")}

@@ -19,7 +19,6 @@ from postlens.ui.analyse.visit import Visit
 from postlens.ui.components import Updates, as_toast, loading_messages, message, slider, with_download
 from postlens.ui.results import Result
 from postlens.ui.server.lanes import CAPTIONS, INSTANT, LATEST, queued_on
-from postlens.ui.server.zero_gpu import lend_for_caption
 from postlens.views.diagram import diagram, saves
 
 OWN_POST, FITTING_POST = "The post that you analysed", "A photo that fits its text"
@@ -92,7 +91,7 @@ class HowTab:
             post = self.chosen_post(visit, title)
             for news, done in loading_messages(self.library, model):
                 yield {self.diagram: message(news, done=done)}
-            lend_for_caption(detector := self.library.detector(model), post)
+            detector = self.library.detector(model)
             caption = trace_of(detector, post)[0].post.caption
             drawn = diagram(detector, post, self.results)
             yield cleared | {

@@ -1,3 +1,11 @@
+import logging
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+import pytest
 import os
 import time
 
@@ -13,3 +21,40 @@ def test_uploads_go_when_they_are_old_or_too_many(tmp_path, monkeypatch):
     os.utime(tmp_path / "empty", (0, 0))
     uploads.sweep(tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["10", "20"]
+
+
+APP = """import time
+from postlens.cli import end_cleanly_on_signals
+from postlens.ui.server.uploads import upload_folder
+end_cleanly_on_signals()
+(upload_folder() / "photo.jpg").touch()
+print(upload_folder(), flush=True)
+time.sleep(60)"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals")
+def test_uploads_go_when_the_terminal_closes_and_after_a_kill_at_the_next_start(tmp_path):
+    options = {"env": os.environ | {"GRADIO_TEMP_DIR": str(tmp_path)}, "stdout": subprocess.PIPE, "text": True}
+    closed, killed = apps = [subprocess.Popen([sys.executable, "-c", APP], **options) for _ in range(2)]
+    folders = [Path(app.stdout.readline().strip()) for app in apps]
+    killed.kill()
+    killed.communicate()
+    uploads.delete_abandoned(folders[0].parent)
+    assert [folder.exists() for folder in folders] == [True, False]
+    closed.send_signal(signal.SIGHUP)
+    closed.communicate()
+    assert list(folders[0].parent.iterdir()) == []
+
+
+def test_a_dropped_upload_logs_no_traceback(address, capfd):
+    head = "POST /gradio_api/{} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 9999\r\nContent-Type: {}\r\n\r\n"
+    part = '--b\r\nContent-Disposition: form-data; name="files"; filename="a.jpg"\r\n\r\nhalf'
+    faults, log = [], logging.getLogger("uvicorn.error")
+    log.addFilter(note := lambda record: faults.append(record) if record.exc_info else True)
+    for request in head.format("upload", "multipart/form-data; boundary=b") + part, head.format("queue/join", "a/b"):
+        with socket.create_connection(("127.0.0.1", urlsplit(address).port)) as connection:
+            connection.sendall(request.encode())
+            time.sleep(0.2)
+    time.sleep(0.3)
+    log.removeFilter(note)
+    assert (faults, "Traceback" in capfd.readouterr().err) == ([], False)
