@@ -29,7 +29,7 @@ def deploy(
     dry_run: Annotated[bool, Option("--dry-run", help="List the files, and upload nothing.")] = False,
     out: Annotated[Path | None, Option(help="With --dry-run: write the files to this folder, to try them.")] = None,
 ) -> None:
-    """Put the app in a Hugging Face Space, wait for the build, and print its address."""
+    """Put the app in a Hugging Face Space, wait for its first verdict, and print its address."""
     from postlens.errors import PostlensError
     from postlens.hub import space
 

@@ -3,16 +3,13 @@
 from pathlib import Path
 from typing import Self
 
-import regex
-
 from postlens.errors import PostlensError
 from postlens.files import digest_of
-from postlens.hub.client import WEIGHTS, download_model, has_weights
+from postlens.hub.client import COMMIT, WEIGHTS, download_model, has_weights
 from postlens.settings import Settings
 
 SMALL_FILES = ["*.json", "*.txt"]
 SIGLIP = "google/siglip"
-COMMIT = regex.compile("[0-9a-f]{40}")
 
 
 class Backbone(Settings):

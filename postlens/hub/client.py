@@ -1,23 +1,38 @@
 """Downloading from the Hub, with failures as sentences and progress that a page can read."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download, model_info, snapshot_download, try_to_load_from_cache
+import regex
+from huggingface_hub import (
+    constants,
+    get_cached_repo_tree,
+    hf_hub_download,
+    model_info,
+    snapshot_download,
+    try_to_load_from_cache,
+)
 from huggingface_hub.errors import (
+    CachedRepoTreeNotFoundError,
     HFValidationError,
+    LocalEntryNotFoundError,
     RemoteEntryNotFoundError,
     RepositoryNotFoundError,
     RevisionNotFoundError,
 )
+from huggingface_hub.file_download import repo_folder_name
 from huggingface_hub.utils import httpx
 from tqdm.auto import tqdm
 
 from postlens.errors import PostlensError
+from postlens.files import cache_folder
 
-WEIGHTS = "model.safetensors"
+CONFIG, WEIGHTS = "config.json", "model.safetensors"
+COMMIT = regex.compile("[0-9a-f]{40}")
 
 downloads: dict[str, float] = {}
 """The bytes received so far of each repo's weights that are on their way."""
@@ -25,7 +40,7 @@ downloads: dict[str, float] = {}
 
 def has_weights(repo: str, revision: str | None) -> bool:
     with reaching(repo):
-        return isinstance(try_to_load_from_cache(repo, WEIGHTS, revision=revision), str)
+        return bool(_preloaded(repo, revision) or _cached(repo, revision, WEIGHTS, _writable_cache(repo)))
 
 
 def download_model(repo: str, revision: str | None, patterns: list[str]) -> Path:
@@ -34,20 +49,57 @@ def download_model(repo: str, revision: str | None, patterns: list[str]) -> Path
         with reaching(repo):  # Fails at once, where a download would try again for half a minute.
             model_info(repo, revision=revision, timeout=30)
     folder = download(repo, revision, patterns)
-    with reaching(repo):
-        try:
-            hf_hub_download(repo, WEIGHTS, revision=folder.name, tqdm_class=reporting_bar(repo))
-        finally:
-            downloads.pop(repo, None)
+    if not (folder / WEIGHTS).is_file():
+        with reaching(repo):
+            try:
+                cache, bar = _writable_cache(repo), reporting_bar(repo)
+                hf_hub_download(repo, WEIGHTS, revision=folder.name, cache_dir=cache, tqdm_class=bar)
+            finally:
+                downloads.pop(repo, None)
     return folder
 
 
 def download(repo: str, revision: str | None, patterns: list[str]) -> Path:
-    """The folder that holds a repo's matching top-level files."""
+    """The folder that holds a repo's matching top-level files, or as many of them as were preloaded."""
     with reaching(repo):
-        return Path(
-            snapshot_download(repo, revision=revision, allow_patterns=patterns, ignore_patterns="*/*", tqdm_class=Quiet)
+        if folder := _preloaded(repo, revision):
+            return folder
+        if not _is_writable(Path(constants.HF_XET_CACHE)):  # Xet fails without a folder, and reads only this variable.
+            os.environ["HF_XET_CACHE"] = str(cache_folder() / "xet")
+        cache = _writable_cache(repo)
+        snapshot = partial(
+            snapshot_download, repo, revision=revision, cache_dir=cache, allow_patterns=patterns, ignore_patterns="*/*"
         )
+        if COMMIT.fullmatch(revision or ""):  # Even with every file here, a download may make a request.
+            with suppress(CachedRepoTreeNotFoundError, LocalEntryNotFoundError):
+                get_cached_repo_tree(repo, revision=revision, cache_dir=cache)  # which tells a part from the whole
+                return Path(snapshot(local_files_only=True))
+        return Path(snapshot(tqdm_class=Quiet))
+
+
+def _preloaded(repo: str, revision: str | None) -> Path | None:
+    """A model in a read-only cache, such as a Space's, is taken as it is, since nothing can be added to it."""
+    cache = Path(constants.HF_HUB_CACHE)
+    if _writable_cache(repo) == cache or not _cached(repo, revision, CONFIG, cache):
+        return None
+    weights = _cached(repo, revision, WEIGHTS, cache)
+    return weights.parent if weights else None
+
+
+def _cached(repo: str, revision: str | None, name: str, cache: Path) -> Path | None:
+    found = try_to_load_from_cache(repo, name, cache, revision)
+    return Path(found) if isinstance(found, str) else None
+
+
+def _writable_cache(repo: str) -> Path:
+    """Hugging Face's own, or else one beside our other cached files."""
+    cache, name = Path(constants.HF_HUB_CACHE), repo_folder_name(repo_id=repo, repo_type="model")
+    return cache if _is_writable(cache / name) and _is_writable(cache / ".locks" / name) else cache_folder() / "hub"
+
+
+def _is_writable(folder: Path) -> bool:
+    """Or can be made."""
+    return next((os.access(each, os.W_OK) for each in (folder, *folder.parents) if os.access(each, os.F_OK)), False)
 
 
 @contextmanager
@@ -58,9 +110,18 @@ def reaching(repo: str) -> Iterator[None]:
         raise PostlensError(f"'{repo}' is neither a folder nor a Hugging Face repo that you may read.") from error
     except (RevisionNotFoundError, RemoteEntryNotFoundError) as error:
         raise PostlensError(f"'{repo}' on the Hugging Face Hub lacks that revision, or its {WEIGHTS}.") from error
-    except (OSError, httpx.HTTPError) as error:
-        cause = getattr(error, "strerror", None) or "the Hugging Face Hub cannot be reached"
-        raise PostlensError(f"'{repo}' has to be downloaded once, but that failed: {cause}.") from error
+    except (OSError, RuntimeError, httpx.HTTPError) as error:  # Xet raises the second.
+        raise PostlensError(f"'{repo}' has to be downloaded once, but that failed: {_cause(error)}.") from error
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror} ('{error.filename}')" if error.filename else error.strerror
+    if from_system := regex.search(r": ([^:]+) \(os error \d+\)", str(error)):  # as Xet words a full disk, say
+        return from_system[1]
+    if isinstance(error, RuntimeError):
+        return "the transfer through Xet broke off; try again, or set HF_HUB_DISABLE_XET=1"
+    return "the Hugging Face Hub cannot be reached"
 
 
 class Quiet(tqdm):
@@ -72,11 +133,12 @@ class Quiet(tqdm):
 def reporting_bar(repo: str) -> type[tqdm]:
     class Reporting(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
-            options.update(desc=f"Downloading {repo}", disable=False)
+            # Xet makes a second bar, of the bytes written, which lags behind that of the bytes received.
+            options.update(desc=f"Downloading {repo}", disable="reconstructing" in options.get("desc", ""))
             super().__init__(*args, **options)
 
         def update(self, n: float = 1) -> None:
             super().update(n)
-            downloads[repo] = self.n
+            downloads[repo] = max(self.n, downloads.get(repo, 0))
 
     return Reporting

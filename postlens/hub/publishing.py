@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import regex
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
-from huggingface_hub.errors import HfHubHTTPError, HFValidationError, RepositoryNotFoundError
+from huggingface_hub.errors import BadRequestError, HfHubHTTPError, HFValidationError, RepositoryNotFoundError
 from huggingface_hub.utils import httpx, validate_repo_id
 
 from postlens.detectors.checkpoint import CARD, FILES, REFERENCE, Checkpoint
@@ -20,8 +20,8 @@ LOG_IN = "run `hf auth login` with a token that may write, or set HF_TOKEN"
 REFUSALS = {
     401: f"The Hub refused your token; {LOG_IN}.",
     402: (
-        "The Hub wants payment for this. CPU and dedicated GPU Spaces need a paid plan; a free account gets ZeroGPU "
-        "once its e-mail address is verified and it is 30 days old."
+        "The Hub wants payment for this. CPU and dedicated GPU Spaces need a paid plan; a free account gets up to two "
+        "ZeroGPU Spaces, once its e-mail address is verified and it is 30 days old."
     ),
     403: "Your token may not write to '{repo}'; check the name before the slash, and use a token that may write.",
     404: "The Hub has no '{repo}', nor a user or organisation of that name.",
@@ -102,7 +102,13 @@ def upload(
     ours = tuple({f"{name.partition('/')[0]}/" for name in files})
     stale = [CommitOperationDelete(name) for name in there or [] if name.startswith(ours) and name not in files]
     changes: list[Any] = [*(CommitOperationAdd(*each) for each in files.items()), *stale]
-    commit = api.create_commit(repo, changes, commit_message="Upload with Postlens", repo_type=kind).oid
+    try:
+        commit = api.create_commit(repo, changes, commit_message="Upload with Postlens", repo_type=kind).oid
+    except ValueError as error:
+        if not isinstance(error.__cause__, BadRequestError):  # which is how the client reports rejected front matter
+            raise
+        faults = "; ".join(line.removeprefix("- ").rstrip(".") for line in str(error).splitlines()[1:])
+        raise PostlensError(f"The Hub rejects the front matter of {CARD}: {faults}.") from error
     if public and was_private:
         api.update_repo_settings(repo, repo_type=kind, private=False)
     return Uploaded(commit, is_new=there is None)

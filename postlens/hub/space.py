@@ -1,8 +1,6 @@
 """The app as a Hugging Face Space: which files go, and getting them to run."""
 
 import logging
-import time
-from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -10,8 +8,9 @@ from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Self
 
+import regex
 import yaml
-from huggingface_hub import HfApi, SpaceHardware, SpaceStage
+from huggingface_hub import HfApi, SpaceHardware
 
 from postlens.detectors.checkpoint import FILES, Checkpoint
 from postlens.errors import PostlensError
@@ -20,10 +19,11 @@ from postlens.factchecks import models
 from postlens.files import assets, check_new_folder, replacing
 from postlens.hub.client import reaching
 from postlens.hub.publishing import Files, check_name, hub_session, upload
+from postlens.hub.startup import await_build, check_verdict
 
 log = logging.getLogger(__name__)
 ZERO_GPU = "zero-a10g"
-PYTHON = "3.12.12"  # one that ZeroGPU offers
+PYTHON, TORCH = "3.12.12", "2.13.0"  # ZeroGPU has a short list of each
 PACKAGES = ("postlens", "bsean", "mfffnd")
 CODE = (
     "**/*.py",
@@ -46,15 +46,17 @@ ASSETS = (
 )
 PRELOADED = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")  # at build time
 SYSTEM_PACKAGES = "fonts-noto-cjk\n"  # for Chinese in a saved figure
-SETTLING_SECONDS, BUILD_SECONDS, LOG_LINES = 10, 45 * 60, 30
 
 APP = '''"""The entry point of this Space."""
 
+import os
 import sys
 
 from postlens.cli import main
 
 if __name__ == "__main__":
+    if "SPACE_ID" in os.environ:  # Preloading can leave ~/.cache read-only.
+        os.environ.setdefault("POSTLENS_CACHE", "/tmp/postlens")
     sys.argv[1:1] = {arguments!r}
     main()
 '''
@@ -87,7 +89,12 @@ class Plan:
                 )
             check_name(reference.partition("@")[0])
         arguments = ["app", "--no-browser", "--fetch-factchecks", *(f"--checkpoint={reference}" for reference in extra)]
-        written = {"README.md": _readme(), "app.py": APP.format(arguments=arguments), "packages.txt": SYSTEM_PACKAGES}
+        written = {
+            "README.md": _readme(),
+            "app.py": APP.format(arguments=arguments),
+            "packages.txt": SYSTEM_PACKAGES,
+            "requirements.txt": _requirements(),
+        }
         encoded = {name: text.encode() for name, text in written.items()}
         return cls(space, public, hardware, extra, encoded | dict(_listed_files()))
 
@@ -103,7 +110,7 @@ class Plan:
 
 
 def deploy(plan: Plan) -> str:
-    """Returns the address of the running Space."""
+    """Returns the address of the Space, once it has given a verdict."""
     with hub_session(plan.space) as api:
         for reference in plan.extra:
             _check_public(api, reference)
@@ -114,7 +121,8 @@ def deploy(plan: Plan) -> str:
         if plan.hardware and not uploaded.is_new:
             api.request_space_hardware(plan.space, hardware)
         log.info("Uploaded %d files. Waiting for the build, which takes some minutes.", len(plan.files))
-        _await_build(api, plan.space)
+        await_build(api, plan.space, uploaded.commit)
+        check_verdict(api, plan.space)
         return f"{api.endpoint}/spaces/{plan.space}"
 
 
@@ -126,20 +134,6 @@ def _check_public(api: HfApi, reference: str) -> None:
     Checkpoint.open(reference)
 
 
-def _await_build(api: HfApi, space: str) -> None:
-    # Just after a commit, the Hub may still report the stage from before it.
-    before, settled = api.get_space_runtime(space).stage, time.monotonic() + SETTLING_SECONDS
-    while time.monotonic() < settled and "BUILDING" not in before and api.get_space_runtime(space).stage == before:
-        time.sleep(1)
-    try:
-        stage = api.wait_for_space(space, timeout=BUILD_SECONDS, poll_interval=2).stage
-    except TimeoutError as error:
-        raise PostlensError(f"The Space is still building; watch it at {api.endpoint}/spaces/{space}.") from error
-    if stage != SpaceStage.RUNNING:
-        lines = deque(api.fetch_space_logs(space, build=stage != SpaceStage.RUNTIME_ERROR), LOG_LINES)
-        raise PostlensError("\n".join([f"The Space stopped at {stage}. Its log ends:", *map(str.rstrip, lines)]))
-
-
 def _listed_files() -> Iterator[tuple[str, Path]]:
     """The same from a clone and from a wheel. Nothing goes just because it lies in one of our folders."""
     for package in PACKAGES:
@@ -149,7 +143,13 @@ def _listed_files() -> Iterator[tuple[str, Path]]:
                 yield f"{package}/{path.relative_to(root).as_posix()}", path
     predictions = [f"results/{run['predictions']}" for run in read_results()["runs"] if "per_source" not in run]
     yield from ((f"assets/{name}", assets() / name) for name in (*ASSETS, *predictions))
-    yield from ((name, assets().parent / name) for name in ("requirements.txt", "LICENSE"))
+    yield "LICENSE", assets().parent / "LICENSE"
+
+
+def _requirements() -> str:
+    """The Hub checks the torch line against ZeroGPU's list before it builds, and our range reaches past that list."""
+    ours = (assets().parent / "requirements.txt").read_text(encoding="utf-8")
+    return regex.sub(r"(?m)^torch[<>=].*", f"torch=={TORCH}", ours)
 
 
 def _readme() -> str:

@@ -11,8 +11,8 @@ from huggingface_hub import ModelCard, SpaceCard, constants, hf_api
 from postlens import Detector, PostlensError
 from postlens.detectors.checkpoint import FILES, shipped_names
 from postlens.files import assets
-from postlens.hub import space
-from tests.mock_hub import COMMIT, TOKEN, MockHub, Repo
+from postlens.hub import space, startup
+from tests.mock_hub import COMMIT, TOKEN, VERDICT, MockHub, Repo
 
 
 @pytest.fixture(autouse=True)
@@ -81,7 +81,7 @@ def test_an_interrupted_download_gets_a_sentence_and_the_next_try_works(postlens
         ("", "me/a", "no Hugging Face token"),
         ("hf_wrong", "me/a", "refused your token"),
         (TOKEN, "others/a", "may not write to 'others/a'"),
-        (TOKEN, "me/a", "paid plan"),
+        (TOKEN, "me/a", "paid plan; a free account gets up to two ZeroGPU Spaces"),
         (TOKEN, "a b", "not a name"),
     ],
 )
@@ -128,7 +128,7 @@ def test_a_second_deploy_adds_public_repos_and_drops_our_stale_files(postlens, h
     postlens("publish", folder, "me/mine")
     assert "is private" in postlens(*again).status
     postlens("publish", folder, "me/mine", "--public")
-    hub.stages = ["RUNNING", "RUNNING", "RUNNING_BUILDING", "RUNNING_APP_STARTING", "RUNNING"]
+    hub.stages = [*["stale RUNNING"] * 12, "RUNNING_BUILDING", "RUNNING_APP_STARTING", "RUNNING"]
     assert postlens(*again).status == 0
     assert (hub.stages, repo.private, repo.settings["flavor"]) == (["RUNNING"], False, "cpu-basic")
     assert ("postlens/old.py" in repo.files, "notes.txt" in repo.files) == (False, True)
@@ -139,4 +139,53 @@ def test_a_second_deploy_adds_public_repos_and_drops_our_stale_files(postlens, h
 def test_a_failed_space_prints_the_end_of_its_log(postlens, hub, stage, log):
     hub.stages = ["BUILDING", stage]
     lines = postlens("deploy", "me/lens").status.splitlines()
-    assert (stage in lines[0], lines[-1], len(lines)) == (True, f"{log} line 99", 1 + space.LOG_LINES)
+    assert (stage in lines[0], lines[-1], len(lines)) == (True, f"{log} line 99", 2 + startup.LOG_LINES)
+
+
+@pytest.mark.parametrize("before", ["NO_APP_FILE", "stale BUILD_ERROR"])
+def test_the_stage_from_before_an_upload_is_not_its_outcome(postlens, hub, before):
+    hub.stages = [*[before] * 12, "BUILDING", "RUNNING"]
+    assert postlens("deploy", "me/lens").status == 0
+
+
+def test_a_space_that_keeps_running_its_earlier_upload_is_no_success(postlens, hub):
+    hub.stages = ["stale RUNNING"]
+    assert "still runs an earlier upload" in postlens("deploy", "me/lens").status
+
+
+def test_a_config_error_comes_with_the_hubs_cause_and_no_log(postlens, monkeypatch):
+    monkeypatch.setattr(space, "TORCH", "2.14.1")
+    assert postlens("deploy", "me/lens").status == (
+        "The Space stopped at CONFIG_ERROR. The Hub says: torch version in requirements.txt is not compatible with "
+        "ZeroGPU."
+    )
+
+
+def test_rejected_front_matter_gets_a_sentence_that_names_the_key(postlens, hub, folder):
+    (folder / "README.md").write_text("---\nlicense: Mine\n---\n", encoding="utf-8")
+    status = postlens("publish", folder, "me/mine").status
+    assert status == 'The Hub rejects the front matter of README.md: "license" is not allowed that value.'
+
+
+@pytest.mark.parametrize("public", [False, True])
+def test_a_space_is_asked_for_a_verdict_and_sees_the_token_only_if_private(postlens, hub, public):
+    hub.answers = [503, 502, VERDICT, 500]
+    assert postlens("deploy", "me/lens", *(["--public"] if public else [])).status == 0
+    assert hub.answers == [500]
+    assert {signed_in for path, signed_in in hub.requests if path.startswith("/apps/")} == {not public}
+
+
+@pytest.mark.parametrize(
+    ("answer", "ending"),
+    [
+        ('event: error\ndata: {"error": "The disk is full."}\n\n', "The cause: The disk is full."),
+        ("event: error\ndata: null\n\n", "/spaces/me/lens."),
+        ("event: heartbeat\ndata: null\n\n", "did not answer in time."),
+        (503, "status 503."),
+    ],
+)
+def test_a_running_space_that_gives_no_verdict_fails_the_deploy(postlens, hub, answer, ending):
+    hub.answers = [answer]
+    result = postlens("deploy", "me/lens")
+    assert result.status.startswith("The Space runs but gave no verdict")
+    assert (result.status.endswith(ending), result.out) == (True, "")
