@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from postlens.data.fact_checks import read_fact_checks
+from postlens.data.web import PatientClient
 from postlens.errors import PostlensError
 from postlens.factchecks import models
 from postlens.factchecks.archive import Archive
@@ -54,7 +55,7 @@ def _download(url: str, copy: Path, archive: Archive, report: Report) -> bool:
     headers = {"If-None-Match": etag} if etag else {}
     report("Downloading the fact checks", 0)
     try:
-        with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=60) as response:
+        with PatientClient(headers) as client, client.stream("GET", url) as response:
             if response.status_code == httpx.codes.NOT_MODIFIED:
                 return False
             total = int(response.raise_for_status().headers.get("Content-Length", FEED_MEGABYTES * 10**6))

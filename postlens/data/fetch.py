@@ -12,6 +12,7 @@ import httpx
 from tqdm import tqdm
 
 from postlens.data.images import IMAGE_SUFFIXES
+from postlens.data.web import PatientClient
 from postlens.errors import PostlensError
 from postlens.files import assets, replacing
 from postlens.progress import Progress, unreported
@@ -40,13 +41,13 @@ def read_manifest() -> dict[str, str]:
 def fetch_mediaeval(
     out: Path, manifest: Mapping[str, str], upstream: str = UPSTREAM, progress: Progress = unreported
 ) -> Differences:
-    """Files that are there already are kept, and a half-downloaded one goes on where it stopped."""
+    """Fetches the files in `manifest` that `out` lacks. A half-downloaded one goes on where it stopped."""
     wanted = [name for name in manifest if not (out / name).exists()]
     archived = [name for name in wanted if name.startswith(f"{TEST_IMAGES}/")]
     loose = [name for name in wanted if name not in archived]
     if archived and not (out / ARCHIVE).exists():
         loose.append(ARCHIVE)
-    with httpx.Client(follow_redirects=True, timeout=60, headers={"Accept-Encoding": "identity"}) as client:
+    with PatientClient({"Accept-Encoding": "identity"}) as client:
         for done, name in enumerate(tqdm(loose, "Fetching", unit="file", disable=not loose)):
             progress(done / len(loose))
             commit = POSTS_COMMIT if name.endswith((".txt", ".zip")) else IMAGES_COMMIT
@@ -75,6 +76,8 @@ def _download(client: httpx.Client, url: str, path: Path) -> None:
                 response.raise_for_status()
                 with partial.open("ab" if response.status_code == httpx.codes.PARTIAL_CONTENT else "wb") as file:
                     file.writelines(response.iter_bytes())
+    except httpx.InvalidURL as error:
+        raise PostlensError(f"'{url}' is not a web address; check --mirror.") from error
     except httpx.HTTPError as error:
         raise PostlensError(f"The download of '{path.name}' failed; try again to resume.") from error
     partial.replace(path)

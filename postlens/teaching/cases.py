@@ -4,7 +4,7 @@ import hashlib
 import html
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -16,7 +16,7 @@ import yaml
 
 from postlens.analysis import Analysis
 from postlens.checks import Finding
-from postlens.data import mediaeval, read_dataset
+from postlens.data import mediaeval
 from postlens.data.dataset import Dataset, Example
 from postlens.data.fetch import UPSTREAM, fetch_mediaeval, read_manifest
 from postlens.data.table import entries, label_of
@@ -30,6 +30,7 @@ from postlens.progress import Progress, unreported
 from postlens.teaching.examples import EXAMPLES, example_photo
 
 ANSWERS = "answers.json"
+TABLES = (mediaeval.DEVELOPMENT, mediaeval.TEST)
 EXAMPLE_ORDER = (0, 7, 5, 2, 1, 6, 3, 4)  # so that a photo's two posts stand apart
 
 
@@ -66,6 +67,11 @@ class Answer(NamedTuple):
     @property
     def prediction(self) -> Prediction:
         return self.analysis.prediction
+
+
+class Browsable(NamedTuple):
+    dataset: Dataset
+    missing_photos: int = 0  # of MediaEval's, when only a part of it was fetched
 
 
 class Casebook:
@@ -132,23 +138,46 @@ class Casebook:
         )
 
     def fetch(self, progress: Progress = unreported) -> None:
-        with self._lock:
-            missing = fetch_mediaeval(fetched_folder(), read_manifest(), self.mirror, progress).missing
-            for name in "_posts", "dataset":
-                vars(self).pop(name, None)
+        """Only what the real cases and the deck need: the tables of posts, and then the photos that those name."""
+        missing = self._fetch(lambda name: name in TABLES, unreported)
+        if not missing:
+            wanted = _real_ids()
+            photos = {
+                id for tweet in mediaeval.tweets(fetched_folder()) if tweet.id in wanted for id in tweet.image_ids
+            }
+            missing = self._fetch(lambda name: Path(name).stem in photos, progress)
         if not self.is_whole:
             raise PostlensError(f"MediaEval's publishers lack {len(missing)} of its files, and so the real cases.")
 
+    def fetch_all(self, progress: Progress = unreported) -> None:
+        if missing := self._fetch(lambda name: True, progress):
+            raise PostlensError(f"MediaEval's publishers lack {len(missing)} of its files.")
+
+    def _fetch(self, is_wanted: Callable[[str], bool], progress: Progress) -> list[str]:
+        """Returns the wanted files that the publishers lack."""
+        manifest = {name: sha256 for name, sha256 in read_manifest().items() if is_wanted(name)}
+        with self._lock:
+            try:
+                return fetch_mediaeval(fetched_folder(), manifest, self.mirror, progress).missing
+            finally:
+                for name in "_posts", "browsable":
+                    vars(self).pop(name, None)
+
     @cached_property
-    def dataset(self) -> Dataset | None:
-        """What there is to browse."""
-        return self.given or (read_dataset(fetched_folder()) if _is_fetched() else None)
+    def browsable(self) -> Browsable | None:
+        if self.given:
+            return Browsable(self.given)
+        if not _is_fetched():
+            return None
+        # Counted first, so that a fetch under way cannot make a part look like the whole.
+        missing = sum(not (fetched_folder() / name).exists() for name in read_manifest())
+        dataset = mediaeval.read(fetched_folder())
+        return Browsable(dataset, missing) if dataset.examples else None
 
     @cached_property
     def _posts(self) -> dict[str | None, Example]:
         given = self.given.examples if self.given and self.given.source == mediaeval.SOURCE else []
-        wanted = {each["post"] for each in shipped("papers") + shipped("deck")}
-        found = mediaeval.read(fetched_folder(), only=wanted).examples if _is_fetched() else []
+        found = mediaeval.read(fetched_folder(), only=_real_ids()).examples if _is_fetched() else []
         return {example.post.id: example for example in found + given}
 
     def _real(self, name: str) -> list[Case]:
@@ -198,8 +227,12 @@ def _real_case(entry: dict[str, Any], example: Example) -> Case:
     )
 
 
+def _real_ids() -> set[str]:
+    return {each["post"] for each in shipped("papers") + shipped("deck")}
+
+
 def _is_fetched() -> bool:
-    return all((fetched_folder() / name).is_file() for name in (mediaeval.DEVELOPMENT, mediaeval.TEST))
+    return all((fetched_folder() / name).is_file() for name in TABLES)
 
 
 def _made_up_photo(entry: dict[str, Any]) -> Photo:

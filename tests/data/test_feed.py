@@ -47,6 +47,12 @@ def test_a_failed_fetch_says_why_loses_nothing_and_the_next_one_works(feed, tmp_
     assert fetch_feed(tmp_path) == 3
 
 
+def test_a_busy_feed_is_asked_again(feed, tmp_path, monkeypatch):
+    feed.status = 429
+    monkeypatch.setattr("postlens.data.web.sleep", lambda _: setattr(feed, "status", None))
+    assert (fetch_feed(tmp_path), feed.answers) == (4, [429, 200])
+
+
 def test_two_fetches_do_not_run_at_once(feed, tmp_path):
     Archive.create(tmp_path)
     with FileLock(tmp_path / "fetch.lock"), pytest.raises(PostlensError, match="being fetched already"):

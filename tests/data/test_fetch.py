@@ -23,6 +23,10 @@ class Upstream(BaseHTTPRequestHandler):
     def do_GET(self):
         content, start = self.server.files.get(unquote(self.path)), int(self.headers.get("Range", "bytes=0-")[6:-1])
         self.server.starts.append(start)
+        if len(self.server.starts) <= self.server.refusals:
+            self.send_response(429)
+            self.send_header("Retry-After", "0")
+            return self.end_headers()
         if content is None:
             return self.send_error(404)
         self.send_response(206 if start else 200)
@@ -41,6 +45,7 @@ def upstream():
         archive.writestr("../unknown.jpg", b"?")
     with HTTPServer(("127.0.0.1", 0), Upstream) as server:
         server.url, server.starts, server.breaks_at = f"http://127.0.0.1:{server.server_port}", [], None
+        server.refusals = 0
         server.files = {
             f"/{fetch.POSTS_COMMIT}/mediaeval2016/devset/posts.txt": FILES["devset/posts.txt"],
             f"/{fetch.IMAGES_COMMIT}/mediaeval2016/devset/Images/Rock Elephant/a.jpg": b"a",
@@ -70,6 +75,17 @@ def test_files_that_are_missing_differ_or_are_extra_are_reported(upstream, tmp_p
     differences = fetch_mediaeval(tmp_path, manifest, upstream.url)
     assert (differences.missing, differences.differ) == (["devset/gone.jpg"], ["devset/posts.txt"])
     assert "notes.txt" in differences.extra
+
+
+def test_a_mirror_that_is_no_address_gets_a_sentence(tmp_path):
+    with pytest.raises(PostlensError, match="not a web address"):
+        fetch_mediaeval(tmp_path, MANIFEST, "http://127.0.0.1:port")
+
+
+def test_a_download_that_is_told_to_wait_goes_on_afterwards(upstream, tmp_path):
+    upstream.refusals = 2
+    assert fetch_mediaeval(tmp_path, MANIFEST, upstream.url).missing == []
+    assert (tmp_path / "devset/posts.txt").read_bytes() == FILES["devset/posts.txt"]
 
 
 def test_the_manifest_describes_the_real_set(real_data, upstream):

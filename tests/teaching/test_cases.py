@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 import regex
@@ -8,8 +10,9 @@ from postlens.detectors.prediction import IN_TRAINING
 from postlens.explain.methods.fast import seam_map
 from postlens.explain.subject import Subject
 from postlens.photos.index import seen_before, with_shipped
-from postlens.teaching.cases import Casebook, answered_by, shipped, stored_answer
+from postlens.teaching.cases import Casebook, answered_by, fetched_folder, shipped, stored_answer
 from tests.made_up import picture
+from tests.mediaeval_mirror import mirror_of
 
 
 @pytest.fixture(scope="module")
@@ -20,6 +23,37 @@ def book(real_set):
 @pytest.fixture(scope="module")
 def default():
     return Detector.from_pretrained()
+
+
+@pytest.fixture
+def mirror(real_data, tmp_path, monkeypatch):
+    monkeypatch.setenv("POSTLENS_CACHE", str(tmp_path))
+    with mirror_of(real_data / "mediaeval2016") as mirror:
+        yield mirror
+
+
+def test_the_real_cases_take_eight_requests_and_are_not_taken_for_the_whole_set(mirror, book):
+    fetched = Casebook(mirror=mirror.url)
+    assert fetched.browsable is None
+    for _ in range(2):
+        fetched.fetch()
+    assert len(mirror.asked) == 8
+    assert [case.digest for case in fetched.papers + fetched.deck] == [case.digest for case in book.papers + book.deck]
+    assert fetched.browsable.missing_photos == 490
+
+
+def test_a_folder_that_was_fetched_whole_is_browsed_whole_and_asks_nothing(mirror, real_data, book):
+    shutil.copytree(real_data / "mediaeval2016", fetched_folder())
+    fetched = Casebook(mirror=mirror.url)
+    fetched.fetch()
+    dataset, missing_photos = fetched.browsable
+    assert (len(dataset.examples), missing_photos, mirror.asked) == (len(book.given.examples), 0, [])
+
+
+def test_publishers_that_lack_the_posts_get_a_sentence(elsewhere, tmp_path, monkeypatch):
+    monkeypatch.setenv("POSTLENS_CACHE", str(tmp_path))
+    with pytest.raises(PostlensError, match="lack 2 of its files"):
+        Casebook(mirror=elsewhere.url).fetch()
 
 
 def test_each_made_up_lesson_still_fits_the_result(default):

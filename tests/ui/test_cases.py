@@ -1,27 +1,20 @@
-import shutil
-
 import pytest
 from playwright.sync_api import expect
 
-from postlens.data.fetch import Differences
 from postlens.teaching import cases
+from tests.mediaeval_mirror import mirror_of
 from tests.pages import pick, switch_to
 
 
 @pytest.fixture
 def fetching(serve, shipped_library, real_data, tmp_path, monkeypatch):
-    """An app whose fetch copies our MediaEval."""
-
-    def fetch(out, *_):
-        shutil.copytree(real_data / "mediaeval2016", out)
-        return Differences()
-
+    """An app that fetches from our copy of MediaEval."""
     monkeypatch.setattr(cases, "fetched_folder", lambda: tmp_path / "mediaeval2016")
-    monkeypatch.setattr(cases, "fetch_mediaeval", fetch)
-    return serve(shipped_library)
+    with mirror_of(real_data / "mediaeval2016") as mirror:
+        yield serve(shipped_library, cases.Casebook(mirror=mirror.url))
 
 
-def test_real_cases_lead_once_fetched_a_link_opens_one_and_browsing_takes_a_click(page, fetching):
+def test_real_cases_lead_once_fetched_a_link_opens_one_and_browsing_says_when_it_has_only_a_part(page, fetching):
     page.goto(fetching)
     page.get_by_role("tab", name="Cases").click()
     expect(page.locator("#cases article")).to_have_count(6)
@@ -32,6 +25,11 @@ def test_real_cases_lead_once_fetched_a_link_opens_one_and_browsing_takes_a_clic
     switch_to(page, "Browse a data set")
     expect(page.locator("#browsed img")).to_have_count(0)
     page.get_by_role("button", name="I understand").click()
+    expect(page.locator("#browsed")).to_contain_text("only a part of MediaEval: 490 of its photos")
+    (fetch_all := page.get_by_role("button", name="Fetch all of MediaEval")).click()
+    expect(page.locator("#browsed")).to_contain_text("14,533 posts")
+    expect(page.locator("#browsed")).not_to_contain_text("only a part")
+    expect(fetch_all).to_be_hidden()
     expect(page.locator("#browsed img")).to_have_count(24)
 
     page.get_by_role("button", name="Next").click()

@@ -38,7 +38,8 @@ class CasesTab:
         analyse.open_on(self.cards.click, lambda _, id: self.chosen(id), analyse.visit)
         if switch:
             with switch.panel(BROWSE):
-                BrowsePanel(library, book, analyse)
+                browse = BrowsePanel(library, book, analyse)
+            browse.fetched.then(self.show, None, [self.cards, self.fetch_button], show_progress="hidden", **INSTANT)
 
     def follow_links(self, app: gr.Blocks) -> None:
         linked = gr.Textbox(visible="hidden")
