@@ -1,4 +1,4 @@
-"""Run Postlens from a clone, with all set-up done on first use. It needs Python 3.11 or newer, and no root.
+"""Run Postlens from a clone, with all set-up done on first use. It needs Python 3.11 to 3.14, and no root.
 
 python run.py            opens the app
 python run.py test       runs the tests
@@ -6,9 +6,16 @@ python run.py lint       runs ruff, mypy and import-linter
 python run.py ARGUMENTS  runs `postlens ARGUMENTS`
 """
 
+# Python 3.6 must be able to run this file as far as `unsupported`: no `:=`, and newer annotations in quotes.
+
 import os
+import platform
+import re
+import shutil
 import subprocess
 import sys
+import sysconfig
+import tempfile
 import venv
 from pathlib import Path
 
@@ -16,12 +23,69 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = Path(os.environ.get("POSTLENS_VENV", ROOT / ".venv")).resolve()
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / "python"
+OLDEST, NEWEST = (3, 11), (3, 14)
+CPU_TORCH_INDEX = "https://download.pytorch.org/whl/cpu"
+PCI_DEVICES, NVIDIA = Path("/sys/bus/pci/devices"), b"0x10de"
 
 
-def call(*command: object, folder: "Path | None" = None, **variables: str) -> None:
+def unsupported() -> str:
+    """Why torch or onnxruntime has no build for this Python, if that is so."""
+    if sys.platform == "darwin" and platform.machine() == "x86_64":
+        return (
+            "Postlens cannot run on an Intel Mac, for which torch has no build; on Apple silicon, use an arm64 Python."
+        )
+    if sysconfig.get_platform() in ("win-arm64", "win32"):
+        return "On Windows, Postlens needs an x64 Python, since torch has no build for Arm or for 32 bits."
+    if not OLDEST <= sys.version_info[:2] <= NEWEST:
+        return "Postlens needs Python {}.{} to {}.{}, and this is {}.{}.".format(*OLDEST, *NEWEST, *sys.version_info)
+    return ""
+
+
+def call(*command: object, folder: "Path | None" = None) -> None:
     """Run a command, and end this script with its status if it fails."""
-    if status := subprocess.call([str(part) for part in command], cwd=folder, env={**os.environ, **variables}):
+    status = subprocess.call([str(part) for part in command], cwd=folder)
+    if status:
         sys.exit(status)
+
+
+def hand_over(*command: str) -> None:
+    """The command takes this script's place, so that a signal to stop reaches it. Windows has no such call."""
+    if os.name != "nt":
+        os.execv(command[0], command)
+    call(*command)
+
+
+def pip(*arguments: object) -> bool:
+    """Whether it succeeded. Standard output is kept for results."""
+    return subprocess.call([str(part) for part in (PYTHON, "-m", "pip", *arguments)], stdout=sys.stderr) == 0
+
+
+def has_nvidia_card() -> bool:
+    """The bus shows a card that has no driver yet; under WSL only the driver's program shows one."""
+    vendors = [path.read_bytes().strip() for path in PCI_DEVICES.glob("*/vendor")]
+    return NVIDIA in vendors or shutil.which("nvidia-smi") is not None
+
+
+def has_torch() -> bool:
+    asking = "from importlib.metadata import version; version('torch')"
+    return subprocess.call([PYTHON, "-c", asking], stderr=subprocess.DEVNULL) == 0
+
+
+def install_with_cpu_torch(requirements: Path) -> bool:
+    """Whether it did so. Linux's usual torch brings gigabytes of CUDA libraries, which only an NVIDIA card can use."""
+    index = os.environ.get("POSTLENS_TORCH_INDEX") or CPU_TORCH_INDEX
+    pair = re.findall(r"(?m)^torch(?:vision)?[<>=]\S*", requirements.read_text(encoding="utf-8"))
+    if not pair or index == "off" or sys.platform != "linux" or has_nvidia_card() or has_torch():
+        return False
+    print("There is no NVIDIA card, so trying torch's smaller CPU build.", file=sys.stderr)
+    with tempfile.TemporaryDirectory() as wheels:
+        quickly = "--retries=0", "--timeout=10", "--no-input", "--disable-pip-version-check"
+        found = pip("download", *pair, "--no-deps", "--only-binary=:all:", "--index-url", index, "-d", wheels, *quickly)
+        # Named as files, the two cannot be replaced by other builds, and all else comes from the usual source.
+        if found and pip("install", *Path(wheels).iterdir(), "--requirement", requirements):
+            return True
+    print("The CPU build could not be had, so carrying on with the usual one.", file=sys.stderr)
+    return False
 
 
 def install(requirements: str) -> None:
@@ -30,11 +94,12 @@ def install(requirements: str) -> None:
     installed = ENVIRONMENT / f"installed-{requirements.replace('/', '-')}"
     if installed.exists() and installed.read_bytes() == wanted.read_bytes():
         return
+    if unsupported():
+        sys.exit(unsupported())
     print(f"Installing {requirements} into {ENVIRONMENT}. This happens once.", file=sys.stderr)
     if not any(PROGRAMS.glob("pip*")):
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    # Standard output is kept for results.
-    if subprocess.call([PYTHON, "-m", "pip", "install", "--requirement", wanted], stdout=sys.stderr):
+    if not (install_with_cpu_torch(wanted) or pip("install", "--requirement", wanted)):
         sys.exit("The installation failed; the lines above say why.")
     installed.write_bytes(wanted.read_bytes())
 
@@ -49,12 +114,11 @@ def main(command: str = "app", *arguments: str) -> None:
         for check in ["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]:
             call(PROGRAMS / check[0], *check[1:], folder=ROOT)
     else:
-        call(PYTHON, "-m", "postlens", command, *arguments, PYTHONPATH=str(ROOT))
+        os.environ["PYTHONPATH"] = str(ROOT)
+        hand_over(str(PYTHON), "-m", "postlens", command, *arguments)
 
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("Postlens needs Python 3.11 or newer.")
     try:
         main(*sys.argv[1:])
     except KeyboardInterrupt:
