@@ -1,7 +1,7 @@
-from contextlib import suppress
 import io
 import struct
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np

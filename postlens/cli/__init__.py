@@ -1,5 +1,7 @@
 """The command line: parsing and printing only. Each command imports its heavy parts once its arguments are sound."""
 
+import atexit
+import gc
 import io
 import logging
 import signal
@@ -72,6 +74,9 @@ def report_unless_the_disk_is_full(failure: threading.ExceptHookArgs) -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every script.
+    # Our libraries make a million objects as they load. Searching them for garbage, then and at exit, takes seconds.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     end_cleanly_on_signals()
     threading.excepthook = report_unless_the_disk_is_full
     log = logging.getLogger("postlens")

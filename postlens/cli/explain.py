@@ -5,6 +5,7 @@ from typing import Annotated
 from tqdm import tqdm
 from typer import Option, echo
 
+from postlens.cli.head_start import head_start
 from postlens.cli.options import Archives, CheckpointName, Date, Indexes, Json, Text, as_typed, check_output
 from postlens.explain.methods import DEFAULT_METHOD, check_method, method_named, method_names
 from postlens.files import replacing
@@ -34,6 +35,7 @@ def explain(
     """Show the words and regions behind a verdict."""
     check_output(out, image, swap_image)
     post, other_photo = Post(text or "", image, date=date), Photo(swap_image) if swap_image else None
+    head_start(has_images=bool(image))
 
     from postlens import views
     from postlens.analysis import analyse
@@ -43,7 +45,7 @@ def explain(
     from postlens.explain.deletion import check_by_deletion
     from postlens.explain.report import make_report
     from postlens.explain.what_if import Change, what_if
-    from postlens.views.terminal import verdict_line, whole_answer
+    from postlens.plain.terminal import verdict_line, whole_answer
 
     if date:
         post_date(date)

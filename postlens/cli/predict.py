@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Exit, Option, echo
 
+from postlens.cli.head_start import head_start
 from postlens.cli.options import Archives, CheckpointName, Date, Indexes, Json, Text, check_output
 from postlens.errors import PostlensError
 from postlens.post import Post
@@ -36,13 +37,14 @@ def predict(
 
     post = Post(text or "", image, date=date)
     posts = stream_posts(table) if table else [post]
+    head_start(has_images=bool(table or image))
 
     from postlens.analysis import analyse, analyse_rows
     from postlens.checks.date_words import post_date
     from postlens.detectors.detector import Detector
     from postlens.evaluation.wording import track_record
-    from postlens.views.spreadsheet import beside_their_rows, write_for_programs
-    from postlens.views.terminal import row_answer, whole_answer
+    from postlens.plain.spreadsheet import beside_their_rows, write_for_programs
+    from postlens.plain.terminal import row_answer, whole_answer
 
     if date:
         post_date(date)

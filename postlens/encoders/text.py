@@ -156,7 +156,12 @@ class CaptionEncoder(TextEncoder):
 @mending
 def load_tokenizer(backbone: Backbone) -> Tokenizer:
     """The bare tokenizer, which unlike its wrapper keeps no settings from call to call and is safe in threads."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(backbone.folder(), trust_remote_code=False).backend_tokenizer
+    folder = backbone.folder()
+    if backbone.is_siglip:  # Its file needs none of the wrapper's settings, which would build the vocabulary twice.
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        tokenizer.add_special_tokens(["<mask>"])  # which the wrapper alone counts among them
+    else:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False).backend_tokenizer
     tokenizer.no_truncation()
     tokenizer.no_padding()
     tokenizer.encode_special_tokens = True  # A typed "[SEP]" is text.

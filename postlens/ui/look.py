@@ -62,7 +62,14 @@ def _theme() -> gr.themes.Base:
         for ending, shade in zip(("", "_dark"), PALETTE[name], strict=True)
     }
     theme = gr.themes.Base(primary_hue="violet", radius_size="lg", font=font, font_mono=["monospace"])
-    return theme.set(**colours, input_radius="*radius_md", block_radius="*radius_md", input_border_width="1px", button_border_width="1px", checkbox_label_border_width="1px")
+    return theme.set(
+        **colours,
+        input_radius="*radius_md",
+        block_radius="*radius_md",
+        input_border_width="1px",
+        button_border_width="1px",
+        checkbox_label_border_width="1px",
+    )
 
 
 def _static(*names: str) -> str:

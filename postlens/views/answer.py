@@ -12,9 +12,9 @@ from postlens.detectors.prediction import Prediction, Verdict
 from postlens.detectors.readouts import Signal
 from postlens.evaluation.wording import track_record
 from postlens.photos.frames import framed
+from postlens.plain.terminal import further_findings
 from postlens.teaching.cases import Case
 from postlens.views.rendering import render
-from postlens.views.terminal import further_findings
 
 BARS = 40
 

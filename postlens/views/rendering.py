@@ -14,13 +14,13 @@ from markupsafe import Markup
 from PIL import Image
 
 from postlens.checks.next_steps import REVERSE_SEARCHES
+from postlens.plain.terminal import NOT_THE_SAME, percent
 from postlens.plots.heatmaps import is_faint, overlay
 from postlens.plots.style import ACCENTS, FAKE, NEUTRAL, REAL
 from postlens.post import Photo
 
 OVERLAY_SIZE = (140, 140)  # The page stretches it over the photo.
 PREVIEW_BYTES = 8 * 2**20
-NOT_THE_SAME = "A similar claim is not the same claim: this post may say something else, or even debunk it."
 
 _static = files(__package__) / "static"
 _named = {"fake": FAKE, "real": REAL, "unsure": NEUTRAL, "accent": ACCENTS[0], "second-accent": ACCENTS[1]}
@@ -47,11 +47,6 @@ def photo_uri(photo: Photo, side: int = 720) -> str:
 
 def heatmap_uri(regions: Any) -> str:
     return data_uri(overlay(np.asarray(regions), OVERLAY_SIZE))
-
-
-def percent(probability: float) -> str:
-    """Never 0% or 100%, which no model of this kind has earned."""
-    return "under 1%" if probability < 0.01 else "over 99%" if probability > 0.99 else f"{probability:.0%}"
 
 
 _templates = Environment(

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterable
 
 from postlens.evaluation.wording import markdown_table
+from postlens.plain.spreadsheet import as_cell
 from postlens.plots.table import Table
-from postlens.views.spreadsheet import as_cell
 
 NUMBER = re.compile(r"[+-]?\d*\.?\d+")
 LATEX_ESCAPES = str.maketrans(

@@ -1,8 +1,8 @@
-from openpyxl import load_workbook
 import csv
 import json
 
 import pytest
+from openpyxl import load_workbook
 
 from postlens import Detector, PostlensError
 from tests.made_up import dated, picture, write_table

@@ -1,4 +1,3 @@
-from tests.made_up import write_table
 import csv
 import json
 
@@ -10,7 +9,7 @@ from hypothesis import strategies as st
 from postlens import Label, PostlensError
 from postlens.data import read_dataset
 from postlens.data.table import BadRow, stream_posts
-from tests.made_up import picture
+from tests.made_up import picture, write_table
 
 EXPECTED = [("007", 'Flood, "they" say'), ("10e123", "NA")]
 

@@ -1,16 +1,16 @@
-from postlens.plots import fonts
-from postlens.views import exports
 import numpy as np
 import pandas as pd
 import pytest
 
 from postlens.detectors.readouts import GATE_SIGNALS
+from postlens.plots import fonts
 from postlens.plots.chart import Chart, Series
 from postlens.plots.evaluation import all_charts, confusion_figure, event_chart
 from postlens.plots.fonts import fonts_for
 from postlens.plots.interactive import interactive
 from postlens.plots.internals import gate_curves
 from postlens.plots.printing import file_bytes, printable
+from postlens.views import exports
 
 HOSTILE = "$x^{$ <a href='x'>"
 SCORED = {

@@ -1,5 +1,3 @@
-import base64
-import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from html import escape

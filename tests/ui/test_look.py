@@ -9,13 +9,14 @@ from tests.pages import open_tab, switch_to
 
 WORDS_IN_VIEW = r"""() => {
     const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), range = document.createRange();
-    const texts = [...document.querySelectorAll(":placeholder-shown")].map((box) => box.checkVisibility() && box.placeholder);
+    const boxes = [...document.querySelectorAll(":placeholder-shown")];
+    const texts = boxes.map((box) => box.checkVisibility() && box.placeholder);
     while (walker.nextNode()) {
         const parent = walker.currentNode.parentElement;
         range.selectNode(walker.currentNode);
         const isOurs = !parent.closest(".pl-text, .sr-only, [aria-hidden=true]");
-        const isShown = parent.checkVisibility({opacityProperty: true}) && range.getBoundingClientRect().top < innerHeight;
-        if (isOurs && isShown) texts.push(walker.currentNode.data);
+        const isInView = range.getBoundingClientRect().top < innerHeight;
+        if (isOurs && isInView && parent.checkVisibility({opacityProperty: true})) texts.push(walker.currentNode.data);
     }
     return texts.filter(Boolean).join(" ").replace(/“[^”]*”/g, "").match(/\S*[\p{L}\d]\S*/gu);
 }"""

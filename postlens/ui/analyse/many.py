@@ -16,12 +16,12 @@ from postlens.data.table import MAX_UPLOADED_POSTS, count_uploaded, entries, str
 from postlens.detectors.library import Library
 from postlens.errors import PostlensError
 from postlens.evaluation.wording import counted
+from postlens.plain.spreadsheet import WRITERS, beside_their_rows, write_for_readers
 from postlens.ui.components import Updates, download_on, file_input, loading_messages, message
 from postlens.ui.results import Result
 from postlens.ui.server.lanes import BATCHES, INSTANT
 from postlens.ui.server.traffic import TRAFFIC
 from postlens.ui.server.uploads import KEEP_SECONDS
-from postlens.views.spreadsheet import WRITERS, beside_their_rows, write_for_readers
 
 ABOUT = (
     f"A table with the columns text, image and, if you have it, date, of up to {MAX_UPLOADED_POSTS} posts, "

@@ -115,7 +115,10 @@ class AnalyseTab:
 
     def analyse_on(self, event: Callable[..., Any]) -> None:
         # The browser clears the old answer by itself, since the server may have a queue.
-        cleared: Updates = {self.findings: {"value": message("Analysing…", "waiting")}, self.form.picker: {"open": False}}
+        cleared: Updates = {
+            self.findings: {"value": message("Analysing…", "waiting")},
+            self.form.picker: {"open": False},
+        }
         cleared |= {part: {"value": ""} for part in (self.result.source, self.steps)}
         cleared |= {part: {"visible": False} for part in (self.card, self.details, self.saving)}
         event(None, js="() => { postlens.typed = null; postlens.reveal('#outcome') }")

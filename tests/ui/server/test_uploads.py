@@ -1,13 +1,14 @@
 import logging
+import os
 import signal
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 from urllib.parse import urlsplit
+
 import pytest
-import os
-import time
 
 from postlens.ui.server import uploads
 

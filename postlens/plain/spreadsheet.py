@@ -13,7 +13,7 @@ from openpyxl.utils import get_column_letter
 
 from postlens.data.table import Entry
 from postlens.files import replacing
-from postlens.views.terminal import sources
+from postlens.plain.terminal import sources
 
 WIDTHS = {"summary": 45, "findings": 90, "verdict": 24, "text": 45, "reasons": 35, "notes": 35, "error": 35}
 

@@ -5,9 +5,14 @@ from typing import Any
 
 from postlens.analysis import Analysis
 from postlens.checks import Status
-from postlens.views.rendering import NOT_THE_SAME, percent
 
 NO_CHECK = "That is no check of the claim."
+NOT_THE_SAME = "A similar claim is not the same claim: this post may say something else, or even debunk it."
+
+
+def percent(probability: float) -> str:
+    """Never 0% or 100%, which no model of this kind has earned."""
+    return "under 1%" if probability < 0.01 else "over 99%" if probability > 0.99 else f"{probability:.0%}"
 
 
 def whole_answer(analysis: Analysis) -> str:
