@@ -145,10 +145,12 @@ def test_the_captioner_sees_a_cat():
     assert "cat" in prediction.signals["caption"].lower()
 
 
-def test_the_captioner_still_writes_the_shipped_captions(real_data):
+def test_the_captioner_still_writes_the_shipped_captions(real_data, monkeypatch):
     photo = Photo(next((real_data / "mediaeval2016").rglob("fuji_lenticular_1.jpg")))
     captioner = Detector.from_pretrained("mfffnd-twitter").model.captioner
-    [known] = captioner.captioned([Post(image=photo)], lambda _: pytest.fail("Its caption is not shipped."))
+    with monkeypatch.context() as patch:
+        patch.setattr(captioner, "generate", lambda _: pytest.fail("Its caption is not shipped."))
+        [known] = captioner.captioned([Post(image=photo)])
     assert captioner.generate([photo]) == [known.caption]
 
 

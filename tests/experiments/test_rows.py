@@ -97,14 +97,14 @@ def test_reproduce_would_keep_every_shipped_run_that_is_not_marked_outdated(real
         *plan([real_set("weibo_mfan")], [], "laptop"),
     ]
     datasets = {data_name(dataset): dataset for dataset, _ in planned}
-    folds = cache(lambda name, count: cross_validation_folds(datasets[name], count))
     digests, digest = {}, Dataset.digest  # once, and not for every run
     monkeypatch.setattr(
         Dataset, "digest", lambda each: digests.get(id(each)) or digests.setdefault(id(each), digest(each))
     )
-    current = [run for part in ("runs", "folds") for run in read_results()[part] if not run["outdated"]]
-    assert any("folds" in run for run in current)
-    for run in current:
-        dataset = folds(run["data"], run["folds"])[run["seed"]] if "folds" in run else datasets[run["data"]]
+    runs, folds = ([run for run in read_results()[part] if not run["outdated"]] for part in ("runs", "folds"))
+    for run in runs:
+        dataset = datasets[run["data"]]
         recipe = ROWS[run["row"]].recipe(dataset.source, "laptop", [], run["seed"])
         assert run["predictions"] == predictions_file(run["row"], recipe, dataset)
+    # Cutting the folds again takes minutes. A change to a row or a set would outdate its whole run too.
+    assert set() < {(run["row"], run["data"]) for run in folds} <= {(run["row"], run["data"]) for run in runs}

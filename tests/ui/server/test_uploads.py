@@ -24,9 +24,10 @@ def test_uploads_go_when_they_are_old_or_too_many(tmp_path, monkeypatch):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["10", "20"]
 
 
-APP = """import time
+APP = """import signal, time
 from postlens.cli import end_cleanly_on_signals
 from postlens.ui.server.uploads import upload_folder
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # even under nohup
 end_cleanly_on_signals()
 (upload_folder() / "photo.jpg").touch()
 print(upload_folder(), flush=True)
@@ -43,7 +44,7 @@ def test_uploads_go_when_the_terminal_closes_and_after_a_kill_at_the_next_start(
     uploads.delete_abandoned(folders[0].parent)
     assert [folder.exists() for folder in folders] == [True, False]
     closed.send_signal(signal.SIGHUP)
-    closed.communicate()
+    closed.communicate(timeout=30)
     assert list(folders[0].parent.iterdir()) == []
 
 
