@@ -7,6 +7,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from postlens.post import Post
 from postlens.teaching.examples import EXAMPLES
@@ -23,14 +24,20 @@ class Upload(NamedTuple):
         return Post(self.text, self.image)
 
 
-def new_uploads(wanted: int, size: tuple[int, int] = SIZE) -> list[Upload]:
-    """Each has its own crop of an example's photo, and its own order of that example's words."""
+def new_uploads(wanted: int, size: tuple[int, int] = SIZE, grain: int = 0) -> list[Upload]:
+    """Each has its own crop of an example's photo, and its own order of that example's words.
+
+    An enlarged photo needs some levels of `grain` to be as slow to decode as a camera's.
+    """
     uploads = []
     for _, number in zip(range(wanted), _numbers, strict=False):
         random, example = np.random.default_rng(number), EXAMPLES[number % len(EXAMPLES)].post()
         image = example.photo.upright()
         left, top, right, bottom = (random.uniform(0, 0.15, 4) * np.tile(image.size, 2)).tolist()
         part = image.resize(size, box=(left, top, image.width - right, image.height - bottom))
+        if grain:
+            noise = random.integers(-grain, grain + 1, (*size[::-1], 1), np.int16)
+            part = Image.fromarray((np.asarray(part) + noise).clip(0, 255).astype(np.uint8))
         text = " ".join(random.permutation(example.text.split()))
         part.save(file := io.BytesIO(), "JPEG", quality=85)  # Not through `Photo`, which would keep it decoded.
         uploads.append(Upload(text, file.getvalue()))

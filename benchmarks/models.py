@@ -12,6 +12,7 @@ from captum.attr import IntegratedGradients
 from postlens.analysis import analyse, analyse_rows
 from postlens.detectors.checkpoint import DEFAULT, Checkpoint
 from postlens.detectors.detector import Detector
+from postlens.encoders.loading import device
 from postlens.explain.explanation import explain
 from postlens.explain.subject import Subject
 from postlens.post import Post
@@ -20,6 +21,7 @@ from .measuring import Upload, new_uploads, ratio, row, seconds
 
 REPEATS, TABLE_POSTS = 24, 200
 PHOTO_SIZES = {"600 pixels": (600, 400), "12 megapixels": (4032, 3024)}
+GRAIN = 8  # which makes the larger a file of about 3 MB
 
 Rows = Iterator[dict[str, Any]]
 
@@ -58,6 +60,18 @@ def answers(checkpoint: str | None) -> Rows:
         yield ratio(f"a whole answer / the verdict alone, on {name} ({tuned.name})", whole, alone, 1.6)
 
 
+def large_photo(checkpoint: str | None) -> Rows:
+    """From the file's bytes, with every check."""
+    tuned, _ = warm_pair(checkpoint)
+
+    def timed(size: tuple[int, int]) -> float:
+        return seconds(lambda upload: analyse(upload.post(), tuned), *new_uploads(1, size, GRAIN))
+
+    times = [[*map(timed, PHOTO_SIZES.values())] for _ in range(REPEATS)]
+    small, large = map(median, zip(*times, strict=True))
+    yield ratio(f"a whole answer on 12 megapixels / one on 600 pixels ({tuned.name})", large, small, 1.25)
+
+
 def explanation(checkpoint: str | None) -> Rows:
     tuned, plain = warm_pair(checkpoint)
     first, *posts = (each.post() for each in new_uploads(9))
@@ -81,15 +95,16 @@ def explanation(checkpoint: str | None) -> Rows:
 
 
 def table(checkpoint: str | None) -> Rows:
-    """Both sides look every photo up, and each has its own posts."""
+    """Every side runs every check, on posts of its own."""
     tuned, plain = warm_pair(checkpoint)
-    ours = seconds(deque, analyse_rows(tuned, map(Upload.post, new_uploads(TABLE_POSTS))))
+    sides = {"float32": (Detector(tuned.checkpoint, indexes=tuned.indexes), 2)}
+    sides |= {"bfloat16": (tuned, 4)} if is_tuned(tuned) else {}
     singly = seconds(deque, (analyse(each.post(), plain) for each in new_uploads(TABLE_POSTS)))
-    name, target = (
-        f"rate of a table of {TABLE_POSTS} / one float32 call a post ({tuned.name})",
-        2.5 if is_tuned(tuned) else 1.2,
-    )
-    yield row(name, singly / ours, target, at_least=True, seconds=ours, baseline_seconds=singly)
+    for precision, (detector, target) in sides.items():
+        detector.warm_up()
+        ours = seconds(deque, analyse_rows(detector, map(Upload.post, new_uploads(TABLE_POSTS))))
+        name = f"rate of a table of {TABLE_POSTS} in {precision} / one plain call a post ({tuned.name})"
+        yield row(name, singly / ours, target, at_least=True, seconds=ours, baseline_seconds=singly)
 
 
 def edited_text(checkpoint: str | None) -> Rows:
@@ -103,9 +118,12 @@ def edited_text(checkpoint: str | None) -> Rows:
 
 
 def warm_pair(checkpoint: str | None) -> tuple[Detector, Detector]:
-    """As it is served, and in float32."""
+    """As it is served, and with its backbones as their libraries build them, in float32."""
     tuned = Detector.from_pretrained(checkpoint)
     plain = Detector(Checkpoint.open(checkpoint), indexes=tuned.indexes)
+    for encoder in plain.model.named_encoders.values():
+        if not encoder.private:
+            encoder.module = encoder.build(encoder.backbone).to(device()).eval().requires_grad_(False)
     for detector in tuned, plain:
         detector.warm_up()
     return tuned, plain

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from statistics import median
 from typing import Any
 
@@ -18,14 +19,28 @@ from postlens.detectors.library import Library, offered_checkpoints
 from postlens.encoders.loading import serving_precision
 from postlens.errors import PostlensError
 from postlens.photos.index import with_shipped
+from postlens.teaching.examples import EXAMPLES
 
 from .measuring import new_uploads, ratio, row, seconds
 from .visitor import Visitor
 
-PUPILS, STARTS = 30, 3
+PUPILS, STARTS, COLD_STARTS = 30, 3, 5
 TOLERANCE = 0.005
 
 Rows = Iterator[dict[str, Any]]
+
+
+def cold_answer(checkpoint: str | None) -> Rows:
+    """From starting the command until it has ended."""
+    quietly = partial(subprocess.check_call, stdout=subprocess.DEVNULL)
+    imports = [sys.executable, "-c", "import torch; from transformers import SiglipModel"]
+    command = [sys.executable, "-m", "postlens", "predict", *([f"--checkpoint={checkpoint}"] if checkpoint else [])]
+    times = [
+        (seconds(quietly, [*command, f"--text={each.text}", f"--image={each.path}"]), seconds(quietly, imports))
+        for each in EXAMPLES[:COLD_STARTS]
+    ]
+    answered, imported = map(median, zip(*times, strict=True))
+    yield ratio("a cold `predict` / importing torch and SigLIP's classes", answered, imported, 1.6)
 
 
 def start_up(checkpoint: str | None) -> Rows:
@@ -80,7 +95,7 @@ def class_of_thirty(checkpoint: str | None) -> Rows:
     wrong = sum(abs(given - right) > TOLERANCE for given, right in zip(answers, expected, strict=False))
     details = {"median_seconds": median(waits), "last_explanation_seconds": max(ends)}
     yield ratio(
-        f"worst wait for a verdict among {PUPILS} at once / {PUPILS} in a row", max(waits), serial, 1.5, **details
+        f"worst wait for a verdict among {PUPILS} at once / {PUPILS} in a row", max(waits), serial, 0.75, **details
     )
     yield row(f"answers among the {PUPILS} that differ from a serial run's", wrong, 0)
     yield row("seconds of the slowest quiz click meanwhile", max(clicks), 1)

@@ -10,9 +10,11 @@ from . import models, serving
 BENCHMARKS = {
     "verdict": models.verdicts,
     "answer": models.answers,
+    "large": models.large_photo,
     "explanation": models.explanation,
     "table": models.table,
     "edit": models.edited_text,
+    "cold": serving.cold_answer,
     "start": serving.start_up,
     "memory": serving.memory,
     "class": serving.class_of_thirty,

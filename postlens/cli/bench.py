@@ -12,7 +12,7 @@ def bench(
     checkpoint: CheckpointName = None,
     only: Annotated[
         list[str] | None,
-        Option(help="verdict, answer, explanation, table, edit, start, memory or class. May be repeated."),
+        Option(help="verdict, answer, large, explanation, table, edit, cold, start, memory or class. May be repeated."),
     ] = None,
     as_json: Json = False,
 ) -> None:

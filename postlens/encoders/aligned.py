@@ -3,6 +3,7 @@
 from math import isqrt
 from typing import Any
 
+import torch
 import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
@@ -12,6 +13,7 @@ from postlens.encoders.loading import aligned_model
 from postlens.encoders.text import Reading, TextEncoder
 
 GRID = 7
+CPU_BATCH = 4  # More pictures at once overflow a CPU's caches.
 
 
 class AlignedTextEncoder(TextEncoder):
@@ -50,12 +52,18 @@ class AlignedImageEncoder(ImageEncoder):
     resampling = Image.Resampling.BILINEAR
 
     def regions(self, pixels: Tensor) -> Tensor:
+        parts = pixels.split(CPU_BATCH) if self.device.type == "cpu" else [pixels]
+        return torch.cat([self._regions(part) for part in parts])
+
+    def _regions(self, pixels: Tensor) -> Tensor:
         model: Any = self.module
         tower = model.vision_model
         with self.autocast():
             states = tower.encoder(inputs_embeds=tower.embeddings(2 * pixels.to(self.device) - 1)).last_hidden_state
             patches = tower.post_layernorm(states)
-            picture = F.normalize(tower.head(patches).float(), dim=-1)[:, None]
+            # Stored patch by patch, as the head's attention reads them, or it would copy its weights for each.
+            by_patch = patches.transpose(0, 1).contiguous().transpose(0, 1)
+            picture = F.normalize(tower.head(by_patch).float(), dim=-1)[:, None]
             # Not the head's own attention, which goes to a few patches along the edge whatever the photo shows.
             alone = tower.head(windows_of(patches).flatten(0, 1)[:, None])
         local = F.normalize(alone.float(), dim=-1).unflatten(0, (len(pixels), -1))

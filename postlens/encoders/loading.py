@@ -12,6 +12,7 @@ import transformers
 from cachetools import cached
 from torch import nn
 
+from postlens.encoders import kernels
 from postlens.encoders.backbone import Backbone
 from postlens.encoders.damage import mending
 from postlens.errors import PostlensError
@@ -85,6 +86,8 @@ def _load(backbone: Backbone, build: Callable[[Backbone], nn.Module], dtype: tor
     for layer in module.modules():
         if isinstance(layer, nn.Linear | nn.Conv2d):  # Autocast would convert these anew at every call.
             layer.to(dtype)
+    if build is aligned_model and not backbone.private and device().type == "cpu" and kernels.has_kernels(dtype):
+        kernels.pack(module)
     return module
 
 

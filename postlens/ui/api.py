@@ -12,7 +12,8 @@ from postlens.errors import PostlensError
 from postlens.explain.explanation import explain
 from postlens.post import Post
 from postlens.ui.components import file_input
-from postlens.ui.server.lanes import EXPLANATIONS, VERDICTS, Lane
+from postlens.ui.server.batching import BATCHER
+from postlens.ui.server.lanes import DECODING, EXPLANATIONS, VERDICTS, Lane
 from postlens.ui.server.traffic import TRAFFIC
 from postlens.ui.server.uploads import expire_soon
 
@@ -23,7 +24,7 @@ def add_api(library: Library) -> None:
         with received(text, image, date) as post:
             detector = library.detector(library.default)
             with TRAFFIC.verdict():
-                return analyse(post, detector).to_dict()
+                return BATCHER.analyse(post, detector).to_dict()
 
     def explained(text: str | None, image: str | None) -> dict[str, Any]:
         """The same with the verdict's words and regions, as `postlens explain --json` prints them."""
@@ -50,7 +51,9 @@ def add_api(library: Library) -> None:
 @contextmanager
 def received(text: str | None, image: str | None, date: str | None = None) -> Iterator[Post]:
     try:
-        yield Post(text or "", image, date=date)
+        with DECODING:
+            post = Post(text or "", image, date=date)
+        yield post
     except PostlensError as error:
         raise gr.Error(str(error), print_exception=False) from error
     finally:

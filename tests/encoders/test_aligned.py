@@ -3,10 +3,14 @@ import torch
 import torch.nn.functional as F
 from PIL import ImageOps
 from torch.testing import assert_close
+from transformers import AutoTokenizer
 
 from postlens import Detector, Photo, Post
 from postlens.detectors.plus.network import region_cosines
 from postlens.detectors.registry import build_model
+from postlens.encoders.aligned import CPU_BATCH
+from postlens.encoders.kernels import PackedLinear, has_kernels
+from postlens.encoders.text import load_tokenizer
 from postlens.teaching.examples import EXAMPLES
 from postlens.training.recipe import load_recipe
 
@@ -19,6 +23,28 @@ def test_the_seam_holds_the_backbones_own_vectors(recipes, post):
     assert (ids.shape, image["regions"].shape) == ((1, 16), (49, 16))
     assert_close(text["words"], F.normalize(backbone.text_model(ids).pooler_output))
     assert_close(image["regions"].mean(dim=0)[None], F.normalize(backbone.vision_model(2 * pixels - 1).pooler_output))
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 0.03)])
+def test_packed_layers_give_the_values_and_gradients_of_the_librarys_own(recipes, dtype, tolerance):
+    if not has_kernels(dtype):
+        pytest.skip("This CPU has no such kernels")
+    recipe = load_recipe(recipes["bsean-plus"])
+    packed, plain = (build_model(recipe, dtype).image for _ in range(2))
+    plain.module = plain.build(plain.backbone).eval()
+    assert [isinstance(each.module.vision_model.encoder.layers[0].mlp.fc1, PackedLinear) for each in (packed, plain)] == [True, False]
+    pixels = torch.rand(CPU_BATCH + 1, 3, 112, 112, generator=torch.manual_seed(0), requires_grad=True)
+    expected = torch.cat([plain.regions(each[None]) for each in pixels])
+    assert_close(packed.regions(pixels.detach()), expected, atol=tolerance, rtol=0)
+    ours, theirs = (torch.autograd.grad(each[..., 0].sum(), pixels)[0] for each in (packed.regions(pixels), expected))
+    assert (ours - theirs).norm() < 3 * tolerance * theirs.norm()
+
+
+def test_the_tokenizer_read_from_its_file_is_the_one_that_transformers_builds():
+    backbone = Detector.from_pretrained().model.text.backbone
+    built = AutoTokenizer.from_pretrained(backbone.folder(), split_special_tokens=True)
+    for text in "A shark's fin, 2 m  long!\n", "地震了 🌊 naïve", "<mask> <eos> <pad> <b> <unused3>", "":
+        assert load_tokenizer(backbone).encode(text).ids == built(text).input_ids
 
 
 def test_a_region_follows_the_picture_when_it_is_mirrored():

@@ -18,6 +18,7 @@ from postlens.post import Box
 from postlens.teaching.examples import EXAMPLES
 from postlens.teaching.showcase import showcase
 from postlens.ui.analyse import tab as analyse_tab
+from postlens.ui.server.batching import BATCHER
 from postlens.ui.server.lanes import VERDICTS
 from tests.made_up import dated, encoded, picture, rotated_by_exif, with_xmp
 from tests.pages import HOSTILE, paste, pick_model, shown_probability, submit, switch_to, unfold, upload
@@ -117,12 +118,12 @@ def test_a_slow_answer_never_lands_on_a_later_post(app, library, monkeypatch):
 def test_a_waiting_visitor_sees_their_place(app, address, library, monkeypatch):
     def held_up(*arguments):
         running.release()
-        return allowed.wait(90) and predict(*arguments)
+        return allowed.wait(90) and analyse(*arguments)
 
     library.detector(library.default)
-    predict, running, allowed = Detector.predict_many, threading.Semaphore(0), threading.Event()
-    monkeypatch.setattr(Detector, "predict_many", held_up)
-    with ThreadPoolExecutor() as others:
+    analyse, running, allowed = BATCHER.analyse, threading.Semaphore(0), threading.Event()
+    monkeypatch.setattr(BATCHER, "analyse", held_up)
+    with ThreadPoolExecutor(VERDICTS["concurrency_limit"]) as others:
         for each in new_uploads(VERDICTS["concurrency_limit"]):
             others.submit(Visitor(address).ask, each)
             assert running.acquire(timeout=60)

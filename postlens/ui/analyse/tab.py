@@ -33,7 +33,8 @@ from postlens.ui.components import (
     with_download,
 )
 from postlens.ui.results import Result
-from postlens.ui.server.lanes import CAPTIONS, EXPLANATIONS, INSTANT, LATEST, SLOW, VERDICTS, WATCHING, queued_on
+from postlens.ui.server.batching import BATCHER
+from postlens.ui.server.lanes import CAPTIONS, DECODING, EXPLANATIONS, INSTANT, LATEST, SLOW, VERDICTS, WATCHING, queued_on
 from postlens.ui.server.traffic import TRAFFIC
 from postlens.ui.server.uploads import KEEP_SECONDS
 
@@ -171,7 +172,8 @@ class AnalyseTab:
         hidden = {part: gr.Column(visible=False) for part in (self.card, self.details, self.saving)}
         yield cleared | hidden | {self.findings: message("Analysing…", "waiting")}
         try:
-            visit.asked = submission = self.form.submission(*values)
+            with DECODING:
+                visit.asked = submission = self.form.submission(*values)
             updates: Updates = {self.form.picker: self.form.retitled(submission.model)}
             if self.library.is_quick(submission.model):
                 with TRAFFIC.verdict():
@@ -196,7 +198,8 @@ class AnalyseTab:
 
     def answering(self, visit: Visit, turn: int, submission: Submission) -> Updates:
         post, detector = submission.post, self.library.detector(submission.model)
-        analysis = analyse(post, detector)
+        # A caption takes seconds, for which the batcher's other posts must not wait.
+        analysis = (analyse if detector.model.captioner else BATCHER.analyse)(post, detector)
         others = [] if post.missing_parts else self.library.better_readers(detector.name, post.text)
         offers = {each.name: with_download(self.library, each.name) for each in others}
         updates: Updates = {

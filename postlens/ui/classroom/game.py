@@ -21,7 +21,7 @@ from postlens.ui.components import (
     revealing,
 )
 from postlens.ui.results import Result
-from postlens.ui.server.lanes import INSTANT, LATEST, VERDICTS, queued_on
+from postlens.ui.server.lanes import GAMES, INSTANT, LATEST, queued_on
 from postlens.ui.server.traffic import TRAFFIC
 
 OPPOSITE = {Verdict.FAKE: Verdict.REAL, Verdict.REAL: Verdict.FAKE}
@@ -48,7 +48,7 @@ class FoolTheModel:
         switch.choice.change(self.deal, self.card, dealt, **LATEST, **INSTANT)
         self.goal.click(self.choose, self.card, dealt, **LATEST, **INSTANT)
         played = button.click(
-            self.play, outputs=[outcome, result.source], **result.asking(), **queued_on(self.goal), **VERDICTS
+            self.play, outputs=[outcome, result.source], **result.asking(), **queued_on(self.goal), **GAMES
         )
         played.success(**revealing("#game"))
 

@@ -1,10 +1,13 @@
 """The queue's lanes. Handlers of one lane share its places, and never wait for those of another."""
 
+from threading import BoundedSemaphore
 from typing import Any, Literal, TypedDict
 
 from gradio.components import Component
 
 MAX_QUEUE = 200
+DECODES_AT_ONCE = 3  # An image at the limit of size takes half a gigabyte.
+DECODING = BoundedSemaphore(DECODES_AT_ONCE)  # for a lane that has more places
 
 
 class Lane(TypedDict):
@@ -18,10 +21,11 @@ def lane(name: str, places: int | None) -> Lane:
 
 
 INSTANT = lane("instant", None)
-VERDICTS = lane("verdicts", 2)  # Each already uses every core; the second fills the first one's gaps.
+VERDICTS = lane("verdicts", 12)  # These wait for the batcher, and so are analysed together.
+GAMES = lane("games", 2)
 EXPLANATIONS = lane("explanations", 1)
 CAPTIONS = lane("captions", 2)  # and waits for a model to load
-IMAGES = lane("images", 3)  # Decoding one at the limit of size takes half a gigabyte.
+IMAGES = lane("images", DECODES_AT_ONCE)
 WATCHING = lane("watching", 8)  # Pages that wait for the first model must not take all of Gradio's 40 workers.
 READING = lane("reading", 1)
 SLOW = lane("slow", 2)
