@@ -22,7 +22,7 @@ from postlens.ui.look import look
 from postlens.ui.server import zero_gpu  # noqa: F401
 from postlens.ui.server.addresses import addresses_for_others
 from postlens.ui.server.guard import Guard
-from postlens.ui.server.lanes import MAX_QUEUE
+from postlens.ui.server.lanes import MAX_QUEUE, MAX_THREADS
 from postlens.ui.server.uploads import upload_folder
 
 HEADER = (
@@ -85,6 +85,7 @@ def start(
             prevent_thread_lock=True,
             quiet=True,
             share=False,
+            max_threads=MAX_THREADS,
             max_file_size=MAX_UNPACKED_BYTES,
             state_session_capacity=MAX_SESSIONS,
             app_kwargs={"middleware": [Middleware(Guard, uploads=uploads)]},

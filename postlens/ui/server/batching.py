@@ -8,42 +8,44 @@ from postlens.analysis import Analysis, analyse_many
 from postlens.detectors.detector import Detector
 from postlens.post import Post
 
-WORKERS = 2  # Each already uses every core; the second fills the first one's gaps.
+BATCH = 8  # A larger one saves no more, and keeps its first post waiting longer.
 
 
 class Request(NamedTuple):
     post: Post
+    detector: Detector
     answer: Future[Analysis]
 
 
 class Batcher:
-    """No post waits for company: a batch is whatever has come while the workers were busy."""
+    """No post waits for company: a batch is what has come while the one before was under way."""
 
     def __init__(self) -> None:
-        self._waiting, self._lock = dict[Detector, list[Request]](), threading.Lock()
-        self._workers = ThreadPoolExecutor(WORKERS)
+        self._waiting, self._lock = list[Request](), threading.Lock()
+        self._worker = ThreadPoolExecutor(1)  # which already uses every core
 
     def analyse(self, post: Post, detector: Detector) -> Analysis:
         with self._lock:
-            if detector not in self._waiting:
-                self._workers.submit(self._serve, detector)
-            self._waiting.setdefault(detector, []).append(request := Request(post, Future()))
+            self._waiting.append(request := Request(post, detector, Future()))
+        self._worker.submit(self._serve_the_first)
         return request.answer.result()
 
-    def _serve(self, detector: Detector) -> None:
+    def _serve_the_first(self) -> None:
         with self._lock:
-            batch = self._waiting.pop(detector)
-        _answer(batch, detector)
+            batch = [each for each in self._waiting if each.detector is self._waiting[0].detector][:BATCH]
+            self._waiting = [each for each in self._waiting if each not in batch]
+        if batch:
+            _answer(batch)
 
 
-def _answer(batch: list[Request], detector: Detector) -> None:
+def _answer(batch: list[Request]) -> None:
     try:
-        analyses = analyse_many([request.post for request in batch], detector)
+        analyses = analyse_many([request.post for request in batch], batch[0].detector)
     except Exception as error:
         if len(batch) == 1:
             return batch[0].answer.set_exception(error)
         for request in batch:  # One visitor's failure is not the others'.
-            _answer([request], detector)
+            _answer([request])
     else:
         for request, analysis in zip(batch, analyses, strict=True):
             request.answer.set_result(analysis)

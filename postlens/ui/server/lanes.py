@@ -5,7 +5,7 @@ from typing import Any, Literal, TypedDict
 
 from gradio.components import Component
 
-MAX_QUEUE = 200
+MAX_QUEUE, MAX_THREADS = 200, 56
 DECODES_AT_ONCE = 3  # An image at the limit of size takes half a gigabyte.
 DECODING = BoundedSemaphore(DECODES_AT_ONCE)  # for a lane that has more places
 
@@ -21,12 +21,12 @@ def lane(name: str, places: int | None) -> Lane:
 
 
 INSTANT = lane("instant", None)
-VERDICTS = lane("verdicts", 12)  # These wait for the batcher, and so are analysed together.
+VERDICTS = lane("verdicts", 16)  # One batch is analysed while the next gathers.
 GAMES = lane("games", 2)
 EXPLANATIONS = lane("explanations", 1)
 CAPTIONS = lane("captions", 2)  # and waits for a model to load
 IMAGES = lane("images", DECODES_AT_ONCE)
-WATCHING = lane("watching", 8)  # Pages that wait for the first model must not take all of Gradio's 40 workers.
+WATCHING = lane("watching", 8)  # Pages that wait for the first model must not take all of the threads.
 READING = lane("reading", 1)
 SLOW = lane("slow", 2)
 BATCHES = lane("batches", 1)

@@ -10,7 +10,7 @@ from postlens.ui.server import batching
 
 @pytest.fixture
 def crowd(monkeypatch):
-    """Sends `(text, detector)` pairs while every worker is busy. Gives their answers, and the batches."""
+    """Sends `(text, detector)` pairs while the worker is busy. Gives their answers, and the batches."""
     batches, allowed, batcher = [], threading.Event(), batching.Batcher()
 
     def analyse_many(posts, detector):
@@ -25,13 +25,12 @@ def crowd(monkeypatch):
 
     def crowd(*requests):
         with ThreadPoolExecutor(10) as pool:
-            for worker in range(batching.WORKERS):
-                pool.submit(batcher.analyse, Post("early"), worker)
-            wait_until(lambda: len(batches) == batching.WORKERS)
+            pool.submit(batcher.analyse, Post("early"), "plus")
+            wait_until(lambda: batches)
             answers = [pool.submit(batcher.analyse, Post(text), detector) for text, detector in requests]
-            wait_until(lambda: sum(map(len, list(batcher._waiting.values()))) == len(requests))
+            wait_until(lambda: len(batcher._waiting) == len(requests))
             allowed.set()
-        return [str(each.exception() or each.result()) for each in answers], sorted(batches[batching.WORKERS :])
+        return [str(each.exception() or each.result()) for each in answers], sorted(batches[1:])
 
     monkeypatch.setattr(batching, "analyse_many", analyse_many)
     return crowd
