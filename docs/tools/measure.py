@@ -40,6 +40,7 @@ COMMANDS = {
     "fit-thresholds": "benchmarks.fit_thresholds DATA",
     "checks": "postlens checks " + " ".join(f"--data DATA/{data}" for data in CHECKED),
     "bench": "postlens bench",
+    "precision": "benchmarks.precision DATA",
     "seen-before": "benchmarks.seen_before DATA",
     "photo-scale": "benchmarks.photo_scale",
     "fact-checks": "benchmarks.fact_checks DATA",

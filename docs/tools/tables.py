@@ -363,6 +363,21 @@ def speed() -> str:
 
 
 @table
+def precision() -> str:
+    header = ["Checkpoint", "Test posts", "Another verdict", "The opposite verdict", "Mean change", "Largest change"]
+    rows = [
+        [
+            f"`{row['checkpoint']}`",
+            f"{row['posts']} of {row['data']}",
+            *(str(row[key]) for key in ("other_verdicts", "opposite_verdicts")),
+            *(short(row[key]) for key in ("mean", "largest")),
+        ]
+        for row in measured("precision")
+    ]
+    return markdown_table([header, *rows])
+
+
+@table
 def memory() -> str:
     readings, [explaining] = measured("steadiness"), measured("explanation-memory")
     rows = [

@@ -24,8 +24,8 @@ class PackedLinear(nn.Module):
         if inputs.requires_grad:  # The kernel has no gradient.
             outputs = F.linear(inputs, self.packed.to_dense(), self.bias)
             return F.gelu(outputs, approximate="tanh") if self.gelu else outputs
-        after = ("gelu", [], "tanh") if self.gelu else ("none", [], "")
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, *after)
+        activation = "gelu" if self.gelu else "none"
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, activation, [], "tanh")
 
 
 def has_kernels(dtype: torch.dtype) -> bool:

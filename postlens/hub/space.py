@@ -20,6 +20,7 @@ from postlens.files import assets, check_new_folder, replacing
 from postlens.hub.client import reaching
 from postlens.hub.publishing import Files, check_name, hub_session, upload
 from postlens.hub.startup import await_build, check_verdict
+from postlens.training.recipe import recipe_names
 
 log = logging.getLogger(__name__)
 ZERO_GPU = "zero-a10g"
@@ -142,7 +143,8 @@ def _listed_files() -> Iterator[tuple[str, Path]]:
             if not path.is_relative_to(root / "benchmarks"):  # which only a wheel has there
                 yield f"{package}/{path.relative_to(root).as_posix()}", path
     predictions = [f"results/{run['predictions']}" for run in read_results()["runs"] if "per_source" not in run]
-    yield from ((f"assets/{name}", assets() / name) for name in (*ASSETS, *predictions))
+    recipes = [f"recipes/{name}.yaml" for name in recipe_names()]
+    yield from ((f"assets/{name}", assets() / name) for name in (*ASSETS, *predictions, *recipes))
     yield "LICENSE", assets().parent / "LICENSE"
 
 

@@ -2,10 +2,11 @@
 
 import base64
 import json
+from abc import ABCMeta
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import gradio as gr
 from gradio.data_classes import FileData, ImageData
@@ -34,41 +35,37 @@ SAVE_FILE = """(packed) => {
 }"""
 
 Updates = dict[Any, Any]
+Kind = TypeVar("Kind")
 
 
-def uploaded_path(payload: ImageData | FileData | None) -> str | None:
+def _handing_over(kind: type[Kind], preprocess: Callable[[Any, Any], Any]) -> type[Kind]:
+    """A subclass, since any update builds a component anew from its class. Gradio's metaclass would write a file."""
+    members = {"preprocess": preprocess, "__module__": kind.__module__}
+    return ABCMeta.__new__(cast(Any, type(kind)), kind.__name__, (kind,), members)
+
+
+def _uploaded_path(_: object, payload: ImageData | FileData | None) -> str | None:
     return payload.path if payload else None
 
 
+def _within_range(slider: gr.Slider, typed: object) -> float | None:
+    return typed if isinstance(typed, int | float) and slider.minimum <= typed <= slider.maximum else None
+
+
+# Gradio's own leave an empty file behind, open an image before we do, and raise at an empty or impossible number.
+File, Image = _handing_over(gr.File, _uploaded_path), _handing_over(gr.Image, _uploaded_path)
+Slider = _handing_over(gr.Slider, _within_range)
+
+
 def file_input(label: str, elem_id: str | None = None, **options: Any) -> gr.File:
-    """Gradio's own preprocessing leaves an empty file behind at every use."""
-    chooser = gr.File(label=label, height=140, elem_id=elem_id, **options)
-    vars(chooser)["preprocess"] = uploaded_path
-    return chooser
-
-
-def slider(least: float, most: float, value: float, **options: Any) -> gr.Slider:
-    """Hands over `None` for a number box that is empty or out of range, where Gradio's own would raise.
-
-    As with `photo_input`, give it plain values only.
-    """
-    made = gr.Slider(least, most, value, **options)
-    vars(made)["preprocess"] = lambda typed: (
-        typed if isinstance(typed, int | float) and least <= typed <= most else None
-    )
-    return made
+    return File(label=label, height=140, elem_id=elem_id, **options)
 
 
 def photo_input(elem_id: str, **options: Any) -> gr.Image:
-    """A drop area that hands over the uploaded file itself, and shows the picture as we decode it.
-
-    Give it plain values only: an update would rebuild it with Gradio's own preprocessing, which opens the file before
-    we do and fails without a word. A subclass would make Gradio write a stub file beside this one.
-    """
+    """A drop area that hands over the uploaded file itself, and shows the picture as we decode it."""
     sources: list[Any] = ["upload", "clipboard"]
     options |= {"sources": sources, "buttons": [], "elem_id": elem_id, "elem_classes": "pl-drop"}
-    drop_area = gr.Image(type="filepath", image_mode=None, **options)
-    vars(drop_area)["preprocess"] = uploaded_path
+    drop_area = Image(type="filepath", image_mode=None, **options)
     note = gr.HTML(visible=False, padding=False)
 
     def preview(path: str | None) -> gr.HTML:

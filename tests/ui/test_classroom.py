@@ -104,6 +104,16 @@ def test_a_lesson_gives_no_answer_away_skips_one_post_at_a_time_and_links_for_pu
     expect(page.locator("#cases a").first).to_have_attribute("href", "http://classroom.invalid:7860/?case=match")
 
 
+def test_a_drop_area_that_a_handler_has_passed_over_still_names_a_bad_file(app):
+    open_tab(app, "Classroom")
+    switch_to(app, "Fool the model")
+    expect(app.locator("#game-text textarea")).not_to_be_empty()
+    with app.expect_response(lambda response: "/gradio_api/" in response.url):
+        app.locator("#goal [aria-pressed=true]").click()  # which deals nothing new
+    upload(app, b"%PDF-1.7", "notes.jpg", area="#game-photo")
+    expect(app.get_by_text("'notes.jpg' is not a JPEG")).to_be_visible()
+
+
 def test_the_game_keeps_a_rewrite_over_a_cut_in_the_network_and_nothing_for_the_next_post(app):
     open_tab(app, "Classroom")
     switch_to(app, "Fool the model")

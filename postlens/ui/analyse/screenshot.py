@@ -14,7 +14,7 @@ from postlens.photos.layout import layout_of
 from postlens.photos.screenshot import Proposal, propose, screen_around, words_in
 from postlens.post import Box, Photo
 from postlens.ui.analyse.visit import Visit
-from postlens.ui.components import Updates, as_toast, in_browser, message, slider
+from postlens.ui.components import Updates, as_toast, in_browser, message, Slider
 from postlens.ui.results import Result, is_stamp_of
 from postlens.ui.server.lanes import IMAGES, INSTANT, LATEST, READING
 
@@ -37,7 +37,7 @@ class ScreenshotPanel:
             with self.result.part(visible=False) as self.framing:
                 self.preview = gr.HTML(padding=False, elem_id="crop")
                 self.edges = [
-                    slider(0, 100, edge, step=0.01, label=f"{name.title()} edge", buttons=[])
+                    Slider(0, 100, edge, step=0.01, label=f"{name.title()} edge", buttons=[])
                     for name, edge in zip(Box._fields, WHOLE, strict=True)
                 ]
                 whole = gr.Button("Use the whole image", size="md")

@@ -13,7 +13,7 @@ from postlens.plots.interactive import interactive
 from postlens.plots.printing import FORMATS
 from postlens.post import Post
 from postlens.ui.analyse.tab import AnalyseTab
-from postlens.ui.components import Updates, choices_html, download_on, message, revealing, slider
+from postlens.ui.components import Updates, choices_html, download_on, message, revealing, Slider
 from postlens.ui.evaluate.temperature import Temperature
 from postlens.ui.server.lanes import INSTANT, LATEST
 from postlens.views import evaluation as tables
@@ -37,7 +37,7 @@ class Figures:
                 self.charts = [chart_slot()]
                 self.temperature = Temperature(self.chosen, self.charts[0][1])
             with gr.Column(min_width=280):
-                self.threshold = slider(0, 1, 0.5, step=0.01, label="Cut the scores at", buttons=[])
+                self.threshold = Slider(0, 1, 0.5, step=0.01, label="Cut the scores at", buttons=[])
                 self.matrices = choices_html(elem_id="matrices")
                 self.posts = choices_html(elem_id="posts")
         self.charts.append(chart_slot())

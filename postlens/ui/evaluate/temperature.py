@@ -9,7 +9,7 @@ from postlens import views
 from postlens.evaluation.scores import Scores
 from postlens.plots.evaluation import reliability_chart
 from postlens.plots.interactive import interactive
-from postlens.ui.components import Updates, slider
+from postlens.ui.components import Updates, Slider
 from postlens.ui.server.lanes import INSTANT, LATEST
 
 LOWEST, HIGHEST = 0.1, 6
@@ -22,7 +22,7 @@ ABOUT = (
 class Temperature:
     def __init__(self, chosen: gr.State, plot: gr.Plot) -> None:
         with gr.Column() as self.box:
-            self.slider = slider(LOWEST, HIGHEST, 1, step=0.01, label="Temperature", buttons=[])
+            self.slider = Slider(LOWEST, HIGHEST, 1, step=0.01, label="Temperature", buttons=[])
         self.note = gr.HTML(padding=False, elem_id="temperature")
         self.parts = [self.box, self.slider, self.note]
         self.slider.input(self.redraw, [chosen, self.slider], plot, **LATEST, **INSTANT)

@@ -16,7 +16,7 @@ from postlens.teaching.examples import EXAMPLES
 from postlens.teaching.showcase import showcase
 from postlens.ui.analyse.tab import AnalyseTab
 from postlens.ui.analyse.visit import Visit
-from postlens.ui.components import Updates, as_toast, loading_messages, message, slider, with_download
+from postlens.ui.components import Updates, as_toast, loading_messages, message, Slider, with_download
 from postlens.ui.results import Result
 from postlens.ui.server.lanes import CAPTIONS, INSTANT, LATEST, queued_on
 from postlens.views.diagram import diagram, saves
@@ -42,8 +42,8 @@ class HowTab:
 
         with gr.Column(elem_id="knob-saves"):
             with gr.Row():
-                first = slider(10, 100, 50, step=5, label="Quality of the earlier save")
-                last = slider(10, 100, 85, step=5, label="Quality of the last save")
+                first = Slider(10, 100, 50, step=5, label="Quality of the earlier save")
+                last = Slider(10, 100, 85, step=5, label="Quality of the last save")
             save = gr.Button("Save the photo once, and twice")
             saving = Result("saves", [self.model, self.post, first, last])
             with saving.part():
