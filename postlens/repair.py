@@ -21,7 +21,7 @@ LAST_SCAN = re.compile(rb"\xff\xda\x00\x08\x01(.)..\x3f[\x00\x10]", re.DOTALL)
 
 def with_its_end(data: bytes, max_pixels: int) -> bytes:
     """A JPEG lacks only its end marker if it looks the same whatever is put after it."""
-    if not data.startswith(JPEG) or END_OF_IMAGE in (scans := [*_plain_segments(data)][-1]):
+    if not data.startswith(JPEG) or (scans := [*_plain_segments(data)][-1]).rfind(END_OF_IMAGE) >= 0:
         return data
     data = data.removesuffix(END_OF_IMAGE[:1])
     first, second = (JpegImagePlugin.JpegImageFile(io.BytesIO(data + _filler(byte))) for byte in (b"\x00", b"\xa5"))

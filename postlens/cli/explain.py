@@ -35,7 +35,7 @@ def explain(
     """Show the words and regions behind a verdict."""
     check_output(out, image, swap_image)
     post, other_photo = Post(text or "", image, date=date), Photo(swap_image) if swap_image else None
-    head_start(has_images=bool(image))
+    head_start()
 
     from postlens import views
     from postlens.analysis import analyse

@@ -37,7 +37,7 @@ def predict(
 
     post = Post(text or "", image, date=date)
     posts = stream_posts(table) if table else [post]
-    head_start(has_images=bool(table or image))
+    head_start()
 
     from postlens.analysis import analyse, analyse_rows
     from postlens.checks.date_words import post_date

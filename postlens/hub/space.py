@@ -20,6 +20,7 @@ from postlens.files import assets, check_new_folder, replacing
 from postlens.hub.client import reaching
 from postlens.hub.publishing import Files, check_name, hub_session, upload
 from postlens.hub.startup import await_build, check_verdict
+from postlens.photos.index import CATALOGUE, FINGERPRINTS, GRAPH
 from postlens.training.recipe import recipe_names
 
 log = logging.getLogger(__name__)
@@ -41,8 +42,8 @@ CHECKPOINTS = (
 ASSETS = (
     *(f"checkpoints/{name}/{file}" for name in CHECKPOINTS for file in FILES),
     *(f"cases/{file}" for file in ("answers.json", "deck.yaml", "made-up.yaml", "papers.yaml")),
-    *("index/index.json", "index/fingerprints.bin", "results/results.json", "results/checks.json"),
-    "checkpoints/names.yaml",
+    *(f"index/{file}" for file in (CATALOGUE, FINGERPRINTS, GRAPH)),
+    *("results/results.json", "results/checks.json", "checkpoints/names.yaml"),
     *("captions.jsonl", "fit.json", "mediaeval2016.csv", "mediaeval-stories.yaml", "examples/aurora.jpg"),
 )
 PRELOADED = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")  # at build time

@@ -23,7 +23,6 @@ from postlens.settings import Settings, validating
 
 FORMAT_VERSION = 2
 CATALOGUE, FINGERPRINTS, GRAPH = "index.json", "fingerprints.bin", "graph.usearch"
-GRAPH_FROM = 1000  # A smaller index links its graph in a second, and so keeps none on disk.
 MAX_MATCHES = 5
 
 
@@ -126,8 +125,7 @@ def write_index(
             raise PostlensError(f"'{dataset}' has no image that can be read.")
         catalogue = Catalogue(dataset=dataset, title=title, photos=photos)
         (folder / CATALOGUE).write_text(catalogue.model_dump_json() + "\n", encoding="utf-8")
-        if len(photos) >= GRAPH_FROM:
-            gallery.save_graph(folder / GRAPH)
+        gallery.save_graph(folder / GRAPH)
         del gallery  # Windows cannot move a folder while one of its files is mapped.
 
 

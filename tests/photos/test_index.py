@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
@@ -10,6 +11,8 @@ from postlens import Detector, Photo, Post, PostlensError, analyse
 from postlens.data.images import images_by_stem
 from postlens.data.indexing import build_index
 from postlens.data.mediaeval import stories
+from postlens.photos.fingerprint import keypoints_of
+from postlens.photos.gallery import VOTERS, Gallery, _bits
 from postlens.photos.index import PhotoIndex, shipped_index
 from postlens.teaching.examples import EXAMPLES
 from tests.made_up import picture
@@ -59,8 +62,8 @@ def test_a_card_matches_by_its_photo_and_not_by_its_template(tmp_path):
     assert [len(index.matches(each)) for each in (Photo.from_image(other), EXAMPLES[0].post().photo)] == [0, 1]
 
 
-def test_a_large_index_keeps_its_graph_and_is_refused_once_that_is_cut_short(archive, monkeypatch, tmp_path):
-    monkeypatch.setattr("postlens.photos.index.GRAPH_FROM", 1)
+def test_an_index_links_a_missing_graph_anew_and_is_refused_once_that_is_cut_short(archive, tmp_path):
+    (archive / "graph.usearch").unlink()
     index = build_index(tmp_path / "archive.csv", out := tmp_path / "large ü").photos
     copy = Photo.from_image(picture(1, (480, 360)).crop((40, 30, 440, 330)))
     assert index.matches(copy) == PhotoIndex.open(archive).matches(copy) != []
@@ -84,6 +87,13 @@ def test_a_newer_or_broken_index_is_refused(archive, changes, cause):
     (archive / "index.json").write_text(json.dumps(catalogue | changes), encoding="utf-8")
     with pytest.raises(PostlensError, match=cause):
         PhotoIndex.open(archive)
+
+
+def test_the_shipped_graph_is_that_of_the_shipped_fingerprints():
+    stored = shipped_index().gallery
+    assert len(stored.graph) == np.minimum(stored.fingerprints["count"], VOTERS).sum()
+    voters = _bits(keypoints_of(stored.fingerprints[-1]).descriptors[:VOTERS])
+    assert np.mean(stored.graph.search(voters, 1).keys == len(stored.fingerprints) - 1) > 0.5
 
 
 def test_the_shipped_index_finds_edited_copies_and_none_of_the_examples(real_data):
