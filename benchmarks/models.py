@@ -41,8 +41,9 @@ def verdicts(checkpoint: str | None) -> Rows:
         )
         if is_tuned(tuned):
             drift = np.abs([verdict(tuned, each) - verdict(plain, each) for each in uploads])
-            yield row(f"mean change in probability from float32 ({tuned.name})", float(drift.mean()), 0.005)
-            yield row(f"largest change in probability from float32 ({tuned.name})", float(drift.max()), 0.05)
+            posts = f"on {REPEATS} made-up posts ({tuned.name})"
+            yield row(f"mean change in probability from float32, {posts}", float(drift.mean()), 0.005)
+            yield row(f"largest change in probability from float32, {posts}", float(drift.max()), 0.05)
 
 
 def answers(checkpoint: str | None) -> Rows:
@@ -57,7 +58,7 @@ def answers(checkpoint: str | None) -> Rows:
         pairs = (new_uploads(2, size) for _ in range(REPEATS // 2))
         times = [(seconds(answer, first), seconds(verdict, tuned, second)) for first, second in pairs]
         whole, alone = map(median, zip(*times, strict=True))
-        yield ratio(f"a whole answer / the verdict alone, on {name} ({tuned.name})", whole, alone, 1.6)
+        yield ratio(f"the verdict with the checks, bar the lookup / the verdict alone, on {name} ({tuned.name})", whole, alone, 1.6)
 
 
 def large_photo(checkpoint: str | None) -> Rows:

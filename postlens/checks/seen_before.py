@@ -41,8 +41,7 @@ class SeenBeforeCheck(Check):
         if misused:
             finding = self.warning(f"{subject} was shared{when} with false claims{about}.", *evidence, step=step)
         else:
-            posts = f", in posts{about}" if about else ""
-            finding = self.note(f"{subject} was already circulating{when}{posts}.", *evidence, step=step, leads=True)
+            finding = self.note(f"{subject} {_history(first)}.", *evidence, step=step, leads=True)
         told = (match for match in telling if match.get("shows"))
         return replace(
             finding, story=next((Story(each["shows"], each["publisher"], each["url"]) for each in told), None)
@@ -58,6 +57,14 @@ def _described(catalogue: Catalogue, matches: Sequence[Mapping[str, Any]]) -> li
         posts = {"fake": "posts labelled false", "real": "posts labelled true"}.get(match["label"], "posts")
         lines.append(f"It is in {place}" + (f", with {posts}{about}{when}." if about or match["label"] else "."))
     return list(dict.fromkeys(lines))
+
+
+def _history(match: Mapping[str, Any]) -> str:
+    """Only a label shows that it was posted: a plain folder gives a file's date and a subfolder's name."""
+    about, when = _about_and_when(match)
+    if match["label"]:
+        return f"was already circulating{when}{about and f', in posts{about}'}"
+    return f"is in an archive{about and f' of photos{about}'}{when and f', and already existed{when}'}"
 
 
 def _about_and_when(match: Mapping[str, Any]) -> tuple[str, str]:

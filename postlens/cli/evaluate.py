@@ -46,4 +46,4 @@ def evaluate(
     if out:
         from postlens.views.exports import of_checkpoint, write_files
 
-        echo(f"Wrote {write_files(of_checkpoint(scores), out)} tables and figures to '{out}'.", err=True)
+        echo(f"Wrote tables and figures to '{out}', {write_files(of_checkpoint(scores), out)} in all.", err=True)

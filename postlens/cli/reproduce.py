@@ -49,4 +49,4 @@ def reproduce(
     Reproduction(out, disk_cache(), recipe, overrides or ()).run(datasets, only or [], seeds, folds)
     echo(tables_markdown(all_tables(out)))
     if count := write_files(of_reproduction(studies(out, read_results(out)), datasets), out / REPORT):
-        echo(f"Wrote {count} tables and figures to '{out / REPORT}'.", err=True)
+        echo(f"Wrote tables and figures to '{out / REPORT}', {count} in all.", err=True)

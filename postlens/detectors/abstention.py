@@ -7,7 +7,7 @@ from pydantic import Field
 from postlens.detectors.outliers import OUTLIER_KINDS
 from postlens.settings import Settings
 
-MISMATCH = "To this model, the photo fits the text unusually badly."
+MISMATCH = "This model expects a closer fit of photo and text."
 NEVER_SURE = "This model did little better than chance on the posts it was tuned on, so it scores any post near 50%."
 
 

@@ -70,8 +70,8 @@ class MFFFNDModel(Model):
         percents = 100 * shares[:, zero - SHOWN_RANGE : zero + SHOWN_RANGE + 1]
         panel = Histograms(
             title="Traces of compression",
-            reading="A few of the 64 histograms that the frequency branch reads. Evenly spaced teeth mean one save "
-            "as a JPEG, and missing or uneven teeth mean several, as in most honest reposts too.",
+            reading="A few of the 64 histograms that the frequency branch reads. Saving as a JPEG leaves teeth. "
+            "Saving again can leave them uneven or further apart, as in most honest reposts too.",
             x_label="Value of the DCT coefficient",
             y_label="Blocks (%)",
             edges=np.arange(-SHOWN_RANGE, SHOWN_RANGE + 2) - 0.5,

@@ -58,7 +58,7 @@ Slider = _handing_over(gr.Slider, _within_range)
 
 
 def file_input(label: str, elem_id: str | None = None, **options: Any) -> gr.File:
-    return File(label=label, height=140, elem_id=elem_id, **options)
+    return File(label=label, height=140, min_width=260, elem_id=elem_id, **options)
 
 
 def photo_input(elem_id: str, **options: Any) -> gr.Image:
@@ -78,6 +78,11 @@ def photo_input(elem_id: str, **options: Any) -> gr.Image:
 
     drop_area.change(preview, drop_area, note, show_progress="hidden", **IMAGES)
     return drop_area
+
+
+def hidden_text() -> gr.Textbox:
+    """A value that the browser can read. Gradio's own hiding ends when the column around it is shown again."""
+    return gr.Textbox(visible="hidden", container=False, elem_classes="pl-hidden")
 
 
 def choices_html(value: str = "", **options: Any) -> gr.HTML:

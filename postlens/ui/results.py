@@ -8,6 +8,7 @@ import gradio as gr
 from gradio.components import Component
 
 from postlens import views
+from postlens.ui.components import hidden_text
 
 
 class Result:
@@ -17,7 +18,7 @@ class Result:
     """
 
     def __init__(self, name: str, inputs: Sequence[Component]) -> None:
-        self.name, self.inputs, self.source = name, inputs, gr.Textbox(visible="hidden")
+        self.name, self.inputs, self.source = name, inputs, hidden_text()
         compare = f"(source, ...values) => postlens.compare('{name}', source, values.slice(0, {len(inputs)}))"
         gr.on([each.change for each in self.stamped], None, self.stamped, js=compare)
 

@@ -18,7 +18,7 @@ from postlens.evaluation.warnings import shipped_counts, warnings_table
 from postlens.evaluation.wording import counted, ranged, short
 from postlens.experiments.exhibits import Exhibit
 from postlens.experiments.paper_tables import CLASSES
-from postlens.experiments.reported import reported
+from postlens.experiments.reported import PAPER_SETS, reported
 from postlens.experiments.results import best_baseline, read_results
 from postlens.plots.chart import Chart
 from postlens.plots.evaluation import Scored
@@ -39,7 +39,7 @@ def headline(chosen: Mapping[str, Scores]) -> Markup:
         rows.append(_row("Linear probe on the same backbones", first.data, first.summary["probe"]))
     for data, paper in sorted({(each.data, _paper_of(each.checkpoint)) for each in chosen.values()}):
         if first.split == "test" and (figure := reported(data, paper)):
-            rows.append([f"Reported for {model_class(paper).title}", figure, "", "", "", "The paper's own"])
+            rows.append([f"Reported for {model_class(paper).title}", figure, "", "", "", f"The paper's {PAPER_SETS[data]} set"])
 
     notes = [
         "Accuracy here cuts the scores at 50%, and counts a “Can't tell” by the way that it leans. In brackets are 95% "

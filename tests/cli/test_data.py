@@ -23,7 +23,7 @@ def test_an_archives_index_adds_its_matches(postlens, tiny, tmp_path):
     assert [(each["image_id"], each["dataset"]) for each in indexed["seen_before"]] == [("the flood/a.JPG", "archive")]
     assert (indexed["p_fake"], plain["seen_before"]) == (plain["p_fake"], [])
     assert (
-        "unchecked, but this photo was already circulating, in posts about the flood."
+        "unchecked, but this photo is in an archive of photos about the flood."
         in postlens(*asked, "--index", tmp_path / "index").out
     )
     assert "not a whole index" in postlens(*asked, "--index", tmp_path / "archive").status

@@ -77,4 +77,5 @@ def test_a_batch_stalls_no_verdict_and_can_be_cancelled(page, run, monkeypatch):
     assert len(batches) == 2
     expect(page.locator("#many-status")).to_contain_text("Stopped after 8 posts")
     page.get_by_role("button", name="Cancel").click()
-    expect(page.locator("#many-status")).to_contain_text("Nothing is running")
+    expect(page.locator(".toast-body")).to_contain_text("Nothing is running")
+    expect(page.locator("#many-status")).to_contain_text("Stopped after 8 posts")

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
@@ -10,7 +11,8 @@ from postlens import Post
 from postlens.photos.screenshot import Proposal
 from postlens.post import Box
 from postlens.teaching.examples import EXAMPLES
-from postlens.ui.analyse import screenshot
+from postlens.teaching.showcase import showcase
+from postlens.ui.analyse import screenshot, tab
 from tests.made_up import encoded, picture
 from tests.pages import downloaded, paste, pick_model, shown_probability, submit, switch_to, upload
 from tests.screens import TEXT, x_screen
@@ -64,7 +66,23 @@ def test_a_what_if_takes_a_paste_goes_into_the_report_and_ends_with_its_post(app
     expect(app.get_by_label("Swap the text")).to_have_value("")
     expect(app.locator("#other-photo img")).to_have_count(0)
     expect(app.get_by_label("No", exact=True)).to_be_checked()
+    expect(app.get_by_role("textbox", name="Textbox")).to_have_count(0)  # the label of those that hold a stamp
     assert "quite other words" not in downloaded(app, "Download a report").path().read_text(encoding="utf-8")
+
+
+def test_a_cases_date_goes_with_its_photo_and_a_typed_one_stays(app, monkeypatch):
+    dated = replace(showcase()[0].post, date="2013-04-17")
+    monkeypatch.setattr(tab, "showcase", lambda: [showcase()[0]._replace(post=dated)])
+    date = app.locator("#date input")
+    app.locator(".pl-examples button").first.click()
+    expect(app.locator("#evidence .pl-text")).to_be_visible()
+    expect(date).to_have_value("2013-04-17")
+    upload(app, encoded(picture(1), "JPEG"))
+    expect(date).to_have_value("")
+    date.fill("2020-01-31")
+    upload(app, encoded(picture(2), "JPEG"))
+    app.wait_for_timeout(300)
+    expect(date).to_have_value("2020-01-31")
 
 
 def test_an_answer_that_came_before_a_screenshot_was_read_is_redone(app, library, screen, monkeypatch):

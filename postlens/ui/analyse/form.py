@@ -43,6 +43,7 @@ class Form:
         self.screenshot = ScreenshotPanel(visit, self.photo, self.text)
         file_fold(self.photo)
         self.inputs = [self.text, self.date, self.photo, self.model, *self.screenshot.frame]
+        self.photo.upload(None, self.date, self.date, js="(date) => (date === postlens.filledDate ? '' : date)")
         self.model.input(self.retitled, self.model, self.picker, **LATEST, **INSTANT)
 
     def submission(self, text: str | None, date: str | None, path: str | None, model: str, *frame: Any) -> Submission:

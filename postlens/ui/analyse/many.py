@@ -98,7 +98,9 @@ class ManyPosts:
 
     def cancel(self, batch: Batch) -> Updates:
         was_running, batch.running = batch.running, False
-        return self.stopped(batch) if was_running else {self.status: message("Nothing is running now.")}
+        if not was_running:
+            gr.Info("Nothing is running now.")
+        return self.stopped(batch) if was_running else {self.batch: batch}
 
     def stopped(self, batch: Batch) -> Updates:
         return self.show(batch, f"Stopped after {counted(len(batch.results), 'post')} {batch.about}".strip() + ".")

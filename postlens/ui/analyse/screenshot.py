@@ -58,7 +58,8 @@ class ScreenshotPanel:
                 late = [visit, photo, self.result.source, self.read_too_late]
                 filled.then(self.notice_early_answer, late, self.read_too_late, **LATEST, **INSTANT)
         whole.click(self.use_whole, photo, [self.preview, *self.edges], **LATEST, **INSTANT)
-        gr.on([edge.input for edge in self.edges], self.redraw, [photo, *self.edges], self.preview, **LATEST, **INSTANT)
+        moves = [event for edge in self.edges for event in (edge.input, edge.release)]
+        gr.on(moves, self.redraw, [photo, *self.edges], self.preview, **LATEST, **INSTANT)
 
     def suspect(self, path: str | None, last: str) -> str:
         with suppress(PostlensError):  # The drop area says what is wrong with the file.

@@ -140,7 +140,10 @@ class AnalyseTab:
 
     def fill_on(self, event: Callable[..., Any], fill_in: Callable[..., Updates], inputs: Any = None) -> None:
         outputs = [self.tabs, self.form.photo, self.form.text, self.form.date, self.form.model]
-        self.analyse_on(event(fill_in, inputs, outputs, **LATEST, **INSTANT).success)
+        filled = event(fill_in, inputs, outputs, **LATEST, **INSTANT)
+        # A case's date goes with its photo.
+        filled.success(None, self.form.date, js="(date) => { postlens.filledDate = date }")
+        self.analyse_on(filled.success)
 
     def filled_in(self, post: Post, model: str) -> Updates:
         return {self.tabs: gr.Tabs(selected=self.id), **self.form.filled_in(post, model)}

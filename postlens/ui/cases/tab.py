@@ -6,6 +6,7 @@ from contextlib import nullcontext
 import gradio as gr
 
 from postlens import views
+from postlens.ui.components import hidden_text
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.library import Library
 from postlens.detectors.prediction import IN_TRAINING
@@ -42,7 +43,7 @@ class CasesTab:
             browse.fetched.then(self.show, None, [self.cards, self.fetch_button], show_progress="hidden", **INSTANT)
 
     def follow_links(self, app: gr.Blocks) -> None:
-        linked = gr.Textbox(visible="hidden")
+        linked = hidden_text()
         app.load(None, None, linked, js="() => postlens.arrivedWith.case ?? ''")
         self.analyse.fill_on(linked.change, self.open_linked, linked)
 

@@ -3,6 +3,7 @@
 import gradio as gr
 
 from postlens import views
+from postlens.ui.components import hidden_text
 from postlens.detectors.library import Library
 from postlens.detectors.prediction import Verdict
 from postlens.errors import PostlensError
@@ -30,7 +31,7 @@ OPPOSITE = {Verdict.FAKE: Verdict.REAL, Verdict.REAL: Verdict.FAKE}
 class FoolTheModel:
     def __init__(self, app: gr.Blocks, switch: Switch, library: Library, book: Casebook, lesson: Lesson | None) -> None:
         self.library, self.book, self.lesson = library, book, lesson
-        self.card = gr.Textbox(visible="hidden")
+        self.card = hidden_text()
         with gr.Row():
             with gr.Column(min_width=280):
                 self.goal = choices_html(elem_id="goal")

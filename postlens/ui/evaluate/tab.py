@@ -14,6 +14,7 @@ from postlens.errors import PostlensError
 from postlens.evaluation.scores import ALL, score_dataset, stored_scores, with_posts
 from postlens.evaluation.wording import held_out_posts, parts_by_source
 from postlens.ui.analyse.tab import AnalyseTab
+from postlens.ui.components import hidden_text
 from postlens.ui.components import Updates, message, model_choices, revealing
 from postlens.ui.evaluate.figures import Figures
 from postlens.ui.evaluate.own_data import OwnData
@@ -46,7 +47,7 @@ class EvaluateTab:
         """`results` is a folder from `postlens reproduce`. Whoever gives one comes for it, so it goes first."""
         self.library, self.dataset, desk = library, dataset, gr.State(Desk())
         self.sources = sorted({name for each in library.checkpoints.values() for name in sources_of(each)})
-        self.due = gr.Textbox(visible="hidden")  # It changes when there are posts to score, in another lane.
+        self.due = hidden_text()  # It changes when there are posts to score, in another lane.
         if results:
             Papers(tab, results, dataset)
         with gr.Row(elem_id="choices"):
@@ -124,15 +125,24 @@ class EvaluateTab:
         choice, dataset = Choice(first, second, source, split), desk.own
         if not (dataset and source.startswith(OWN)):
             return gr.skip()
+
+        def is_wanted() -> bool:
+            return desk.wanted == choice and desk.own is dataset
+
+        def go_on(done: float) -> None:
+            if not is_wanted():  # Others wait for this lane.
+                raise PostlensError("The choice has changed.")
+            progress(done)
+
         try:
             split = split if dataset.split(Split(split)) else ALL
             detectors = [self.library.detector(name) for name in dict.fromkeys(choice[:2]) if name]
-            scored = {detector.name: score_dataset(detector, dataset, split, progress) for detector in detectors}
+            scored = {detector.name: score_dataset(detector, dataset, split, go_on) for detector in detectors}
             status = message(tables.what_was_scored(dataset, scored[first], choice.split))
             updates = self.figures.show(scored, threshold) | {self.status: status, self.shown: gr.Column(visible=True)}
         except PostlensError as error:
             updates = self.failed(str(error))
-        return updates if desk.wanted == choice and desk.own is dataset else gr.skip()
+        return updates if is_wanted() else gr.skip()
 
     def failed(self, sentence: str) -> Updates:
         return {self.status: message(sentence, "error"), self.shown: gr.Column(visible=False)}

@@ -25,7 +25,8 @@ class Temperature:
             self.slider = Slider(LOWEST, HIGHEST, 1, step=0.01, label="Temperature", buttons=[])
         self.note = gr.HTML(padding=False, elem_id="temperature")
         self.parts = [self.box, self.slider, self.note]
-        self.slider.input(self.redraw, [chosen, self.slider], plot, **LATEST, **INSTANT)
+        # A release follows a typed number that the box has corrected.
+        gr.on([self.slider.input, self.slider.release], self.redraw, [chosen, self.slider], plot, **LATEST, **INSTANT)
 
     def fitted(self, chosen: Mapping[str, Scores]) -> Updates:
         name, scores = next(iter(chosen.items()))
