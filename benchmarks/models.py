@@ -58,7 +58,12 @@ def answers(checkpoint: str | None) -> Rows:
         pairs = (new_uploads(2, size) for _ in range(REPEATS // 2))
         times = [(seconds(answer, first), seconds(verdict, tuned, second)) for first, second in pairs]
         whole, alone = map(median, zip(*times, strict=True))
-        yield ratio(f"the verdict with the checks, bar the lookup / the verdict alone, on {name} ({tuned.name})", whole, alone, 1.6)
+        yield ratio(
+            f"the verdict with the checks, bar the lookup / the verdict alone, on {name} ({tuned.name})",
+            whole,
+            alone,
+            1.6,
+        )
 
 
 def large_photo(checkpoint: str | None) -> Rows:

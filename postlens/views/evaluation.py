@@ -39,7 +39,9 @@ def headline(chosen: Mapping[str, Scores]) -> Markup:
         rows.append(_row("Linear probe on the same backbones", first.data, first.summary["probe"]))
     for data, paper in sorted({(each.data, _paper_of(each.checkpoint)) for each in chosen.values()}):
         if first.split == "test" and (figure := reported(data, paper)):
-            rows.append([f"Reported for {model_class(paper).title}", figure, "", "", "", f"The paper's {PAPER_SETS[data]} set"])
+            rows.append(
+                [f"Reported for {model_class(paper).title}", figure, "", "", "", f"The paper's {PAPER_SETS[data]} set"]
+            )
 
     notes = [
         "Accuracy here cuts the scores at 50%, and counts a “Can't tell” by the way that it leans. In brackets are 95% "

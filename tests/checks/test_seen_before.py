@@ -21,7 +21,11 @@ def match(label, year=None, event=""):
         ([match("fake")], "warning", "This photo was shared with false claims."),
         ([match("real", 2011, "a fair")], "note", "This photo was already circulating in 2011, in posts about a fair."),
         ([match(None)], "note", "This photo is in an archive."),
-        ([match(None, 2017, "a fair")], "note", "This photo is in an archive of photos about a fair, and already existed in 2017."),
+        (
+            [match(None, 2017, "a fair")],
+            "note",
+            "This photo is in an archive of photos about a fair, and already existed in 2017.",
+        ),
         ([], "clear", "It is not among the 514 photos that we know, which proves nothing."),
     ],
 )

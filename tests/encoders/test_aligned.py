@@ -32,7 +32,9 @@ def test_packed_layers_give_the_values_and_gradients_of_the_librarys_own(recipes
     recipe = load_recipe(recipes["bsean-plus"])
     packed, plain = (build_model(recipe, dtype).image for _ in range(2))
     plain.module = plain.build(plain.backbone).eval()
-    assert [isinstance(each.module.vision_model.encoder.layers[0].mlp.fc1, PackedLinear) for each in (packed, plain)] == [True, False]
+    assert [
+        isinstance(each.module.vision_model.encoder.layers[0].mlp.fc1, PackedLinear) for each in (packed, plain)
+    ] == [True, False]
     pixels = torch.rand(CPU_BATCH + 1, 3, 112, 112, generator=torch.manual_seed(0), requires_grad=True)
     expected = torch.cat([plain.regions(each[None]) for each in pixels])
     assert_close(packed.regions(pixels.detach()), expected, atol=tolerance, rtol=0)

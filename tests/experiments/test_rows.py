@@ -1,12 +1,10 @@
 from collections import Counter
-from functools import cache
 
 import pytest
 
 from postlens import PostlensError
 from postlens.data import fakeddit, known_tables, mediaeval, weibo
 from postlens.data.dataset import Dataset, Source
-from postlens.data.splits import cross_validation_folds
 from postlens.detectors.registry import build_model
 from postlens.experiments.plan import plan, seeded, usual_folds
 from postlens.experiments.reproduce import data_name, predictions_file

@@ -12,7 +12,7 @@ from postlens.data.images import images_by_stem
 from postlens.data.indexing import build_index
 from postlens.data.mediaeval import stories
 from postlens.photos.fingerprint import keypoints_of
-from postlens.photos.gallery import VOTERS, Gallery, _bits
+from postlens.photos.gallery import VOTERS, _bits
 from postlens.photos.index import PhotoIndex, shipped_index
 from postlens.teaching.examples import EXAMPLES
 from tests.made_up import picture

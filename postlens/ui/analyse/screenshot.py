@@ -14,7 +14,7 @@ from postlens.photos.layout import layout_of
 from postlens.photos.screenshot import Proposal, propose, screen_around, words_in
 from postlens.post import Box, Photo
 from postlens.ui.analyse.visit import Visit
-from postlens.ui.components import Updates, as_toast, in_browser, message, Slider
+from postlens.ui.components import Slider, Updates, as_toast, in_browser, message
 from postlens.ui.results import Result, is_stamp_of
 from postlens.ui.server.lanes import IMAGES, INSTANT, LATEST, READING
 

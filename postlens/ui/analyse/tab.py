@@ -34,7 +34,17 @@ from postlens.ui.components import (
 )
 from postlens.ui.results import Result
 from postlens.ui.server.batching import BATCHER
-from postlens.ui.server.lanes import CAPTIONS, DECODING, EXPLANATIONS, INSTANT, LATEST, SLOW, VERDICTS, WATCHING, queued_on
+from postlens.ui.server.lanes import (
+    CAPTIONS,
+    DECODING,
+    EXPLANATIONS,
+    INSTANT,
+    LATEST,
+    SLOW,
+    VERDICTS,
+    WATCHING,
+    queued_on,
+)
 from postlens.ui.server.traffic import TRAFFIC
 from postlens.ui.server.uploads import KEEP_SECONDS
 

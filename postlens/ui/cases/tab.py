@@ -6,7 +6,6 @@ from contextlib import nullcontext
 import gradio as gr
 
 from postlens import views
-from postlens.ui.components import hidden_text
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.library import Library
 from postlens.detectors.prediction import IN_TRAINING
@@ -16,7 +15,7 @@ from postlens.teaching.cases import Case, Casebook, answered_by, stored_answer
 from postlens.teaching.quiz import Lesson, without_spoilers
 from postlens.ui.analyse.tab import AnalyseTab
 from postlens.ui.cases.browse import BrowsePanel
-from postlens.ui.components import Switch, Updates, as_toast, choices_html
+from postlens.ui.components import Switch, Updates, as_toast, choices_html, hidden_text
 from postlens.ui.server.lanes import INSTANT, SLOW
 from postlens.views.rendering import percent
 

@@ -3,7 +3,6 @@
 import gradio as gr
 
 from postlens import views
-from postlens.ui.components import hidden_text
 from postlens.detectors.library import Library
 from postlens.detectors.prediction import Verdict
 from postlens.errors import PostlensError
@@ -16,6 +15,7 @@ from postlens.ui.components import (
     Updates,
     as_toast,
     choices_html,
+    hidden_text,
     keep_over_reloads,
     message,
     photo_input,

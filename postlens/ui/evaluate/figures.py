@@ -13,7 +13,7 @@ from postlens.plots.interactive import interactive
 from postlens.plots.printing import FORMATS
 from postlens.post import Post
 from postlens.ui.analyse.tab import AnalyseTab
-from postlens.ui.components import Updates, choices_html, download_on, message, revealing, Slider
+from postlens.ui.components import Slider, Updates, choices_html, download_on, message, revealing
 from postlens.ui.evaluate.temperature import Temperature
 from postlens.ui.server.lanes import INSTANT, LATEST
 from postlens.views import evaluation as tables

@@ -14,8 +14,7 @@ from postlens.errors import PostlensError
 from postlens.evaluation.scores import ALL, score_dataset, stored_scores, with_posts
 from postlens.evaluation.wording import held_out_posts, parts_by_source
 from postlens.ui.analyse.tab import AnalyseTab
-from postlens.ui.components import hidden_text
-from postlens.ui.components import Updates, message, model_choices, revealing
+from postlens.ui.components import Updates, hidden_text, message, model_choices, revealing
 from postlens.ui.evaluate.figures import Figures
 from postlens.ui.evaluate.own_data import OwnData
 from postlens.ui.evaluate.papers import Papers

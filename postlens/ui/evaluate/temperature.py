@@ -9,7 +9,7 @@ from postlens import views
 from postlens.evaluation.scores import Scores
 from postlens.plots.evaluation import reliability_chart
 from postlens.plots.interactive import interactive
-from postlens.ui.components import Updates, Slider
+from postlens.ui.components import Slider, Updates
 from postlens.ui.server.lanes import INSTANT, LATEST
 
 LOWEST, HIGHEST = 0.1, 6

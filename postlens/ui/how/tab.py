@@ -16,7 +16,7 @@ from postlens.teaching.examples import EXAMPLES
 from postlens.teaching.showcase import showcase
 from postlens.ui.analyse.tab import AnalyseTab
 from postlens.ui.analyse.visit import Visit
-from postlens.ui.components import Updates, as_toast, loading_messages, message, Slider, with_download
+from postlens.ui.components import Slider, Updates, as_toast, loading_messages, message, with_download
 from postlens.ui.results import Result
 from postlens.ui.server.lanes import CAPTIONS, INSTANT, LATEST, queued_on
 from postlens.views.diagram import diagram, saves
