@@ -47,7 +47,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         group = "real" if item.path.stem in ON_REAL_BACKBONES else item.path.stem
         if "serve" in item.fixturenames:
-            group = "app"
+            group = "shipped-app" if "shipped_address" in item.fixturenames else "app"
         item.add_marker(pytest.mark.xdist_group(group))
 
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from postlens.analysis import analyse
-from postlens.ui.analyse import tab as analyse_tab
+from postlens.ui.server.batching import BATCHER
 from tests.pages import pick
 
 
@@ -37,7 +37,7 @@ def test_it_follows_the_post_that_was_analysed_and_keeps_the_block_over_a_change
 
 def test_a_look_at_the_tab_while_an_answer_is_awaited_does_not_lose_that_post(page, address, monkeypatch):
     looked = threading.Event()
-    monkeypatch.setattr(analyse_tab, "analyse", lambda *arguments: looked.wait(30) and analyse(*arguments))
+    monkeypatch.setattr(BATCHER, "analyse", lambda *arguments: looked.wait(30) and analyse(*arguments))
     page.goto(address)
     page.get_by_role("button", name="The wrong photo").click()
     expect(page.locator("#answer")).to_contain_text("Analysing")

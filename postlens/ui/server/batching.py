@@ -1,7 +1,7 @@
 """Posts that wait for one detector are analysed together, which costs less than one after another."""
 
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import NamedTuple
 
 from postlens.analysis import Analysis, analyse_many
@@ -21,21 +21,26 @@ class Batcher:
     """No post waits for company: a batch is what has come while the one before was under way."""
 
     def __init__(self) -> None:
-        self._waiting, self._lock = list[Request](), threading.Lock()
-        self._worker = ThreadPoolExecutor(1)  # which already uses every core
+        self._waiting, self._changed = list[Request](), threading.Condition()
+        # One, since it uses every core. A daemon, so that Ctrl-C does not wait for a download.
+        threading.Thread(target=self._keep_serving, daemon=True).start()
 
     def analyse(self, post: Post, detector: Detector) -> Analysis:
-        with self._lock:
+        with self._changed:
             self._waiting.append(request := Request(post, detector, Future()))
-        self._worker.submit(self._serve_the_first)
+            self._changed.notify()
         return request.answer.result()
 
-    def _serve_the_first(self) -> None:
-        with self._lock:
+    def _keep_serving(self) -> None:
+        while True:
+            _answer(self._next_batch())
+
+    def _next_batch(self) -> list[Request]:
+        with self._changed:
+            self._changed.wait_for(lambda: self._waiting)
             batch = [each for each in self._waiting if each.detector is self._waiting[0].detector][:BATCH]
             self._waiting = [each for each in self._waiting if each not in batch]
-        if batch:
-            _answer(batch)
+        return batch
 
 
 def _answer(batch: list[Request]) -> None:
