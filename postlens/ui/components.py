@@ -80,6 +80,13 @@ def photo_input(elem_id: str, **options: Any) -> gr.Image:
     return drop_area
 
 
+def on_move(sliders: Sequence[gr.Slider], *handling: Any, **options: Any) -> None:
+    """By the visitor, or by a box that corrects their number. It does that only after reporting its release."""
+    gr.on([each.input for each in sliders], *handling, **options)
+    released = gr.on([each.release for each in sliders], None, js="() => new Promise((done) => setTimeout(done, 50))")
+    released.then(*handling, **options)
+
+
 def hidden_text() -> gr.Textbox:
     """A value that the browser can read. Gradio's own hiding ends when the column around it is shown again."""
     return gr.Textbox(visible="hidden", container=False, elem_classes="pl-hidden")

@@ -100,6 +100,8 @@ def test_an_answer_that_came_before_a_screenshot_was_read_is_redone(app, library
     app.get_by_label("number input for Top edge").fill("")
     expect(app.locator("#crop")).to_contain_text("a number from 0 to 100")
     expect(app.locator("#answer")).to_be_hidden()
+    app.get_by_label("number input for Top edge").blur()  # which makes it 0
+    expect(app.locator("#crop img")).to_be_visible()
 
 
 def test_a_screenshot_with_no_text_does_not_keep_the_last_posts_and_a_slow_one_leaves_the_next_alone(

@@ -14,7 +14,7 @@ from postlens.photos.layout import layout_of
 from postlens.photos.screenshot import Proposal, propose, screen_around, words_in
 from postlens.post import Box, Photo
 from postlens.ui.analyse.visit import Visit
-from postlens.ui.components import Slider, Updates, as_toast, in_browser, message
+from postlens.ui.components import Slider, Updates, as_toast, in_browser, message, on_move
 from postlens.ui.results import Result, is_stamp_of
 from postlens.ui.server.lanes import IMAGES, INSTANT, LATEST, READING
 
@@ -58,8 +58,7 @@ class ScreenshotPanel:
                 late = [visit, photo, self.result.source, self.read_too_late]
                 filled.then(self.notice_early_answer, late, self.read_too_late, **LATEST, **INSTANT)
         whole.click(self.use_whole, photo, [self.preview, *self.edges], **LATEST, **INSTANT)
-        moves = [event for edge in self.edges for event in (edge.input, edge.release)]
-        gr.on(moves, self.redraw, [photo, *self.edges], self.preview, **LATEST, **INSTANT)
+        on_move(self.edges, self.redraw, [photo, *self.edges], self.preview, **LATEST, **INSTANT)
 
     def suspect(self, path: str | None, last: str) -> str:
         with suppress(PostlensError):  # The drop area says what is wrong with the file.

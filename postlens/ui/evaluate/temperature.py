@@ -9,7 +9,7 @@ from postlens import views
 from postlens.evaluation.scores import Scores
 from postlens.plots.evaluation import reliability_chart
 from postlens.plots.interactive import interactive
-from postlens.ui.components import Slider, Updates
+from postlens.ui.components import Slider, Updates, on_move
 from postlens.ui.server.lanes import INSTANT, LATEST
 
 LOWEST, HIGHEST = 0.1, 6
@@ -25,8 +25,7 @@ class Temperature:
             self.slider = Slider(LOWEST, HIGHEST, 1, step=0.01, label="Temperature", buttons=[])
         self.note = gr.HTML(padding=False, elem_id="temperature")
         self.parts = [self.box, self.slider, self.note]
-        # A release follows a typed number that the box has corrected.
-        gr.on([self.slider.input, self.slider.release], self.redraw, [chosen, self.slider], plot, **LATEST, **INSTANT)
+        on_move([self.slider], self.redraw, [chosen, self.slider], plot, **LATEST, **INSTANT)
 
     def fitted(self, chosen: Mapping[str, Scores]) -> Updates:
         name, scores = next(iter(chosen.items()))
