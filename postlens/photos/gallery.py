@@ -1,7 +1,6 @@
 """Many fingerprints, searched fast: a vector index names a few candidates, and only those are compared."""
 
 import os
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -29,7 +28,6 @@ class Gallery:
     def __init__(self, fingerprints: np.ndarray | None = None, graph: Index | None = None) -> None:
         self.fingerprints = np.empty(0, FINGERPRINT) if fingerprints is None else fingerprints
         self.graph = _new_graph() if graph is None else graph
-        self._searching = threading.Lock()  # In some releases of USearch, two searches at once corrupt the memory.
         if graph is None:
             self._link(0)
 
@@ -71,8 +69,7 @@ class Gallery:
         """For each fingerprint, how many of the view's keypoints have a close neighbour in it."""
         if len(view.keypoints.points) < MIN_VOTES or not len(self.graph):
             return
-        with self._searching:
-            near = cast(BatchMatches, self.graph.search(_bits(view.keypoints.descriptors), NEIGHBOURS, threads=1))
+        near = cast(BatchMatches, self.graph.search(_bits(view.keypoints.descriptors), NEIGHBOURS, threads=1))
         voters, ranks = np.nonzero((near.distances <= MAX_BITS_APART) & (np.arange(NEIGHBOURS) < near.counts[:, None]))
         ballots = np.unique(near.keys[voters, ranks].astype(int) * len(near.keys) + voters)
         places, votes = np.unique(ballots // len(near.keys), return_counts=True)
