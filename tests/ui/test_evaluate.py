@@ -1,6 +1,7 @@
 import shutil
 from zipfile import ZipFile
 
+import gradio as gr
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -11,6 +12,7 @@ from postlens.evaluation.scores import stored_scores
 from postlens.evaluation.warnings import shipped_counts
 from postlens.evaluation.wording import ranged, short
 from postlens.experiments.reproduce import Reproduction
+from postlens.ui.evaluate.tab import OWN, Choice, Desk, EvaluateTab
 from tests.made_up import write_table
 from tests.pages import downloaded, pick, unfold, upload_files
 
@@ -150,3 +152,16 @@ def test_a_users_results_open_first_with_their_own_row(page, serve, library, rec
     expect(page.locator("#papers").get_by_role("rowheader", name="<i>mine")).to_be_in_viewport()
     page.get_by_role("radio", name="The claims").check()
     expect(page.locator("#papers")).to_contain_text("no rows for this part")
+
+
+def test_scoring_stops_once_its_figures_are_no_longer_wanted(library, dataset):
+    choice, reports = Choice(library.default, "", f"{OWN}posts.csv", "test"), []
+    desk, tab = Desk(dataset, choice), EvaluateTab.__new__(EvaluateTab)
+    tab.library, tab.status, tab.shown = library, "status", "shown"
+
+    def change_the_choice(done):
+        reports.append(done)
+        desk.wanted = None
+
+    assert tab.score(desk, 0.5, *choice, change_the_choice) == gr.skip()
+    assert len(reports) == 1
