@@ -155,7 +155,7 @@ def test_a_users_results_open_first_with_their_own_row(page, serve, library, rec
 
 
 def test_scoring_stops_once_its_figures_are_no_longer_wanted(library, dataset):
-    choice, reports = Choice(library.default, "", f"{OWN}posts.csv", "test"), []
+    choice, reports = Choice(library.default, "", f"{OWN}posts.csv", "train"), []
     desk, tab = Desk(dataset, choice), EvaluateTab.__new__(EvaluateTab)
     tab.library, tab.status, tab.shown = library, "status", "shown"
 
