@@ -12,7 +12,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from docs.tools.tables import MEASUREMENTS, rewrite_pages
+from docs.tools.registry import MEASUREMENTS
+from docs.tools.tables import rewrite_pages
 from postlens.files import assets
 
 AUDITED = ("mediaeval2016", "fakeddit", "weibo", "verite")

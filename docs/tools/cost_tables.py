@@ -1,0 +1,98 @@
+"""The tables of time, memory and size."""
+
+from collections.abc import Callable
+
+from docs.tools.registry import Summary, by_source, measured, sentence, table
+from postlens.detectors.checkpoint import Checkpoint, shipped_names
+from postlens.evaluation.wording import markdown_table
+from postlens.factchecks import models
+
+
+@table
+def training_rate() -> str:
+    models = {row["model"]: row for row in measured("training-rate")}
+
+    def idle(workers: str) -> Callable[[Summary], str]:
+        return lambda row: f"{row['idle_step'][workers]:,}"
+
+    def stepping(key: str) -> Callable[[Summary], str]:
+        return lambda row: f"{row[key]:,} ({row[key] / row['resident']:.0%})"
+
+    rows = {f"A step that does nothing, workers={count}": idle(count) for count in models["BSEAN"]["idle_step"]}
+    if gpu := models["BSEAN"]["gpu"]:
+        rows["The real step, on a batch that is already on the card"] = stepping("resident")
+        rows["The real step, with the default workers"] = stepping("with_workers")
+        rows["The real step, without workers"] = stepping("without_workers")
+    return f"{by_source(models, rows)}\n\nMeasured on {measured('training-rate', 'machine')}, and {gpu or 'no GPU'}."
+
+
+@table
+def photo_scale() -> str:
+    cells = {
+        "Grouping": "{group_seconds:.0f} s, with {cores_busy:.1f} cores busy",
+        "Copies found": "{copies_found:,} of {copies:,}, and {wrongly_joined} wrongly",
+        "Indexing": "{index_seconds:.0f} s, to {disk_megabytes:.0f} MB on disk",
+        "Opening the index": "{open_seconds:.2f} s",
+        "A lookup": "{lookup_seconds:.3f} s",
+        "Memory": "{megabytes:.0f} MB",
+    }
+    sizes = measured("photo-scale")
+    rows = [[name, *(cell.format(**size) for size in sizes)] for name, cell in cells.items()]
+    listed = markdown_table([["", *(f"{size['photos']:,} photos" for size in sizes)], *rows])
+    return f"{listed}\n\nMeasured on {measured('photo-scale', 'machine')}."
+
+
+@table
+def fact_check_scale() -> str:
+    [row] = measured("fact-check-scale")
+    header = ["Claims", "Building", "On disk", "In memory", "A lookup, median", "The slowest"]
+    cells = [f"{row['claims']:,}", f"{row['build_seconds'] / 60:.1f} minutes"]
+    cells += [f"{row[key]:.0f} MB" for key in ("disk_megabytes", "megabytes")]
+    cells += [f"{row[key]:.2f} s" for key in ("median_seconds", "slowest_seconds")]
+    return f"{markdown_table([header, cells])}\n\nMeasured on {measured('fact-check-scale', 'machine')}."
+
+
+@table
+def speed() -> str:
+    def seconds(row: Summary) -> str:
+        return f"{row['seconds']:.3g} s, against {row['baseline_seconds']:.3g} s" if "baseline_seconds" in row else ""
+
+    rows = [[sentence(row["name"]), f"{row['value']:.3g}", seconds(row)] for row in measured("bench")]
+    return f"{markdown_table([['What', 'Figure', 'Times'], *rows])}\n\nMeasured on {measured('bench', 'machine')}."
+
+
+@table
+def memory() -> str:
+    readings, [explaining] = measured("steadiness"), measured("explanation-memory")
+    rows = [
+        *(
+            [
+                f"The app after {each['requests']:,} API requests, with {each['uploads']} uploads on disk",
+                "steadiness",
+                each,
+            ]
+            for each in (readings[0], readings[len(readings) // 2 - 1], readings[-1])
+        ),
+        *(
+            [f"Training on {each['posts']:,} posts with tiny backbones, at its peak", "training_memory", each]
+            for each in measured("training-memory")
+        ),
+        [
+            "Integrated gradients on 20,000 characters with `bsean-reddit`, at its peak",
+            "explanation_memory",
+            explaining,
+        ],
+    ]
+    cells = [[what, f"{each['megabytes']:,.0f} MB", f"`benchmarks.{module}`"] for what, module, each in rows]
+    return markdown_table([["What", "Memory", "Module"], *cells])
+
+
+@table
+def downloads() -> str:
+    users: dict[tuple[str, int], list[str]] = {}
+    for name in shipped_names():
+        for backbone in Checkpoint.open(name).config.distinct_backbones:
+            users.setdefault((backbone.id, backbone.megabytes), []).append(f"`{name}`")
+    users |= {(backbone.id, backbone.megabytes): ["[Fact checks](fact-checks.md)"] for backbone in models.BACKBONES}
+    rows = [[f"`{id}`", f"{megabytes:,} MB", ", ".join(names)] for (id, megabytes), names in users.items()]
+    return markdown_table([["Backbone", "Size", "Needed by"], *rows])
