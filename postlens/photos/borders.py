@@ -18,7 +18,7 @@ def trimmed(image: Image.Image, box: Box) -> Box:
     border_reach, corner_reach = (max(round(share * width), MIN_REACH) for share in (BORDER_REACH, CORNER_REACH))
     if min(edges[2:] - edges[:2]) <= 4 * (border_reach + corner_reach):
         return box
-    pixels = np.asarray(image.crop(tuple(edges)), np.int16)
+    pixels = np.asarray(image.crop(tuple(edges.tolist())), np.int16)
     sides = pixels.swapaxes(0, 1), pixels, pixels.swapaxes(0, 1)[::-1], pixels[::-1]
     borders = np.array([_border(side, border_reach) for side in sides])
     edges += inwards * borders
