@@ -34,6 +34,10 @@ def unsupported() -> str:
         return (
             "Postlens cannot run on an Intel Mac, for which torch has no build; on Apple silicon, use an arm64 Python."
         )
+    if sys.platform == "darwin":
+        macos, oldest = int(platform.mac_ver()[0].split(".")[0]), 14 if sys.version_info >= (3, 14) else 13
+        if macos < oldest:
+            return f"With this Python, Postlens needs macOS {oldest} or newer: onnxruntime has no build for {macos}."
     if sysconfig.get_platform() in ("win-arm64", "win32"):
         return "On Windows, Postlens needs an x64 Python, since torch has no build for Arm or for 32 bits."
     if not OLDEST <= sys.version_info[:2] <= NEWEST:
@@ -66,42 +70,57 @@ def has_nvidia_card() -> bool:
     return NVIDIA in vendors or shutil.which("nvidia-smi") is not None
 
 
-def has_torch() -> bool:
-    asking = "from importlib.metadata import version; version('torch')"
-    return subprocess.call([PYTHON, "-c", asking], stderr=subprocess.DEVNULL) == 0
+def installed_torch() -> str:
+    """Its version, such as 2.14.1+cpu, or an empty string."""
+    asking = "from importlib.metadata import version; print(version('torch'))"
+    return subprocess.run([PYTHON, "-c", asking], capture_output=True, text=True).stdout.strip()
+
+
+def constraints() -> Path:
+    """The tested releases. A special build of torch, such as +cpu or +cu126, is not replaced by the usual one."""
+    tested = ROOT / "constraints.txt"
+    if "+" not in installed_torch():
+        return tested
+    relaxed = ENVIRONMENT / "constraints-without-torch.txt"
+    pins = re.sub(r"(?m)^(?:torch|torchvision|setuptools)==.*", "", tested.read_text(encoding="utf-8"))
+    relaxed.write_text(pins, encoding="utf-8")  # Some releases of torch put a limit on setuptools.
+    return relaxed
 
 
 def install_with_cpu_torch(requirements: Path) -> bool:
     """Whether it did so. Linux's usual torch brings gigabytes of CUDA libraries, which only an NVIDIA card can use."""
     index = os.environ.get("POSTLENS_TORCH_INDEX") or CPU_TORCH_INDEX
     pair = re.findall(r"(?m)^torch(?:vision)?[<>=]\S*", requirements.read_text(encoding="utf-8"))
-    if not pair or index == "off" or sys.platform != "linux" or has_nvidia_card() or has_torch():
+    if not pair or index == "off" or sys.platform != "linux" or has_nvidia_card() or installed_torch():
         return False
     print("There is no NVIDIA card, so trying torch's smaller CPU build.", file=sys.stderr)
     with tempfile.TemporaryDirectory() as wheels:
+        tested = "--constraint", constraints()
+        source = "--no-deps", "--only-binary=:all:", "--index-url", index
         quickly = "--retries=0", "--timeout=10", "--no-input", "--disable-pip-version-check"
-        found = pip("download", *pair, "--no-deps", "--only-binary=:all:", "--index-url", index, "-d", wheels, *quickly)
+        found = pip("download", *pair, *tested, *source, "--dest", wheels, *quickly)
         # Named as files, the two cannot be replaced by other builds, and all else comes from the usual source.
-        if found and pip("install", *Path(wheels).iterdir(), "--requirement", requirements):
+        if found and pip("install", *Path(wheels).iterdir(), "--requirement", requirements, *tested):
             return True
     print("The CPU build could not be had, so carrying on with the usual one.", file=sys.stderr)
     return False
 
 
 def install(requirements: str) -> None:
-    """Does nothing while the list is unchanged, so that later starts need no network."""
+    """Does nothing while the list and the constraints are unchanged, so that later starts need no network."""
     wanted = ROOT / requirements
+    contents = wanted.read_bytes() + (ROOT / "constraints.txt").read_bytes()
     installed = ENVIRONMENT / f"installed-{requirements.replace('/', '-')}"
-    if installed.exists() and installed.read_bytes() == wanted.read_bytes():
+    if installed.exists() and installed.read_bytes() == contents:
         return
     if unsupported():
         sys.exit(unsupported())
     print(f"Installing {requirements} into {ENVIRONMENT}. This happens once.", file=sys.stderr)
     if not any(PROGRAMS.glob("pip*")):
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    if not (install_with_cpu_torch(wanted) or pip("install", "--requirement", wanted)):
+    if not (install_with_cpu_torch(wanted) or pip("install", "--requirement", wanted, "--constraint", constraints())):
         sys.exit("The installation failed; the lines above say why.")
-    installed.write_bytes(wanted.read_bytes())
+    installed.write_bytes(contents)
 
 
 def main(command: str = "app", *arguments: str) -> None:

@@ -2,7 +2,6 @@
 
 import ast
 import os
-import shutil
 import subprocess
 import sys
 import threading
@@ -23,9 +22,9 @@ import run
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere the usual build is the CPU build")
 
 
-def pretend(monkeypatch, version=(3, 12), system="linux", machine="x86_64", build="linux-x86_64"):
+def pretend(monkeypatch, version=(3, 12), system="linux", machine="x86_64", build="linux-x86_64", macos="14.0"):
     monkeypatch.setattr(run, "sys", SimpleNamespace(**vars(sys) | {"version_info": version, "platform": system}))
-    monkeypatch.setattr(run, "platform", SimpleNamespace(machine=lambda: machine))
+    monkeypatch.setattr(run, "platform", SimpleNamespace(machine=lambda: machine, mac_ver=lambda: (macos, (), machine)))
     monkeypatch.setattr(run, "sysconfig", SimpleNamespace(get_platform=lambda: build))
 
 
@@ -33,6 +32,7 @@ def pretend(monkeypatch, version=(3, 12), system="linux", machine="x86_64", buil
 def clone(tmp_path, monkeypatch):
     """On a computer with no NVIDIA card, and with no address left that leads off it."""
     (tmp_path / "requirements.txt").write_text("torch>=2,<3\ntorchvision>=1\n", encoding="utf-8")
+    (tmp_path / "constraints.txt").touch()
     environment = tmp_path / ".venv"
     places = {"ENVIRONMENT": environment, "PROGRAMS": environment / "bin", "PYTHON": environment / "bin" / "python"}
     for name, value in (places | {"ROOT": tmp_path, "PCI_DEVICES": tmp_path / "pci"}).items():
@@ -53,6 +53,8 @@ def clone(tmp_path, monkeypatch):
         ({"version": (3, 10, 13)}, "3.11 to 3.14, and this is 3.10"),
         ({"version": (3, 15, 0)}, "3.11 to 3.14, and this is 3.15"),
         ({"system": "darwin", "build": "macosx-10.13-universal2"}, "Intel Mac"),
+        ({"system": "darwin", "machine": "arm64", "macos": "12.7.4"}, "macOS 13 or newer"),
+        ({"system": "darwin", "machine": "arm64", "macos": "13.6", "version": (3, 14, 0)}, "macOS 14 or newer"),
         ({"system": "win32", "machine": "ARM64", "build": "win-arm64"}, "x64 Python"),
         ({"system": "win32", "machine": "AMD64", "build": "win32"}, "x64 Python"),
     ],
@@ -88,7 +90,8 @@ def test_postlens_runs_in_the_process_that_was_started_and_so_gets_its_signals(c
     run.PROGRAMS.mkdir(parents=True)
     run.PYTHON.write_text('#!/bin/sh\necho $$ "$@"\n', encoding="utf-8")
     run.PYTHON.chmod(0o700)
-    shutil.copy(Path(run.__file__).with_name("requirements.txt"), run.ENVIRONMENT / "installed-requirements.txt")
+    lists = (Path(run.__file__).with_name(name).read_bytes() for name in ("requirements.txt", "constraints.txt"))
+    (run.ENVIRONMENT / "installed-requirements.txt").write_bytes(b"".join(lists))
     monkeypatch.setenv("POSTLENS_VENV", str(run.ENVIRONMENT))
     with subprocess.Popen([sys.executable, run.__file__], stdout=subprocess.PIPE, text=True) as started:
         assert started.stdout.read() == f"{started.pid} -m postlens app\n"
@@ -109,6 +112,7 @@ def indexes(clone, monkeypatch):
     for index, name, version, *needs in [
         ("usual", "cuda", "1"),
         ("usual", "sympy", "1"),
+        ("usual", "sympy", "2"),
         ("usual", "torch", "2.1", "cuda"),
         ("usual", "torchvision", "1.1", "torch==2.1"),
         ("cpu", "torch", "2.0+cpu", "sympy"),
@@ -139,16 +143,20 @@ def installed():
 
 
 @on_linux
-def test_the_cpu_build_is_installed_and_a_changed_list_leaves_it_alone(clone, indexes, monkeypatch, capfd):
+def test_the_cpu_build_is_installed_and_changed_constraints_renew_all_else(clone, indexes, monkeypatch, capfd):
     monkeypatch.setattr(run, "CPU_TORCH_INDEX", f"{indexes}/cpu")
+    publish(clone / "cpu", "torch", "2.0.5+cpu")
+    (clone / "constraints.txt").write_text("sympy==1\ntorch==2.0\ntorchvision==1.0\n", encoding="utf-8")
     assert installed() == {"torch-2.0+cpu", "torchvision-1.0+cpu", "sympy-1"}
-    (clone / "requirements.txt").write_text("torch>=2,<4\ntorchvision>=1\n", encoding="utf-8")
-    assert installed() == {"torch-2.0+cpu", "torchvision-1.0+cpu", "sympy-1"}
+    (clone / "constraints.txt").write_text("sympy==2\ntorch==2.1\ntorchvision==1.1\n", encoding="utf-8")
+    assert installed() == {"torch-2.0+cpu", "torchvision-1.0+cpu", "sympy-2"}
     assert capfd.readouterr().err.count("trying torch's smaller CPU build") == 1
 
 
 @on_linux
-def test_the_usual_build_is_installed_when_the_source_cannot_be_reached(indexes, capfd):
+def test_the_usual_build_is_installed_when_the_source_cannot_be_reached(clone, indexes, capfd):
+    publish(clone / "usual", "cuda", "2")
+    (clone / "constraints.txt").write_text("cuda==1\n", encoding="utf-8")
     assert installed() == {"torch-2.1", "torchvision-1.1", "cuda-1"}
     printed = capfd.readouterr()
     assert ("carrying on with the usual one" in printed.err, "Retrying" in printed.err, printed.out) == (
@@ -173,6 +181,6 @@ def test_the_cpu_build_is_not_tried_when_there_is_a_reason_not_to(clone, monkeyp
     (clone / "pci" / "0").mkdir(parents=True)
     (clone / "pci" / "0" / "vendor").write_bytes(b"0x10de\n" if reason == "card" else b"0x8086\n")
     monkeypatch.setattr(run, "shutil", SimpleNamespace(which=lambda name: name if reason == "driver" else None))
-    monkeypatch.setattr(run, "has_torch", lambda: False)
+    monkeypatch.setattr(run, "installed_torch", lambda: "")
     monkeypatch.setattr(run, "pip", lambda *_: True)
     assert run.install_with_cpu_torch(clone / "requirements.txt") == (reason == "none")

@@ -48,7 +48,7 @@ def on_zero_gpu() -> bool:
 
 def serving_precision() -> torch.dtype:
     """Of frozen backbones: bfloat16 on a CPU that has instructions for it. On any other it is several times slower."""
-    return _precision(device().type == "cpu" and torch.cpu._is_avx512_bf16_supported())
+    return _precision(device().type == "cpu" and kernels.cpu_has_bfloat16())
 
 
 def training_precision() -> torch.dtype:

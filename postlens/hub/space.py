@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Self
@@ -26,6 +25,8 @@ from postlens.training.recipe import recipe_names
 log = logging.getLogger(__name__)
 ZERO_GPU = "zero-a10g"
 PYTHON, TORCH = "3.12.12", "2.13.0"  # ZeroGPU has a short list of each
+# The Hub's builder chooses these, or limits them in ways that change. Gradio's release is set in the README.
+LEFT_TO_THE_HUB = r"(?:torch|torchvision|setuptools|gradio|gradio-client|pydantic|pydantic-core|spaces)=="
 PACKAGES = ("postlens", "bsean", "mfffnd")
 CODE = (
     "**/*.py",
@@ -150,9 +151,17 @@ def _listed_files() -> Iterator[tuple[str, Path]]:
 
 
 def _requirements() -> str:
-    """The Hub checks the torch line against ZeroGPU's list before it builds, and our range reaches past that list."""
-    ours = (assets().parent / "requirements.txt").read_text(encoding="utf-8")
-    return regex.sub(r"(?m)^torch[<>=].*", f"torch=={TORCH}", ours)
+    """Our ranges and the tested releases in one list, since a Space installs no second file."""
+    ranges = (assets().parent / "requirements.txt").read_text(encoding="utf-8")
+    # The Hub checks the torch line against ZeroGPU's list before it builds, and our range reaches past that list.
+    ranges = regex.sub(r"(?m)^torch[<>=].*", f"torch=={TORCH}", ranges)
+    return ranges + "".join(f"{pin}\n" for pin in _tested_releases() if not regex.match(LEFT_TO_THE_HUB, pin))
+
+
+def _tested_releases() -> list[str]:
+    """The app's, which end at the first empty line. The tests' tools follow."""
+    constraints = (assets().parent / "constraints.txt").read_text(encoding="utf-8")
+    return [line for line in constraints.partition("\n\n")[0].splitlines() if not line.startswith("#")]
 
 
 def _readme() -> str:
@@ -162,7 +171,7 @@ def _readme() -> str:
         "emoji": "🔍",
         "short_description": "What fake-news detectors make of a post, and why",
         "sdk": "gradio",
-        "sdk_version": version("gradio"),
+        "sdk_version": next(pin.split("==")[1] for pin in _tested_releases() if pin.startswith("gradio==")),
         "python_version": PYTHON,
         "app_file": "app.py",
         "license": "mit",

@@ -28,18 +28,22 @@ class Gallery:
     def __init__(self, fingerprints: np.ndarray | None = None, graph: Index | None = None) -> None:
         self.fingerprints = np.empty(0, FINGERPRINT) if fingerprints is None else fingerprints
         self.graph = _new_graph() if graph is None else graph
+        self._mapped: np.ndarray | None = None  # the graph's file, which must stay mapped while the graph is in use
         if graph is None:
             self._link(0)
 
     @classmethod
     def view(cls, fingerprints: np.ndarray, graph_file: Path) -> Self:
         """Reads from the disk only what a search touches."""
-        graph = _new_graph()
-        graph.view(graph_file)
-        return cls(fingerprints, graph)
+        # USearch gets bytes, since on Windows it cannot open a path that is not ASCII.
+        graph, mapped = _new_graph(), np.memmap(graph_file, mode="r")
+        graph.view(mapped.data)
+        gallery = cls(fingerprints, graph)
+        gallery._mapped = mapped
+        return gallery
 
     def save_graph(self, graph_file: Path) -> None:
-        self.graph.save(graph_file)
+        graph_file.write_bytes(cast(bytes, self.graph.save()))
 
     def append(self, fingerprints: Sequence[np.ndarray], file: BinaryIO) -> None:
         """They wait in the `file`, so that an archive need not fit in memory."""
