@@ -1,6 +1,6 @@
 """Renew constraints.txt with the newest releases that the requirements allow: `python .ci/pin.py`.
 
-Each system is resolved by itself, from wheels only. One resolution for all would pick releases that some cannot install.
+Each system is resolved by itself, from wheels only: one resolution for all picks releases that some cannot install.
 """
 
 import os

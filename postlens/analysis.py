@@ -16,6 +16,7 @@ from postlens.data.table import BadRow
 from postlens.detectors.detector import Detector
 from postlens.detectors.prediction import Prediction
 from postlens.encoders.cache import BATCH
+from postlens.errors import results_or_errors, sentence_for
 from postlens.post import Post
 
 
@@ -88,11 +89,16 @@ def analyse_many(posts: Sequence[Post], detector: Detector | None = None, look_u
 def analyse_rows(
     detector: Detector, rows: Iterable[Post | BadRow], progress: bool = False, size: int = BATCH
 ) -> Iterator[dict[str, Any]]:
-    """A table of any length, as a stream in its order."""
+    """A table of any length, as a stream in its order. A post that fails becomes a `BadRow`, and costs no other."""
     remaining = iter(tqdm(rows, "Analysing", unit="post", disable=not progress))
     while batch := list(islice(remaining, size)):
-        analyses = iter(analyse_many([row for row in batch if isinstance(row, Post)], detector))
-        yield from (next(analyses).to_dict() if isinstance(row, Post) else row._asdict() for row in batch)
+        posts = [row for row in batch if isinstance(row, Post)]
+        outcomes = iter(results_or_errors(lambda some: analyse_many(some, detector), posts, detector.warm_up))
+        for row in batch:
+            outcome = next(outcomes) if isinstance(row, Post) else row
+            if isinstance(outcome, Exception):
+                outcome = BadRow(row.id, sentence_for(outcome, "The analysis of this post"))
+            yield outcome._asdict() if isinstance(outcome, BadRow) else outcome.to_dict()
 
 
 @cache

@@ -3,16 +3,20 @@
 import errno
 import hashlib
 import os
-import tempfile
+import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from secrets import token_hex
 
+from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from postlens.errors import PostlensError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+PARTIAL = ".partial-"
 
 
 def assets() -> Path:
@@ -35,6 +39,8 @@ def digest_of(files: Iterable[Path]) -> str:
 
 
 def check_new_folder(out: Path) -> None:
+    for folder in out, out.resolve().parent:
+        delete_abandoned(folder, PARTIAL)
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise PostlensError(f"'{out}' exists already, and is never overwritten; choose another --out.")
 
@@ -44,11 +50,46 @@ def replacing(path: Path) -> Iterator[Path]:
     """A scratch path for a file or folder, which takes the place of `path` if the block ends well."""
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
+        _delete_abandoned_once(path.parent, PARTIAL)
+        with scratch_folder(path.parent, PARTIAL) as scratch:
             yield (made := Path(scratch, path.name))
             if made.is_dir() and path.is_dir():
                 path.rmdir()  # Windows cannot move a folder onto an empty one.
             made.replace(path)
+
+
+@contextmanager
+def scratch_folder(parent: Path, prefix: str = "") -> Iterator[Path]:
+    """A private folder for the length of the block. A lock beside it shows that its owner is alive."""
+    folder = parent / f"{prefix}{token_hex(8)}"
+    (lock := _lock_of(folder)).acquire()
+    try:
+        folder.mkdir(0o700)
+        yield folder
+    finally:
+        _delete(folder, lock)
+
+
+def delete_abandoned(parent: Path, prefix: str = "") -> None:
+    """The scratch folders of processes that were killed. The system frees a process's lock however that ends."""
+    for folder in filter(Path.is_dir, parent.glob(f"{prefix}*")):
+        with suppress(Timeout, OSError):
+            (lock := _lock_of(folder)).acquire(timeout=0)
+            _delete(folder, lock)
+
+
+_delete_abandoned_once = cache(delete_abandoned)  # A cache's folder is too large to list at every write.
+
+
+def _lock_of(folder: Path) -> FileLock:
+    return FileLock(folder.with_name(f"{folder.name}.lock"), thread_local=False)
+
+
+def _delete(folder: Path, lock: FileLock) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    lock.release()
+    with suppress(OSError):
+        Path(lock.lock_file).unlink()
 
 
 @contextmanager

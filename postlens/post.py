@@ -3,6 +3,7 @@
 import datetime
 import hashlib
 import io
+import re
 import struct
 import threading
 import warnings
@@ -22,6 +23,7 @@ from cachetools import LRUCache, cached
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 from PIL.ImageFile import ImageFile as PillowFile
 
+from postlens.animation import Animation, animation_of
 from postlens.errors import PostlensError
 from postlens.header import Header, read_header
 from postlens.repair import with_its_end, without_bad_metadata
@@ -34,6 +36,8 @@ UPRIGHT_SIDE = 1024
 # shipped checkpoints learned from, are decoded whole.
 DRAFT_FROM = 3.5
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "HEIF", "TIFF", "BMP")
+# How MP4 and QuickTime, WebM, AVI, MPEG, Flash and Windows Media files start. HEIC and AVIF share MP4's container.
+VIDEO = re.compile(b"(?s)....(?:ftyp(?!hei|hev|mif|msf|avi)|moov)|\x1aE\xdf\xa3|RIFF....AVI |\0\0\1\xba|FLV|0&\xb2u")
 
 pillow_heif.register_heif_opener()
 # Pillow warns from 89 megapixels, which is within our own limit.
@@ -95,8 +99,14 @@ class Photo:
             with io.BytesIO(self._source) if isinstance(self._source, bytes) else self._source.open("rb") as file:
                 data = file.read(MAX_IMAGE_BYTES + 1)
         except (OSError, ValueError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
+            if not isinstance(self._source, bytes) and re.search(r"(?i)https?:[/\\]", str(self._source)):
+                raise PostlensError("The image is a link, and we open no links; save it, and give the file.") from error
             cause = getattr(error, "strerror", error)
             raise PostlensError(f"{self.name} cannot be read: {cause}.") from error
+        if VIDEO.match(data):
+            raise PostlensError(
+                f"{self.name if self.filename else 'This'} is a video; take a screenshot of it instead."
+            )
         if len(data) > MAX_IMAGE_BYTES:
             raise PostlensError(f"{self.name} is larger than the limit of {MAX_IMAGE_BYTES >> 20} MB.")
         return data
@@ -116,6 +126,18 @@ class Photo:
         """What the file holds beside its pixels."""
         return _recent_view(self).header
 
+    @property
+    def animation(self) -> Animation | None:
+        """If it has several frames, which of them all other methods give."""
+        return _recent_view(self).animation
+
+    def other_frames(self) -> Iterator["Photo"]:
+        """A few more of an animation, to look up."""
+        for index in animation.others if (animation := self.animation) else ():
+            with self._opened_at_start() as image:
+                image.seek(index)
+                yield Photo.from_image(shrunk_to(_on_white(image).copy(), UPRIGHT_SIDE), compress_level=1)
+
     def luminance(self) -> Image.Image:
         """Brightness on the file's own pixel grid, where the traces of its compression line up."""
         with self.opened() as image:
@@ -130,7 +152,14 @@ class Photo:
 
     @contextmanager
     def opened(self) -> Iterator[PillowFile]:
-        """The first frame as stored, not yet decoded. A failure to decode it within the block becomes a sentence."""
+        """As stored, at the frame that is judged. A failure to decode it within the block becomes a sentence."""
+        with self._opened_at_start() as image:
+            if getattr(image, "is_animated", False) and (animation := _animation(self)):
+                image.seek(animation.judged)
+            yield image
+
+    @contextmanager
+    def _opened_at_start(self) -> Iterator[PillowFile]:
         too_large = f"{self.name} has more than the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels."
         try:
             data = with_its_end(without_bad_metadata(self.read_bytes()), MAX_IMAGE_PIXELS)
@@ -184,6 +213,7 @@ class Post:
                 raise PostlensError(
                     f"The {name} has {len(value):,} characters, more than the limit of {MAX_TEXT_CHARACTERS:,}."
                 )
+        text, caption = _encodable(text), caption and _encodable(caption)
         photo = image if image is None or isinstance(image, Photo) else Photo(image)
         vars(self).update(text=text, image=photo, caption=caption, id=id, date=str(date or "").strip() or None)
         vars(self).update(frame=None if frame is None else Box(*frame))
@@ -201,6 +231,11 @@ class Post:
         return self.image
 
 
+def _encodable(text: str) -> str:
+    """JSON can hold half of an emoji, which tokenizers refuse."""
+    return re.sub("[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)
+
+
 def starts_like_an_image(path: Path) -> bool:
     try:
         with Image.open(path, formats=FORMATS):
@@ -211,15 +246,32 @@ def starts_like_an_image(path: Path) -> bool:
         return False
 
 
+def shrunk_to(image: Image.Image, longest: int, resampling: Image.Resampling = Image.Resampling.BICUBIC) -> Image.Image:
+    """Pillow's `thumbnail`, which by itself rounds the short side of a thin strip down to nothing."""
+    if min(image.size) * longest < max(image.size):
+        return image.resize((longest, 1) if image.width > image.height else (1, longest), resampling)
+    image.thumbnail((longest, longest), resampling)
+    return image
+
+
 class _View(NamedTuple):
     image: Image.Image
     header: Header
+    animation: Animation | None
 
 
 # By hash, so that the cache keeps no file's bytes alive.
 @cached(LRUCache(32), key=lambda photo: photo.sha256, lock=threading.Lock())
 def _recent_view(photo: Photo) -> _View:
     return _view(photo, UPRIGHT_SIDE)
+
+
+@cached(LRUCache(256), key=lambda photo: photo.sha256, lock=threading.Lock())
+def _animation(photo: Photo) -> Animation | None:
+    """If later frames are damaged, the first is still a picture."""
+    with suppress(PostlensError), photo._opened_at_start() as image:
+        return animation_of(image)
+    return None
 
 
 def _view(photo: Photo, longest: int) -> _View:
@@ -230,12 +282,13 @@ def _view(photo: Photo, longest: int) -> _View:
             stored.draft(None, (ceil(least * size[0]), ceil(least * size[1])))
         stored.load()
         header = read_header(stored, size)
+        animation = _animation(photo) if getattr(stored, "is_animated", False) else None
         image = _on_white(_to_8_bits(stored))
-        image.thumbnail((longest, longest), Image.Resampling.LANCZOS)
+        image = shrunk_to(image, longest, Image.Resampling.LANCZOS)
         image = _to_srgb(image, stored.info.get("icc_profile"))
         image.info = {"exif": _orientation(stored).tobytes()}
     ImageOps.exif_transpose(image, in_place=True)
-    return _View(image, header)
+    return _View(image, header, animation)
 
 
 def _orientation(image: Image.Image) -> Image.Exif:

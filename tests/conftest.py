@@ -179,5 +179,18 @@ def detector(request, tiny_checkpoints):
 
 
 @pytest.fixture
+def failing_detector(monkeypatch):
+    """Every detector raises on a batch with a text that starts with "crash", and quotes that text."""
+
+    def features(detector, posts):
+        if crashing := [post.text for post in posts if post.text.startswith("crash")]:
+            raise RuntimeError(crashing)
+        return working(detector, posts)
+
+    working = Detector.features
+    monkeypatch.setattr(Detector, "features", features)
+
+
+@pytest.fixture
 def post():
     return Post("hoax storm over the city today", made_up.encoded(made_up.picture(100), "JPEG"), caption="a river")

@@ -136,3 +136,6 @@ def save_tiny_image_model(folder, architecture, **arguments):
     config = {"architecture": architecture, "model_args": arguments, "pretrained_cfg": model.pretrained_cfg}
     (folder / "config.json").write_text(json.dumps(config), encoding="utf-8")
     return folder
+
+
+MP4 = b"\0\0\0\x18ftypmp42" + bytes(2000)

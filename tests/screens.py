@@ -10,12 +10,12 @@ TEXT = "A rocket stands on its launch pad at dusk, 2 hours before the flight to 
 BUTTONS = "Like", "Comment", "Share"
 
 
-def x_screen(photo, dark):
+def x_screen(photo, dark, text=TEXT, font=None):
     ground, ink, faint = ("#000000", "#e7e9ea", "#71767b") if dark else ("#ffffff", "#0f1419", "#536471")
     screen = Image.new("RGB", SIZE, ground)
     draw = ImageDraw.Draw(screen)
     draw.ellipse((40, 270, 160, 390), "#1d9bf0")
-    for place, text, colour in [
+    for place, words, colour in [
         ((60, 30), "9:41", ink),
         ((930, 30), "87%", ink),
         ((200, 150), "Post", ink),
@@ -27,8 +27,8 @@ def x_screen(photo, dark):
         ((190, 1720), "Night Owl @nightowl · 2h", faint),
         ((190, 1780), "What a view that must be from the beach", ink),
     ]:
-        draw.text(place, text, colour, font_size=42)
-    draw.text((40, 440), textwrap.fill(TEXT, 42), ink, font_size=48, spacing=14)
+        draw.text(place, words, colour, font_size=42)
+    draw.text((40, 440), textwrap.fill(text, 42), ink, font, font_size=48, spacing=14)
     return screen, pasted(screen, photo, (40, 650, 1040, 1400), 44, "#2f3336" if dark else "#cfd9de")
 
 
@@ -102,6 +102,14 @@ def facebook_screen(photo, dark, text=TEXT, margin=0):
     ]:
         draw.text((margin + left, top), words, colour, font_size=42, spacing=12)
     return screen, pasted(screen, photo, (margin, 640, SIZE[0] - margin, 1420))
+
+
+def link_card(photo):
+    card = Image.new("RGB", (800, 540), "#f0f2f5")
+    card.paste(ImageOps.fit(photo, (800, 420)))
+    ImageDraw.Draw(card).text((20, 436), "NEWS.EXAMPLE", "#65676b", font_size=24)
+    ImageDraw.Draw(card).text((20, 474), "Thousands flee as the river bursts its banks", "#050505", font_size=32)
+    return card, [0, 0, 1, 420 / 540]
 
 
 def pasted(screen, photo, box, radius=0, hairline=None):

@@ -173,3 +173,18 @@ def test_a_jpeg_that_lacks_only_its_end_marker_is_read_and_one_that_lacks_more_i
     for length in range(3, len(whole) - 2):
         with suppress(PostlensError):  # The last bytes may hold nothing that shows.
             assert (Photo(whole[:length]).upright(), length > len(whole) - 20) == (Photo(whole).upright(), True)
+
+
+@pytest.mark.parametrize("start", [b"\0\0\0\x14ftypqt  ", b"\0\0\0\x18ftypmp42", b"\x1aE\xdf\xa3"])
+def test_a_video_of_any_size_is_told_to_become_a_screenshot(start):
+    with pytest.raises(PostlensError, match="is a video; take a screenshot"):
+        Photo(start + bytes(31 * 2**20))
+
+
+def test_an_address_in_the_place_of_an_image_is_not_opened():
+    with pytest.raises(PostlensError, match="we open no links"):
+        Photo("https://photos.example/a.jpg")
+
+
+def test_half_an_emoji_becomes_a_character_that_can_be_encoded():
+    assert Post("cut \ud83d here").text == "cut \ufffd here"

@@ -1,6 +1,5 @@
 """What a check is. A new one is one subclass."""
 
-import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,9 +7,9 @@ from typing import ClassVar
 
 from postlens.checks.context import Context
 from postlens.checks.finding import Finding, Status, Step
-from postlens.errors import PostlensError
+from postlens.errors import PostlensError, log_failure
 
-log = logging.getLogger(__name__)
+FAILED = "This check failed on this post."
 
 
 class Check(ABC):
@@ -69,8 +68,8 @@ class Check(ABC):
         except PostlensError as error:
             return self.unchecked(str(error))
         except Exception as error:
-            log.warning("The %s check failed with %s.", self.name, type(error).__name__)  # A message may quote a post.
-            return self.unchecked("This check failed on this post.")
+            log_failure(f"The {self.name} check", error)
+            return self.unchecked(FAILED)
 
     def _lacking(self, context: Context) -> list[str]:
         return [name for name in context.post.missing_parts if name in self.needs]

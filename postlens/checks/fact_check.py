@@ -10,8 +10,7 @@ from postlens.errors import PostlensError
 from postlens.factchecks.archive import Archive
 from postlens.factchecks.matching import matches
 from postlens.factchecks.words import passages
-from postlens.photos.layout import layout_of
-from postlens.photos.screenshot import text_in
+from postlens.photos.screenshot import UNREADABLE, may_be_screenshot, text_in
 from postlens.post import Post
 
 
@@ -32,9 +31,9 @@ class FactCheckCheck(Check):
                 "There is no archive of fact checks here yet. “Get the fact checks” in the app fetches one, "
                 "as does the command “postlens factchecks fetch”."
             )
-        texts = [text for text in (context.post.text, _pictured_text(context.post)) if passages(text)]
-        if not texts:
-            return self.unchecked("The post has no words to look up.")
+        pictured = _pictured_text(context.post)
+        if not (texts := [text for text in (context.post.text, pictured or "") if passages(text)]):
+            return self.unchecked(UNREADABLE if pictured is None else "The post has no words to look up.")
         searched = f"the {sum(map(len, archives)):,} fact checks that we have"
         searched += "" if all(archive.is_whole for archive in archives) else " so far"
         if not (found := matches(texts, archives)):
@@ -69,8 +68,8 @@ def _usable(given: Sequence[Archive]) -> tuple[list[Archive], list[str]]:
     return archives, faults
 
 
-def _pictured_text(post: Post) -> str:
+def _pictured_text(post: Post) -> str | None:
     """Reading takes a second, so beside a typed text it is only for a screenshot or a card."""
-    if post.image and (not passages(post.text) or layout_of(post.image).has_text):
+    if post.image and (not passages(post.text) or may_be_screenshot(post.image)):
         return text_in(post.image)
     return ""

@@ -27,6 +27,7 @@ from postlens.cli import (
     stress,
     train,
 )
+from postlens.cli.output import PrintableFormatter, printable
 from postlens.errors import PostlensError
 from postlens.files import NO_ROOM
 
@@ -80,12 +81,13 @@ def main() -> None:
     end_cleanly_on_signals()
     threading.excepthook = report_unless_the_disk_is_full
     log = logging.getLogger("postlens")
-    log.addHandler(logging.StreamHandler())
+    log.addHandler(handler := logging.StreamHandler())
+    handler.setFormatter(PrintableFormatter())
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
         commands(prog_name="postlens")
     except PostlensError as error:
-        sys.exit(str(error))
+        sys.exit(printable(str(error)))
     except OSError as error:
-        sys.exit(f"{error.strerror}: '{error.filename}'." if error.filename else str(error))
+        sys.exit(printable(f"{error.strerror}: '{error.filename}'." if error.filename else str(error)))

@@ -2,9 +2,10 @@ import webbrowser
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, echo
+from typer import Option
 
 from postlens.cli.options import Archives, FakeLabel, Indexes
+from postlens.cli.output import echo
 
 
 def app(

@@ -3,9 +3,10 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Annotated, Any
 
-from typer import Option, echo
+from typer import Option
 
 from postlens.cli.options import CheckpointName, Json
+from postlens.cli.output import echo
 
 
 def bench(

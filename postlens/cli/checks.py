@@ -2,9 +2,10 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, echo
+from typer import Option
 
 from postlens.cli.options import FakeLabel, Indexes, Json, disk_cache
+from postlens.cli.output import echo
 
 
 def checks(

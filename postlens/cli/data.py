@@ -3,9 +3,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Exit, Option, Typer, echo
+from typer import Argument, Exit, Option, Typer
 
 from postlens.cli.options import FakeLabel, Json, Mirror
+from postlens.cli.output import echo
 
 commands = Typer(help="Fetch a data set, or look for its leaks and shortcuts.", no_args_is_help=True)
 

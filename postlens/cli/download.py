@@ -1,8 +1,9 @@
 from typing import Annotated
 
-from typer import Option, echo
+from typer import Option
 
 from postlens.cli.options import Feed, Mirror
+from postlens.cli.output import echo
 
 
 def download(

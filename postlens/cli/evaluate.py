@@ -2,9 +2,10 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, echo
+from typer import Option
 
 from postlens.cli.options import CheckpointName, FakeLabel, Json, check_folder, disk_cache
+from postlens.cli.output import echo
 
 
 def evaluate(
@@ -33,8 +34,8 @@ def evaluate(
         dataset = read_dataset(data, fake_label)
         echo(dataset.report(), err=True)
         scores = score_dataset(Detector(opened, disk_cache()), dataset, split)
-    if scores.note:
-        echo(scores.note, err=True)
+    for sentence in filter(None, [*scores.failures, scores.note]):
+        echo(sentence, err=True)
     if as_json:
         echo(
             json.dumps(

@@ -3,10 +3,11 @@ from pathlib import Path
 from typing import Annotated
 
 from tqdm import tqdm
-from typer import Option, echo
+from typer import Option
 
 from postlens.cli.head_start import head_start
 from postlens.cli.options import Archives, CheckpointName, Date, Indexes, Json, Text, as_typed, check_output
+from postlens.cli.output import echo
 from postlens.explain.methods import DEFAULT_METHOD, check_method, method_named, method_names
 from postlens.files import replacing
 from postlens.post import Photo, Post

@@ -2,9 +2,10 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option, echo
+from typer import Argument, Option
 
 from postlens.cli.options import Feed
+from postlens.cli.output import echo
 
 commands = typer.Typer(help="Get or build an archive of fact checks to look claims up in.", no_args_is_help=True)
 

@@ -1,7 +1,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, Option
+
+from postlens.cli.output import echo
 
 Public = Annotated[bool, Option("--public", help="Let anyone see it. It is private otherwise.")]
 

@@ -1,9 +1,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, Option
 
 from postlens.cli.options import FakeLabel
+from postlens.cli.output import echo
 
 
 def index(

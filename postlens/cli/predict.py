@@ -3,11 +3,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Exit, Option, echo
+from typer import Exit, Option
 
 from postlens.cli.head_start import head_start
 from postlens.cli.options import Archives, CheckpointName, Date, Indexes, Json, Text, check_output
-from postlens.errors import PostlensError
+from postlens.cli.output import echo
+from postlens.errors import PostlensError, sentence_for
 from postlens.post import Post
 
 
@@ -33,10 +34,12 @@ def predict(
         raise PostlensError(f"--out writes a spreadsheet, so '{out.name}' should end in .csv or .xlsx.")
     check_output(out, table, image)
 
-    from postlens.data.table import entries, stream_posts
+    from postlens.data.table import entries, omissions, stream_posts
 
     post = Post(text or "", image, date=date)
     posts = stream_posts(table) if table else [post]
+    for omission in omissions(table) if table else ():
+        echo(omission, err=True)
     head_start()
 
     from postlens.analysis import analyse, analyse_rows
@@ -65,9 +68,12 @@ def predict(
         for result in results:
             echo(json.dumps(result) if as_json else row_answer(result))
     else:
-        echo(f"{whole_answer(analyse(post, detector))}\n")
+        try:
+            echo(f"{whole_answer(analyse(post, detector))}\n")
+        except Exception as error:
+            raise PostlensError(sentence_for(error, "The analysis of this post")) from error
     if not (as_json or out):
         echo(f"{track_record(detector.checkpoint)} It finds patterns; it does not check facts.")
     if failed:
-        echo(f"{failed:,} of the rows could not be read; the results say why.", err=True)
+        echo(f"{failed:,} of the rows got no answer; the results say why.", err=True)
         raise Exit(1)

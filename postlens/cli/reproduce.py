@@ -1,9 +1,10 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option, echo
+from typer import Option
 
 from postlens.cli.options import Datasets, FakeLabel, Overrides, check_folder, disk_cache
+from postlens.cli.output import echo
 from postlens.errors import PostlensError
 
 REPORT = "report"

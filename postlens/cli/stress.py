@@ -1,9 +1,8 @@
 import json
 from typing import Any
 
-from typer import echo
-
 from postlens.cli.options import CheckpointName, Datasets, FakeLabel, Json, disk_cache
+from postlens.cli.output import echo
 
 PHOTOS = {"own": "their own photo", "swapped": "another post's photo", "other_event": "another event's photo"}
 

@@ -1,9 +1,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, Option
 
 from postlens.cli.options import Datasets, FakeLabel, Overrides, disk_cache
+from postlens.cli.output import echo
 
 
 def train(

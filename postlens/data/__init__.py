@@ -8,7 +8,7 @@ from pathlib import Path
 from postlens.data import fakeddit, known_tables, mediaeval, verite, weibo
 from postlens.data.archive import ImageArchive
 from postlens.data.dataset import Dataset, Source
-from postlens.data.table import read_table
+from postlens.data.table import count_uploaded, read_table, require_labels
 from postlens.errors import PostlensError
 from postlens.files import assets
 
@@ -31,14 +31,20 @@ def read_dataset(path: Path, fake_label: str | None = None, need_labels: bool = 
             )
         dataset: Dataset = layout.read(path)
     else:
+        if need_labels:
+            require_labels(path)
         dataset = read_table(path, fake_label)
     if not dataset.examples and (need_labels or not dataset.incomplete):
         raise PostlensError(dataset.report())
     return dataset
 
 
-def read_upload(table: Path, images: Path, fake_label: str) -> Dataset:
+def read_upload(table: Path, images: Path | None, fake_label: str) -> Dataset:
     """A visitor's labelled table, with the zip of its images."""
+    count_uploaded(table)
+    require_labels(table)
+    if images is None:
+        raise PostlensError("Add the zip of the table's images: a detector scores a text and an image together.")
     dataset = read_table(table, fake_label, ImageArchive(images))
     if not dataset.examples:
         raise PostlensError(dataset.report())

@@ -51,7 +51,7 @@ class Dataset:
     dropped: Counter[str] = field(default_factory=Counter)
     incomplete: list[Post] = field(default_factory=list)  # dropped, but with a photo that an audit can look at
     dropped_rows: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by reason, where known
-    advice: str = ""  # on how to get dropped rows back
+    advice: list[str] = field(default_factory=list)  # sentences on what else is missing, and how to get it back
     _photos: dict[str, Photo] = field(default_factory=dict, repr=False)
 
     def add(
@@ -72,15 +72,16 @@ class Dataset:
             photo = self._photos[str(image)] = self._photos.get(str(image)) or Photo(image)
             post = Post(text, photo, caption, id, date, frame=Box())
         except (PostlensError, OSError) as error:
-            self._drop(called or id, getattr(error, "strerror", str(error)).removesuffix("."))
+            self.drop(called or id, getattr(error, "strerror", str(error)))
             return
         if label and text.strip():
             self.examples.append(Example(post, label, **rest))
         else:
-            self._drop(called or id, "no text" if label else "no label")
+            self.drop(called or id, "no text" if label else "no label")
             self.incomplete.append(post)
 
-    def _drop(self, row: str, reason: str) -> None:
+    def drop(self, row: str, reason: str) -> None:
+        reason = reason.removesuffix(".")
         self.dropped[reason] += 1
         self.dropped_rows[reason].append(row)
 
@@ -90,6 +91,12 @@ class Dataset:
 
     def split(self, split: Split) -> list[Example]:
         return [example for example in self.examples if example.split == split]
+
+    def as_judged(self, examples: Sequence[Example]) -> list[Example]:
+        """A user's own screenshots are cropped, as everywhere else. A published set's images stay whole."""
+        if self.source.credit:
+            return list(examples)
+        return [replace(each, post=replace(each.post, frame=None)) for each in examples]
 
     def digest(self) -> str:
         hashed = hashlib.sha256()
@@ -110,7 +117,7 @@ class Dataset:
             + (f" and {len(rows) - MAX_NAMED:,} more." if len(rows) > MAX_NAMED else ".")
             for reason, rows in self.dropped_rows.items()
         ]
-        return [*named, *filter(None, [self.advice])] if not self.source.credit else []
+        return [*named, *self.advice] if not self.source.credit else []
 
 
 def photo_weights(groups: Any) -> np.ndarray:

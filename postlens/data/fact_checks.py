@@ -2,16 +2,15 @@
 
 import codecs
 import html
-import io
 import logging
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import ijson
 import regex
 
-from postlens.data.rows import open_text, read_rows
+from postlens.data.rows import FENCE, open_text, read_rows, sheets_left_out
 from postlens.encoders.preprocessing import ENTITY
 from postlens.errors import PostlensError
 from postlens.factchecks.fact_check import FactCheck
@@ -19,8 +18,11 @@ from postlens.post import MAX_TEXT_CHARACTERS
 
 log = logging.getLogger(__name__)
 NAMED_FAULTS, MAX_DEPTH = 10, 100
+CHUNK_BYTES = 2**16
 # Control codes and changes of direction could rewrite a terminal's line, or the words around them.
 UNPRINTABLE = regex.compile(r"[\p{Cc}\p{Surrogate}\u202a-\u202e\u2066-\u2069]")
+# Half of an emoji, as a claim that was cut to length has it. The parser refuses a whole file for one.
+LONE_SURROGATE = regex.compile(rb"\\(?:(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]..)(*SKIP)(*FAIL)|u[dD][89a-fA-F]\w\w)")
 BAD_JSON = (ijson.JSONError, UnicodeError, ArithmeticError)
 
 Entry = tuple[str, Mapping[str, Any] | str]
@@ -36,18 +38,19 @@ def read_fact_checks(path: Path) -> list[FactCheck]:
             faults.append(f"{place} {cells}")
         elif isinstance(cells.get("claim"), list) and len(cells["claim"]) > 1:
             faults.append(f"{place} has several claims")
+        elif any(len(_text(cells.get(name))) > MAX_TEXT_CHARACTERS for name in (*FactCheck._fields, "rating")):
+            faults.append(f"{place} has a text past the limit of {MAX_TEXT_CHARACTERS:,} characters")
         elif not (check := _fact_check(cells)).claim:
             faults.append(f"{place} has no claim")
-        elif max(map(len, check)) > MAX_TEXT_CHARACTERS:
-            faults.append(f"{place} has a text past the limit of {MAX_TEXT_CHARACTERS:,} characters")
         else:
             checks.append(check)
             columns |= cells.keys()
-    if faults:
-        more = f"; and {len(faults) - NAMED_FAULTS:,} more" if len(faults) > NAMED_FAULTS else ""
-        log.warning("Left out of '%s': %s%s.", path.name, "; ".join(faults[:NAMED_FAULTS]), more)
+    more = f"; and {len(faults) - NAMED_FAULTS:,} more" if len(faults) > NAMED_FAULTS else ""
+    causes = "; ".join(faults[:NAMED_FAULTS]) + more
     if not checks:
-        raise PostlensError(f"'{path.name}' has no fact checks: no row with a claim, and no ClaimReview.")
+        raise PostlensError(f"'{path.name}' has no fact checks: {causes or 'no row with a claim, and no ClaimReview'}.")
+    if faults:
+        log.warning("Left out of '%s': %s.", path.name, causes)
     lacking = [
         name for name in ("verdict", "url", "publisher", "date") if not any(getattr(each, name) for each in checks)
     ]
@@ -59,14 +62,18 @@ def read_fact_checks(path: Path) -> list[FactCheck]:
 
 
 def _of_table(path: Path) -> Iterator[Entry]:
-    return ((f"line {row.line}", row.fault or row.cells) for row in read_rows(path, ["claim"]))
+    for sentence in sheets_left_out(path, ["claim"]):
+        log.warning("%s", sentence)
+    return ((row.place, row.fault or row.cells) for row in read_rows(path, ["claim"]))
 
 
 def _of_lines(path: Path) -> Iterator[Entry]:
     with open_text(path, newline="\n") as file:
-        for number, line in ((number, line) for number, line in enumerate(file, 1) if line.strip()):
+        for number, line in enumerate(file, 1):
+            if not line.strip() or FENCE.fullmatch(line):
+                continue
             try:
-                entries = list(_entries(io.BytesIO(line.encode()))) or [{}]
+                entries = list(_entries(line.encode())) or [{}]
             except BAD_JSON:
                 yield f"line {number}", "is not JSON"
             else:
@@ -76,23 +83,41 @@ def _of_lines(path: Path) -> Iterator[Entry]:
 def _of_json(path: Path) -> Iterator[Entry]:
     """Every ClaimReview at any depth, and every object that has a table's keys."""
     try:
-        with path.open("rb") as file:
-            file.seek(len(codecs.BOM_UTF8) if file.read(3) == codecs.BOM_UTF8 else 0)
-            yield from ((f"fact check {count}", cells) for count, cells in enumerate(_entries(file), 1))
+        entries = _entries(path.read_bytes().removeprefix(codecs.BOM_UTF8))
+        yield from ((f"entry {count}", cells) for count, cells in enumerate(entries, 1))
     except BAD_JSON as error:
         raise PostlensError(f"'{path.name}' is cut short, or is not JSON in UTF-8.") from error
     except OSError as error:
         raise PostlensError(f"'{path}' cannot be read: {error.strerror}.") from error
 
 
-def _entries(file: BinaryIO) -> Iterator[dict[str, Any]]:
+def _events(data: bytes) -> Iterator[tuple[str, Any]]:
+    """The parser rereads an unfinished string at every chunk, so the chunks grow while one lasts."""
+    data, events = LONE_SURROGATE.sub(b" ", data), ijson.sendable_list()
+    parser, start, size = ijson.basic_parse_coro(events, multiple_values=True), 0, CHUNK_BYTES
+    while start < len(data):
+        parser.send(data[start : start + size])
+        start, size = start + size, CHUNK_BYTES if events else 2 * size
+        yield from events
+        events.clear()
+    parser.close()
+    yield from events
+
+
+def _entries(data: bytes) -> Iterator[dict[str, Any] | str]:
     """Each is let go once it is read, since a feed's 200 MB would take a gigabyte if parsed whole."""
     unclosed: list[list[Any]] = [[]]
-    for event, value in ijson.basic_parse(file, multiple_values=True):
-        if event in ("start_map", "start_array"):
+    excess_depth = 0
+    for event, value in _events(data):
+        starts, ends = event in ("start_map", "start_array"), event in ("end_map", "end_array")
+        if excess_depth or (starts and len(unclosed) > MAX_DEPTH):
+            excess_depth += starts - ends
+            if not excess_depth:
+                unclosed[-1].append(None)
+                yield f"has a part that is nested more than {MAX_DEPTH} levels deep"
+            continue
+        if starts:
             unclosed.append([])
-            if len(unclosed) > MAX_DEPTH:
-                raise ijson.JSONError("too deep")
             continue
         if event == "end_array":
             value = unclosed.pop()

@@ -14,8 +14,9 @@ from tqdm import tqdm
 
 from postlens.data import mediaeval
 from postlens.data.images import image_files, is_hidden
-from postlens.data.table import entries, label_of
-from postlens.errors import PostlensError
+from postlens.data.rows import sheets_left_out
+from postlens.data.table import Entry, RowError, entries, label_of
+from postlens.errors import sentence_for
 from postlens.files import assets, check_new_folder
 from postlens.photos.fingerprint import views_of
 from postlens.photos.gallery import batches_on_every_core
@@ -73,12 +74,12 @@ def _fingerprinted(listed: Listed) -> Fingerprinted | str:
     """Or why the file cannot be read."""
     try:
         photo = Photo(listed.path)
-    except PostlensError as error:
-        return str(error).replace(f"'{listed.path.name}'", f"'{listed.path}'", 1)
-    facts: dict[str, Any] = listed.facts | (
-        {} if "year" in listed.facts else {"year": _year(str(file_facts(photo).taken or ""))}
-    )
-    return IndexedPhoto(sha256=photo.sha256, **facts), [view.fingerprint() for view in views_of(photo)]
+        year = {} if "year" in listed.facts else {"year": _year(str(file_facts(photo).taken or ""))}
+        fingerprints = [view.fingerprint() for view in views_of(photo)]
+    except Exception as error:
+        name = f"'{listed.path.name}'"
+        return sentence_for(error, f"Indexing {name}").replace(name, f"'{listed.path}'", 1)
+    return IndexedPhoto(sha256=photo.sha256, **listed.facts | year), fingerprints
 
 
 def _of_folder(folder: Path, left_out: list[str]) -> Iterator[Listed]:
@@ -95,18 +96,25 @@ def _of_folder(folder: Path, left_out: list[str]) -> Iterator[Listed]:
 
 
 def _of_table(table: Path, fake_label: str | None, left_out: list[str]) -> Iterator[Listed]:
+    left_out += sheets_left_out(table, ["image"])
     for entry in entries(table, required=["image"]):
-        if entry.row.fault:
-            raise entry.error(entry.row.fault)
-        date = entry.cell("year") or entry.cell("date")
-        if date and not _year(date):
-            raise entry.error(f"has the date '{date}', which has no year of four digits")
-        if entry.image is None:
-            left_out.append(str(entry.error("names no image")))
-            continue
-        facts = {"image_id": entry.cell("id") or entry.cell("image"), "label": label_of(entry, fake_label)}
-        facts |= {column: entry.cell(column) for column in ("event", "shows", "publisher", "url")}
-        yield Listed(entry.image, facts | ({"year": _year(date)} if date else {}))
+        try:
+            yield _of_entry(entry, fake_label)
+        except RowError as error:
+            left_out.append(str(error))
+
+
+def _of_entry(entry: Entry, fake_label: str | None) -> Listed:
+    if entry.row.fault:
+        raise entry.error(entry.row.fault)
+    date = entry.cell("year") or entry.cell("date")
+    if date and not _year(date):
+        raise entry.error(f"has the date '{date}', which has no year of four digits")
+    if entry.image is None:
+        raise entry.error("names no image")
+    facts = {"image_id": entry.cell("id") or entry.cell("image"), "label": label_of(entry, fake_label)}
+    facts |= {column: entry.cell(column) for column in ("event", "shows", "publisher", "url")}
+    return Listed(entry.image, facts | ({"year": _year(date)} if date else {}))
 
 
 def _of_mediaeval(folder: Path) -> Iterator[Listed]:

@@ -2,34 +2,45 @@
 
 import csv
 import json
-import logging
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 from zipfile import BadZipFile
 
 import openpyxl
+import regex
 from openpyxl.utils.escape import unescape
 
 from postlens.data.archive import MAX_UNPACKED_BYTES, unpacked_bytes
 from postlens.errors import PostlensError
 from postlens.post import MAX_TEXT_CHARACTERS
 
-log = logging.getLogger(__name__)
 SEPARATORS = "\t,;|"  # Tabs first, or one beside a column's name would pass for a space.
 HEADER_WITHIN = 50
+WORKBOOKS = (".xlsx", ".xlsm")
+FENCE = regex.compile(r"\s*(?:```+|~~~+)\w*\s*")  # Chatbots wrap a table in Markdown's.
 
 # Above the limit on a text, so that it is that limit which speaks, and for one row only.
 csv.field_size_limit(2**24)
+
+
+class NoHeader(PostlensError):
+    def __init__(self, path: Path, required: Sequence[str]) -> None:
+        super().__init__(f"'{path.name}' has no header row with the columns {' and '.join(required)}.")
 
 
 class Row(NamedTuple):
     line: int
     cells: dict[str, str]  # by lower-case column name
     fault: str = ""  # why the cells cannot be trusted
+    sheet: str = ""  # if several of a workbook are read
+
+    @property
+    def place(self) -> str:
+        return f"line {self.line}" + (f" of the sheet '{self.sheet}'" if self.sheet else "")
 
 
 class Record(NamedTuple):
@@ -41,7 +52,7 @@ class Record(NamedTuple):
 def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
     """The rows under the first header that has the required columns. Empty rows are passed over."""
     match path.suffix.lower():
-        case ".xlsx" | ".xlsm":
+        case suffix if suffix in WORKBOOKS:
             return _excel_rows(path, required)
         case ".jsonl" | ".ndjson" | ".json":
             return _json_rows(path, required)
@@ -49,6 +60,16 @@ def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
             raise PostlensError(f"'{path.name}' is in a format that we do not read; save it as xlsx or CSV.")
         case _:
             return _delimited_rows(path, required)
+
+
+def sheets_left_out(path: Path, required: Sequence[str]) -> list[str]:
+    """A sentence for each sheet of a workbook that holds something, and lacks the header."""
+    if path.suffix.lower() not in WORKBOOKS:
+        return []
+    with _sheets(path) as sheets:
+        unread = [sheet for sheet in sheets if not _named_columns(sheet, required) and any(map(any, sheet.values))]
+    lacks = f"it has no header row with {' and '.join(required)}"
+    return [f"The sheet '{sheet.title}' of '{path.name}' was left out: {lacks}." for sheet in unread]
 
 
 @contextmanager
@@ -75,7 +96,7 @@ def _delimited_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
             file.seek(0)
             yield from _under_header(_records(file, separator, bare), path, required)
             return
-    raise _no_header(path, required)
+    raise NoHeader(path, required)
 
 
 def _records(file: TextIO, separator: str, bare: bool = False) -> Iterator[Record]:
@@ -99,25 +120,37 @@ def _misquoted(record: Record) -> bool:
 
 
 def _excel_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
+    with _sheets(path) as sheets:
+        tables = [(sheet, columns) for sheet in sheets if (columns := _named_columns(sheet, required))]
+        if not tables:
+            raise NoHeader(path, required)
+        for sheet, columns in tables:
+            # Only these columns, since formatting can leave empty cells in all 16,384.
+            rows = sheet.iter_rows(max_col=columns[-1] + 1, values_only=True)
+            cells = ([unescape(_text(row[column])) for column in columns] for row in rows)
+            for row in _under_header((Record(*each) for each in enumerate(cells, 1)), path, required):
+                yield row._replace(sheet=sheet.title) if len(tables) > 1 else row
+
+
+@contextmanager
+def _sheets(path: Path) -> Iterator[list[Any]]:
     try:
         if unpacked_bytes(path, "*/sharedStrings.xml") > MAX_UNPACKED_BYTES:  # These are read whole.
             raise PostlensError(f"'{path.name}' unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB; save it as CSV.")
         with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as workbook:
-            tables = []
             for sheet in workbook.worksheets:
                 sheet.reset_dimensions()  # Some programs record a wrong size, and rows past it would be lost.
-                if any(_is_header(_names(row), required) for row in islice(sheet.values, HEADER_WITHIN)):
-                    tables.append(sheet)
-            for sheet in tables[1:]:
-                log.warning("Left out: the sheet '%s' of '%s'; only the first table is read.", sheet.title, path.name)
-            if tables:
-                rows = ([unescape(_text(value)) for value in row] for row in tables[0].values)
-                yield from _under_header((Record(*row) for row in enumerate(rows, 1)), path, required)
-                return
+            yield workbook.worksheets
     except (OSError, BadZipFile, KeyError, SyntaxError) as error:
         cause = getattr(error, "strerror", None) or "it is not an xlsx workbook"
         raise PostlensError(f"'{path}' cannot be read: {cause}.") from error
-    raise _no_header(path, required)
+
+
+def _named_columns(sheet: Any, required: Sequence[str]) -> list[int]:
+    """The indexes of those in the sheet's header, if it has one."""
+    rows = islice(sheet.values, HEADER_WITHIN)
+    header = next((row for row in rows if _is_header(_names(filter(None, row)), required)), ())
+    return [column for column, name in enumerate(header) if name]
 
 
 def _json_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
@@ -125,12 +158,14 @@ def _json_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
         for line, text in enumerate(file, 1):
             if line == 1 and text.lstrip().startswith("["):
                 raise PostlensError(f"'{path.name}' is a JSON array; write one object a line (JSON Lines).")
-            if not text.strip():
+            if not text.strip() or FENCE.fullmatch(text):
                 continue
             try:
                 entry = json.loads(text)
                 cells = dict(zip(_names(entry.keys()), map(_text, entry.values()), strict=True))
-            except (ValueError, AttributeError, RecursionError):
+            except RecursionError:
+                yield Row(line, {}, "is nested too deeply")
+            except (ValueError, AttributeError):
                 yield Row(line, {}, "is not a JSON object")
             else:
                 yield Row(line, cells, "" if cells.keys() & set(required) else f"has no {' or '.join(required)} key")
@@ -139,22 +174,19 @@ def _json_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
 def _under_header(records: Iterator[Record], path: Path, required: Sequence[str]) -> Iterator[Row]:
     header = next((names for record in records if _is_header(names := _names(record.values), required)), None)
     if header is None:
-        raise _no_header(path, required)
+        raise NoHeader(path, required)
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise PostlensError(f"'{path.name}' has two columns named '{twice[0]}'.")
     for line, values, fault in records:
         if any(value.strip() for value in values[len(header) :]):
             fault = "has more cells than the header; put quotation marks around a text that holds the separator"
-        if fault or (any(value.strip() for value in values) and _names(values) != header):
-            yield Row(line, dict(zip(header, values, strict=False)), fault)
+        content = "".join(values)
+        if fault or (content.strip() and not FENCE.fullmatch(content) and _names(values) != header):
+            yield Row(line, dict(zip(header, chain(values, repeat("")), strict=False)), fault)
 
 
 def _is_header(names: list[str], required: Sequence[str]) -> bool:
     return set(required) <= set(names)
-
-
-def _no_header(path: Path, required: Sequence[str]) -> PostlensError:
-    return PostlensError(f"'{path.name}' has no header row with the columns {' and '.join(required)}.")
 
 
 def _names(values: Iterable[object]) -> list[str]:

@@ -1,6 +1,7 @@
 """A user's own table: the columns `text` and `image`, and some optional ones."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -9,8 +10,8 @@ from postlens.data.archive import ImageArchive, unpacked_bytes
 from postlens.data.dataset import Dataset, Split
 from postlens.data.images import in_its_own_case
 from postlens.data.known_tables import source_of
-from postlens.data.rows import Row, read_rows
-from postlens.errors import PostlensError
+from postlens.data.rows import NoHeader, Row, read_rows, sheets_left_out
+from postlens.errors import PostlensError, sentence_for
 from postlens.post import Label, Photo, Post
 
 MAX_UPLOADED_POSTS = 500
@@ -34,7 +35,7 @@ class AmbiguousLabel(PostlensError):
 
 
 class BadRow(NamedTuple):
-    id: str
+    id: str | None
     error: str
 
 
@@ -57,8 +58,15 @@ class Entry(NamedTuple):
         name = self.cell("image").replace("\\", "/")
         return in_its_own_case(self.path.parent / name) if name else None
 
-    def error(self, fault: str) -> PostlensError:
-        return PostlensError(f"Line {self.row.line} of '{self.path.name}' {fault}.")
+    def error(self, fault: str) -> "RowError":
+        return RowError(self, fault)
+
+
+class RowError(PostlensError):
+    def __init__(self, entry: Entry, fault: str) -> None:
+        place = entry.row.place
+        super().__init__(f"{place[0].upper()}{place[1:]} of '{entry.path.name}' {fault}.")
+        self.fault = fault
 
 
 def stream_posts(path: Path, images: ImageArchive | None = None) -> Iterator[Post | BadRow]:
@@ -76,36 +84,62 @@ def count_uploaded(path: Path) -> int:
     return count
 
 
+def omissions(path: Path) -> list[str]:
+    """Sentences on what of a table of posts is not read, other than single rows."""
+    columns = _post_columns(path)
+    texts_only = f"'{path.name}' has no column named image, so its texts are checked alone."
+    return [*([texts_only] if columns != COLUMNS else []), *sheets_left_out(path, columns)]
+
+
 def read_table(path: Path, fake_label: str | None = None, images: ImageArchive | None = None) -> Dataset:
     """A labelled table. `fake_label` says which of 0 and 1, or of true and false, means fake.
 
-    With `images`, the table is a visitor's: its images come from that zip alone, and its length is limited.
+    With `images`, the table is a visitor's, and its images come from that zip alone.
     """
-    dataset = Dataset(source_of(path))
-    if images:
-        count_uploaded(path)
-    for entry in entries(path):
-        if entry.row.fault:
-            raise entry.error(entry.row.fault)
-        label, split = label_of(entry, fake_label), _split(entry)
-        text, caption = entry.cell("text"), entry.cell("caption") or None
-        image = images.find(entry.cell("image")) if images else entry.image
-        event, kind = entry.cell("event").casefold(), entry.cell("kind").casefold()
-        called = f"line {entry.row.line}" + (f" ('{entry.cell('image')}')" if entry.cell("image") else "")
-        dataset.add(
-            entry.id, text, image, label, caption, entry.cell("date"), called, event=event, split=split, kind=kind
-        )
-        if images and not image:
-            dataset.advice = dataset.advice or images.why_missing(entry.cell("image"))
+    dataset = Dataset(source_of(path), advice=sheets_left_out(path, COLUMNS))
+    for entry in entries(path, COLUMNS):
+        called = entry.row.place + (f" ('{entry.cell('image')}')" if entry.cell("image") else "")
+        try:
+            _add(dataset, entry, called, fake_label, images)
+        except AmbiguousLabel:
+            raise
+        except Exception as error:
+            dataset.drop(called, f"it {error.fault}" if isinstance(error, RowError) else sentence_for(error, "Reading"))
     return dataset
 
 
-def entries(path: Path, required: Sequence[str] = COLUMNS) -> Iterator[Entry]:
-    """A file that is no table fails at this call, before any model loads."""
-    rows = read_rows(path, required)
+def require_labels(path: Path) -> None:
+    if not any("label" in entry.row.cells for entry in entries(path, COLUMNS)):
+        raise PostlensError(f"'{path.name}' has no label column; add one that says fake or real for each post.")
+
+
+def entries(path: Path, required: Sequence[str] | None = None) -> Iterator[Entry]:
+    """By default of a table of posts. A file that is no table fails at this call, before any model loads."""
+    rows = read_rows(path, required or _post_columns(path))
     if (first := next(rows, None)) is None:
         raise PostlensError(f"'{path.name}' has no posts.")
     return (Entry(path, number, row) for number, row in enumerate(chain([first], rows), 1))
+
+
+def _post_columns(path: Path) -> tuple[str, ...]:
+    """Both, or else `text` alone."""
+    for columns in COLUMNS, ("text",):
+        with suppress(NoHeader):
+            next(read_rows(path, columns), None)
+            return columns
+    raise NoHeader(path, COLUMNS)
+
+
+def _add(dataset: Dataset, entry: Entry, called: str, fake_label: str | None, images: ImageArchive | None) -> None:
+    if entry.row.fault:
+        raise entry.error(entry.row.fault)
+    label, split = label_of(entry, fake_label), _split(entry)
+    text, caption = entry.cell("text"), entry.cell("caption") or None
+    image = images.find(entry.cell("image")) if images else entry.image
+    event, kind = entry.cell("event").casefold(), entry.cell("kind").casefold()
+    dataset.add(entry.id, text, image, label, caption, entry.cell("date"), called, event=event, split=split, kind=kind)
+    if images and not image and (advice := images.why_missing(entry.cell("image"))) and advice not in dataset.advice:
+        dataset.advice.append(advice)
 
 
 def _post(entry: Entry, images: ImageArchive | None) -> Post | BadRow:
@@ -117,8 +151,8 @@ def _post(entry: Entry, images: ImageArchive | None) -> Post | BadRow:
             raise PostlensError(f"'{name}' is not in the zip. {images.why_missing(name)}".strip())
         photo = Photo(image) if image else None
         return Post(entry.cell("text"), photo, entry.cell("caption") or None, entry.id, entry.cell("date"))
-    except PostlensError as error:
-        return BadRow(entry.id, str(error))
+    except Exception as error:
+        return BadRow(entry.id, sentence_for(error, "Reading this post"))
 
 
 def label_of(entry: Entry, fake_label: str | None) -> Label | None:

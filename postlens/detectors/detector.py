@@ -7,20 +7,24 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+import regex
 import torch
 from PIL import Image
 from torch import Tensor
 
+from postlens.animation import Animation
 from postlens.detectors.abstention import MISMATCH
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.model import fake_logit
-from postlens.detectors.prediction import FRAMED, IN_TRAINING, Prediction, Verdict, verdict_of
+from postlens.detectors.prediction import ANIMATED, FRAMED, IN_TRAINING, NO_LINKS, Prediction, Verdict, verdict_of
 from postlens.encoders.base import Features
 from postlens.encoders.cache import BATCH, FeatureCache, MemoryCache
 from postlens.encoders.loading import device, serving_precision
+from postlens.encoders.preprocessing import LINK
 from postlens.factchecks.archive import Archive, with_fetched
 from postlens.photos.frames import frame_of, framed
 from postlens.photos.index import PhotoIndex, matches_of, with_shipped
+from postlens.photos.screenshot import UNREADABLE, may_be_screenshot, propose
 from postlens.post import Box, Photo, Post
 
 MAX_ASPECT = 5
@@ -121,7 +125,8 @@ class Detector:
 
     @torch.no_grad()
     def _score(self, posts: Sequence[Post]) -> list[Prediction]:
-        frames, posts = [frame_of(post) for post in posts], self.model.captioned([framed(post) for post in posts])
+        frames, animations = [frame_of(post) for post in posts], [post.photo.animation for post in posts]
+        posts = self.model.captioned([framed(post) for post in posts])
         features = self.features(posts)
         output = self.model.network(features)
         signals = {name: values.tolist() for name, values in self.model.signals(output).items()}
@@ -131,10 +136,7 @@ class Detector:
             self._judge(post, logit, {name: values[row] for name, values in signals.items()}, features["regions"][row])
             for row, (post, logit) in enumerate(zip(posts, fake_logit(output).tolist(), strict=True))
         ]
-        return [
-            each if frame == Box() else replace(each, frame=frame, notes=[FRAMED, *each.notes])
-            for each, frame in zip(predictions, frames, strict=True)
-        ]
+        return list(map(_with_part_judged, predictions, frames, animations))
 
     def _judge(self, post: Post, logit: float, signals: dict[str, float | str], regions: Tensor) -> Prediction:
         config = self.checkpoint.config
@@ -143,7 +145,8 @@ class Detector:
         reasons, notes = config.unsure.reasons(p_fake, signals, outlier_scores), []
         readings = [encoder.read(post.text) for encoder in self.model.text_encoders]
         if not any(span for reading in readings for span in reading.spans):
-            reasons.insert(0, "The text has nothing that this model reads; links and mentions are left out.")
+            unread = "The text has nothing that this model reads; links and mentions are left out."
+            reasons.insert(0, NO_LINKS if _is_link(post.text) else unread)
         if (aspect := max(size := post.photo.header.size) / min(size)) > MAX_ASPECT:
             reasons.insert(0, f"The image is {aspect:.0f} times as long as wide, and the model sees only a blur of it.")
         if not reasons and config.unsure.mismatched(signals):
@@ -155,4 +158,19 @@ class Detector:
 
 
 def why_unscored(post: Post) -> list[str]:
-    return [f"The post has no {name}, and the model needs both." for name in post.missing_parts]
+    if not post.image and _is_link(post.text):
+        return [NO_LINKS]
+    reasons = [f"The post has no {name}, and the model needs both." for name in post.missing_parts]
+    is_unreadable = reasons and post.image and may_be_screenshot(post.image) and propose(post.image).text is None
+    return [*reasons, UNREADABLE] if is_unreadable else reasons
+
+
+def _is_link(text: str) -> bool:
+    return bool(regex.fullmatch(rf"\s*(?:(?:{LINK}|[a-z.]+\.[a-z]{{2,}}/\S+)\s*)++", text))
+
+
+def _with_part_judged(prediction: Prediction, frame: Box, animation: Animation | None) -> Prediction:
+    notes = [ANIMATED.format(animation.judged + 1, animation.length)] if animation else []
+    if frame != Box():
+        return replace(prediction, frame=frame, notes=[*notes, FRAMED, *prediction.notes])
+    return replace(prediction, notes=[*notes, *prediction.notes])

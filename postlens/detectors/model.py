@@ -146,7 +146,7 @@ class Model(nn.Module):
         """The `posts`, each with a caption if this model reads one."""
         return self.captioner.captioned(posts) if self.captioner else list(posts)
 
-    def fill(self, cache: FeatureCache, posts: Sequence[Post]) -> None:
+    def fill(self, cache: FeatureCache, posts: Iterable[Post]) -> None:
         """Caption and encode a whole data set's `posts` into the `cache`, in a way that resumes."""
         cache.fill(self.encoders, posts, self.captioner)
 

@@ -9,6 +9,8 @@ from postlens.post import Box
 
 IN_TRAINING = "This photo was in the model's training data, so the answer may be remembered."
 FRAMED = "Only the photo in this image was judged, and not what lies around it."
+ANIMATED = "The image is an animation, and only its frame {} of {} was judged."
+NO_LINKS = "We open no links: paste the post's own text, and add its photo or a screenshot."
 
 
 class Verdict(StrEnum):

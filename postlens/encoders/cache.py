@@ -4,7 +4,7 @@ import hashlib
 import shutil
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import ceil
 from pathlib import Path
 
@@ -44,7 +44,7 @@ class FeatureCache(ABC):
     def put(self, key: str, features: Features) -> None: ...
 
     @abstractmethod
-    def fill(self, encoders: Sequence[Encoder], posts: Sequence[Post], captioner: Captioner | None = None) -> None:
+    def fill(self, encoders: Sequence[Encoder], posts: Iterable[Post], captioner: Captioner | None = None) -> None:
         """Do the slow work on a whole data set ahead of need, if there is room to keep it."""
 
     def features(self, encoder: Encoder, posts: Sequence[Post]) -> list[Features]:
@@ -84,7 +84,7 @@ class MemoryCache(FeatureCache):
         with self._lock:
             self._recent[key] = features
 
-    def fill(self, encoders: Sequence[Encoder], posts: Sequence[Post], captioner: Captioner | None = None) -> None:
+    def fill(self, encoders: Sequence[Encoder], posts: Iterable[Post], captioner: Captioner | None = None) -> None:
         """A data set would not fit."""
 
 
@@ -104,7 +104,8 @@ class DiskCache(FeatureCache):
         with replacing(self._path(key)) as scratch:
             scratch.write_bytes(save(features))
 
-    def fill(self, encoders: Sequence[Encoder], posts: Sequence[Post], captioner: Captioner | None = None) -> None:
+    def fill(self, encoders: Sequence[Encoder], posts: Iterable[Post], captioner: Captioner | None = None) -> None:
+        posts = list(posts)
         if captioner:
             captioner.fill(posts, self.folder / f"captions-{versions.CAPTIONS}.jsonl")
             posts = captioner.captioned(posts)

@@ -1,5 +1,6 @@
 """Evaluating a checkpoint, on its stored predictions or afresh on labelled posts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
@@ -13,8 +14,9 @@ from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.detector import Detector
 from postlens.errors import PostlensError
 from postlens.evaluation.metrics import summarise
-from postlens.evaluation.scoring import score
+from postlens.evaluation.scoring import score_each
 from postlens.evaluation.wording import held_out_posts, parts_by_source
+from postlens.photos.frames import framed
 from postlens.post import Post
 from postlens.progress import Progress, unreported
 
@@ -33,6 +35,7 @@ class Scores:
     posts: dict[int, Post] = field(default_factory=dict)  # by the table's index, where they are at hand
     note: str = ""
     stored: bool = False
+    failures: Sequence[str] = ()  # a sentence for each post that could not be scored
 
     def by_source(self) -> list["Scores"]:
         """One for each data set among its posts."""
@@ -79,12 +82,19 @@ def score_dataset(
     split = split or split_or_all(dataset, Split.TEST)
     examples = examples_of(dataset, split, detector.checkpoint)
     posts = [example.post for example in examples]
-    detector.model.fill(detector.cache, posts)
-    table = score(detector, examples, progress)
+    try:
+        detector.model.fill(detector.cache, map(framed, posts))
+    except PostlensError:
+        raise
+    except Exception:  # Scoring meets the same fault, and reports it for the post that has it.
+        pass
+    table, failures = score_each(detector, examples, progress)
     seen = detector.checkpoint.training_files & {post.photo.sha256 for post in posts}
     note = f"{len(seen):,} of these image files were in the training data, which flatters the figures." if seen else ""
+    scored = {row: posts[index] for row, index in enumerate(table.index)}
+    table = table.reset_index(drop=True)
     return Scores(
-        detector.checkpoint, dataset.source.name, split, table, summarise(table), dict(enumerate(posts)), note
+        detector.checkpoint, dataset.source.name, split, table, summarise(table), scored, note, failures=failures
     )
 
 
@@ -97,10 +107,10 @@ def examples_of(dataset: Dataset, split: str, checkpoint: Checkpoint) -> list[Ex
     learned, named = checkpoint.config.learned, {example.split for example in dataset.examples}
     strategy: Strategy = learned.settings["split"] if learned.data == dataset.source.name else "official"
     if split == ALL:
-        return with_photo_groups(dataset).examples
+        return dataset.as_judged(with_photo_groups(dataset).examples)
     # A test split that is given stays whole, and without training posts there is nothing to make a split from.
     given = strategy == "official" and (not named & {Split.TRAIN, None} or split in named & {Split.TEST})
     made = with_photo_groups(dataset) if given else split_dataset(dataset, strategy)
     if not (examples := made.split(Split(split))):
         raise PostlensError(f"{dataset.source.name} has no {split} posts; choose another --split, or --split all.")
-    return examples
+    return dataset.as_judged(examples)

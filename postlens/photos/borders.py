@@ -1,9 +1,13 @@
 """Leaving out the hairline and the round corners that an app draws around a photo."""
 
+import threading
+
 import numpy as np
+from cachetools import LRUCache, cached
 from PIL import Image
 
-from postlens.post import Box
+from postlens.photos.crops import CROP_SIDE
+from postlens.post import Box, Photo
 
 # In widths of the photo: how far in a border may lie, and how far a round corner may reach along the diagonal.
 BORDER_REACH, CORNER_REACH, MIN_REACH = 0.012, 0.035, 5
@@ -11,8 +15,10 @@ MIN_STEP, MIN_CONTRAST = 4, 2  # A border ends in a step of colour, this much sh
 TOLERANCE = 12  # JPEG moves a colour further beside an edge.
 
 
-def trimmed(image: Image.Image, box: Box) -> Box:
-    """The box, shrunk just enough to hold nothing but the photo."""
+@cached(LRUCache(256), key=lambda photo, box: (photo.sha256, box), lock=threading.Lock())
+def borderless(photo: Photo, box: Box) -> Box:
+    """The box of a screenshot's photo, shrunk just enough to hold nothing but the photo."""
+    image = photo.legible(CROP_SIDE)
     edges = np.array(box.pixels(image.size))
     inwards, width = np.array([1, 1, -1, -1]), edges[2] - edges[0]
     border_reach, corner_reach = (max(round(share * width), MIN_REACH) for share in (BORDER_REACH, CORNER_REACH))

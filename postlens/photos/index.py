@@ -14,8 +14,9 @@ from cachetools import LRUCache, cached
 
 from postlens.errors import PostlensError
 from postlens.files import assets, replacing
+from postlens.photos.crops import cropped
 from postlens.photos.fingerprint import FINGERPRINT, Keypoints, stored, unpacked, views_of
-from postlens.photos.frames import cropped
+from postlens.photos.frames import frame_of
 from postlens.photos.gallery import Gallery
 from postlens.photos.layout import layout_of
 from postlens.post import Box, Label, Photo, Post
@@ -138,8 +139,8 @@ def with_shipped(folders: Iterable[Path] = ()) -> tuple[PhotoIndex, ...]:
     return shipped_index(), *map(PhotoIndex.open, folders)
 
 
-@cached(LRUCache(256), key=lambda photo, indexes: (photo.sha256, indexes), lock=threading.Lock())
-def seen_before(photo: Photo, indexes: tuple[PhotoIndex, ...]) -> tuple[dict[str, Any], ...]:
+@cached(LRUCache(256), key=lambda photos, indexes: (*(each.sha256 for each in photos), indexes), lock=threading.Lock())
+def seen_before(photos: Sequence[Photo], indexes: tuple[PhotoIndex, ...]) -> tuple[dict[str, Any], ...]:
     """The closest matches in each index, the closest first. One that was shared with false claims is always kept."""
 
     def closest(matches: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -149,12 +150,22 @@ def seen_before(photo: Photo, indexes: tuple[PhotoIndex, ...]) -> tuple[dict[str
         misused = [match for match in matches if match["label"] == Label.FAKE][:1]
         return [*misused, *(match for match in matches if match not in misused)][:MAX_MATCHES]
 
-    return tuple(closest(match for index in indexes for match in kept(closest(index.matches(photo)))))
+    def in_index(index: PhotoIndex) -> list[dict[str, Any]]:
+        best = dict[tuple[str, str], dict[str, Any]]()
+        for match in closest(match for picture in pictures for match in index.matches(picture)):
+            best.setdefault((match["image_id"], match["sha256"]), match)
+        return list(best.values())
+
+    pictures = dict.fromkeys([*photos, *photos[0].other_frames()])
+    return tuple(closest(match for index in indexes for match in kept(in_index(index))))
 
 
 def matches_of(post: Post, indexes: tuple[PhotoIndex, ...]) -> tuple[dict[str, Any], ...]:
-    """Of every photo in its image, unless someone chose a frame."""
-    return seen_before(cropped(post.image, post.frame or Box()), indexes) if post.image else ()
+    """Of every photo in its image, and of a few frames of an animation, unless someone chose the part to judge."""
+    if post.image is None:
+        return ()
+    judged = cropped(post.image, frame_of(post))
+    return seen_before((judged,) if post.frame not in (None, Box()) else (post.image, judged), indexes)
 
 
 _recent_views = cached(LRUCache(8), key=lambda photo: photo.sha256, lock=threading.Lock())(views_of)

@@ -23,6 +23,7 @@ MAX_FLAT_INSIDE, MAX_ASPECT, MIN_SHADING = 0.5, 3.5, 10
 MAX_FLAT_RIM, PHONE_ASPECT = 0.35, 1.7
 MIN_MAIN_AREA, MIN_MAIN_BITS, MIN_PHONE_WIDTH, LONG_ASPECT = 0.12, 5.5, 0.6, 3
 MIN_LETTERS = 15
+MIN_INK, MIN_STROKES, MIN_FLAT_AROUND = 40, 6, 0.25
 SCREEN_PHOTO_AREA, PHONE_PHOTO_AREA, SCREEN_FLAT_SHARE = 0.5, 0.68, 0.7
 
 
@@ -42,6 +43,22 @@ def layout_of(photo: Photo) -> Layout:
     inset = inset_of(pixels)
     is_main = inset and inset.right - inset.left >= MIN_PHONE_WIDTH and inset.area < SCREEN_PHOTO_AREA
     return Layout((inset,), True, True) if inset and is_main else layout
+
+
+def printed_lines(photo: Photo) -> int:
+    """How many lines of print stand on a flat colour. Lights in a night sky, and twigs in a white one, form none."""
+    image = photo.legible(WORKING_WIDTH, WORKING_PIXELS)
+    pixels = np.asarray(image.reduce(max(round(min(image.size) / WORKING_WIDTH), 1)))
+    grey, count = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 0
+    for flat in flat_areas(pixels):
+        ink = (np.abs(grey - np.median(grey[flat])) > MIN_INK).astype(np.uint8)
+        words = cv2.dilate(ink, np.ones((1, max(min(ink.shape) // 50, 5)), np.uint8))
+        for left, top, width, height, _ in cv2.connectedComponentsWithStats(words)[2][1:].tolist():
+            if 4 <= height <= width / 3:
+                strokes = np.count_nonzero(np.diff(ink[top : top + height, left : left + width]), axis=1).max() // 2
+                margin = flat[max(top - 6, 0) : top + height + 6, left : left + width]
+                count += strokes >= max(MIN_STROKES, width / height) and margin.mean() > MIN_FLAT_AROUND
+    return count
 
 
 def _on_flat_colours(image: Image.Image, pixels: np.ndarray) -> Layout:

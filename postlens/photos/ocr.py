@@ -6,9 +6,17 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+import regex
 from PIL import Image
 
 MAX_SIDE = 1280
+MAX_ASPECT = 60  # A thinner strip holds no line of text, and the engine fails on it.
+MIN_CONFIDENCE = 0.5
+# Stands for each letter of a script that the models cannot read. It counts as a letter, so its line keeps its place.
+UNREAD = "\N{LATIN LETTER ALVEOLAR CLICK}"
+# A line of Latin script has about two letters to its height, and Chinese one. In other scripts, few come through.
+MIN_LINE_ASPECT, MIN_LETTERS_PER_HEIGHT = 4, 0.5
+PARTLY_READ = regex.compile(r"\p{Greek}{3}|[ươ]")  # Greek and Vietnamese lose their accented letters.
 _reading = threading.Lock()  # The engine keeps the settings of a call on itself.
 
 
@@ -31,15 +39,33 @@ class Line(NamedTuple):
 
 
 def read_lines(image: Image.Image) -> list[Line]:
-    """From top to bottom."""
+    """From top to bottom. A line that was found and could not be read is a run of `UNREAD`."""
+    if max(image.size) > MAX_ASPECT * min(image.size):
+        return []
     with _reading:
         # Without `use_cls=False`, light text on a dark screen is taken for upside down.
         result = _engine()(np.asarray(image.convert("RGB"))[..., ::-1].copy(), use_cls=False)
     if not getattr(result, "txts", None):
         return []
-    corners = np.asarray(result.boxes) / image.size
-    edges = np.hstack([corners.min(axis=1), corners.max(axis=1)]).tolist()
-    return [Line(text.strip(), *each) for text, each in zip(result.txts, edges, strict=True) if text.strip()]
+    corners = np.asarray(result.boxes, float)
+    widths, heights = np.ptp(corners, axis=1).T
+    texts = map(_legible_text, result.txts, result.scores, widths / heights)
+    edges = (np.hstack([corners.min(axis=1), corners.max(axis=1)]) / np.tile(image.size, 2)).tolist()
+    return [Line(text, *each) for text, each in zip(texts, edges, strict=True) if text]
+
+
+def _legible_text(text: str, confidence: float, aspect: float) -> str:
+    """What is too short for a line of text may be an icon."""
+    is_read = confidence >= MIN_CONFIDENCE and text != UNREAD
+    if aspect < MIN_LINE_ASPECT:
+        return text.strip() if is_read else ""
+    has_letters = sum(map(str.isalnum, text)) >= MIN_LETTERS_PER_HEIGHT * aspect
+    return text.strip() if is_read and has_letters and not PARTLY_READ.search(text) else UNREAD * round(2 * aspect)
+
+
+def readable_part(text: str) -> str | None:
+    """The text without its unread lines, or `None` if they are much of it."""
+    return None if text.count(UNREAD) > len(text) / 3 else " ".join(text.replace(UNREAD, "").split())
 
 
 def rows_of(lines: list[Line]) -> list[Line]:
@@ -67,8 +93,15 @@ def _engine() -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # onnxruntime reads it when it is imported.
     from rapidocr import RapidOCR
 
-    return RapidOCR(
+    class Engine(RapidOCR):
+        def build_final_output(self, image: Any, found: Any, angles: Any, read: Any, *rest: Any) -> Any:
+            """By itself, it drops a line of which it has read nothing."""
+            read.txts = read.txts and tuple(text if text.strip() else UNREAD for text in read.txts)
+            return super().build_final_output(image, found, angles, read, *rest)
+
+    return Engine(
         params={
+            "Global.text_score": 0.0,
             "Global.log_level": "critical",
             "Global.max_side_len": MAX_SIDE,
             # By default the short side is scaled up, which makes a thin strip enormous.

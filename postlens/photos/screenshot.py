@@ -2,59 +2,117 @@
 
 import threading
 from math import ceil
+from statistics import median
 from typing import NamedTuple
 
 from cachetools import LRUCache, cached
 
 from postlens.photos.bands import bands_of
+from postlens.photos.borders import borderless
+from postlens.photos.crops import part_of
 from postlens.photos.feed_text import feed_text, is_feed_interface, panel_text, text_under_stamp
-from postlens.photos.frames import borderless, part_of
-from postlens.photos.layout import layout_of
-from postlens.photos.ocr import MAX_SIDE, Line, joined, read_lines
-from postlens.photos.screen_text import first_post_text, has_header, is_interface, post_text
+from postlens.photos.layout import layout_of, printed_lines
+from postlens.photos.link_cards import DOMAIN, strip_top
+from postlens.photos.ocr import MAX_SIDE, Line, joined, read_lines, readable_part
+from postlens.photos.screen_text import first_post_text, has_footer, has_header, is_interface, post_text
 from postlens.post import Box, Photo
 
 SCREEN_HEIGHT = 2.3  # in widths
 COLUMN_MARGIN = 0.1  # in widths of the photo
 MIN_GROWTH = 1.03
+MIN_PRINTED_LINES = 2
+MIN_PHOTO_HEIGHT, MAX_TEXT_SHARE = 4.5, 0.4  # in heights of a line; of the photo's area
 MAX_SCREENS, OVERLAP = 12, 0.05  # A longer image is read in taller parts.
+UNREADABLE = "We cannot read this image's script, only Latin, Chinese and Japanese. Type the post's text in."
 
 
 class Proposal(NamedTuple):
-    box: Box
-    text: str
-    is_screen: bool  # whether it has an interface's text around a photo
+    box: Box  # the photo, or the whole image if it has none
+    text: str | None  # `None` if OCR cannot read its script
+    is_screen: bool  # whether it shows an app's interface
 
 
+def is_screenshot(photo: Photo) -> bool:
+    return may_be_screenshot(photo) and propose(photo).is_screen
+
+
+@cached(LRUCache(256), key=lambda photo: photo.sha256, lock=threading.Lock())
+def may_be_screenshot(photo: Photo) -> bool:
+    """Whether it is worth the second that OCR takes."""
+    layout = layout_of(photo)
+    return layout.is_screen or (bool(layout.photos or layout.has_text) and printed_lines(photo) >= MIN_PRINTED_LINES)
+
+
+@cached(LRUCache(256), key=lambda photo: photo.sha256, condition=threading.Condition())
 def propose(photo: Photo) -> Proposal:
-    layout, lines = layout_of(photo), _lines(photo)
-    for box in _candidates(photo):
-        if (text := _text_in_feed(photo, box)) is not None:
-            return Proposal(borderless(photo, box), text, True)
-    if not layout.photos:
-        return Proposal(Box(), text_under_stamp(lines) or first_post_text(lines), False)
-    box = layout.photos[0]
-    above, below = _around(lines, box)
-    is_screen = layout.is_screen or sum(map(is_interface, above + below)) > 1
-    text = post_text(above, below, box.bottom, box.top)
-    return Proposal(borderless(photo, box) if is_screen else box, text, is_screen)
+    box, text, is_screen = _post_in(photo)
+    box = borderless(photo, box) if is_screen and box != Box() else box
+    outside = joined([line for line in _lines(photo) if box == Box() or not _is_inside(line, box)])
+    return Proposal(box, readable_part(text) if text or readable_part(outside) is not None else None, is_screen)
 
 
-def text_in(photo: Photo) -> str:
-    """A screenshot's post, or else all the words in the picture."""
-    proposal = propose(photo)
-    is_post = proposal.text and (proposal.is_screen or not layout_of(photo).photos)
-    return proposal.text if is_post else joined([line for line in _lines(photo) if not is_interface(line)])
+def text_in(photo: Photo) -> str | None:
+    """A screenshot's post, or else all the words in the picture. `None` if OCR cannot read their script."""
+    _, text, is_screen = propose(photo)
+    if text != "" and (is_screen or not layout_of(photo).photos):
+        return text
+    return readable_part(joined([line for line in _lines(photo) if not is_interface(line)]))
 
 
-def words_in(photo: Photo) -> str:
-    """All the words of the whole image, inside and outside any frame, less an interface's counters and buttons."""
-    lines, (box, _, is_screen) = _all_lines(photo), propose(photo)
+def words_in(photo: Photo) -> str | None:
+    """As `text_in`, but all words of the whole image, inside and outside any frame, less counters and buttons."""
+    lines, (box, text, is_screen) = _all_lines(photo), propose(photo)
     # A meme or a photo may well have a line that says only "2020" or "today".
     if is_screen:
-        return joined([line for line in lines if _is_inside(line, box) or not is_feed_interface(line)])
-    is_page = has_header(lines) or text_under_stamp(lines) is not None
-    return joined([line for line in lines if not (is_page and is_feed_interface(line))])
+        lines = [line for line in lines if (box != Box() and _is_inside(line, box)) or not is_feed_interface(line)]
+    return None if is_screen and text is None else readable_part(joined(lines))
+
+
+def _post_in(photo: Photo) -> tuple[Box, str, bool]:
+    """The parts of a `Proposal`, before its box is trimmed and its text is cleared of unread lines."""
+    layout, lines = layout_of(photo), _lines(photo)
+    candidates = [each for box in _candidates(photo) if (each := _photo_within(photo, box))]
+    for box, _ in candidates:
+        if (text := _text_in_feed(photo, box)) is not None:
+            return box, text, True
+    if (whole := _photo_within(photo, Box())) and whole.is_card:
+        candidates.append(whole)
+    for box, is_card in candidates:
+        above, below = _around(lines, box)
+        if is_card or has_header(above) or has_footer(below) or _looks_like_app(photo, above + below):
+            below = [line for line in below if not (is_card and DOMAIN.fullmatch(line.text))]
+            return box, post_text(above, below, box.bottom, box.top), True
+    if layout.photos and candidates:
+        box = candidates[-1].box
+        return box, post_text(*_around(lines, box), box.bottom, box.top), False
+    stamped = text_under_stamp(lines)
+    is_signed = has_header([line for line in lines if line.middle < 0.5])  # A poster may end in a handle.
+    return Box(), stamped or first_post_text(lines), stamped is not None or is_signed
+
+
+def _looks_like_app(photo: Photo, around: list[Line]) -> bool:
+    """The layout alone can take a poster or a window in a tall photo for a photo on a wallpaper."""
+    layout, interface = layout_of(photo), sum(map(is_interface, around))
+    if layout.is_screen:
+        return bool(interface) or printed_lines(photo) >= MIN_PRINTED_LINES
+    return bool(layout.photos) and interface > 1
+
+
+class _Candidate(NamedTuple):
+    box: Box
+    is_card: bool
+
+
+def _photo_within(photo: Photo, box: Box) -> _Candidate | None:
+    """The box, less a link card's strip. An avatar or a name is too low to be the photo, and a bubble too wordy."""
+    lines = _lines(photo)
+    if (top := strip_top(photo, lines, box)) is not None:
+        box = box._replace(bottom=min(box.bottom, top))
+    inside = [line for line in lines if _is_inside(line, box)]
+    heights = [line.height for line in lines if line not in inside and is_interface(line)]
+    is_low = heights and box.bottom - box.top < MIN_PHOTO_HEIGHT * median(heights)
+    is_wordy = sum(Box(*line[1:]).area for line in inside) > MAX_TEXT_SHARE * box.area
+    return None if is_low or is_wordy else _Candidate(box, top is not None)
 
 
 def screen_around(photo: Photo, box: Box) -> Box:

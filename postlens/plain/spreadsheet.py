@@ -42,7 +42,7 @@ def write_for_readers(results: Sequence[Result], suffix: str, file: BinaryIO) ->
     header += [*signals, "error"]
     worded = (
         _cells(each)
-        | ({"summary": f"Not read. {each['error']}"} if "error" in each else {"verdict": each["verdict"].words})
+        | ({"summary": f"No answer. {each['error']}"} if "error" in each else {"verdict": each["verdict"].words})
         for each in results
     )
     WRITERS[suffix](header, _rows(worded, header), file)

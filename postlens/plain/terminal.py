@@ -5,6 +5,7 @@ from typing import Any
 
 from postlens.analysis import Analysis
 from postlens.checks import Status
+from postlens.checks.check import FAILED
 
 NO_CHECK = "That is no check of the claim."
 NOT_THE_SAME = "A similar claim is not the same claim: this post may say something else, or even debunk it."
@@ -37,15 +38,19 @@ def whole_answer(analysis: Analysis) -> str:
 def row_answer(result: Mapping[str, Any]) -> str:
     """One row of a table, on one line."""
     if "error" in result:
-        return f"{result['id']}: Not read. {result['error']}"
-    return " ".join([f"{result['id']}: {result['summary']}", *further_findings(result), verdict_line(result)])
+        line = f"{result['id']}: No answer. {result['error']}"
+    else:
+        line = " ".join([f"{result['id']}: {result['summary']}", *further_findings(result), verdict_line(result)])
+    return " ".join(line.split())
 
 
 def further_findings(result: Mapping[str, Any]) -> Iterator[str]:
-    """The warnings and notes that the summary does not already give, and every finding's sources."""
+    """The warnings and notes that the summary does not give, the checks that failed, and every finding's sources."""
     for finding in result["findings"]:
         if finding["status"] in (Status.WARNING, Status.NOTE) and finding["text"][1:] not in result["summary"]:
             yield f"{Status(finding['status']).words}: {finding['text']}"
+        elif finding["text"] == FAILED:
+            yield f"The check “{finding['title']}” failed on this post."
         yield from sources(finding)
 
 

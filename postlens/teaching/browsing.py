@@ -6,7 +6,7 @@ from typing import NamedTuple
 from postlens.data.dataset import Dataset, Example, Split
 from postlens.detectors.library import Library
 from postlens.detectors.prediction import Verdict
-from postlens.evaluation.scoring import score
+from postlens.evaluation.scoring import score_each
 from postlens.evaluation.wording import parts_by_source
 from postlens.post import Label
 from postlens.progress import Progress, unreported
@@ -77,6 +77,7 @@ class Browser:
             table = parts_by_source(checkpoint, checkpoint.predictions).get(self.dataset.source.name)
             if table is None or not self.dataset.source.credit:  # Two tables may share a name and no post.
                 examples = self.dataset.split(Split.TEST) or self.dataset.examples
-                table = score(self.library.detector(name), examples[:MAX_SCORED], progress)
+                judged = self.dataset.as_judged(examples[:MAX_SCORED])
+                table, _ = score_each(self.library.detector(name), judged, progress)
             self._scores[name] = {row.id: Score(row.p_fake, Verdict(row.verdict)) for row in table.itertuples()}
         return self._scores[name]

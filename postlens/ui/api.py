@@ -8,7 +8,7 @@ import gradio as gr
 
 from postlens.analysis import analyse
 from postlens.detectors.library import Library
-from postlens.errors import PostlensError
+from postlens.errors import sentence_for
 from postlens.explain.explanation import explain
 from postlens.post import Post
 from postlens.ui.components import file_input
@@ -54,8 +54,8 @@ def received(text: str | None, image: str | None, date: str | None = None) -> It
         with DECODING:
             post = Post(text or "", image, date=date)
         yield post
-    except PostlensError as error:
-        raise gr.Error(str(error), print_exception=False) from error
+    except Exception as error:
+        raise gr.Error(sentence_for(error, "The analysis of this post"), print_exception=False) from error
     finally:
         if image:
             expire_soon(image)

@@ -14,7 +14,7 @@ from markupsafe import escape
 
 from postlens import views
 from postlens.detectors.library import Library
-from postlens.errors import PostlensError
+from postlens.errors import sentence_for
 from postlens.post import Photo
 from postlens.ui.server.lanes import IMAGES, Lane
 from postlens.views.rendering import photo_uri
@@ -34,6 +34,7 @@ SAVE_FILE = """(packed) => {
     Object.assign(document.createElement("a"), link).click();
 }"""
 
+# Handlers return `gr.update`, never a component: one made in a handler joins any app that is being built meanwhile.
 Updates = dict[Any, Any]
 Kind = TypeVar("Kind")
 
@@ -68,13 +69,13 @@ def photo_input(elem_id: str, **options: Any) -> gr.Image:
     drop_area = Image(type="filepath", image_mode=None, **options)
     note = gr.HTML(visible=False, padding=False)
 
-    def preview(path: str | None) -> gr.HTML:
+    def preview(path: str | None) -> Updates:
         try:
             # Browsers cannot show HEIC or TIFF. Styling swaps what is shown and leaves the upload as it is.
             style = path and f"<style>#{elem_id} img {{ content: url({photo_uri(Photo(path), 480)}) }}</style>"
-        except PostlensError as error:
-            return gr.HTML(message(str(error), "error"), visible=True)
-        return gr.HTML(style or "", visible="hidden")
+        except Exception as error:
+            return gr.update(value=error_message(error, "Opening the image"), visible=True)
+        return gr.update(value=style or "", visible="hidden")
 
     drop_area.change(preview, drop_area, note, show_progress="hidden", **IMAGES)
     return drop_area
@@ -156,12 +157,19 @@ def message(text: str, kind: str = "note", **values: Any) -> str:
     return views.render("message", text=text, kind=kind, **values)
 
 
+def error_message(error: Exception, what: str) -> str:
+    """For the place where a progress line stood. `what` names the work, in case the error is unexpected."""
+    return message(sentence_for(error, what), "error")
+
+
 @contextmanager
 def as_toast() -> Iterator[None]:
     try:
         yield
-    except PostlensError as error:
-        raise gr.Error(str(escape(error)), title="That did not work", print_exception=False) from error
+    except gr.Error:
+        raise
+    except Exception as error:
+        raise gr.Error(str(escape(sentence_for(error))), title="That did not work", print_exception=False) from error
 
 
 def loading_messages(library: Library, name: str) -> Iterator[tuple[str, float]]:

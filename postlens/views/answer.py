@@ -35,7 +35,7 @@ def next_steps(analysis: Analysis) -> Markup:
 
 
 def many(results: Sequence[Mapping[str, Any]]) -> Markup:
-    """Rows that could not be read come first, and then those with a warning."""
+    """Rows that failed come first, and then those with a warning."""
 
     def status(result: Mapping[str, Any]) -> str:
         return "error" if "error" in result else result["findings"][0]["status"]

@@ -8,7 +8,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from postlens.checks.registry import all_checks
-from postlens.data.dataset import Dataset
+from postlens.data.dataset import MAX_NAMED, Dataset
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.registry import model_class
 from postlens.evaluation.comparison import paired_difference, same_posts
@@ -81,15 +81,15 @@ def cell_words(count: int, label: str, side: str, threshold: float) -> str:
 def what_was_scored(dataset: Dataset, scores: Scores, wanted_split: str) -> str:
     """It accounts for every row of a user's table."""
     rows, name = len(dataset.examples) + dataset.dropped.total(), dataset.source.name
-    scored, others = len(scores.table), len(dataset.examples) - len(scores.table)
+    scored, others = len(scores.table), len(dataset.examples) - len(scores.table) - len(scores.failures)
     sentences = [f"Scored {scored:,} of the {counted(rows, 'post')} in {name}."]
     if others:
         sentences.append(f"The other {others:,} usable ones are not in its {scores.split} split.")
     elif scores.split == ALL:
         sentences.append(f"It names no {wanted_split} split, so all that are usable count.")
-    if dataset.dropped:
-        sentences.append(f"{dataset.dropped.total():,} could not be used.")
-    return " ".join([*sentences, *dataset.losses()])
+    if unusable := dataset.dropped.total() + len(scores.failures):
+        sentences.append(f"{unusable:,} could not be used.")
+    return " ".join([*sentences, *dataset.losses(), *scores.failures[:MAX_NAMED]])
 
 
 def warnings() -> Markup:

@@ -17,7 +17,7 @@ from postlens.checks.next_steps import REVERSE_SEARCHES
 from postlens.plain.terminal import NOT_THE_SAME, percent
 from postlens.plots.heatmaps import is_faint, overlay
 from postlens.plots.style import ACCENTS, FAKE, NEUTRAL, REAL
-from postlens.post import Photo
+from postlens.post import Photo, shrunk_to
 
 OVERLAY_SIZE = (140, 140)  # The page stretches it over the photo.
 PREVIEW_BYTES = 8 * 2**20
@@ -41,7 +41,7 @@ def data_uri(image: Image.Image) -> str:
 def photo_uri(photo: Photo, side: int = 720) -> str:
     """Our own decoding, since a browser cannot show every format, and would pass on the file's metadata."""
     image = photo.upright()
-    image.thumbnail((side, side))
+    image = shrunk_to(image, side)
     return data_uri(image)
 
 

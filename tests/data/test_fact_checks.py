@@ -68,11 +68,12 @@ def test_a_bad_line_costs_no_other_and_an_unread_column_is_named(tmp_path, logge
     [
         ("a.json", feed_of(CHECKS)[:-9], "cut short"),
         ("a.json", json.dumps(REVIEWS).encode("utf-16"), "not JSON in UTF-8"),
-        ("a.json", b"[" * 99_999 + b"]" * 99_999, "not JSON"),
+        ("a.json", b"[" * 99_999 + b"]" * 99_999, "nested more than 100 levels"),
+        ("a.json", b'{"claim": "' + b"a" * 10**6 + b'"}', "past the limit of 20,000 characters"),
         ("a.json", feed_of([]), "no fact checks"),
         ("a.csv", b"text,verdict\na,b", "no header row with the columns claim"),
     ],
-    ids=["cut", "utf-16", "deep", "empty", "no claim column"],
+    ids=["cut", "utf-16", "deep", "long", "empty", "no claim column"],
 )
 def test_a_file_with_no_whole_fact_checks_is_refused(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
@@ -101,3 +102,12 @@ def test_the_feeds_own_items_are_read(real_data):
         ("FALSE", "2026-05-19"),
     ]
     assert len(checks) == 5
+
+
+@pytest.mark.parametrize("suffix", [".json", ".jsonl"])
+def test_half_an_emoji_or_a_deep_part_costs_no_claim(tmp_path, suffix):
+    claims = ["cut \ude00", "\ud83d cut", "whole 😀", "a path \\ud83d"]
+    lines = [json.dumps({"claim": claim}) for claim in claims]
+    lines.append(f'{{"extra": {"[" * 150}{"]" * 150}, "claim": "deep"}}')
+    (path := tmp_path / f"a{suffix}").write_text("\n".join(lines), encoding="utf-8")
+    assert [check.claim for check in read_fact_checks(path)] == ["cut", "cut", "whole 😀", "a path \\ud83d", "deep"]

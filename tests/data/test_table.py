@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from postlens import Label, PostlensError
 from postlens.data import read_dataset
-from postlens.data.table import BadRow, stream_posts
+from postlens.data.table import BadRow, omissions, stream_posts
 from tests.made_up import picture, write_table
 
 EXPECTED = [("007", 'Flood, "they" say'), ("10e123", "NA")]
@@ -39,8 +39,10 @@ def read(path):
         'My, posts\n\n id , text , image ,,\n\n007, "Flood, ""they"" say", img/a.jpg,,\n,,,,\n10e123,NA,img/a.jpg\n',
         'image\tid\ttext\nimg/a.jpg\t007\tFlood, "they" say\nimg/a.jpg\t10e123\tNA\n',
         'sep=;\r"id";"text";"image"\r007;Flood, "they" say;img/a.jpg\rid;text;image\r10e123;NA;img/a.jpg',
+        '```csv\nid,text,image\n007,"Flood, ""they"" say",img/a.jpg\n10e123,NA,img/a.jpg\n```\n',
+        'id,text\n007,"Flood, ""they"" say"\n10e123,NA',
     ],
-    ids=["clean", "european excel", "title and gaps", "tabs", "two files joined"],
+    ids=["clean", "european excel", "title and gaps", "tabs", "two files joined", "fenced", "texts alone"],
 )
 def test_a_table_reads_the_same_however_it_was_saved(folder, content):
     assert read(saved(folder, content)) == EXPECTED
@@ -48,7 +50,7 @@ def test_a_table_reads_the_same_however_it_was_saved(folder, content):
 
 def test_json_lines_read_the_same(folder):
     lines = [json.dumps({"ID": id, "Text": text, "image": "img/a.jpg"}) for id, text in EXPECTED]
-    assert read(saved(folder, "\n\n".join(lines), "posts.jsonl")) == EXPECTED
+    assert read(saved(folder, "\n\n".join(["```json", *lines, "```"]), "posts.jsonl")) == EXPECTED
 
 
 def test_a_workbook_reads_the_same_from_its_second_sheet(folder):
@@ -127,3 +129,29 @@ def test_an_image_is_found_in_another_letter_case_unless_two_files_fit(tmp_path)
     found, exact, ambiguous = stream_posts(write_table(tmp_path / "posts.csv", rows))
     assert (found.photo.filename.lower(), exact.photo.filename) == ("333be2.jpg", "b.png")
     assert isinstance(ambiguous, BadRow) == (len(list((tmp_path / "Img").iterdir())) == 3)
+
+
+def test_every_sheet_with_the_header_is_read_by_its_own_columns_and_any_other_is_named(folder):
+    book = openpyxl.Workbook()
+    sheets = {
+        "Monday": [["text", "image"], ["a", "img/a.jpg"]],
+        "Columns": [["text", "what the post says"], ["image", "its file"]],
+        "Tuesday": [["Title"], ["Image", "Label", "Text"], ["img/a.jpg", "satire", "b"], ["img/a.jpg", "real", "c"]],
+    }
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book["Monday"]["XFD2"] = "a remark in a column with no name"
+    book.save(path := folder / "week.xlsx")
+    assert read(path) == [("1", "a"), ("2", "b"), ("3", "c")]
+    [left_out] = omissions(path)
+    assert left_out.startswith("The sheet 'Columns' of 'week.xlsx' was left out")
+    report = read_dataset(path).report()
+    assert "It has the label 'satire', which is neither fake nor real: line 3 of the sheet 'Tuesday'" in report
+    assert left_out in report
+
+
+def test_a_table_with_no_label_column_says_just_that(folder):
+    with pytest.raises(PostlensError, match=r"^'posts.csv' has no label column; add one[^.]*\.$"):
+        read_dataset(saved(folder, "text,image\na,img/a.jpg"))

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 import torch
 import torch.nn.functional as F
@@ -9,7 +11,7 @@ from postlens import Detector, Photo, Post
 from postlens.detectors.plus.network import region_cosines
 from postlens.detectors.registry import build_model
 from postlens.encoders.aligned import CPU_BATCH
-from postlens.encoders.kernels import PackedLinear, has_kernels
+from postlens.encoders.kernels import PackedLinear, cpu_has_bfloat16, has_kernels
 from postlens.encoders.text import load_tokenizer
 from postlens.teaching.examples import EXAMPLES
 from postlens.training.recipe import load_recipe
@@ -27,7 +29,8 @@ def test_the_seam_holds_the_backbones_own_vectors(recipes, post):
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 0.03)])
 def test_packed_layers_give_the_values_and_gradients_of_the_librarys_own(recipes, dtype, tolerance):
-    if not has_kernels(dtype):
+    is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    if not is_x86 or (dtype == torch.bfloat16 and not cpu_has_bfloat16()):
         pytest.skip("This CPU has no such kernels")
     recipe = load_recipe(recipes["bsean-plus"])
     packed, plain = (build_model(recipe, dtype).image for _ in range(2))
@@ -62,3 +65,16 @@ def test_bfloat16_stays_near_float32_and_leaves_its_backbones_alone(detector, po
     quick = Detector.from_pretrained(detector.checkpoint.folder).predict(post).logit
     assert quick != before == Detector(detector.checkpoint).predict(post).logit
     assert quick == pytest.approx(before, abs=0.1)
+
+
+@pytest.mark.parametrize("operator", [None, lambda inputs, *_: 0 * inputs[..., :16]], ids=["missing", "wrong"])
+def test_the_plain_layers_serve_when_torchs_private_operator_does_not(recipes, post, tmp_path, monkeypatch, operator):
+    recipe = load_recipe(recipes["bsean-plus"])
+    [expected] = build_model(recipe).image.encode([post])
+    copy = shutil.copytree(recipe.backbones["image"].id, tmp_path / "siglip")  # which has not been loaded yet
+    monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", operator, raising=False)
+    monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported")
+    changes = [f"backbones.{part}.id={copy}" for part in ("text", "image")]
+    [features] = build_model(load_recipe(recipes["bsean-plus"], changes)).image.encode([post])
+    assert_close(features["regions"], expected["regions"], atol=1e-3, rtol=0)
+    assert not has_kernels(torch.bfloat16)

@@ -1,9 +1,12 @@
+import gc
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
+from usearch.index import Index
 
 from benchmarks.edits import card, collage, screen
 from benchmarks.seen_before import EDITS, FRAMES, found
@@ -13,7 +16,7 @@ from postlens.data.indexing import build_index
 from postlens.data.mediaeval import stories
 from postlens.photos.fingerprint import keypoints_of
 from postlens.photos.gallery import VOTERS, _bits
-from postlens.photos.index import PhotoIndex, shipped_index
+from postlens.photos.index import PhotoIndex, matches_of, shipped_index
 from postlens.teaching.examples import EXAMPLES
 from tests.made_up import picture
 
@@ -116,3 +119,26 @@ def test_a_match_is_reported_even_without_a_text_and_leaves_the_probability_alon
     assert "nepal_" not in json.dumps(finding.to_dict())
     assert matches[0].items() >= {"image_id": "nepal_01", "dataset": "mediaeval2016", "label": "fake"}.items()
     assert detector.predict(post).p_fake == detector.predict(post, look_up=False).p_fake
+
+
+def test_usearch_is_never_handed_a_path_which_it_could_not_open_on_windows(tmp_path, monkeypatch):
+    def refusing_paths(method):
+        def call(graph, *arguments):
+            assert not any(isinstance(each, str | Path) for each in arguments)
+            return method(graph, *arguments)
+
+        return call
+
+    for name in "save", "view", "load":
+        monkeypatch.setattr(Index, name, refusing_paths(getattr(Index, name)))
+    (tmp_path / "José").mkdir()
+    picture(1, (480, 360)).save(tmp_path / "José" / "a.jpg")
+    index = build_index(tmp_path / "José", tmp_path / "José" / "index").photos
+    gc.collect()
+    assert [each["image_id"] for each in index.matches(Photo.from_image(picture(1, (480, 360))))] == ["a.jpg"]
+
+
+def test_an_animation_is_looked_up_by_several_frames(archive):
+    first, *others = (picture(seed, (480, 360)) for seed in (5, 6, 1))
+    post = Post(image=Photo.from_image(first, "WEBP", save_all=True, append_images=others, lossless=True))
+    assert [each["image_id"] for each in matches_of(post, (PhotoIndex.open(archive),))] == ["a.jpg"]

@@ -1,18 +1,20 @@
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageOps
+from matplotlib.font_manager import findfont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from benchmarks.edits import screen
 from postlens import Photo, Post
+from postlens.detectors.detector import why_unscored
 from postlens.photos.feed_text import feed_text, panel_text, text_under_stamp
 from postlens.photos.frames import frame_of
 from postlens.photos.layout import layout_of
 from postlens.photos.ocr import Line, joined, read_lines
-from postlens.photos.screen_text import post_text
+from postlens.photos.screen_text import first_post_text, post_text
 from postlens.photos.screenshot import propose, words_in
 from postlens.post import Box
 from postlens.teaching.examples import EXAMPLES
-from tests.screens import TEXT, facebook_screen, instagram_screen, whatsapp_screen, x_screen
+from tests.screens import TEXT, facebook_screen, instagram_screen, link_card, whatsapp_screen, x_screen
 
 PHOTOS = [example.post().photo for example in EXAMPLES[::2]]
 
@@ -174,3 +176,36 @@ def test_a_meme_keeps_a_line_that_looks_like_a_counter():
     meme = PHOTOS[3].upright()
     ImageDraw.Draw(meme).text((20, 10), "SUMMER\n2020", "white", font_size=48, stroke_width=3, stroke_fill="black")
     assert words_in(Photo.from_image(meme)) == "SUMMER 2020"
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "3:31 PM ·Nov 13, 2021 ·Twitter for iPhone|6 Retweets",
+        "3:31PM·Nov13,2021·Hootsuite Inc.",
+        "10:12 AM · Jun 2, 2022 from Austin, TX",
+        "3:31 p. m.· 13 nov. 2021",
+        "5:35 AM· 11/10/20· SocialFlow",
+        "下午3:31 · 2021年11月13日",
+        "2,584 Retweets791 Quote Tweets 14.2K Likes",
+        "RETWEETS|780",
+        "Mar.24, 2015",
+    ],
+)
+def test_a_post_on_x_with_no_photo_ends_before_its_time_and_counters(footer):
+    body = "The dam burst at|10:30 and 12 people fled|on 3 May 2024, with 6 likes"
+    assert first_post_text(lines(f"Dana|@dana|{body}|{footer}|A reply", 0)) == body.replace("|", " ")
+
+
+def test_a_link_card_gives_its_photo_and_its_headline():
+    image, edges = link_card(PHOTOS[3].upright())
+    box, text, _ = propose(Photo.from_image(image, "JPEG"))
+    assert (box, text) == (pytest.approx(edges, abs=0.02), "Thousands flee as the river bursts its banks")
+
+
+def test_a_script_that_ocr_cannot_read_gives_no_text_and_the_answer_asks_for_it():
+    font, russian = ImageFont.truetype(findfont("DejaVu Sans"), 40), "Срочно! Плотина прорвалась, жители покидают дома"
+    image, edges = x_screen(PHOTOS[3].upright(), False, russian, font)
+    box, text, _ = propose(photo := Photo.from_image(image))
+    assert (box, text, words_in(photo)) == (pytest.approx(edges, abs=0.025), None, None)
+    assert "Type the post's text in" in why_unscored(Post(image=photo))[-1]

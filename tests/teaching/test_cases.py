@@ -111,7 +111,7 @@ def test_the_papers_cases_fit_their_lessons(book):
 
 def test_the_deck_mixes_labels_and_no_checkpoint_trained_on_a_copy_of_its_photos(book):
     assert [card.label for card in book.deck].count("fake") == len(book.deck) / 2 >= 10
-    files = {match["sha256"] for card in book.deck for match in seen_before(card.post.photo, with_shipped())}
+    files = {match["sha256"] for card in book.deck for match in seen_before([card.post.photo], with_shipped())}
     assert len(files) >= len(book.deck)
     assert not any(files & Checkpoint.open(name).training_files for name in shipped_names())
 

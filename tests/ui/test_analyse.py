@@ -13,7 +13,7 @@ from postlens import Detector, Photo, Post, analyse, views
 from postlens.encoders.captioner import Captioner
 from postlens.explain.explanation import explain
 from postlens.explain.report import make_report
-from postlens.photos.frames import cropped
+from postlens.photos.crops import cropped
 from postlens.post import Box
 from postlens.teaching.examples import EXAMPLES
 from postlens.teaching.showcase import showcase

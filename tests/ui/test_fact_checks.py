@@ -39,8 +39,7 @@ def test_one_click_gets_the_fact_checks_after_a_failure_too_and_their_text_stays
 def test_a_space_gets_them_by_itself(page, serve, feed, tiny_checkpoints, tmp_path, monkeypatch):
     page.goto(serve(library := fresh_library(tiny_checkpoints, tmp_path, monkeypatch), fetch_fact_checks=True))
     expect(page.locator("#analyse")).to_be_visible()
-    page.wait_for_function("() => !document.body.innerText.includes('Get the fact checks')")
-    expect(page.locator("#fact-checks progress")).to_have_count(0)
+    assert any(library.archives[0].is_whole or page.wait_for_timeout(100) for _ in range(3000))
     submit(page, SHARK_POST)
     expect(page.locator("[data-match]")).to_contain_text(SHARK.claim)
     assert len(library.archives[0]) == 4

@@ -3,7 +3,7 @@ import threading
 import zipfile
 
 import pytest
-from openpyxl import load_workbook
+from openpyxl import Workbook, load_workbook
 from playwright.sync_api import expect
 
 from postlens import Detector
@@ -31,7 +31,7 @@ def test_a_bad_row_costs_no_other_and_the_download_keeps_the_order_and_stays_tex
     texts, images = ["=1+1 report", "地震", HOSTILE], ["a.png", str(tmp_path / "outside.png"), "a.png"]
     ids = ["007", "665290585243168768", "x"]
     run([{"id": id, "text": text, "image": image} for id, text, image in zip(ids, texts, images, strict=True)])
-    expect(page.locator("#many-status")).to_contain_text("3 posts of 'posts.csv', with BSEAN · tiny-bsean. 1 could not")
+    expect(page.locator("#many-status")).to_contain_text("3 posts of 'posts.csv', with BSEAN · tiny-bsean. 1 got no")
     expect(page.locator("#many article").first).to_contain_text("is not in the zip")
     expect(page.locator("#many")).to_contain_text(HOSTILE[:60])
 
@@ -79,3 +79,22 @@ def test_a_batch_stalls_no_verdict_and_can_be_cancelled(page, run, monkeypatch):
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator(".toast-body")).to_contain_text("Nothing is running")
     expect(page.locator("#many-status")).to_contain_text("Stopped after 8 posts")
+
+
+def test_texts_alone_need_no_zip_and_every_sheet_is_read_or_named(page, address, tmp_path):
+    book = Workbook()
+    for title, rows in {"Monday": ["text", "a"], "Tuesday": ["Text", "b", "c"], "Notes": ["to do"]}.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append([row])
+    book.save(tmp_path / "week.xlsx")
+    page.goto(address)
+    unfold(page, "Many posts")
+    upload_files(page, "many", table=write_table(tmp_path / "posts.csv", [{"text": "a", "image": "/a.png"}]))
+    page.get_by_role("button", name="Analyse them all").click()
+    expect(page.locator("#many-status")).to_contain_text("The table names images; add the zip")
+    page.locator("#many-table").get_by_role("button", name="Clear").click()
+    upload_files(page, "many", table=tmp_path / "week.xlsx")
+    page.get_by_role("button", name="Analyse them all").click()
+    expect(page.locator("#many-status")).to_contain_text("Done: 3 posts")
+    expect(page.locator("#many-status")).to_contain_text("The sheet 'Notes' of 'week.xlsx' was left out")

@@ -6,7 +6,7 @@ import threading
 import gradio as gr
 
 from postlens.data.feed import fetch_feed, megabytes_to_download
-from postlens.errors import PostlensError
+from postlens.errors import PostlensError, sentence_for
 from postlens.factchecks.archive import fetched_archive
 from postlens.ui.components import Updates, message
 from postlens.ui.server.lanes import INSTANT, LATEST
@@ -45,10 +45,9 @@ class FeedJob:
     def _run(self) -> None:
         try:
             fetch_feed(self.archive.folder, report=self._report)
-        except (PostlensError, OSError) as error:
-            self.failure = (
-                f"The fact checks could not be saved: {error.strerror}." if isinstance(error, OSError) else str(error)
-            )
+        except Exception as error:
+            unsaved = isinstance(error, OSError) and f"The fact checks could not be saved: {error.strerror}."
+            self.failure = unsaved or sentence_for(error, "Getting the fact checks")
             log.warning("%s", self.failure)
 
     def _report(self, step: str, done: float) -> None:
@@ -76,14 +75,14 @@ class FactChecksPanel:
         if self.job.is_running or not self.job.is_finished:
             return self.show()
         ready = f"{len(self.job.archive):,} fact checks are ready. Press Analyse to look your post up in them."
-        return self.show() | {self.status: gr.HTML(message(ready), visible=True)}
+        return self.show() | {self.status: gr.update(value=message(ready), visible=True)}
 
     def show(self) -> Updates:
         job, running = self.job, self.job.is_running
         status = message(f"{job.step}…", done=job.done) if running else job.failure and message(job.failure, "error")
         label = f"Get the fact checks (downloads about {megabytes_to_download():,} MB)"
         return {
-            self.status: gr.HTML(status, visible=bool(status)),
-            self.button: gr.Button(label, visible=not (running or job.is_finished)),
-            self.timer: gr.Timer(active=running),
+            self.status: gr.update(value=status, visible=bool(status)),
+            self.button: gr.update(value=label, visible=not (running or job.is_finished)),
+            self.timer: gr.update(active=running),
         }

@@ -10,7 +10,7 @@ from postlens import views
 from postlens.detectors.library import Library
 from postlens.detectors.prediction import Prediction
 from postlens.detectors.spec import CAPTIONER
-from postlens.errors import PostlensError
+from postlens.errors import sentence_for
 from postlens.explain.deletion import check_by_deletion
 from postlens.explain.explanation import explain
 from postlens.explain.methods import DEFAULT_METHOD, method_named, method_names
@@ -18,7 +18,7 @@ from postlens.explain.what_if import Change, WhatIf, removable_words, what_if
 from postlens.photos.metadata import file_details
 from postlens.post import MAX_TEXT_CHARACTERS, Photo
 from postlens.ui.analyse.visit import Submission, Visit
-from postlens.ui.components import Updates, loading_messages, message, photo_input, revealing
+from postlens.ui.components import Updates, error_message, loading_messages, message, photo_input, revealing
 from postlens.ui.results import Result
 from postlens.ui.server.lanes import CAPTIONS, EXPLANATIONS, IMAGES, INSTANT, LATEST, SLOW, queued_on
 
@@ -78,7 +78,7 @@ class CompareFold(Fold):
             results[name] = result
             return {
                 self.result: views.comparison(checkpoints, results),
-                self.download: gr.Button(visible=bool(missing)),
+                self.download: gr.update(visible=bool(missing)),
             }
 
         # Models that caption the photo go last, and each result is shown as it comes.
@@ -87,8 +87,8 @@ class CompareFold(Fold):
                 try:
                     yield from (show(name, text) for text, _ in loading_messages(self.library, name))
                     yield show(name, self.library.detector(name).predict(submission.post, look_up=False))
-                except PostlensError as error:
-                    yield show(name, str(error))
+                except Exception as error:
+                    yield show(name, sentence_for(error, "This model"))
 
 
 class WhatIfFold(Fold):
@@ -192,8 +192,8 @@ def file_fold(photo: gr.Image) -> None:
             return ""
         try:
             return views.render("file", details=file_details(Photo(path))) if path else message("Add an image first.")
-        except PostlensError as error:
-            return message(str(error), "error")
+        except Exception as error:
+            return error_message(error, "Reading the file's details")
 
     with gr.Accordion("File details", open=False) as accordion:
         result = gr.HTML(padding=False, elem_id="file")

@@ -67,5 +67,5 @@ class Form:
     def model_title(self, name: str) -> str:
         return f"Model: {self.library.checkpoints[name].nickname}"
 
-    def retitled(self, name: str) -> gr.Accordion:
-        return gr.Accordion(self.model_title(name))
+    def retitled(self, name: str) -> Updates:
+        return gr.update(label=self.model_title(name))

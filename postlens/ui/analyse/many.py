@@ -12,9 +12,9 @@ import gradio as gr
 from postlens import views
 from postlens.analysis import analyse_rows
 from postlens.data.archive import ImageArchive
-from postlens.data.table import MAX_UPLOADED_POSTS, count_uploaded, entries, stream_posts
+from postlens.data.table import MAX_UPLOADED_POSTS, count_uploaded, entries, omissions, stream_posts
 from postlens.detectors.library import Library
-from postlens.errors import PostlensError
+from postlens.errors import PostlensError, sentence_for
 from postlens.evaluation.wording import counted
 from postlens.plain.spreadsheet import WRITERS, beside_their_rows, write_for_readers
 from postlens.ui.components import Updates, download_on, file_input, loading_messages, message
@@ -25,7 +25,7 @@ from postlens.ui.server.uploads import KEEP_SECONDS
 
 ABOUT = (
     f"A table with the columns text, image and, if you have it, date, of up to {MAX_UPLOADED_POSTS} posts, "
-    "and a zip of its images. The model chosen above reads each."
+    "and a zip of its images, if it has any. The model chosen above reads each."
 )
 AT_ONCE = 8  # Between these, a cancel takes effect and waiting verdicts go first.
 
@@ -70,10 +70,12 @@ class ManyPosts:
         batch = Batch(running=True)
         yield self.show(batch, "Reading the table…") | {self.result.source: stamp}
         try:
-            if not (table and images):
-                raise PostlensError("Add both the table and the zip of its images.")
+            if not table:
+                raise PostlensError("Add a table first.")
             path, total = Path(table), count_uploaded(Path(table))
-            rows = stream_posts(path, ImageArchive(Path(images)))
+            if not images and any(entry.cell("image") for entry in entries(path)):
+                raise PostlensError("The table names images; add the zip that holds them.")
+            rows, left_out = stream_posts(path, ImageArchive(Path(images)) if images else None), omissions(path)
             for news, done in loading_messages(self.library, name):
                 yield {self.status: message(news, done=done)}
             detector = self.library.detector(name)
@@ -87,14 +89,14 @@ class ManyPosts:
                 if done % AT_ONCE == 0:
                     yield {self.status: message(f"{done} of {total} posts…", done=done / total)}
                     TRAFFIC.give_way()
-        except PostlensError as error:
+        except Exception as error:
             batch.running = False
-            yield self.show(batch, str(error), "error")
+            yield self.show(batch, sentence_for(error, "The analysis of this table"), "error")
             return
         batch.running = False
         failed = sum("error" in result for result in batch.results)
-        unread = f" {failed} could not be read; see why below." if failed else ""
-        yield self.show(batch, f"Done: {counted(total, 'post')} {batch.about}.{unread}")
+        unanswered = [f"{failed} got no answer; see why below."] if failed else []
+        yield self.show(batch, " ".join([f"Done: {counted(total, 'post')} {batch.about}.", *unanswered, *left_out]))
 
     def cancel(self, batch: Batch) -> Updates:
         was_running, batch.running = batch.running, False
@@ -109,7 +111,7 @@ class ManyPosts:
         return {
             self.status: message(status, kind),
             self.table: views.many(batch.results),
-            self.saving: gr.Row(visible=bool(batch.results)),
+            self.saving: gr.update(visible=bool(batch.results)),
             self.batch: batch,
         }
 

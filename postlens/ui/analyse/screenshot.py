@@ -9,12 +9,12 @@ import gradio as gr
 
 from postlens import views
 from postlens.errors import PostlensError
-from postlens.photos.frames import cropped
-from postlens.photos.layout import layout_of
-from postlens.photos.screenshot import Proposal, propose, screen_around, words_in
-from postlens.post import Box, Photo
+from postlens.photos.crops import cropped
+from postlens.photos.frames import frame_of
+from postlens.photos.screenshot import UNREADABLE, Proposal, may_be_screenshot, propose, screen_around, words_in
+from postlens.post import Box, Photo, Post
 from postlens.ui.analyse.visit import Visit
-from postlens.ui.components import Slider, Updates, as_toast, in_browser, message, on_move
+from postlens.ui.components import Slider, Updates, as_toast, error_message, in_browser, message, on_move
 from postlens.ui.results import Result, is_stamp_of
 from postlens.ui.server.lanes import IMAGES, INSTANT, LATEST, READING
 
@@ -62,7 +62,7 @@ class ScreenshotPanel:
 
     def suspect(self, path: str | None, last: str) -> str:
         with suppress(PostlensError):  # The drop area says what is wrong with the file.
-            if path and ((layout := layout_of(Photo(path))).photos or layout.has_text):
+            if path and may_be_screenshot(Photo(path)):
                 return token_hex()
         return last
 
@@ -70,25 +70,29 @@ class ScreenshotPanel:
         with as_toast():
             if not (path and (proposal := propose(Photo(path))).is_screen):
                 return {self.read_text: None}
-        if not proposal.text:
+        if proposal.text is None:
+            gr.Warning(UNREADABLE, duration=None)
+        elif not proposal.text:
             gr.Info("We found no text of the post in this screenshot. Type it in, if it has any.")
-        return self.show(stamp, path, proposal) | {self.read_text: {"source": stamp, "text": proposal.text}}
+        return self.show(stamp, path, proposal) | {self.read_text: {"source": stamp, "text": proposal.text or ""}}
 
     def find(self, stamp: str, path: str | None) -> Updates:
         with as_toast():
             proposal = propose(uploaded(path))
+        if proposal.text is None:
+            gr.Warning(UNREADABLE, duration=None)
         read = {"source": stamp, "text": proposal.text, "asked": True} if proposal.text else None
         return self.show(stamp, path, proposal) | {self.read_text: read}
 
     def read(self, stamp: str, path: str | None) -> Updates:
         with as_toast():
             if not (text := words_in(uploaded(path))):
-                raise PostlensError("We found no text in this image; we read Latin script and Chinese only.")
+                raise PostlensError(UNREADABLE if text is None else "We found no text in this image.")
         return {self.read_text: {"source": stamp, "text": text, "asked": True}}
 
     def show(self, stamp: str, path: str | None, proposal: Proposal) -> Updates:
-        opened = {self.fold: gr.Accordion(open=True), self.framing: gr.Column(visible=True), self.result.source: stamp}
-        return opened | self.set_frame(path, [round(100 * edge, 2) for edge in proposal.box])
+        opened = {self.fold: gr.update(open=True), self.framing: gr.update(visible=True), self.result.source: stamp}
+        return opened | self.set_frame(path, percents_of(proposal.box))
 
     def use_whole(self, path: str | None) -> Updates:
         return self.set_frame(path, WHOLE)
@@ -102,8 +106,8 @@ class ScreenshotPanel:
             _, top, _, bottom = window = screen_around(photo, box)
             within = box._replace(top=(box.top - top) / (bottom - top), bottom=(box.bottom - top) / (bottom - top))
             return views.render("crop", photo=cropped(photo, window), box=within)
-        except PostlensError as error:
-            return message(str(error), "error")
+        except Exception as error:
+            return error_message(error, "Drawing the frame")
 
     def notice_early_answer(self, visit: Visit, path: str | None, stamp: str, last: str) -> str:
         post = visit.asked and visit.asked.post
@@ -112,8 +116,14 @@ class ScreenshotPanel:
 
 
 def frame_for(path: str | None, stamp: str | None, *edges: float | None) -> Box | None:
-    """A frame holds only for the upload that it was set on."""
-    return box_of(edges) if path and is_stamp_of(stamp, path) else None
+    """A frame holds only for the upload that it was set on. One that nobody has moved is left to `frame_of`."""
+    if not (path and is_stamp_of(stamp, path)):
+        return None
+    return None if list(edges) == percents_of(frame_of(Post(image=path))) else box_of(edges)
+
+
+def percents_of(box: Box) -> list[float]:
+    return [round(100 * edge, 2) for edge in box]
 
 
 def uploaded(path: str | None) -> Photo:

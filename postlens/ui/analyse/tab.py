@@ -8,7 +8,6 @@ import gradio as gr
 from postlens import views
 from postlens.analysis import analyse
 from postlens.detectors.library import Library
-from postlens.errors import PostlensError
 from postlens.explain.explanation import explain
 from postlens.explain.report import make_report
 from postlens.post import Post
@@ -25,6 +24,7 @@ from postlens.ui.components import (
     as_toast,
     choices_html,
     download_on,
+    error_message,
     in_browser,
     keep_over_reloads,
     loading_messages,
@@ -49,7 +49,7 @@ from postlens.ui.server.traffic import TRAFFIC
 from postlens.ui.server.uploads import KEEP_SECONDS
 
 CHANGED = "The post or the model has changed. Press Analyse for a new answer."
-NO_ANSWER = "No answer came. Press Analyse to try again."
+NO_ANSWER = "The server did not answer: it may be busy, or out of reach. Press Analyse to try again."
 WHY = "Why this score"
 
 
@@ -156,7 +156,7 @@ class AnalyseTab:
         self.analyse_on(filled.success)
 
     def filled_in(self, post: Post, model: str) -> Updates:
-        return {self.tabs: gr.Tabs(selected=self.id), **self.form.filled_in(post, model)}
+        return {self.tabs: gr.update(selected=self.id), **self.form.filled_in(post, model)}
 
     def chosen_example(self, model: str, choice: str) -> tuple[Post, str]:
         return showcase()[int(choice)].post, model
@@ -167,10 +167,10 @@ class AnalyseTab:
     def watch_default(self) -> Iterator[Updates]:
         try:
             for text, done in loading_messages(self.library, self.library.default):
-                yield {self.status: gr.HTML(message(text, done=done), visible=True)}
-            yield {self.status: gr.HTML(visible=False), self.form.model: gr.update(choices=self.form.models())}
-        except PostlensError as error:
-            yield {self.status: gr.HTML(message(str(error), "error"), visible=True)}
+                yield {self.status: gr.update(value=message(text, done=done), visible=True)}
+            yield {self.status: gr.update(visible=False), self.form.model: gr.update(choices=self.form.models())}
+        except Exception as error:
+            yield {self.status: gr.update(value=error_message(error, "Loading the model"), visible=True)}
 
     def analyse(self, visit: Visit, view: str, stamp: str, *values: Any) -> Iterator[Updates]:
         visit.begin_turn(view, stamp)
@@ -182,7 +182,7 @@ class AnalyseTab:
         cleared: Updates = {self.visit: visit, self.result.source: visit.stamp}
         cleared |= dict.fromkeys([self.verdict, self.evidence, self.steps, self.why], "")
         cleared |= {part: blank for fold in self.folds for part, blank in fold.blank.items()}
-        hidden = {part: gr.Column(visible=False) for part in (self.card, self.details, self.saving)}
+        hidden = {part: gr.update(visible=False) for part in (self.card, self.details, self.saving)}
         yield cleared | hidden | {self.findings: message("Analysing…", "waiting")}
         try:
             with DECODING:
@@ -194,8 +194,8 @@ class AnalyseTab:
                 yield updates
             else:
                 yield updates | {self.deferred: turn}
-        except PostlensError as error:
-            yield {self.findings: message(str(error), "error")}
+        except Exception as error:
+            yield {self.findings: error_message(error, "The analysis of this post")}
 
     def answer_slowly(self, visit: Visit) -> Iterator[Updates]:
         def updates(turn: int, submission: Submission) -> Iterator[Updates]:
@@ -203,8 +203,8 @@ class AnalyseTab:
                 for news, done in loading_messages(self.library, submission.model):
                     yield {self.findings: message(news, done=done)}
                 yield self.answering(visit, turn, submission) | {self.form.model: gr.update(choices=self.form.models())}
-            except PostlensError as error:
-                yield {self.findings: message(str(error), "error")}
+            except Exception as error:
+                yield {self.findings: error_message(error, "The analysis of this post")}
 
         waiting = None if visit.submission else visit.asked
         yield from visit.while_current(updates(visit.turn, waiting) if waiting else [gr.skip()])
@@ -218,10 +218,10 @@ class AnalyseTab:
         updates: Updates = {
             self.result.source: visit.stamp,
             self.findings: views.findings(analysis, self.case_of(post)),
-            self.card: gr.Column(visible=True),
+            self.card: gr.update(visible=True),
             self.verdict: views.verdict(detector.checkpoint, analysis.prediction, offers),
             self.steps: views.next_steps(analysis),
-            self.saving: gr.Column(visible=True),
+            self.saving: gr.update(visible=True),
         }
         if visit.turn != turn:
             return updates
@@ -229,7 +229,7 @@ class AnalyseTab:
         if not visit.has_verdict:
             return updates
         return updates | {
-            self.details: gr.Column(visible=True),
+            self.details: gr.update(visible=True),
             self.evidence: message("Working out which words and regions mattered…", "waiting"),
             self.signals: views.signals(detector.checkpoint, analysis.prediction),
             self.answered: turn,
@@ -243,8 +243,11 @@ class AnalyseTab:
     def explain(self, visit: Visit) -> Iterator[Updates]:
         def evidence(submission: Submission) -> Iterator[Updates]:
             TRAFFIC.give_way()
-            explanation = explain(self.library.detector(submission.model), submission.post)
-            yield {self.evidence: views.evidence(explanation), self.why: views.shares(explanation)}
+            try:
+                explanation = explain(self.library.detector(submission.model), submission.post)
+                yield {self.evidence: views.evidence(explanation), self.why: views.shares(explanation)}
+            except Exception as error:
+                yield {self.evidence: error_message(error, "The explanation of this post")}
 
         yield from visit.while_current(evidence(visit.current()) if visit.has_verdict else [gr.skip()])
 

@@ -14,7 +14,7 @@ from postlens.progress import Progress, unreported
 from postlens.teaching.browsing import SHOWN, Browser
 from postlens.teaching.cases import Casebook
 from postlens.ui.analyse.tab import AnalyseTab
-from postlens.ui.components import Updates, as_toast, choices_html, message, model_choices, revealing
+from postlens.ui.components import Updates, as_toast, choices_html, error_message, message, model_choices, revealing
 from postlens.ui.server.lanes import SLOW
 
 WARNING = "Research data has photos of death and injury, and slurs. Look before you show it to a class."
@@ -71,8 +71,8 @@ class BrowsePanel:
         if self.book.browsable is None:
             return {
                 self.posts: message(NOTHING),
-                self.consent: gr.Button(visible=False),
-                self.fetch_button: gr.Button(visible=True),
+                self.consent: gr.update(visible=False),
+                self.fetch_button: gr.update(visible=True),
             }
         dataset, missing_photos = self.book.browsable
         browser = self.browser(dataset)
@@ -80,16 +80,16 @@ class BrowsePanel:
             if shown == "disagree" and second in ("", first):
                 raise PostlensError("Choose a second model, to see where the two lean apart.")
             listing = browser.posts(first, second, event, shown, progress)
-        except PostlensError as error:
-            return {self.posts: message(str(error), "error"), self.pages: ""}
+        except Exception as error:
+            return {self.posts: error_message(error, "Listing the posts"), self.pages: ""}
         start, nicknames = PAGE * number, {name: each.nickname for name, each in self.library.checkpoints.items()}
         posts = listing.posts[start : start + PAGE]
         cards = views.render("browsed", posts=posts, listing=listing, filtered=shown != "all", nicknames=nicknames)
         return {
             self.posts: message(PART.format(missing_photos)) + cards if missing_photos else cards,
             self.pages: views.render("pages", number=number, count=ceil(len(listing.posts) / PAGE)),
-            self.consent: gr.Button(visible=False),
-            self.fetch_button: gr.Button(visible=missing_photos > 0),
-            self.filters: gr.Row(visible=True),
+            self.consent: gr.update(visible=False),
+            self.fetch_button: gr.update(visible=missing_photos > 0),
+            self.filters: gr.update(visible=True),
             self.event: gr.update(choices=[("All", ""), *browser.events]),
         }

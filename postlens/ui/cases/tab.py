@@ -73,7 +73,7 @@ class CasesTab:
         address = next((f"{each}/" for each in self.lesson.addresses), "") if self.lesson else ""
         return {
             self.cards: views.render("cases", groups=described, address=address),
-            self.fetch_button: gr.Button(visible=not (self.book.is_whole or self.lesson)),
+            self.fetch_button: gr.update(visible=not (self.book.is_whole or self.lesson)),
         }
 
     def lines(self, case: Case) -> Iterator[str]:

@@ -90,7 +90,7 @@ class ClassroomTab:
     def arrive(self, stored: Stored, key: str | None) -> Updates:
         sheet = Sheet.read(stored)
         sheet.key = (key or sheet.key)[:64]
-        return self.draw(sheet) | {self.sheet: sheet.model_dump(), self.timer: gr.Timer(active=bool(self.lesson))}
+        return self.draw(sheet) | {self.sheet: sheet.model_dump(), self.timer: gr.update(active=bool(self.lesson))}
 
     def click(self, stored: Stored, clicked: gr.EventData) -> Updates:
         sheet, (action, _, card) = Sheet.read(stored), str(clicked.choice).partition(" ")

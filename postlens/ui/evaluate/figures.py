@@ -66,11 +66,11 @@ class Figures:
             self.chosen: chosen,
             self.headline: tables.headline(chosen),
             self.per_class: tables.per_class(chosen),
-            self.figure: gr.Dropdown(titles, value=titles[0]),
+            self.figure: gr.update(choices=titles, value=titles[0]),
         }
         for (caption, plot), chart in zip(self.charts, charts, strict=True):
-            updates[caption] = gr.HTML(tables.exhibit(chart), visible=bool(chart.series))
-            updates[plot] = gr.Plot(interactive(chart), visible=bool(chart.series))
+            updates[caption] = gr.update(value=tables.exhibit(chart), visible=bool(chart.series))
+            updates[plot] = gr.update(value=interactive(chart), visible=bool(chart.series))
         return updates | self.cut(chosen, threshold) | self.temperature.fitted(chosen)
 
     def cut(self, chosen: Chosen, threshold: float | None) -> Updates:

@@ -10,7 +10,7 @@ from postlens.data import read_upload
 from postlens.data.dataset import Dataset
 from postlens.data.table import MAX_UPLOADED_POSTS, AmbiguousLabel
 from postlens.errors import PostlensError
-from postlens.ui.components import Updates, file_input, message
+from postlens.ui.components import Updates, error_message, file_input, message
 from postlens.ui.results import Result
 from postlens.ui.server.lanes import BATCHES, INSTANT, LATEST
 
@@ -31,7 +31,7 @@ class OwnData:
         with self.result.part():
             self.status = gr.HTML(padding=False, elem_id="own-status")
         self.fake_label = gr.Radio(label="Which label means fake?", visible=False)
-        table.change(lambda: gr.Radio(value=None, visible=False), None, self.fake_label, **LATEST, **INSTANT)
+        table.change(lambda: gr.update(value=None, visible=False), None, self.fake_label, **LATEST, **INSTANT)
         gr.on(
             [gr.Button("Score my table", variant="primary").click, self.fake_label.input],
             self.read,
@@ -46,12 +46,16 @@ class OwnData:
 
     def read(self, desk: Any, fake_label: str | None, stamp: str, table: str | None, images: str | None) -> Updates:
         try:
-            if not (table and images):
-                raise PostlensError("Add both the table and the zip of its images.")
-            updates = self.use(desk, read_upload(Path(table), Path(images), fake_label or "")) | {self.status: ""}
+            if not table:
+                raise PostlensError("Add a table first.")
+            dataset = read_upload(Path(table), Path(images) if images else None, fake_label or "")
+            updates = self.use(desk, dataset) | {self.status: ""}
         except AmbiguousLabel as error:
             choices = [(f"{choice} means fake", choice) for choice in error.choices]
-            updates = {self.status: message(f"{error.fault}."), self.fake_label: gr.Radio(choices, visible=True)}
-        except PostlensError as error:
-            updates = {self.status: message(str(error), "error")}
+            updates = {
+                self.status: message(f"{error.fault}."),
+                self.fake_label: gr.update(choices=choices, visible=True),
+            }
+        except Exception as error:
+            updates = {self.status: error_message(error, "Reading the table")}
         return updates | {self.result.source: stamp}

@@ -50,15 +50,17 @@ class Papers:
             with as_toast():
                 items = [each for name in SECTIONS[section] if (each := exhibit(name, result, self.datasets))]
         updates: Updates = {
-            self.section: gr.Radio(value=section, visible=isinstance(result, Study)),
-            self.save: gr.Button(visible=isinstance(result, Study) and not result.outdated),
+            self.section: gr.update(value=section, visible=isinstance(result, Study)),
+            self.save: gr.update(visible=isinstance(result, Study) and not result.outdated),
         }
         for (text, plot), item in zip_longest(self.slots, items):
-            updates[text] = gr.HTML(evaluation.exhibit(item) if item else "", visible=bool(item))
+            updates[text] = gr.update(value=evaluation.exhibit(item) if item else "", visible=bool(item))
             updates[plot] = (
-                gr.Plot(interactive(item), visible=True) if isinstance(item, Chart) else gr.Plot(visible=False)
+                gr.update(value=interactive(item), visible=True)
+                if isinstance(item, Chart)
+                else gr.update(visible=False)
             )
-        return updates if items else updates | {self.slots[0][0]: gr.HTML(message(NOT_RUN), visible=True)}
+        return updates if items else updates | {self.slots[0][0]: gr.update(value=message(NOT_RUN), visible=True)}
 
     def archive(self, chosen: str) -> tuple[str, bytes]:
         result = self.results[chosen]

@@ -10,7 +10,7 @@ import gradio as gr
 from postlens.data.dataset import Dataset, Split
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.library import Library
-from postlens.errors import PostlensError
+from postlens.errors import PostlensError, sentence_for
 from postlens.evaluation.scores import ALL, score_dataset, stored_scores, with_posts
 from postlens.evaluation.wording import held_out_posts, parts_by_source
 from postlens.ui.analyse.tab import AnalyseTab
@@ -82,10 +82,10 @@ class EvaluateTab:
         """A visitor's posts become one more choice of posts, and stay chosen until another is."""
         desk.own, name = dataset, OWN + dataset.source.name
         desk.wanted = desk.wanted and desk.wanted._replace(source=name)
-        return self.scoring() | {self.source: gr.Dropdown([name, *self.sources], value=name)}
+        return self.scoring() | {self.source: gr.update(choices=[name, *self.sources], value=name)}
 
     def scoring(self) -> Updates:
-        return {self.due: token_hex(), self.status: message("Scoring…"), self.shown: gr.Column(visible=False)}
+        return {self.due: token_hex(), self.status: message("Scoring…"), self.shown: gr.update(visible=False)}
 
     def choose(self, desk: Desk, threshold: float | None, *chosen: str) -> Any:
         if (choice := Choice(*chosen)) == desk.wanted:
@@ -108,7 +108,7 @@ class EvaluateTab:
         return self.figures.show(stored, threshold) | {
             self.source: source,
             self.status: "" if source == choice.source else moved,
-            self.shown: gr.Column(visible=True),
+            self.shown: gr.update(visible=True),
         }
 
     def score(
@@ -138,13 +138,13 @@ class EvaluateTab:
             detectors = [self.library.detector(name) for name in dict.fromkeys(choice[:2]) if name]
             scored = {detector.name: score_dataset(detector, dataset, split, go_on) for detector in detectors}
             status = message(tables.what_was_scored(dataset, scored[first], choice.split))
-            updates = self.figures.show(scored, threshold) | {self.status: status, self.shown: gr.Column(visible=True)}
-        except PostlensError as error:
-            updates = self.failed(str(error))
+            updates = self.figures.show(scored, threshold) | {self.status: status, self.shown: gr.update(visible=True)}
+        except Exception as error:
+            updates = self.failed(sentence_for(error, "Scoring the table"))
         return updates if is_wanted() else gr.skip()
 
     def failed(self, sentence: str) -> Updates:
-        return {self.status: message(sentence, "error"), self.shown: gr.Column(visible=False)}
+        return {self.status: message(sentence, "error"), self.shown: gr.update(visible=False)}
 
 
 def sources_of(checkpoint: Checkpoint) -> set[str]:

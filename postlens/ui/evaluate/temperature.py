@@ -34,7 +34,7 @@ class Temperature:
         more = "The slider changes only this diagram." if on_scale else "That is off the slider's scale."
         notes = [ABOUT, f"{name} uses {fitted:g}, as fitted on validation posts. {more}"]
         return {
-            self.box: gr.Column(visible=on_scale),
+            self.box: gr.update(visible=on_scale),
             self.slider: fitted if on_scale else 1,
             self.note: views.render("tables", tables=[], notes=notes),
         }

@@ -16,7 +16,7 @@ from postlens.teaching.examples import EXAMPLES
 from postlens.teaching.showcase import showcase
 from postlens.ui.analyse.tab import AnalyseTab
 from postlens.ui.analyse.visit import Visit
-from postlens.ui.components import Slider, Updates, as_toast, loading_messages, message, with_download
+from postlens.ui.components import Slider, Updates, as_toast, error_message, loading_messages, message, with_download
 from postlens.ui.results import Result
 from postlens.ui.server.lanes import CAPTIONS, INSTANT, LATEST, queued_on
 from postlens.views.diagram import diagram, saves
@@ -81,7 +81,9 @@ class HowTab:
         if followed == (state := 2 * visit.turn + visit.has_verdict):
             return {self.followed: followed}
         own = visit.submission if visit.has_verdict else None
-        post = gr.Dropdown([*([OWN_POST] if own else []), *self.examples], value=OWN_POST if own else FITTING_POST)
+        post = gr.update(
+            choices=[*([OWN_POST] if own else []), *self.examples], value=OWN_POST if own else FITTING_POST
+        )
         return {self.post: post, self.followed: state} | ({self.model: own.model} if own else {})
 
     def show(self, visit: Visit, model: str, title: str) -> Iterator[Updates]:
@@ -99,8 +101,8 @@ class HowTab:
                 self.caption: caption or "",
                 self.model: gr.update(choices=self.models()),
             }
-        except PostlensError as error:
-            yield {self.diagram: message(str(error), "error")}
+        except Exception as error:
+            yield {self.diagram: error_message(error, "Following this post")}
 
     def save(
         self, visit: Visit, stamp: str, model: str, title: str, first: float | None, last: float | None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from postlens.analysis import Analysis, analyse_many
 from postlens.detectors.detector import Detector
+from postlens.errors import results_or_errors
 from postlens.post import Post
 
 BATCH = 8  # A larger one saves no more, and keeps its first post waiting longer.
@@ -44,16 +45,13 @@ class Batcher:
 
 
 def _answer(batch: list[Request]) -> None:
-    try:
-        analyses = analyse_many([request.post for request in batch], batch[0].detector)
-    except Exception as error:
-        if len(batch) == 1:
-            return batch[0].answer.set_exception(error)
-        for request in batch:  # One visitor's failure is not the others'.
-            _answer([request])
-    else:
-        for request, analysis in zip(batch, analyses, strict=True):
-            request.answer.set_result(analysis)
+    posts, detector = [request.post for request in batch], batch[0].detector
+    outcomes = results_or_errors(lambda some: analyse_many(some, detector), posts)
+    for request, outcome in zip(batch, outcomes, strict=True):
+        if isinstance(outcome, Exception):
+            request.answer.set_exception(outcome)
+        else:
+            request.answer.set_result(outcome)
 
 
 BATCHER = Batcher()  # One for the process, whose cores they are.

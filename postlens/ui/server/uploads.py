@@ -2,16 +2,15 @@
 
 import atexit
 import os
-import shutil
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
-from secrets import token_hex
 
-from filelock import FileLock, Timeout
 from gradio.utils import get_upload_folder
+
+from postlens.files import delete_abandoned, scratch_folder
 
 KEEP_SECONDS = 50 * 60
 SOON_SECONDS = 60  # The same file may still be in the queue for another request.
@@ -24,32 +23,12 @@ def upload_folder() -> Path:
     """This process's own, which only its user can read, and which Gradio uses from now on."""
     parent = Path(get_upload_folder(), "postlens-uploads")  # All in it is ours to delete.
     parent.mkdir(parents=True, exist_ok=True)
-    folder = parent.resolve() / token_hex(8)
-    (lock := _lock_of(folder)).acquire()
-    folder.mkdir(0o700)
+    until_exit = ExitStack()
+    atexit.register(until_exit.close)
+    folder = until_exit.enter_context(scratch_folder(parent.resolve()))
     os.environ["GRADIO_TEMP_DIR"] = str(folder)
-    atexit.register(_delete, folder, lock)
     threading.Thread(target=_keep_sweeping, args=(folder,), daemon=True).start()
     return folder
-
-
-def delete_abandoned(parent: Path) -> None:
-    """The folders of apps that were killed outright. The system frees a process's lock however that ends."""
-    for folder in filter(Path.is_dir, parent.glob("*")):
-        with suppress(Timeout, OSError):
-            (lock := _lock_of(folder)).acquire(timeout=0)
-            _delete(folder, lock)
-
-
-def _lock_of(folder: Path) -> FileLock:
-    return FileLock(folder.with_name(f"{folder.name}.lock"), thread_local=False)
-
-
-def _delete(folder: Path, lock: FileLock) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    lock.release()
-    with suppress(OSError):
-        Path(lock.lock_file).unlink()
 
 
 def expire_soon(path: str) -> None:
