@@ -74,7 +74,7 @@ def _fingerprinted(listed: Listed) -> Fingerprinted | str:
     """Or why the file cannot be read."""
     try:
         photo = Photo(listed.path)
-        year = {} if "year" in listed.facts else {"year": _year(str(file_facts(photo).taken or ""))}
+        year: dict[str, Any] = {} if "year" in listed.facts else {"year": _year(str(file_facts(photo).taken or ""))}
         fingerprints = [view.fingerprint() for view in views_of(photo)]
     except Exception as error:
         name = f"'{listed.path.name}'"

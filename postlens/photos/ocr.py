@@ -1,4 +1,4 @@
-"""Reading the text in a picture, with the models that RapidOCR carries. It reads Latin script and Chinese."""
+"""Reading the text in a picture, with RapidOCR's own models. It reads Latin script, Chinese and Japanese."""
 
 import os
 import threading
