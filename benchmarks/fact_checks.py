@@ -60,11 +60,15 @@ def queries(data: Path, claims: dict[str, list[FactCheck]], tuning: bool) -> Ite
     for name, kind in (
         ("Captions of photos", "captions"),
         ("Posts in another language than the claim", "other_language"),
+        ("Claims retold at length", "retold"),
     ):
         posts = [(text, claims[file][row]) for file, texts in written[kind].items() for row, text in texts.items()]
         yield name, [Query(text, (check.claim,)) for text, check in posts[half]]
     headlines = claims["5pils.csv"][0 if tuning else 4 :: 8]
     yield "Headlines of 5Pils' fact checks", [Query(_headline(check.url), (check.claim,)) for check in headlines]
+
+    yield "Honest posts on a checked claim's topic", [Query(text) for text in written["same_topic"][half]]
+    yield "Checked claims with another name, place or number", [Query(text) for text in written["other_details"][half]]
 
     splits = ["train"] if tuning else ["validate", "test_public"]
     reddit = [row for split in splits for row in _table(data / "fakeddit" / f"multimodal_{split}.tsv", "clean_title")]

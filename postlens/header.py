@@ -17,6 +17,7 @@ class Header(NamedTuple):
     quantization: dict[int, list[int]]  # a JPEG's tables
     exif: dict[int, Any]
     has_gps: bool
+    gps_date: Any
     iptc: dict[tuple[int, int], Any]
     xmp: bytes
     texts: dict[str, Any]  # a PNG's by their keyword, and another format's `comment`
@@ -25,12 +26,14 @@ class Header(NamedTuple):
 def read_header(image: ImageFile.ImageFile, size: tuple[int, int]) -> Header:
     """Of a loaded `image`, whose `size` in the file may be larger than it was decoded."""
     xmp = image.info.get("xmp") or image.info.get(XMP_IN_PNG) or b""
+    gps = _fields(lambda: image.getexif().get_ifd(ExifTags.IFD.GPSInfo))
     return Header(
         format=image.format or "",
         size=size,
         quantization=getattr(image, "quantization", {}),
         exif=_fields(lambda: {**image.getexif(), **image.getexif().get_ifd(ExifTags.IFD.Exif)}),
-        has_gps=ExifTags.GPS.GPSLatitude in _fields(lambda: image.getexif().get_ifd(ExifTags.IFD.GPSInfo)),
+        has_gps=ExifTags.GPS.GPSLatitude in gps,
+        gps_date=gps.get(ExifTags.GPS.GPSDateStamp),
         iptc=_fields(lambda: IptcImagePlugin.getiptcinfo(image) or {}),
         xmp=(xmp.encode(errors="replace") if isinstance(xmp, str) else bytes(xmp))[:MAX_XMP_LENGTH],
         texts=_fields(lambda: {key: value for key, value in image.info.items() if _is_text(key, value)}),

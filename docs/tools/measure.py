@@ -39,7 +39,7 @@ COMMANDS = {
     "fit-maps": "benchmarks.fit_maps DATA",
     "verite": "postlens evaluate --data DATA/verite",
     "fit-thresholds": "benchmarks.fit_thresholds DATA",
-    "checks": "postlens checks " + " ".join(f"--data DATA/{data}" for data in CHECKED),
+    "checks": "postlens checks " + " ".join(f"--data DATA/{data}" for data in CHECKED) + " --data tricky",
     "bench": "postlens bench",
     "precision": "benchmarks.precision DATA",
     "seen-before": "benchmarks.seen_before DATA",

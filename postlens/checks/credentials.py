@@ -8,7 +8,12 @@ from postlens.checks.date_words import in_words
 from postlens.checks.finding import Finding, Link, Step
 
 # Only these show a change. Untouched files from large makers fail other tests, over their certificates.
-MISMATCH = regex.compile(r"(?:claimSignature|assertion\.(?:\w+Hash|hashedURI))\.mismatch")
+RECORD_MISMATCH = regex.compile(r"(?:claimSignature|assertion\.hashedURI)\.mismatch")
+# The validator gives this code to untouched files too, when it cannot tell which bytes to hash.
+HASH_MISMATCH, HASHES_DIFFER = (
+    regex.compile(r"assertion\.\w+Hash\.mismatch"),
+    regex.compile(r"(?i)hashes do not match|hash mismatch"),
+)
 CERTIFICATE = regex.compile(r"(?:signingCredential|timeStamp|cawg)\..*|claimSignature\.outsideValidity")
 PICTURE_CHANGED = "The file was changed after its Content Credentials were signed."
 RECORD_CHANGED = "The file's Content Credentials do not match their own signature."
@@ -22,7 +27,7 @@ class CredentialsCheck(Check):
 
     def run(self, context: Context) -> Finding:
         if context.has_unreadable_credentials:
-            return self.unchecked("The file has Content Credentials, but they cannot be read.")
+            return self.note("The file has Content Credentials, but they cannot be read.")
         if not (credentials := context.credentials):
             if context.has_remote_credentials:
                 return self.unchecked("The file points to Content Credentials elsewhere, which we do not fetch.")
@@ -31,8 +36,11 @@ class CredentialsCheck(Check):
         when = f" on {in_words(credentials.signed)}" if credentials.signed else ""
         signed = f"They say that they were signed by “{credentials.signer or 'an unnamed signer'}”{when}."
         codes = f"The validator reports: {', '.join(dict.fromkeys(credentials.failures)) or 'no fault'}."
-        if mismatches := list(filter(MISMATCH.fullmatch, credentials.failures)):
-            is_picture = any("Hash." in code for code in mismatches)
+        is_picture = any(
+            HASH_MISMATCH.fullmatch(code) and HASHES_DIFFER.search(explanation)
+            for code, explanation in zip(credentials.failures, credentials.explanations, strict=True)
+        )
+        if is_picture or any(map(RECORD_MISMATCH.fullmatch, credentials.failures)):
             return self.warning(
                 PICTURE_CHANGED if is_picture else RECORD_CHANGED,
                 signed,
@@ -41,7 +49,13 @@ class CredentialsCheck(Check):
                 step=Step("Look at the file's signed history, and ask for the original.", (INSPECT,)),
             )
         if not all(map(CERTIFICATE.fullmatch, credentials.failures)):
-            return self.unchecked("The file has Content Credentials that we could not fully check.", signed, codes)
+            return self.note(
+                "The file has Content Credentials that we could not fully check.",
+                signed,
+                codes,
+                f"In its words: {'; '.join(filter(None, credentials.explanations))}.",
+                "Untouched files from some cameras get this too.",
+            )
         is_expired = "signingCredential.expired" in credentials.failures
         doubt = "the signer's certificate has expired" if is_expired else "we cannot confirm who signed them"
         return self.note(

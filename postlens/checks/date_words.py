@@ -1,8 +1,8 @@
 """The times that a text speaks of. dateparser knows the languages' words and reads each date; this finds them."""
 
 from calendar import monthrange
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import date
+from collections.abc import Iterable, Sequence
+from datetime import date, timedelta
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
@@ -17,6 +17,8 @@ from postlens.errors import PostlensError
 YEAR, SHORT_YEAR = r"(?:18|19|20)\d\d", r"'\d\d"
 MONTHS = "january february march april may june july august september october november december"
 MAX_MENTIONS, MAX_LANGUAGES = 30, 5
+AMBIGUOUS = r"(?i)hier|nu|ora|agora|i ?dag|imorse|wcz"
+CLEARLY = timedelta(days=14)  # more than a time zone, "this week" or a slow upload could explain
 
 
 class Period(NamedTuple):
@@ -26,27 +28,29 @@ class Period(NamedTuple):
 
 class Mention(NamedTuple):
     words: str
-    readings: list[Period]  # two for 01/02/2027
-    is_claim: bool  # whether the text gives it as the time of what it shows
-    may_be_count: bool = False  # as in "2000 homes"
+    readings: list[Period]  # two for 01/02/2027, and none for "today"
+    dates_the_picture: bool  # as after "taken on"
 
 
 class TimeWords(NamedTuple):
-    recent: str  # such as "this morning"; empty if there is none, or if the text looks back
-    mentions: list[Mention]
-    admits_age: bool  # whether it says "file photo" or the like
+    recent: list[Mention]  # such as "this morning" and "live"
+    dates: list[Mention]
 
 
 def time_words(text: str, posted: date | None = None, taken: date | None = None) -> TimeWords:
     """A day with no year is the one on which the photo was `taken` or, failing that, the nearest to `posted`."""
-    text = Preprocessing().clean(text).replace(phrases.NAMES, " ").text.replace("’", "'")
+    text = Preprocessing().clean(text).text.replace("’", "'")
     text = regex.sub(r"\d", lambda digit: str(int(digit[0])), text)  # from Arabic's digits and others
     languages = tuple(dict.fromkeys([*plausible_languages(text.lower(), phrases.RECENTLY)[:MAX_LANGUAGES], "en"]))
-    patterns = _patterns(languages)
-    recent = None if patterns.looking_back.search(text) else patterns.recent.search(text)
-    dates = islice(patterns.dates.finditer(text), MAX_MENTIONS)
-    mentions = [mention for found in dates for mention in _mentions(found, languages, posted, taken)]
-    return TimeWords(recent[0].strip() if recent else "", mentions, bool(patterns.admitting.search(text)))
+    # A few words hardly show their language, so only those that are ambiguous, such as "hier", depend on it.
+    recent = [
+        Mention(found[0], [], _dates_the_picture(found))
+        for found in islice(_recent_pattern(tuple(phrases.RECENTLY)).finditer(text), MAX_MENTIONS)
+        if not regex.fullmatch(AMBIGUOUS, found[0]) or _recent_pattern(languages).fullmatch(found[0])
+    ]
+    recent += [Mention(found[0], [], False) for found in islice(_whole_words([phrases.AS_NEWS]).finditer(text), 1)]
+    dates = islice(_date_pattern(languages).finditer(text), MAX_MENTIONS)
+    return TimeWords(recent, [mention for found in dates if (mention := _mention(found, languages, posted, taken))])
 
 
 def post_date(typed: str) -> date:
@@ -63,22 +67,22 @@ def in_words(day: date) -> str:
     return f"{day.day} {day:%B} {day.year}"
 
 
-class _Patterns(NamedTuple):
-    recent: regex.Pattern[str]
-    looking_back: regex.Pattern[str]
-    admitting: regex.Pattern[str]
-    dates: regex.Pattern[str]
+def _locales(languages: tuple[str, ...]) -> list[Any]:
+    from dateparser.languages.loader import default_loader
+
+    return [default_loader.get_locale(language).info for language in languages]
 
 
 @lru_cache(64)
-def _patterns(languages: tuple[str, ...]) -> _Patterns:
-    from dateparser.languages.loader import default_loader
+def _recent_pattern(languages: tuple[str, ...]) -> regex.Pattern[str]:
+    spans = ("0 second ago", "0 day ago", "1 day ago", "0 week ago")
+    words = (word for each in _locales(languages) for span in spans for word in each["relative-type"].get(span, []))
+    return _whole_words([*(phrases.RECENTLY[language] for language in languages), _any_of(words)])
 
-    data: list[Any] = [default_loader.get_locale(language).info for language in languages]
-    relative = [each["relative-type"].get(f"{ago} ago", []) for each in data for ago in ("0 day", "1 day", "0 week")]
-    recent = [*filter(None, map(phrases.RECENTLY.get, languages)), _any_of(word for each in relative for word in each)]
-    years_ago = [pattern for each in data for pattern in each["relative-type-regex"].get(r"\1 year ago", [])]
-    looking_back = [phrases.LOOKING_BACK, *(each.replace(r"(\d++[.,]?\d*+)", r"\w{1,12}") for each in years_ago)]
+
+@lru_cache(64)
+def _date_pattern(languages: tuple[str, ...]) -> regex.Pattern[str]:
+    data = _locales(languages)
     month = _any_of(name for each in data for key in MONTHS.split() for name in each[key] if not name.isdigit())
     day, of = r"[0-3]?\d(?:st|nd|rd|th|er|º|\.)?", r"(?:(?:of|de|del|năm) )?"
     year, mark = rf"(?:{YEAR}|{SHORT_YEAR})", r"(?:[-/]|\. ?)"
@@ -89,13 +93,8 @@ def _patterns(languages: tuple[str, ...]) -> _Patterns:
         rf"(?<yearless>{day} {of}{month}|{month}\.? {day}|\d\d?月\d\d?[日号])",
         rf"(?<year>{YEAR})",
     ]
-    return _Patterns(
-        recent=_whole_words(recent),
-        looking_back=_whole_words(looking_back),
-        admitting=_whole_words([phrases.ADMITTING]),
-        # A time of day may follow, as in 2024-03-05T10:00, or Russian's sign for "year".
-        dates=_whole_words(dates, or_before=r"T\d|г\b"),
-    )
+    # A time of day may follow, as in 2024-03-05T10:00, or Russian's sign for "year".
+    return _whole_words(dates, or_before=r"T\d|г\b")
 
 
 def _any_of(words: Iterable[str]) -> str:
@@ -109,27 +108,39 @@ def _whole_words(patterns: Sequence[str], or_before: str = "$") -> regex.Pattern
     return regex.compile(rf"{start}(?:{'|'.join(patterns)}){end}", regex.IGNORECASE | regex.V1)
 
 
-def _mentions(
+def _mention(
     found: regex.Match[str], languages: tuple[str, ...], posted: date | None, taken: date | None
-) -> Iterator[Mention]:
-    """None for what is no date after all, or only bounds a time."""
-    words, before = found[0], found.string[max(found.start() - 200, 0) : found.start()].lower()
+) -> Mention | None:
+    """`None` for what is no date after all."""
+    words, dates_the_picture = found[0], _dates_the_picture(found)
 
     def in_year(year: int) -> list[Period]:
         return _readings(f"{year}年{words}" if "月" in words else f"{words} {year}", languages)
 
-    if regex.search(phrases.BOUND, before) or (found["yearless"] and regex.search(phrases.VERBS, words)):
-        return
     if found["year"]:
-        is_claim, is_year = (bool(regex.search(each, before)) for each in (phrases.TAKEN, phrases.IN_YEAR))
-        yield Mention(words, [_period(date(int(words), 1, 1), "year")], is_claim, may_be_count=not is_year)
-    elif not found["yearless"]:
-        if readings := _readings(words, languages):
-            yield Mention(words, readings, is_claim=True)
-    elif taken and Period(taken, taken) in in_year(taken.year):
-        yield Mention(words, [Period(taken, taken)], is_claim=True)
-    elif posted and (near := [each for shift in (-1, 0, 1) for each in in_year(posted.year + shift)]):
-        yield Mention(words, [min(near, key=lambda each: abs(each.first - posted))], is_claim=True)
+        is_count = regex.match(r" \p{Ll}", found.string[found.end() :])  # as in "taken from 2030 metres"
+        return Mention(words, [_period(date(int(words), 1, 1), "year")], dates_the_picture and not is_count)
+    if not found["yearless"]:
+        return Mention(words, readings, dates_the_picture) if (readings := _readings(words, languages)) else None
+    if taken and (own := [each for each in in_year(taken.year) if abs(each.first - taken) <= CLEARLY]):
+        return Mention(words, own, dates_the_picture)
+    today = posted or date.today()
+    if near := [each for shift in (-1, 0, 1) for each in in_year(today.year + shift)]:
+        nearest = min(near, key=lambda each: abs(each.first - today))
+        # Unless it is about the day of the post, any year may be meant.
+        return Mention(words, [nearest], bool(dates_the_picture and posted and abs(nearest.first - posted) <= CLEARLY))
+    return None
+
+
+def _dates_the_picture(found: regex.Match[str]) -> bool:
+    def stands_before(pattern: str) -> bool:
+        return bool(regex.search(pattern, found.string, regex.IGNORECASE, max(found.start() - 150, 0), found.start()))
+
+    after = found.string[found.end() : found.end() + 150]
+    if regex.search(phrases.ANOTHER_DAY, after, regex.IGNORECASE) or regex.match(r"[^.!。]*[?？]", after):
+        return False
+    has_verb_last = regex.search(phrases.VERB_AFTER_TIME, after, regex.IGNORECASE)
+    return stands_before(phrases.BEFORE_TIME_AND_VERB if has_verb_last else phrases.BEFORE_ITS_DATE)
 
 
 def _readings(words: str, languages: tuple[str, ...]) -> list[Period]:

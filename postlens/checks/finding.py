@@ -57,6 +57,7 @@ class Finding:
         step: What it suggests that the reader does next.
         story: What the photo really shows, where a source says so.
         matches: Fact checks of similar claims, the closest first.
+        brief: What a page says of it while it is folded away, where its status and title alone would mislead.
     """
 
     check: str
@@ -68,6 +69,7 @@ class Finding:
     step: Step | None = None
     story: Story | None = None
     matches: tuple[FactCheck, ...] = ()
+    brief: str = ""
 
     @property
     def stands_out(self) -> bool:
@@ -77,7 +79,11 @@ class Finding:
 
     def to_dict(self) -> dict[str, Any]:
         named = {"check": self.check, "title": self.title, "status": self.status}
-        extras = {"story": self.story and self.story._asdict(), "matches": [each._asdict() for each in self.matches]}
+        extras: dict[str, Any] = {
+            "story": self.story and self.story._asdict(),
+            "matches": [each._asdict() for each in self.matches],
+        }
+        extras |= {"brief": self.brief}
         stated = {"text": self.text, "evidence": list(self.evidence), "leads": self.leads}
         return named | stated | {key: value for key, value in extras.items() if value}
 

@@ -1,7 +1,7 @@
 """Does the file say that a generator made or changed the picture?"""
 
 from collections.abc import Iterator
-from itertools import chain
+from dataclasses import replace
 from typing import NamedTuple
 
 import regex
@@ -9,22 +9,25 @@ import regex
 from postlens.checks.check import Check
 from postlens.checks.context import Context
 from postlens.checks.finding import Finding, Step
-from postlens.photos.metadata import one_line
+from postlens.photos.metadata import Tag, one_line
 
 # IPTC's digital source types.
 WHOLLY = "trainedAlgorithmicMedia"
 PARTLY = ("compositeWithTrainedAlgorithmicMedia", "compositedWithTrainedAlgorithmicMedia", "compositeSynthetic")
-# Sought in the file's bytes, since programs write XMP that no parser accepts.
-SOURCE_TYPE = regex.compile(rb"""DigitalSource(?:File)?Type(?: rdf:resource)?\s*(?:=\s*["']|>)\s*([\w:/.]+)""")
-# What generators leave behind in a text of the file, and the name of the one that does.
+NO_SYSTEM = regex.compile(
+    r"(?i)\W*(?:(?:no|none|not|n/?a|null|nil|false|0|unknown|without|keine?s?|aucune?|ningun[oa])\b.*)?"
+)
+# The keywords of a PNG's texts, and the name of a JPEG's comment, under which generators keep their settings.
+SETTINGS_KEYWORDS = ("parameters", "prompt", "workflow", "comment", "generation_data", "aigc")
+# What a generator leaves among its settings, and its name.
 TRACES = [
     (r"Steps: \d+, (?:Sampler|Schedule type|CFG scale|Seed)|\"sui_image_params\"", "Stable Diffusion"),
     (r"(?i)\"(?:class_)?type\": *\"[^\"]*(?:Sampler|CLIPTextEncode|CheckpointLoader|UNETLoader)", "ComfyUI"),
-    (r"Job ID: [0-9a-f]{8}-[0-9a-f]{4}-", "Midjourney"),
-    (r"(?m)^Made with Google AI$", "Google AI"),
     (r"(?i)\"(?:negative_?prompt|cfg_?scale|guidance_scale|sampler(?:_name)?)\" *:", ""),
     (r"\"Label\" *: *\"?1\"? *,.*\"ContentProducer\"", ""),  # the label that China requires
 ]
+# Midjourney writes into the caption: the prompt, its options, and then this id. Other trades have job ids too.
+MIDJOURNEY = regex.compile(r" --(?:ar|v|niji|s|stylize|style|chaos|profile) \S.{0,200}Job ID: [0-9a-f]{8}-[0-9a-f]{4}-")
 OWN_KEYWORDS = {
     **dict.fromkeys(["invokeai_metadata", "invokeai_graph", "sd-metadata", "Dream"], "InvokeAI"),
     "fooocus_scheme": "Fooocus",
@@ -50,11 +53,11 @@ class GeneratedCheck(Check):
         if not marks and (context.has_unreadable_credentials or context.has_remote_credentials):
             return self.unchecked("We could not read its Content Credentials, where such a label would be.")
         if not marks:
-            return self.clear(
-                "The file has no label from an AI generator, which proves nothing.",
+            finding = self.clear(
+                "The file has no AI label. We do not judge pixels, so the picture may still be generated.",
                 "Social networks and screenshots strip such labels, and many generators write none.",
-                "We read the file's labels, and do not judge its pixels.",
             )
+            return replace(finding, brief="The file has no AI label; we do not judge pixels.")
         did = "made this picture" if any(mark.wholly for mark in marks) else "changed this picture, or made part of it"
         tool = next((f" ({mark.tool})" for mark in marks if mark.tool), "")
         return self.warning(
@@ -84,12 +87,16 @@ def _in_credentials(context: Context) -> Iterator[Mark]:
 
 
 def _in_xmp(context: Context) -> Iterator[Mark]:
-    photo = context.post.photo
-    for found in SOURCE_TYPE.findall(photo.header.xmp) or SOURCE_TYPE.findall(photo.read_bytes()):
-        if _is_generative(term := _term(found.decode())):
+    """The picture's own properties, and not those of a file that went into it."""
+    xmp = context.file.xmp
+    for source_type in *xmp.get("DigitalSourceType", []), *xmp.get("DigitalSourceFileType", []):
+        if _is_generative(term := _term(source_type)):
             yield Mark(term == WHOLLY, "", f"Its XMP metadata gives the source type “{term}”.")
-    for system in map(one_line, context.file.xmp.get("AISystemUsed", [])):
-        yield Mark(False, system, f"Its XMP metadata says that the AI system “{system}” was used.")
+    for system in map(one_line, xmp.get("AISystemUsed", [])):
+        if not NO_SYSTEM.fullmatch(system):
+            yield Mark(False, system, f"Its XMP metadata says that the AI system “{system}” was used.")
+    if "Made with Google AI" in xmp.get("Credit", []):
+        yield Mark(True, "Google AI", "Its XMP metadata gives the credit “Made with Google AI”.")
 
 
 def _in_texts(context: Context) -> Iterator[Mark]:
@@ -98,12 +105,22 @@ def _in_texts(context: Context) -> Iterator[Mark]:
         yield Mark(True, program[0], f"It names {program[0]} as its software.")
     for keyword in sorted(header.texts.keys() & OWN_KEYWORDS.keys()):
         yield Mark(True, OWN_KEYWORDS[keyword], f"It holds a generator's settings, under “{keyword}”.")
-    places = {"a text": header.texts.values(), "its EXIF": header.exif.values(), "its XMP": chain(*xmp.values())}
-    for place, values in places.items():
-        text = "\n".join(map(_ascii, values))
-        for pattern, tool in TRACES:
-            if found := regex.search(pattern, text):
-                yield Mark(True, tool, f"The file has a generator's own words in {place}: “{one_line(found[0])}”.")
+    captions = header.texts.get("Description"), header.exif.get(Tag.ImageDescription), *xmp.get("description", [])
+    if any(MIDJOURNEY.search(_ascii(caption)) for caption in captions):
+        yield Mark(True, "Midjourney", "Its caption is a prompt, with Midjourney's options and job id.")
+    settings = "\n".join(map(_ascii, _settings(context)))
+    for pattern, tool in TRACES:
+        if found := regex.search(pattern, settings):
+            yield Mark(True, tool, f"It holds a generator's settings: “{one_line(found[0])}”.")
+
+
+def _settings(context: Context) -> Iterator[object]:
+    """The fields in which generators keep theirs. A caption may quote such words, and is not among them."""
+    header, xmp = context.post.photo.header, context.file.xmp
+    yield from (value for keyword, value in header.texts.items() if str(keyword).lower() in SETTINGS_KEYWORDS)
+    yield from (*xmp.get("UserComment", []), *xmp.get("AIGC", []), header.exif.get(Tag.UserComment))
+    # In a WebP, ComfyUI takes over other EXIF fields, and names what each holds.
+    yield from (value for value in header.exif.values() if regex.match(r"(?i)(?:prompt|workflow): ?\{", _ascii(value)))
 
 
 def _ascii(value: object) -> str:

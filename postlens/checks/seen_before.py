@@ -54,8 +54,9 @@ def _described(catalogue: Catalogue, matches: Sequence[Mapping[str, Any]]) -> li
     for match in (match for match in matches if match["dataset"] == catalogue.dataset):
         place = catalogue.title or f"the archive {catalogue.dataset}, as {match['image_id']}"
         about, when = _about_and_when(match)
-        posts = {"fake": "posts labelled false", "real": "posts labelled true"}.get(match["label"], "posts")
-        lines.append(f"It is in {place}" + (f", with {posts}{about}{when}." if about or match["label"] else "."))
+        posts = f"posts labelled {'false' if match['label'] == Label.FAKE else 'true'}"
+        filed = f", with {posts}{about}{when}" if match["label"] else about and f", among photos{about}"
+        lines.append(f"It is in {place}{filed}.")
     return list(dict.fromkeys(lines))
 
 

@@ -17,7 +17,7 @@ def fetch(
     ] = None,
     feed: Feed = None,
 ) -> None:
-    """Download the public ClaimReview feed. A rerun adds only what is new."""
+    """Download the public ClaimReview feed. A rerun adds what is new, and removes what was withdrawn."""
     from postlens.data.feed import fetch_feed
     from postlens.factchecks.archive import fetched_archive
 
@@ -30,18 +30,18 @@ def build(
     sources: Annotated[list[Path], Argument(help="Tables with a claim column, or ClaimReview JSON files.")],
     out: Annotated[Path, Option(help="The archive's folder, to make or to add to.")],
 ) -> None:
-    """Build an archive for --factchecks from your own files. A rerun resumes, and adds only what is new."""
+    """Build an archive for --factchecks from your own files. A file that is given again replaces its old rows."""
     from postlens.data.fact_checks import read_fact_checks
 
-    checks = [check for source in sources for check in read_fact_checks(source)]
+    checks = {source: read_fact_checks(source) for source in sources}
 
     from postlens.factchecks import models
-    from postlens.factchecks.archive import Archive
+    from postlens.factchecks.archive import Archive, source_named
 
     archive = Archive.create(out)
     for backbone in models.BACKBONES:
         backbone.folder()
-    _report(out, archive.add(checks))
+    _report(out, sum(archive.add(each, source=source_named(source)) for source, each in checks.items()))
 
 
 def _report(folder: Path, new: int) -> None:

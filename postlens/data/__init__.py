@@ -12,14 +12,16 @@ from postlens.data.table import count_uploaded, read_table, require_labels
 from postlens.errors import PostlensError
 from postlens.files import assets
 
-MADE_UP = "made-up"  # A small table that ships with Postlens, to try training on.
+# Two small tables ship with Postlens: one to try training on, and one of posts that could mislead a check.
+MADE_UP, TRICKY = "made-up", "tricky"
+SHIPPED = {MADE_UP: Source(name="made-up posts"), TRICKY: Source(name="Made-up tricky posts")}
 LAYOUTS = [mediaeval, weibo, fakeddit, verite]
 
 
 def read_dataset(path: Path, fake_label: str | None = None, need_labels: bool = True) -> Dataset:
     """A published set's folder, recognised by its files, or a labelled table."""
-    if path == Path(MADE_UP) and not path.exists():
-        return replace(read_table(assets() / MADE_UP / "posts.csv"), source=Source(name="made-up posts"))
+    if str(path) in SHIPPED and not path.exists():
+        return replace(read_table(assets() / path / "posts.csv"), source=SHIPPED[str(path)])
     if path.resolve().name in known_tables.SOURCES and (path / known_tables.FILE).is_file():
         path /= known_tables.FILE
     if path.is_dir():

@@ -13,7 +13,7 @@ import regex
 from postlens.data.rows import FENCE, open_text, read_rows, sheets_left_out
 from postlens.encoders.preprocessing import ENTITY
 from postlens.errors import PostlensError
-from postlens.factchecks.fact_check import FactCheck
+from postlens.factchecks.fact_check import DAY, FactCheck
 from postlens.post import MAX_TEXT_CHARACTERS
 
 log = logging.getLogger(__name__)
@@ -131,13 +131,13 @@ def _entries(data: bytes) -> Iterator[dict[str, Any] | str]:
 
 
 def _of_review(review: Mapping[str, Any]) -> dict[str, str]:
-    rating = review.get("reviewrating")
+    claim, rating = review.get("claimreviewed"), review.get("reviewrating")
     return {
-        "claim": _text(review.get("claimreviewed")),
+        "claim": _text(claim) or _text(claim, "text") or _text(claim, "name"),
         "verdict": _text(rating, "alternatename") or _text(rating, "name"),
         "url": _text(review.get("url")),
         "publisher": _text(review.get("author"), "name"),
-        "date": _text(review.get("datepublished")),
+        "date": _text(review.get("datemodified")) or _text(review.get("datepublished")),
         "title": _text(review.get("headline")) or _text(review.get("name")),
     }
 
@@ -157,9 +157,9 @@ def _fact_check(cells: Mapping[str, Any]) -> FactCheck:
         return " ".join(UNPRINTABLE.sub(" ", text).split())
 
     check = FactCheck(*map(cell, FactCheck._fields))
-    day, site = regex.match(r"\d{4}-\d\d-\d\d", check.date), regex.match(r"(?i)https?://(?:www\.)?([\w.-]+)", check.url)
+    day = DAY.match(check.date)
     return check._replace(
         verdict=check.verdict or cell("rating"),
-        publisher=check.publisher or (site[1] if site else ""),
+        publisher=check.publisher or check.host,
         date=day[0] if day else check.date,
     )

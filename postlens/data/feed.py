@@ -12,7 +12,7 @@ from postlens.data.fact_checks import read_fact_checks
 from postlens.data.web import PatientClient
 from postlens.errors import PostlensError
 from postlens.factchecks import models
-from postlens.factchecks.archive import Archive
+from postlens.factchecks.archive import FEED_SOURCE, Archive
 
 FEED = "https://storage.googleapis.com/datacommons-feeds/claimreview/latest/data.json"
 FEED_MEGABYTES, MAX_FEED_BYTES = 200, 2**31
@@ -42,7 +42,7 @@ def fetch_feed(folder: Path, url: str | None = None, report: Report = lambda ste
             for done, backbone in enumerate(models.BACKBONES):
                 report("Downloading the two models that match claims", done / len(models.BACKBONES))
                 backbone.folder()
-            new = archive.add(checks, lambda done: report("Adding the fact checks to the archive", done))
+            new = archive.add(checks, lambda done: report("Adding the fact checks to the archive", done), FEED_SOURCE)
             copy.unlink()
             return new
     except Timeout as error:

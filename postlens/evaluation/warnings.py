@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from postlens.checks import Context, Status
 from postlens.checks.registry import all_checks, run_checks
+from postlens.data import SHIPPED, TRICKY
 from postlens.data.dataset import Dataset, Example, Split
 from postlens.encoders.cache import BATCH, FeatureCache
 from postlens.files import assets
@@ -33,7 +34,7 @@ def count_warnings(dataset: Dataset, indexes: Sequence[PhotoIndex], cache: Featu
         kinds[example.label, example.kind].append(example.post)
     for (label, kind), posts in kinds.items():
         yield {"source": name, "label": label, "kind": kind, **_counts(posts, others, cache)}
-    if swapped := _swapped(examples):
+    if dataset.source != SHIPPED[TRICKY] and (swapped := _swapped(examples)):  # Its files all show one photo.
         yield {"source": name, "label": None, "kind": SWAPPED, **_counts(swapped, (), cache)}
 
 

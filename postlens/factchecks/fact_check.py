@@ -4,19 +4,9 @@ from typing import NamedTuple
 
 import regex
 
-# Ratings are free text. Only one that is plainly unfavourable may reach a summary, where "True" would reassure.
-UNFAVOURABLE = regex.compile(
-    r"(?i)\b(?:fals|fau[xs]|fałsz|fake|hoa[xk]|pants on fire|pinocchio|mislead|miscaption|misattribut|manipul|altered"
-    r"|doctored|fabricat|incorrect|inaccurate|wrong|scam|satir|baseless|unfounded|unproven|no evidence|ai.generated"
-    r"|(?:out.of|missing|lacks|sem|sin|fuera de|fora de|hors).context|enga[nñ]|trompeu|irreführ|distor|exag|bulo|onwaar"
-    r"|yanlış|salah|keliru|лож|фейк|неправд|نادرست|زائف|خطأ|مضلل|गलत|झूठ|भ्रामक)|错误|錯誤|不实|不實|谣言|謠言|誤り"
-)
-HEDGED = regex.compile(
-    r"(?i)\b(?:true|correct|accurate|real|verdad\w*|vrai|wahr|benar|not|no(?! evidence)|non|não|pas|nicht|kein\w*"
-    r"|geen|niet|nie|bukan|tidak|değil|не|نیست|ليس|غير|नहीं)\b|n['’]t\b|不是|非|没有|ない"
-)
-DENIAL = regex.compile(r"(?i)(?:not true|untrue)\W*")
-MAX_RATING = 40
+DAY = regex.compile(r"\d{4}-\d\d-\d\d")
+# As a browser reads an address: what stands before an @ is no part of the host.
+HOST = regex.compile(r"(?i)https?://(?:[^/\\?#]*@)?(?:www\.)?([^/\\?#:\s]+)")
 
 
 class FactCheck(NamedTuple):
@@ -28,6 +18,17 @@ class FactCheck(NamedTuple):
     title: str = ""
 
     @property
-    def is_unfavourable(self) -> bool:
-        says_so = UNFAVOURABLE.search(self.verdict) and not HEDGED.search(self.verdict)
-        return len(self.verdict) <= MAX_RATING and bool(says_so or DENIAL.fullmatch(self.verdict))
+    def host(self) -> str:
+        return host_of(self.url)
+
+    def is_older_than(self, other: "FactCheck") -> bool:
+        return bool(DAY.match(self.date) and DAY.match(other.date) and self.date < other.date)
+
+    def replacing(self, earlier: "FactCheck") -> "FactCheck":
+        """Of two versions of one fact check, the newer by date or else this one. The other fills in its gaps."""
+        newer, older = (earlier, self) if self.is_older_than(earlier) else (self, earlier)
+        return FactCheck(*(new or old for new, old in zip(newer, older, strict=True)))
+
+
+def host_of(url: str) -> str:
+    return found[1].lower() if (found := HOST.match(url)) else ""

@@ -32,6 +32,8 @@ class Candidate(NamedTuple):
     meaning: float  # the cosine of their vectors
     words: float  # grows with the number and rarity of the words that they share
     is_specific: bool  # as a name or a headline is not, since a few words fit many claims
+    archive: Archive
+    place: int
     reranking: float = HOPEFUL_RERANKING
 
     @property
@@ -92,11 +94,12 @@ def _found(archive: Archive, passage: str, meanings: np.ndarray) -> Iterator[Can
     by_meaning = np.argpartition(-meanings, min(RETRIEVED, len(meanings)) - 1)[:RETRIEVED].tolist()
     weights = {term: _weight(words[term], count, len(meanings)) for term, count in frequencies.items()}
     for place in dict.fromkeys(by_words + by_meaning):
-        check = archive[place]
+        if (check := archive.get(place)) is None:
+            continue
         shared = sum(weights.get(term, 0) for term in terms(searched_text(check)))
         claimed = terms(plain(check.claim)).keys()
         is_specific = len(words) >= SPECIFIC_TERMS or len(claimed & words.keys()) >= SPECIFIC_SHARE * len(claimed)
-        yield Candidate(check, passage, float(meanings[place]), log1p(shared / 5), is_specific)
+        yield Candidate(check, passage, float(meanings[place]), log1p(shared / 5), is_specific, archive, place)
 
 
 def _weight(word: str, frequency: int, checks: int) -> float:

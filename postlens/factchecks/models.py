@@ -1,7 +1,7 @@
 """The two multilingual models behind a match: one places a text by its meaning, one reads a claim beside a post."""
 
 from collections.abc import Sequence
-from math import log
+from math import inf, log
 
 import numpy as np
 import torch
@@ -50,6 +50,12 @@ def rarity(word: str) -> float:
     tokenizer = _tokenizer(EMBEDDER)
     forms = (f"{start}{form}" for start in ("▁", "") for form in (word.lower(), word.capitalize()))
     return log(next(filter(None, map(tokenizer.token_to_id, forms)), tokenizer.get_vocab_size(False)))
+
+
+def is_usually_capitalised(word: str) -> bool | None:
+    """Whether the vocabulary ranks it higher with a capital, as it does a name. `None` if it has neither form."""
+    capital, small = (_tokenizer(EMBEDDER).token_to_id(f"▁{form}") for form in (word.capitalize(), word.lower()))
+    return (capital or inf) < (small or inf) if capital or small else None
 
 
 @torch.inference_mode()

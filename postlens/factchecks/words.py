@@ -2,6 +2,7 @@
 
 import html
 import unicodedata
+from functools import lru_cache
 
 import regex
 
@@ -35,5 +36,11 @@ def terms(text: str) -> dict[str, str]:
         if regex.match(f"[{UNSPACED}]", word):
             found |= {pair: pair for pair in regex.findall("..", word, overlapped=True)}
         else:
-            found[regex.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", word.casefold()))[:STEM]] = word
+            found[folded(word)[:STEM]] = word
     return found
+
+
+@lru_cache(4096)
+def folded(word: str) -> str:
+    """In lower case, and without accents."""
+    return regex.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", word.casefold()))

@@ -27,6 +27,7 @@ class Credentials(NamedTuple):
     signed: date | None
     failures: list[str]  # C2PA's validation codes, for this file's own manifest
     actions: list[Action]
+    explanations: list[str]  # the validator's own words for each failure
 
 
 class UnreadableCredentials(Exception):
@@ -60,10 +61,12 @@ def _credentials(store: dict[str, Any]) -> Credentials:
             each["active_manifest"] for each in parents if each.get("active_manifest") in manifests.keys() - versions
         ]
     signature = active.get("signature_info") or {}
+    failures = store["validation_results"]["activeManifest"]["failure"]
     return Credentials(
         signer=one_line(signature.get("issuer") or signature.get("common_name") or ""),
         signed=plausible_date(signature.get("time")),
-        failures=[each["code"] for each in store["validation_results"]["activeManifest"]["failure"]],
+        failures=[each["code"] for each in failures],
+        explanations=[one_line(each.get("explanation") or "") for each in failures],
         actions=[action for label, each in manifests.items() for action in _actions(each, label in versions)],
     )
 

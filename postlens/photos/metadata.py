@@ -8,6 +8,7 @@ from email.utils import parsedate
 from functools import cache
 from typing import Any, NamedTuple
 
+import ftfy
 import numpy as np
 import regex
 from PIL import ExifTags, Image
@@ -33,11 +34,11 @@ IPTC = {
 NO_CAPTION = regex.compile(
     r"\W*|(?i:untitled|screenshot|.{0,24}(?:digital (?:still )?camera|\bdsc|dcim.*))|[!-~]*[\d_][!-~]*|<.*>|[a-z]{2,7}"
 )
-# Where clocks start: the first hours of any year, or within days of a common epoch.
+# Where clocks start: on the first day of any year, or within days of a common epoch.
 UNSET_CLOCK = regex.compile(
-    r"\d{4}\D01\D01[ T](?:0[01]:|12:00:00)|(?:1904|1970|1980|200[012])\D?01\D?0\d"
-    r"|(?:1899|1969)\D?12\D?3|2002:12:08 12:00:00"
+    r"\d{4}\D?01\D?01|(?:1904|1970|1980|200[012])\D?01\D?0\d|(?:1899|1969)\D?12\D?3|2002:12:08 12:00:00"
 )
+TIME_ZONES = timedelta(days=1)  # by which a camera's day and that of GPS can differ
 
 
 class FileFacts(NamedTuple):
@@ -54,11 +55,7 @@ class FileFacts(NamedTuple):
 
 def file_facts(photo: Photo) -> FileFacts:
     header = photo.header
-    texts, xmp = header.texts, xmp_properties(header.xmp)
-    # Pillow reads EXIF's texts as Latin-1, and programs write them in UTF-8.
-    exif = {
-        tag: each.encode("latin-1", "replace") if isinstance(each, str) else each for tag, each in header.exif.items()
-    }
+    exif, texts, xmp = header.exif, header.texts, xmp_properties(header.xmp)
     iptc = {name: _iptc_text(header, number) for name, number in IPTC.items()}
 
     def in_xmp(*names: str) -> list[str]:
@@ -79,11 +76,14 @@ def file_facts(photo: Photo) -> FileFacts:
     saves = [exif.get(Tag.DateTimeDigitized), exif.get(Tag.DateTime), *in_xmp("ModifyDate")]
     # An editor's own date of creation may be a template's, so it counts last.
     made = _first_date([*in_xmp("CreateDate"), texts.get("Creation Time")])
+    taken = _first_date([exif.get(Tag.DateTimeOriginal), *in_xmp("DateTimeOriginal", "DateCreated"), iptc["created"]])
+    saved = min(filter(None, map(plausible_date, saves)), default=made)
+    # A satellite's date needs no setting. An earlier one may be that of the last fix, and says nothing.
+    if (by_gps := plausible_date(header.gps_date)) and (clock := taken or saved) and by_gps - clock > TIME_ZONES:
+        taken = saved = by_gps
     return FileFacts(
-        taken=_first_date(
-            [exif.get(Tag.DateTimeOriginal), *in_xmp("DateTimeOriginal", "DateCreated"), iptc["created"]]
-        ),
-        saved=min(filter(None, map(plausible_date, saves)), default=made),
+        taken=taken,
+        saved=saved,
         caption=_first_text(caption for caption in captions if not NO_CAPTION.fullmatch(_text(caption))),
         credit=", ".join(dict.fromkeys(filter(None, credits))),
         place=", ".join(dict.fromkeys(filter(None, places))),
@@ -135,9 +135,7 @@ def _standard_table(quality: int) -> np.ndarray:
 
 def _iptc_text(header: Header, number: int) -> str:
     value = header.iptc.get((2, number))
-    value = value[0] if isinstance(value, list) else value
-    is_utf8 = header.iptc.get((1, 90)) == b"\x1b%G"
-    return value.decode("utf-8" if is_utf8 else "latin-1", "replace") if isinstance(value, bytes) else ""
+    return _text(value[0] if isinstance(value, list) else value)
 
 
 def _first_date(values: Iterable[object]) -> date | None:
@@ -149,8 +147,9 @@ def _first_text(values: Iterable[object]) -> str:
 
 
 def _text(value: object) -> str:
-    value = value.decode(errors="replace") if isinstance(value, bytes) else value
-    return one_line(value) if isinstance(value, str) else ""
+    """EXIF, IPTC and a PNG's texts seldom say whether they are in Latin-1 or UTF-8. Pillow takes them for Latin-1."""
+    value = value.decode("latin-1") if isinstance(value, bytes) else value
+    return one_line(ftfy.fix_encoding(value)) if isinstance(value, str) else ""
 
 
 def one_line(text: str) -> str:

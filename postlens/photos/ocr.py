@@ -11,7 +11,7 @@ from PIL import Image
 
 MAX_SIDE = 1280
 MAX_ASPECT = 60  # A thinner strip holds no line of text, and the engine fails on it.
-MIN_CONFIDENCE = 0.5
+MIN_CONFIDENCE, MIN_LINE_CONFIDENCE = 0.5, 0.7  # A line in another script can come out as doubtful Chinese.
 # Stands for each letter of a script that the models cannot read. It counts as a letter, so its line keeps its place.
 UNREAD = "\N{LATIN LETTER ALVEOLAR CLICK}"
 # A line of Latin script has about two letters to its height, and Chinese one. In other scripts, few come through.
@@ -56,11 +56,11 @@ def read_lines(image: Image.Image) -> list[Line]:
 
 def _legible_text(text: str, confidence: float, aspect: float) -> str:
     """What is too short for a line of text may be an icon."""
-    is_read = confidence >= MIN_CONFIDENCE and text != UNREAD
     if aspect < MIN_LINE_ASPECT:
-        return text.strip() if is_read else ""
+        return text.strip() if confidence >= MIN_CONFIDENCE and text != UNREAD else ""
     has_letters = sum(map(str.isalnum, text)) >= MIN_LETTERS_PER_HEIGHT * aspect
-    return text.strip() if is_read and has_letters and not PARTLY_READ.search(text) else UNREAD * round(2 * aspect)
+    is_read = confidence >= MIN_LINE_CONFIDENCE and has_letters and not PARTLY_READ.search(text)
+    return text.strip() if is_read else UNREAD * round(2 * aspect)
 
 
 def readable_part(text: str) -> str | None:

@@ -4,13 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError
 
+import regex
 from defusedxml.ElementTree import fromstring
+
+BARE_AMPERSAND = regex.compile(rb"&(?!#?\w+;)")  # Programs leave them in captions and prompts.
 
 
 def xmp_properties(packet: bytes) -> dict[str, list[str]]:
     """By name, without its namespace. They are the picture's own, and not those of the files that went into it."""
     try:
-        root = fromstring(packet[: packet.rfind(b">") + 1])
+        root = fromstring(BARE_AMPERSAND.sub(b"&amp;", packet[: packet.rfind(b">") + 1]))
     except (ParseError, ValueError, LookupError):
         return {}
     properties = defaultdict(list)

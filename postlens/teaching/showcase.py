@@ -22,10 +22,10 @@ class Showpiece(NamedTuple):
 @cache
 def showcase() -> list[Showpiece]:
     rocket, coffee, cat = map(example_photo, ["rocket.jpg", "coffee.png", "chelsea.png"])
-    this_morning = f"A rocket stands ready on its launch pad this morning, {in_words(date.today())}."
+    today = f"A rocket stands ready on its launch pad, pictured on {in_words(date.today())}."
     return [
         Showpiece("The wrong photo", Post("Thousands flee as a volcano erupts over the capital.", cat)),
-        Showpiece("An old photo as today's news", Post(this_morning, _taken_on(Photo(rocket), DSCOVR_LAUNCH))),
+        Showpiece("An old photo as today's news", Post(today, _taken_on(Photo(rocket), DSCOVR_LAUNCH))),
         Showpiece(
             "A file labelled as generated",
             Post("Northern lights over the dunes of the Sahara!", assets() / "examples" / "aurora.jpg"),

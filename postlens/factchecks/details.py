@@ -1,0 +1,69 @@
+"""Whether a post makes a checked claim, or only shares its topic. Sentence vectors hardly tell the two apart."""
+
+from os.path import commonprefix
+
+import regex
+
+from postlens.factchecks import models
+from postlens.factchecks.words import UNSPACED, WORD, folded, plain
+
+# How a fact-checker opens a claim on a picture. No post repeats it.
+OPENING = regex.compile(
+    r"(?i)^(?:(?:an?|the|this|these|recent|viral|shared) )*(?:photo(?:graph)?|image|picture|video)s?"
+    r"(?: (?:purportedly|allegedly))? (?:shows?|showing|depicts?|(?:is |are )?(?:of|from))\b"
+)
+BYLINE = regex.compile(r"— [^—]{1,80} \p{Lu}\p{Ll}+ \d\d?, \d{4}$")  # under an embedded tweet
+NUMBER = regex.compile(r"\d+(?:[.,]\d+)*")
+STEM, COMMON_UP_TO = 4, 8.0  # letters; the log of a word's rank in the vocabulary
+
+
+def coverage(claim: str, post: str) -> float:
+    """The share of the claim's words that the post has, with rare words counting most."""
+    said = _words(post)
+    weights = {word: max(models.rarity(word) - COMMON_UP_TO, 0) for word in _words(OPENING.sub("", plain(claim)))}
+    found = sum(weight for word, weight in weights.items() if any(_is_same(word, each) for each in said))
+    return found / (sum(weights.values()) or 1)
+
+
+def conflicts(claim: str, post: str) -> bool:
+    """Whether each has a name that the other lacks, or each a number. To leave one out, or add one, is no conflict."""
+    claim, post = OPENING.sub("", plain(claim)), BYLINE.sub("", post)
+    numbers = [{regex.sub("[.,]", "", each) for each in NUMBER.findall(text)} for text in (claim, post)]
+    has_other_names = _has_own_name(claim, post) and _has_own_name(post, claim)
+    return has_other_names or bool(numbers[0] - numbers[1] and numbers[1] - numbers[0])
+
+
+def _has_own_name(text: str, other: str) -> bool:
+    theirs = _words(other)
+    return any(not any(_is_same(name, word) for word in theirs) for name in _names(text))
+
+
+def _names(text: str) -> list[str]:
+    """Capitals show them, except at the start of a sentence or in a text with all or none. There the vocabulary does."""
+    words = list(regex.finditer(r"\p{L}{2,}", text))
+    capitals_tell = sum(word[0][0].isupper() for word in words) < 0.7 * len(words)
+
+    def is_name(word: regex.Match[str]) -> bool:
+        usually_capital = models.is_usually_capitalised(word[0])
+        if not word[0][0].isupper():
+            return bool(usually_capital)
+        opens_sentence = regex.search(r"(?:^|[.!?:])\W*$", text[: word.start()])
+        return usually_capital is not False or (capitals_tell and not opens_sentence and not word[0].isupper())
+
+    return [word[0] for word in words if is_name(word)]
+
+
+def _words(text: str) -> list[str]:
+    """A script without spaces gives each pair of letters."""
+    pairs = regex.findall(f"[{UNSPACED}]{{2}}", text, overlapped=True)
+    return [*(word for word in WORD.findall(text) if not regex.match(f"[{UNSPACED}]", word)), *pairs]
+
+
+def _is_same(first: str, second: str) -> bool:
+    """But for an ending: "Kenya" and "Kenyan" are, "Austria" and "Australia" are not."""
+    shorter, longer = sorted(map(folded, (first, second)), key=len)
+    shared = len(commonprefix([shorter, longer]))
+    is_inflected = shared >= max(STEM, len(shorter) - 1) and len(longer) - shared <= 3
+    return is_inflected or longer in (shorter, f"{shorter}s")
+
+
