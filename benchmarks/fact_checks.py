@@ -30,6 +30,7 @@ from .reporting import print_rows
 
 CHECKTHAT = "checkthat2020/verified_claims.docs.tsv"
 TWEETS, ORDINARY = "CheckThat! tweets", "True posts of"
+FITTED_ON = (TWEETS, ORDINARY, "Captions", "Claims retold", "Headlines")
 FALSE_ALARMS = 0.015
 
 
@@ -88,7 +89,8 @@ def queries(data: Path, claims: dict[str, list[FactCheck]], tuning: bool) -> Ite
 def counts(name: str, asked: Sequence[Query], archive: Archive) -> dict[str, Any]:
     shown = [matching.matches([query.text], [archive]) for query in tqdm(asked, name, leave=False)]
     right = [[query.is_about(each.check) for each in found] for query, found in zip(asked, shown, strict=True)]
-    leading = [hits[0] for hits, found in zip(right, shown, strict=True) if found and found[0].is_close]
+    leads = zip(asked, map(matching.leading, shown), strict=True)
+    leading = [query.is_about(lead.check) for query, lead in leads if lead]
     return {
         "name": name,
         "posts": len(asked),
@@ -100,13 +102,12 @@ def counts(name: str, asked: Sequence[Query], archive: Archive) -> dict[str, Any
 
 
 def fit(sets: dict[str, list[Query]], archive: Archive) -> None:
-    asked = [query for name, each in sets.items() if name.startswith((TWEETS, ORDINARY)) for query in each]
+    """On the posts that make a claim of the archive in its own language, and on the ordinary ones."""
+    asked = [query for name, each in sets.items() if name.startswith(FITTED_ON) for query in each]
     found = [matching.reranked(matching.shortlist([query.text], [archive])) for query in tqdm(asked, "Fitting")]
-    features = [
-        np.array([(each.meaning, each.words, each.reranking) for each in some]).reshape(-1, 3) for some in found
-    ]
+    features = [np.reshape([each.features for each in some], (-1, len(matching.WEIGHTS))) for some in found]
     right = [query.is_about(each.check) for query, some in zip(asked, found, strict=True) for each in some]
-    weights = LogisticRegression(C=100).fit(np.concatenate(features), right).coef_[0]
+    weights = LogisticRegression(C=100, max_iter=1000).fit(np.concatenate(features), right).coef_[0]
     best = [(each @ weights).max(initial=0) for query, each in zip(asked, features, strict=True) if not query.claims]
     print(f"Weights {weights.round(2)}, offset {-np.quantile(best, 1 - FALSE_ALARMS):.2f}", file=sys.stderr)
 
@@ -134,4 +135,11 @@ if __name__ == "__main__":
         fit(sets, archive)
     line = "{name}: of {posts}, {right} get their check and {only_others} only others; "
     line += "{leads} lead the summary, {leads_with_another} with another check"
-    print_rows((counts(name, asked, archive) for name, asked in sets.items()), line.format)
+    small = Archive.create(cache_folder() / "benchmark-factchecks-5pils")
+    small.add(claims["5pils.csv"])
+    ordinary = [query for name, asked in sets.items() if name.startswith(ORDINARY) for query in asked][::2]
+    runs = [
+        *((name, asked, archive) for name, asked in sets.items()),
+        ("True posts, in 5Pils' claims alone", ordinary, small),
+    ]
+    print_rows((counts(*run) for run in runs), line.format)

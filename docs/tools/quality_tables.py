@@ -251,11 +251,12 @@ def fact_checks() -> str:
     def share(row: Summary, key: str) -> str:
         return "" if row[key] is None else f"{row[key]} ({row[key] / row['posts']:.1%})"
 
-    header = ["Posts", "Count", "Get their fact check", "Get only others", "Another check leads the summary"]
-    rows = [
-        [row["name"], f"{row['posts']}", *(share(row, key) for key in ("right", "only_others", "leads_with_another"))]
-        for row in measured("fact-checks")
-    ]
+    header = ["Posts", "Count", "Get their fact check", "It leads the summary", "Get only others", "Another leads"]
+    rows = []
+    for row in measured("fact-checks"):
+        row = row | {"own_leads": row["right"] and row["leads"] - row["leads_with_another"]}
+        shares = (share(row, key) for key in ("right", "own_leads", "only_others", "leads_with_another"))
+        rows.append([row["name"], f"{row['posts']}", *shares])
     return markdown_table([header, *rows])
 
 

@@ -1,4 +1,4 @@
-"""Make the table that `--data tricky` reads: posts on which a check could accuse an honest author. All is model-written.
+"""Make the table that `--data tricky` reads: model-written posts on which a check could accuse an honest author.
 
 From the root of a clone: .venv/bin/python -m docs.tools.tricky_posts
 """

@@ -39,8 +39,8 @@ _THIS = (
 )
 _PHOTO = (
     r"(?:photo(?:graph|graphie)?s?|pic(?:ture)?s?|images?|shot|snap|fot(?:o|os|on|ografía|ografia|oğraf)|imagen|imagem"
-    r"|bild(?:en)?|aufnahme|immagine|zdjęcie|фото(?:графия)?|снимок|знімок|(?:bức )?ảnh|الصورة|صورة|तस्वीर|फोटो|照片|写真"
-    r"|사진)(?: ini| này|は|은)?"
+    r"|bild(?:en)?|aufnahme|immagine|zdjęcie|фото(?:графия)?|снимок|знімок|(?:bức )?ảnh|الصورة|صورة|तस्वीर|फोटो"
+    r"|照片|写真|사진)(?: ini| này|は|은)?"
 )
 _WAS = r"(?:was|is|were|are|fue|es|foi|é|a été|est|wurde|ist|è(?: stata)?|werd|är|zostało|был[оа]?|було|được|是)"
 # These can open a sentence with no word for "photo" before them.

@@ -8,10 +8,13 @@ from postlens.checks.context import Context
 from postlens.checks.finding import Finding, Step
 from postlens.errors import PostlensError
 from postlens.factchecks.archive import Archive
-from postlens.factchecks.matching import matches
+from postlens.factchecks.matching import Candidate, leading, matches
 from postlens.factchecks.words import passages
 from postlens.photos.screenshot import UNREADABLE, may_be_screenshot, text_in
 from postlens.post import Post
+
+QUOTED_CHARACTERS = 200
+FEED_CREDIT = "The public fact checks are compiled by Data Commons, under CC BY. Anyone can submit to its feed."
 
 
 class FactCheckCheck(Check):
@@ -42,19 +45,27 @@ class FactCheckCheck(Check):
                 "Most false claims are never checked, and we miss some that were.",
                 *faults,
             )
-        best = found[0]
-        if not best.is_close:
-            text = "A fact-checker has written about a claim that may be related."
-        elif all(each.check.is_unfavourable for each in found):
-            text = f"A fact-checker rated a similar claim “{best.check.verdict.rstrip('.')}”."
-        else:
-            text = "A fact-checker has written about a similar claim."
-        read = (
-            [f"We read this in the image: “{best.passage}”"] if best.passage not in passages(context.post.text) else []
-        )
+        lead = leading(found)
+        best, *others = sorted(found, key=lambda each: each is not lead)
+        evidence = [f"We looked among {searched}.", *faults]
+        if best.passage not in passages(context.post.text):
+            evidence.insert(0, f"We read this in the image: “{best.passage}”")
+        if any(each.is_from_feed for each in found):
+            evidence.append(FEED_CREDIT)
         step = Step("Read the fact check, and see whether its claim is really this post's.")
-        finding = self.note(text, *read, f"We looked among {searched}.", *faults, step=step, leads=best.is_close)
-        return replace(finding, matches=tuple(each.check for each in found))
+        finding = self.note(_sentence(best, leads=bool(lead)), *evidence, step=step, leads=bool(lead))
+        return replace(finding, matches=tuple(each.check for each in (best, *others)))
+
+
+def _sentence(match: Candidate, leads: bool) -> str:
+    """It gives no rating, which in a summary would be read as this post's: "True" would vouch, and "False" accuse."""
+    if leads:
+        claim = match.check.claim
+        quoted = claim if len(claim) <= QUOTED_CHARACTERS else f"{claim[:QUOTED_CHARACTERS]}…"
+        return f"A fact-checker has examined a similar claim: “{quoted}”"
+    if match.is_trusted:
+        return "A fact-checker has written about a claim that may be related."
+    return "A site that may not be a fact-checker has written about a claim that may be related."
 
 
 def _usable(given: Sequence[Archive]) -> tuple[list[Archive], list[str]]:

@@ -40,7 +40,7 @@ def fetch_feed(folder: Path, url: str | None = None, report: Report = lambda ste
                 copy.unlink()
                 raise PostlensError(f"What {url} sent is not a whole feed of fact checks; try again later.") from error
             for done, backbone in enumerate(models.BACKBONES):
-                report("Downloading the two models that match claims", done / len(models.BACKBONES))
+                report("Downloading the models that match claims", done / len(models.BACKBONES))
                 backbone.folder()
             new = archive.add(checks, lambda done: report("Adding the fact checks to the archive", done), FEED_SOURCE)
             copy.unlink()

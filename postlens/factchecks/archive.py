@@ -77,7 +77,9 @@ class Archive:
 
     def get(self, place: int) -> FactCheck | None:
         """`None` if it has been removed."""
-        return next((FactCheck(*row) for row in self._select(f"SELECT {COLUMNS} FROM checks WHERE place = ?", place)), None)
+        return next(
+            (FactCheck(*row) for row in self._select(f"SELECT {COLUMNS} FROM checks WHERE place = ?", place)), None
+        )
 
     def is_from_feed(self, place: int) -> bool:
         """And from none of the user's own files. Format 1 knows only whether the feed was ever fetched into it."""
@@ -117,7 +119,9 @@ class Archive:
         for place, *row in self._select(f"SELECT place, {COLUMNS} FROM checks"):
             stored[_key(check := FactCheck(*row))][place] = check
         held_before = {place for (place,) in self._select("SELECT place FROM sources WHERE source = ?", source)}
-        if source == FEED_SOURCE and self.folder == fetched_archive().folder:  # All that format 1 has there is the feed's.
+        if (
+            source == FEED_SOURCE and self.folder == fetched_archive().folder
+        ):  # All that format 1 has there is the feed's.
             unsourced = self._select("SELECT place FROM checks WHERE place NOT IN (SELECT place FROM sources)")
             held_before |= {place for (place,) in unsourced}
 

@@ -1,6 +1,4 @@
-"""Whether a post makes a checked claim, or only shares its topic. Sentence vectors hardly tell the two apart."""
-
-from os.path import commonprefix
+"""Comparing the words, names and numbers of a claim and a post, to which sentence vectors are nearly blind."""
 
 import regex
 
@@ -17,17 +15,26 @@ NUMBER = regex.compile(r"\d+(?:[.,]\d+)*")
 STEM, COMMON_UP_TO = 4, 8.0  # letters; the log of a word's rank in the vocabulary
 
 
+def statement(claim: str) -> str:
+    """What a post would say of it: "an electric car cemetery" for "The image shows an electric car cemetery"."""
+    return OPENING.sub("", plain(claim)).strip() or plain(claim)
+
+
+def without_byline(post: str) -> str:
+    return BYLINE.sub("", post)
+
+
 def coverage(claim: str, post: str) -> float:
     """The share of the claim's words that the post has, with rare words counting most."""
     said = _words(post)
-    weights = {word: max(models.rarity(word) - COMMON_UP_TO, 0) for word in _words(OPENING.sub("", plain(claim)))}
+    weights = {word: max(models.rarity(word) - COMMON_UP_TO, 0) for word in _words(statement(claim))}
     found = sum(weight for word, weight in weights.items() if any(_is_same(word, each) for each in said))
     return found / (sum(weights.values()) or 1)
 
 
 def conflicts(claim: str, post: str) -> bool:
     """Whether each has a name that the other lacks, or each a number. To leave one out, or add one, is no conflict."""
-    claim, post = OPENING.sub("", plain(claim)), BYLINE.sub("", post)
+    claim, post = statement(claim), without_byline(post)
     numbers = [{regex.sub("[.,]", "", each) for each in NUMBER.findall(text)} for text in (claim, post)]
     has_other_names = _has_own_name(claim, post) and _has_own_name(post, claim)
     return has_other_names or bool(numbers[0] - numbers[1] and numbers[1] - numbers[0])
@@ -39,7 +46,7 @@ def _has_own_name(text: str, other: str) -> bool:
 
 
 def _names(text: str) -> list[str]:
-    """Capitals show them, except at the start of a sentence or in a text with all or none. There the vocabulary does."""
+    """Capitals show them. At the start of a sentence, or where all words or none have one, the vocabulary does."""
     words = list(regex.finditer(r"\p{L}{2,}", text))
     capitals_tell = sum(word[0][0].isupper() for word in words) < 0.7 * len(words)
 
@@ -62,8 +69,6 @@ def _words(text: str) -> list[str]:
 def _is_same(first: str, second: str) -> bool:
     """But for an ending: "Kenya" and "Kenyan" are, "Austria" and "Australia" are not."""
     shorter, longer = sorted(map(folded, (first, second)), key=len)
-    shared = len(commonprefix([shorter, longer]))
+    shared = next((index for index, letter in enumerate(shorter) if letter != longer[index]), len(shorter))
     is_inflected = shared >= max(STEM, len(shorter) - 1) and len(longer) - shared <= 3
     return is_inflected or longer in (shorter, f"{shorter}s")
-
-

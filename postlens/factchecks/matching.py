@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from postlens.errors import PostlensError
 from postlens.factchecks import models
 from postlens.factchecks.archive import Archive, searched_text
+from postlens.factchecks.details import conflicts, coverage, statement, without_byline
 from postlens.factchecks.fact_check import FactCheck
 from postlens.factchecks.words import passages, plain, terms
 
@@ -18,11 +20,15 @@ MAX_SEARCHED_POSTINGS = 20_000  # The rarest terms are searched first, so a look
 SMALLEST_SAMPLE = 3000  # In a smaller archive, ten checks of one claim would make its words seem common.
 COMMONEST, RAREST = 3.5, 8.8
 # A logistic regression and its threshold, as printed by `python -m benchmarks.fact_checks DATA --tuning`.
-PER_MEANING, PER_WORDS, PER_RERANKING, OFFSET = 7.04, 3.31, 0.33, -9.24
+WEIGHTS, OFFSET = (4.98, 2.42, 0.28, 1.07, 0.97), -9.78  # for `Candidate.features`
+# A smaller archive than the one that it was fitted on gives an ordinary post fewer chances to match, so less is asked.
+FITTED_SIZE, SMALLEST_SIZE, PER_LOG_SIZE = 13_348, 1500, 0.35
 # A text in another language shares few words, so a very close meaning is enough.
 MIN_MEANING_ALONE, MEANING_ALONE_FROM = 0.67, 0.78
 HOPEFUL_RERANKING = 7.0
-CLOSE_FROM, MAX_BEHIND = 1.3, 2.0
+CLOSE_FROM, MAX_BEHIND = 0.9, 1.5
+# The entailment model is strict about a detail that the post leaves out, so a close paraphrase also passes.
+MIN_ENTAILMENT, PARAPHRASE_FROM, MAX_CONTRADICTION = 0.1, 0.85, 0.1
 SPECIFIC_TERMS, SPECIFIC_SHARE = 8, 0.75  # in the post, or else of the claim's own
 
 
@@ -31,15 +37,22 @@ class Candidate(NamedTuple):
     passage: str
     meaning: float  # the cosine of their vectors
     words: float  # grows with the number and rarity of the words that they share
+    coverage: float  # the share of the claim's words that the passage has
     is_specific: bool  # as a name or a headline is not, since a few words fit many claims
     archive: Archive
     place: int
+    leniency: float  # added to the score in a small archive
     reranking: float = HOPEFUL_RERANKING
+
+    @property
+    def features(self) -> tuple[float, ...]:
+        """The last is the passage's length, since all that a post says beside the claim lowers the others."""
+        return self.meaning, self.words, self.reranking, self.coverage, log1p(len(self.passage.split()))
 
     @property
     def score(self) -> float:
         """From 0, it is a match."""
-        together = PER_MEANING * self.meaning + PER_WORDS * self.words + PER_RERANKING * self.reranking + OFFSET
+        together = float(np.dot(WEIGHTS, self.features)) + OFFSET + self.leniency
         alone = 10 * (self.meaning - MEANING_ALONE_FROM) + self.reranking / 2
         return max(together, alone) if self.meaning >= MIN_MEANING_ALONE else together
 
@@ -47,29 +60,59 @@ class Candidate(NamedTuple):
     def is_close(self) -> bool:
         return self.score >= CLOSE_FROM and self.is_specific
 
+    @property
+    def is_from_feed(self) -> bool:
+        return self.archive.is_from_feed(self.place)
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether the user has chosen its source, or its publisher is established in the public feed."""
+        return not self.is_from_feed or self.archive.is_established(self.check)
+
 
 def matches(texts: Sequence[str], archives: Sequence[Archive]) -> list[Candidate]:
     """The best first. `texts` are one post's."""
     return shown(reranked([each for each in shortlist(texts, archives) if each.score >= 0]))
 
 
+def leading(found: Sequence[Candidate]) -> Candidate | None:
+    """The first that may lead the summary. An honest post on a claim's topic is often a close match too."""
+    return next((each for each in found if each.is_close and each.is_trusted and _makes_the_claim(each)), None)
+
+
+def _makes_the_claim(candidate: Candidate) -> bool:
+    claim, post = candidate.check.claim, candidate.passage
+    if conflicts(claim, post):
+        return False
+    try:
+        entails, contradicts = models.entailment(without_byline(post), statement(claim))
+    except PostlensError:  # Its model cannot be fetched, and the match is still worth showing.
+        return False
+    return entails >= MIN_ENTAILMENT or (candidate.meaning >= PARAPHRASE_FROM and contradicts < MAX_CONTRADICTION)
+
+
 def shortlist(texts: Sequence[str], archives: Sequence[Archive]) -> list[Candidate]:
     """Those worth reranking, each with the passage that suits it best."""
     parts = [passage for text in texts for passage in passages(text)]
     vectors, found, best = models.embed(parts), list[Candidate](), dict[tuple[str, ...], Candidate]()
+    size = max(sum(len(archive.vectors()) for archive in archives), SMALLEST_SIZE)
+    leniency = PER_LOG_SIZE * max(log(FITTED_SIZE / size), 0)
     for archive in archives:
         # In torch, since numpy's threads would go on spinning beside its own.
         meanings = (torch.from_numpy(vectors) @ torch.from_numpy(archive.vectors()).T).numpy()
         for place in np.argsort(-meanings.max(axis=1))[:SEARCHED_PASSAGES]:
-            found += _found(archive, parts[place], meanings[place])
+            found += _found(archive, parts[place], meanings[place], leniency)
     for candidate in sorted(found, key=lambda each: -each.score):
-        # One fact check may be listed under several addresses.
-        best.setdefault((candidate.check.claim, candidate.check.publisher, candidate.check.verdict), candidate)
+        # A publisher may list one claim under several addresses, and then its newest rating counts.
+        check = candidate.check
+        key = (check.claim, check.publisher or check.verdict, check.host)
+        if key not in best or best[key].check.is_older_than(check):
+            best[key] = candidate
     return list(best.values())[:RERANKED]
 
 
 def reranked(candidates: Sequence[Candidate]) -> list[Candidate]:
-    logits = models.rerank([(plain(each.check.claim), each.passage) for each in candidates])
+    logits = models.rerank([(statement(each.check.claim), each.passage) for each in candidates])
     return [each._replace(reranking=logit) for each, logit in zip(candidates, logits, strict=True)]
 
 
@@ -82,9 +125,10 @@ def shown(candidates: Sequence[Candidate]) -> list[Candidate]:
 def warm_up(archives: Sequence[Archive]) -> None:
     if any(archives):
         reranked(shortlist(["blank"], [archive for archive in archives if archive])[:1])
+        models.entailment("blank", "blank")
 
 
-def _found(archive: Archive, passage: str, meanings: np.ndarray) -> Iterator[Candidate]:
+def _found(archive: Archive, passage: str, meanings: np.ndarray, leniency: float) -> Iterator[Candidate]:
     """The closest by meaning, and the best by words."""
     words = terms(passage)
     frequencies = archive.frequencies(words)
@@ -99,7 +143,8 @@ def _found(archive: Archive, passage: str, meanings: np.ndarray) -> Iterator[Can
         shared = sum(weights.get(term, 0) for term in terms(searched_text(check)))
         claimed = terms(plain(check.claim)).keys()
         is_specific = len(words) >= SPECIFIC_TERMS or len(claimed & words.keys()) >= SPECIFIC_SHARE * len(claimed)
-        yield Candidate(check, passage, float(meanings[place]), log1p(shared / 5), is_specific, archive, place)
+        similarities = float(meanings[place]), log1p(shared / 5), coverage(check.claim, passage)
+        yield Candidate(check, passage, *similarities, is_specific, archive, place, leniency)
 
 
 def _weight(word: str, frequency: int, checks: int) -> float:

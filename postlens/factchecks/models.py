@@ -1,4 +1,4 @@
-"""The two multilingual models behind a match: one places a text by its meaning, one reads a claim beside a post."""
+"""The three multilingual models behind a match: a sentence embedder, a reranker, and one for textual entailment."""
 
 from collections.abc import Sequence
 from math import inf, log
@@ -22,7 +22,10 @@ EMBEDDER = Backbone(
 RERANKER = Backbone(
     id="cross-encoder/mmarco-mMiniLMv2-L12-H384-v1", revision="1427fd652930e4ba29e8149678df786c240d8825", megabytes=471
 )
-BACKBONES = (EMBEDDER, RERANKER)
+ENTAILMENT = Backbone(
+    id="MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", revision="8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c", megabytes=558
+)
+BACKBONES = (EMBEDDER, RERANKER, ENTAILMENT)
 WIDTH = 384
 START, PAD, END = 0, 1, 2
 MAX_TOKENS, MAX_CLAIM_TOKENS = 126, 64
@@ -43,6 +46,15 @@ def rerank(pairs: Sequence[tuple[str, str]]) -> list[float]:
     """For each claim and post, the log-odds that the post bears on the claim. The other order does far worse."""
     rows = [[START, *_ids(claim)[:MAX_CLAIM_TOKENS], END, END, *_ids(post), END] for claim, post in pairs]
     return _run(load_module(_classifier, RERANKER, serving_precision()), rows)[0][:, 0].tolist() if rows else []
+
+
+@torch.inference_mode()
+def entailment(post: str, claim: str) -> tuple[float, float]:
+    """The probabilities that the post entails the claim, and that it contradicts it."""
+    ids = _tokenizer(ENTAILMENT).encode(post[: 4 * MAX_TOKENS], claim[: 4 * MAX_CLAIM_TOKENS]).ids
+    logits = load_module(_classifier, ENTAILMENT)(torch.tensor([ids], device=device())).logits
+    entails, _, contradicts = logits[0].softmax(dim=0).tolist()
+    return entails, contradicts
 
 
 def rarity(word: str) -> float:
@@ -76,7 +88,7 @@ def _classifier(backbone: Backbone) -> nn.Module:
 @once
 @mending
 def _tokenizer(backbone: Backbone) -> Tokenizer:
-    """One serves both models, which share a vocabulary that is large in memory."""
+    """The embedder's serves the reranker too: they share a vocabulary that is large in memory."""
     tokenizer = Tokenizer.from_file(str(backbone.folder() / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.no_truncation()

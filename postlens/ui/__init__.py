@@ -31,7 +31,9 @@ HEADER = (
 )
 FOOTER = (
     '<footer class="pl"><p class="pl-small">Your post goes only to the computer that runs this page. '
-    "It is not logged, and uploads are deleted within the hour.</p></footer>"
+    "It is not logged, and uploads are deleted within the hour. The public fact checks are compiled by "
+    '<a href="https://datacommons.org/factcheck/" target="_blank" rel="noopener noreferrer">Data Commons</a>, '
+    "under CC BY.</p></footer>"
 )
 MAX_SESSIONS = 1000
 

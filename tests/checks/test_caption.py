@@ -36,3 +36,14 @@ def test_a_caption_without_spaces_is_a_caption(finding):
 
 def test_a_real_press_photo_names_its_place(finding, real_data):
     assert "Port Arthur" in finding("file_caption", real_data / "photos" / "harvey_rescue.jpg").text
+
+
+@pytest.mark.parametrize(
+    ("city", "encoding"), [("Malmö", "utf-8"), ("Malmö", "latin-1"), ("Łódź", "utf-8"), ("東京", "utf-8")]
+)
+def test_iptc_that_names_no_encoding_is_read_as_it_was_meant(finding, city, encoding):
+    field = b"\x1c\x02\x5a" + len(name := city.encode(encoding)).to_bytes(2) + name
+    block = b"Photoshop 3.0\x008BIM\x04\x04\0\0" + len(field).to_bytes(4) + field + bytes(len(field) % 2)
+    jpeg = encoded(picture(0), "JPEG")
+    image = jpeg[:2] + b"\xff\xed" + (len(block) + 2).to_bytes(2) + block + jpeg[2:]
+    assert finding("file_caption", image).evidence[0] == f"Place: {city}"

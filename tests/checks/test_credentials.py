@@ -3,7 +3,8 @@ import io
 import c2pa
 import pytest
 
-from postlens import Detector, Post, analyse
+from postlens import Detector, Photo, Post, analyse
+from postlens.photos.credentials import read_credentials
 from tests.made_up import encoded, picture
 from tests.signing import signed
 
@@ -23,6 +24,17 @@ def test_a_changed_pixel_is_a_warning(finding):
     assert "The file was changed after" in finding("credentials", bytes(data)).text
 
 
+def test_a_mismatch_that_is_not_of_the_hash_is_not_called_a_change(finding, monkeypatch):
+    """As the validator reports the untouched files of some signing cameras."""
+    cause = "data hash exclusion does not match the manifest location in the asset"
+    read = read_credentials(Photo(signed(JPEG)))._replace(
+        failures=["assertion.dataHash.mismatch"], explanations=[cause]
+    )
+    monkeypatch.setattr("postlens.checks.context.read_credentials", lambda _: read)
+    result = finding("credentials", JPEG)
+    assert (result.status, result.text) == ("note", "The file has Content Credentials that we could not fully check.")
+
+
 def test_a_changed_record_is_a_warning(finding):
     result = finding("credentials", signed(JPEG).replace(b"Painter", b"Printer"))
     assert (result.status, "do not match their own signature" in result.text) == ("warning", True)
@@ -32,7 +44,7 @@ def test_a_damaged_manifest_costs_no_other_finding(tiny_checkpoints):
     damaged = signed(JPEG).replace(b"cbor", b"junk")
     analysis = analyse(Post("storm", damaged), Detector.from_pretrained(tiny_checkpoints["bsean"]))
     statuses = {finding.check: finding.status for finding in analysis.findings}
-    assert (statuses["credentials"], statuses["fit"], statuses["seen_before"]) == ("unchecked", "clear", "clear")
+    assert (statuses["credentials"], statuses["fit"], statuses["seen_before"]) == ("note", "clear", "clear")
     assert "cannot be read" in next(each.text for each in analysis.findings if each.check == "credentials")
     assert analysis.prediction.p_fake is not None
 

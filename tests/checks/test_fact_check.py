@@ -2,7 +2,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from benchmarks.edits import screen
-from postlens.factchecks.archive import Archive
+from postlens.factchecks.archive import FEED_SOURCE, Archive
 from tests.fact_checks import BRIDGE, ROCKET, SHARK, SHARK_POST
 from tests.made_up import encoded, picture
 from tests.screens import x_screen
@@ -11,13 +11,16 @@ from tests.screens import x_screen
 def test_a_match_is_a_note_with_the_fact_checkers_own_words(finding, claims):
     result = finding("fact_check", None, SHARK_POST, archives=[claims])
     assert (result.status, result.leads) == ("note", True)
-    assert result.text == "A fact-checker rated a similar claim “False”."
+    assert result.text == f"A fact-checker has examined a similar claim: “{SHARK.claim}”"
     assert result.to_dict()["matches"] == [SHARK._asdict()]
 
 
 def test_a_rating_of_true_stays_beside_its_claim_and_out_of_the_sentence(finding, claims):
     result = finding("fact_check", None, "Lisbon's mayor bans red bicycles on Vasco da Gama bridge", archives=[claims])
-    assert (result.text, result.matches) == ("A fact-checker has written about a similar claim.", (BRIDGE,))
+    assert (result.text, result.matches) == (
+        f"A fact-checker has examined a similar claim: “{BRIDGE.claim}”",
+        (BRIDGE,),
+    )
 
 
 @pytest.mark.parametrize(
@@ -58,3 +61,34 @@ def test_so_is_that_of_a_post_with_no_photo_in_a_long_screenshot(finding, claims
     words = "A shark is swimming on the flooded\nmotorway in Rotterdam after Storm Ilse"
     ImageDraw.Draw(image).text((40, 420), words, "black", font_size=48)
     assert finding("fact_check", encoded(image), archives=[claims]).matches == (SHARK,)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The mayor of Porto has banned red bicycles from the Dom Luís bridge",
+        "The mayor of Lisbon rode a red bicycle across the Vasco da Gama bridge this morning",
+        "No, the mayor of Lisbon has not banned red bicycles from the Vasco da Gama bridge",
+    ],
+)
+def test_a_post_on_the_claims_topic_gets_it_as_related_and_never_as_its_headline(finding, claims, text):
+    result = finding("fact_check", None, text, archives=[claims])
+    assert (result.matches, result.leads, "may be related" in result.text) == ((BRIDGE,), False, True)
+
+
+def test_from_the_feed_only_an_established_publisher_leads_and_from_ones_own_files_any(finding, tmp_path, monkeypatch):
+    monkeypatch.setattr("postlens.factchecks.archive.ESTABLISHED_FROM", 2)
+    archive, impostor = Archive.create(tmp_path), SHARK._replace(url="https://checks.example@casino.example/1")
+
+    def answer(*feed):
+        archive.add(feed, source=FEED_SOURCE)
+        return finding("fact_check", None, SHARK_POST, archives=[archive])
+
+    unknown = answer(impostor, BRIDGE)
+    assert (unknown.leads, unknown.matches[0].host) == (False, "casino.example")
+    assert "may not be a fact-checker" in unknown.text
+    assert "Data Commons" in unknown.evidence[-1]
+    established = answer(impostor, SHARK, BRIDGE)
+    assert (established.leads, established.matches) == (True, (SHARK, impostor))
+    archive.add([impostor], source="mine")
+    assert answer(impostor).leads

@@ -7,6 +7,7 @@ from tests.signing import SOURCE_TYPES, signed
 IMAGE = picture(0)
 JPEG = encoded(IMAGE, "JPEG")
 SETTINGS = "a duck\nNegative prompt: dull\nSteps: 15, Sampler: Euler, CFG scale: 5"
+JOB = "Job ID: 9b1e44d0-52aa-4c07-8e31-77d2c0a1f6b3"
 GENERATED = f"<x:DigitalSourceType>{SOURCE_TYPES}trainedAlgorithmicMedia</x:DigitalSourceType>"
 
 
@@ -39,6 +40,8 @@ def with_comment(comment):
         (lambda: with_xmp(IMAGE, "<x:Credit>Made with Google AI</x:Credit>"), "(Google AI) made"),
         (lambda: with_texts(IMAGE, {"AIGC": '{"Label":"1","ContentProducer":"a"}'}), "made this"),
         (lambda: with_comment(SETTINGS), "(Stable Diffusion) made"),
+        (lambda: with_texts(IMAGE, {"Description": f"a duck --ar 4:3 --v 7 {JOB}"}), "(Midjourney) made"),
+        (lambda: with_xmp(IMAGE, "<x:AISystemUsed>Nova Canvas</x:AISystemUsed>"), "(Nova Canvas) changed"),
     ],
 )
 def test_a_generators_label_is_a_warning(finding, make, words):
@@ -55,11 +58,19 @@ def test_a_generators_label_is_a_warning(finding, make, words):
         lambda: with_xmp(IMAGE, "<x:description>Midjourney's founder on trainedAlgorithmicMedia</x:description>"),
         lambda: with_texts(IMAGE, {"parameters": "exposure 1/250", "Software": "Adobe Photoshop", "prompt": "$ ls"}),
         lambda: with_xmp(IMAGE, "<broken"),
+        lambda: JPEG + GENERATED.encode(),
+        lambda: with_xmp(IMAGE, f"<x:Pantry><rdf:Description>{GENERATED}</rdf:Description></x:Pantry>"),
+        lambda: with_texts(IMAGE, {"Description": f"Bridge survey. {JOB}"}),
+        lambda: with_xmp(IMAGE, f"<x:description>A screen that shows {SETTINGS}</x:description>"),
+        *(
+            lambda each=each: with_xmp(IMAGE, f"<x:AISystemUsed>{each}</x:AISystemUsed>")
+            for each in ("None", "n/a", "-")
+        ),
     ],
 )
-def test_no_label_is_no_warning_and_is_said_to_prove_nothing(finding, make):
+def test_no_label_is_no_warning_and_says_that_pixels_are_not_judged(finding, make):
     result = finding("generated", make())
-    assert (result.status, "proves nothing" in result.text) == ("clear", True)
+    assert (result.status, "not judge pixels" in result.text and "not judge pixels" in result.brief) == ("clear", True)
 
 
 def test_of_the_real_files_exactly_the_generated_get_a_warning(finding, real_data):

@@ -111,3 +111,9 @@ def test_half_an_emoji_or_a_deep_part_costs_no_claim(tmp_path, suffix):
     lines.append(f'{{"extra": {"[" * 150}{"]" * 150}, "claim": "deep"}}')
     (path := tmp_path / f"a{suffix}").write_text("\n".join(lines), encoding="utf-8")
     assert [check.claim for check in read_fact_checks(path)] == ["cut", "cut", "whole 😀", "a path \\ud83d", "deep"]
+
+
+def test_a_claim_may_be_an_object_and_a_correction_has_its_own_date(tmp_path):
+    review = claim_review(SHARK) | {"claimReviewed": {"@type": "Claim", "text": "A"}, "dateModified": "2025-06-07"}
+    (tmp_path / "a.json").write_text(json.dumps(review), encoding="utf-8")
+    assert read_fact_checks(tmp_path / "a.json") == [SHARK._replace(claim="A", date="2025-06-07")]

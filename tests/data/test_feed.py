@@ -57,3 +57,11 @@ def test_two_fetches_do_not_run_at_once(feed, tmp_path):
     Archive.create(tmp_path)
     with FileLock(tmp_path / "fetch.lock"), pytest.raises(PostlensError, match="being fetched already"):
         fetch_feed(tmp_path)
+
+
+def test_what_the_feed_withdraws_goes_and_what_the_user_added_stays(feed, tmp_path):
+    fetch_feed(tmp_path)
+    (archive := Archive.open(tmp_path)).add(CHECKS[:1], source="mine")
+    feed.content = feed_of(CHECKS[2:])
+    fetch_feed(tmp_path)
+    assert [archive.get(place) for place in range(4)] == [CHECKS[0], None, *CHECKS[2:]]

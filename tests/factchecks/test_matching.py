@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from benchmarks import fact_checks as benchmark
 from postlens.factchecks.archive import Archive
+from postlens.factchecks.details import conflicts
 from postlens.factchecks.fact_check import FactCheck
 from postlens.factchecks.matching import matches
 from postlens.factchecks.words import passages, plain, terms
@@ -52,7 +53,8 @@ def test_real_tweets_get_their_check_and_ordinary_posts_get_none(real_data, tmp_
     tweets, archive = sets[benchmark.TWEETS][::32], Archive.create(tmp_path)
     wanted = {claim for tweet in tweets for claim in tweet.claims}
     archive.add(each for place, each in enumerate(by_file[benchmark.CHECKTHAT]) if each.claim in wanted or place < 150)
-    assert benchmark.counts("", tweets, archive)["right"] >= 0.6 * len(tweets)
+    found = [any(tweet.is_about(each.check) for each in matches([tweet.text], [archive])) for tweet in tweets]
+    assert sum(found) >= 0.6 * len(tweets)
     assert benchmark.counts("", sets["True posts of PHEME"][:30], archive)["only_others"] == 0
 
 
@@ -64,12 +66,23 @@ def test_passages_lose_no_word_and_terms_need_no_escaping(text, times):
 
 
 @pytest.mark.parametrize(
-    ("ratings", "unfavourable"),
+    ("claim", "post", "expected"),
     [
-        ("False|FALSE.|Mostly false|Miscaptioned|out-of-context|Pants on Fire|Not true|Falso|نادرست|不实", True),
-        ("True|Mostly True|Correct attribution|Verdadeiro|Not fake|True, but misleading|Mixture|", False),
-        ("正确|No es falso|不是谣言|Не фейк", False),
+        ("North Korea has closed its ports", "South Korea has closed its ports", True),
+        ("Austria has closed its ports", "australia has closed its ports", True),
+        ("A photo shows a flood in Houston", "FLOOD IN MIAMI", True),
+        ("The fire killed 12 people in Lyon", "The fire killed 3 people in Lyon", True),
+        ("The fire killed 1,200 people in Lyon in 2020", "Terrible. 1200 dead in a fire in Lyon", False),
+        ("Kenya has closed its ports", "Kenyan ports closed, says Reuters", False),
+        ("Kenya closed Mombasa in 2019", "Kenya closed its port — Ann Lee May 3, 2020", False),
     ],
 )
-def test_only_a_plainly_unfavourable_rating_counts_as_one(ratings, unfavourable):
-    assert {FactCheck("a", rating).is_unfavourable for rating in ratings.split("|")} == {unfavourable}
+def test_other_names_or_numbers_conflict_and_fewer_or_more_do_not(claim, post, expected):
+    assert conflicts(claim, post) == expected
+
+
+def test_a_short_claim_on_a_picture_is_found_in_a_post_that_says_much_more(tmp_path):
+    archive, check = Archive.create(tmp_path), FactCheck("The image shows a wind turbine graveyard in Wyoming.")
+    archive.add([check, SHARK])
+    post = "Thousands of old wind turbine blades dumped in a pit in Wyoming, because nobody can recycle them. Some clean energy!"
+    assert [each.check for each in matches([post], [archive])] == [check]

@@ -13,9 +13,12 @@ from postlens import Detector, Photo, Post
 from postlens.experiments.studies import check_results
 from postlens.experiments.tables import all_tables
 from postlens.explain.explanation import explain
+from postlens.factchecks.archive import FILE, Archive
+from postlens.factchecks.matching import leading, matches
 from postlens.photos.index import PhotoIndex
 from postlens.teaching.examples import EXAMPLES
 from postlens.views.evidence import shares
+from tests.fact_checks import GARLIC, SHARK, SHARK_POST
 from tests.made_up import encoded, picture
 
 HERE = Path(__file__).parent
@@ -97,3 +100,13 @@ def test_released_results_open_for_the_app_with_every_run_and_claim(name):
     assert stored["claims"]
     for claim in stored["claims"]:
         assert cells[claim["claim"]][1:3] == [claim["finding"], claim["evidence"]]
+
+
+def test_fact_checks_of_format_1_are_searched_unchanged_and_stay_whole_when_added_to(tmp_path):
+    archive = Archive.open(shutil.copytree(HERE / "fact_checks_1", tmp_path / "archive"))
+    stored = (archive.folder / FILE).read_bytes()
+    assert leading(matches([SHARK_POST], [archive])).check == SHARK
+    assert (archive.folder / FILE).read_bytes() == stored
+    corrected = archive.get(1)._replace(verdict="False")
+    assert archive.add([corrected, GARLIC], source="a table") == 1
+    assert [archive.get(place) for place in range(len(archive))] == [SHARK, corrected, GARLIC]
