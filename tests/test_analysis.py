@@ -37,7 +37,7 @@ def test_with_no_warning_the_summary_says_that_the_claim_is_unchecked(tiny, post
 def test_the_strongest_warning_leads_and_a_photo_alone_gets_it(tiny):
     labelled = "<x:DigitalSourceType>trainedAlgorithmicMedia</x:DigitalSourceType><x:Credit>Me</x:Credit>"
     image = with_xmp(picture(0), f"{labelled}<x:DateCreated>2017-08-31</x:DateCreated>")
-    whole, alone = analyse_many([Post("A storm on 3 May 2024", image), Post(image=image)], tiny)
+    whole, alone = analyse_many([Post("Taken on 3 May 2024", image), Post(image=image)], tiny)
     assert [(each.check, each.status) for each in whole.findings[:3]] == [
         ("generated", "warning"),
         ("date", "warning"),

@@ -32,9 +32,9 @@ class DateCheck(Check):
             return self.unchecked("Nothing tells us when the photo was taken.", "Social networks strip a file's date.")
         oldest, evidence = traces[0], [*(_sentence(trace.words) for trace in traces[1:]), CAVEAT]
         try:
-            posted = post_date(context.post.date) if context.post.date else None
+            posted, fault = post_date(context.post.date) if context.post.date else None, ""
         except PostlensError as error:
-            posted, evidence = None, [*evidence, str(error)]
+            posted, fault = None, f" {error}"
         said = time_words(context.post.text, posted, context.file.taken)
 
         def is_later(day: date) -> bool:
@@ -47,7 +47,7 @@ class DateCheck(Check):
                     return self.warning(text, *evidence, step=STEP)
         if not is_later(posted or date.today()):
             return self.note(_sentence(oldest.words), *evidence)
-        text = _sentence(f"{oldest.words}, {_age(oldest.period, posted)}")
+        text = _sentence(f"{oldest.words}, {_age(oldest.period, posted)}") + fault
         later = [*said.recent, *(each for each in said.dates if any(is_later(day.first) for day in each.readings))]
         if later:
             evidence.insert(0, f"The text says “{later[0].words}”, which may or may not be about the photo.")

@@ -117,7 +117,7 @@ class Archive:
             key = _key(check)
             given[key] = check.replacing(given.get(key, check))
         for place, *row in self._select(f"SELECT place, {COLUMNS} FROM checks"):
-            stored[_key(check := FactCheck(*row))][place] = check
+            stored[_key(FactCheck(*row))][place] = FactCheck(*row)
         held_before = {place for (place,) in self._select("SELECT place FROM sources WHERE source = ?", source)}
         if (
             source == FEED_SOURCE and self.folder == fetched_archive().folder

@@ -1,9 +1,9 @@
-"""Comparing the words, names and numbers of a claim and a post, to which sentence vectors are nearly blind."""
+"""Comparing the names and numbers of a claim and a post, to which sentence vectors are nearly blind."""
 
 import regex
 
 from postlens.factchecks import models
-from postlens.factchecks.words import UNSPACED, WORD, folded, plain
+from postlens.factchecks.words import WORD, folded, plain
 
 # How a fact-checker opens a claim on a picture. No post repeats it.
 OPENING = regex.compile(
@@ -12,7 +12,7 @@ OPENING = regex.compile(
 )
 BYLINE = regex.compile(r"— [^—]{1,80} \p{Lu}\p{Ll}+ \d\d?, \d{4}$")  # under an embedded tweet
 NUMBER = regex.compile(r"\d+(?:[.,]\d+)*")
-STEM, COMMON_UP_TO = 4, 8.0  # letters; the log of a word's rank in the vocabulary
+STEM = 4  # letters
 
 
 def statement(claim: str) -> str:
@@ -24,14 +24,6 @@ def without_byline(post: str) -> str:
     return BYLINE.sub("", post)
 
 
-def coverage(claim: str, post: str) -> float:
-    """The share of the claim's words that the post has, with rare words counting most."""
-    said = _words(post)
-    weights = {word: max(models.rarity(word) - COMMON_UP_TO, 0) for word in _words(statement(claim))}
-    found = sum(weight for word, weight in weights.items() if any(_is_same(word, each) for each in said))
-    return found / (sum(weights.values()) or 1)
-
-
 def conflicts(claim: str, post: str) -> bool:
     """Whether each has a name that the other lacks, or each a number. To leave one out, or add one, is no conflict."""
     claim, post = statement(claim), without_byline(post)
@@ -41,7 +33,7 @@ def conflicts(claim: str, post: str) -> bool:
 
 
 def _has_own_name(text: str, other: str) -> bool:
-    theirs = _words(other)
+    theirs = WORD.findall(other)
     return any(not any(_is_same(name, word) for word in theirs) for name in _names(text))
 
 
@@ -58,12 +50,6 @@ def _names(text: str) -> list[str]:
         return usually_capital is not False or (capitals_tell and not opens_sentence and not word[0].isupper())
 
     return [word[0] for word in words if is_name(word)]
-
-
-def _words(text: str) -> list[str]:
-    """A script without spaces gives each pair of letters."""
-    pairs = regex.findall(f"[{UNSPACED}]{{2}}", text, overlapped=True)
-    return [*(word for word in WORD.findall(text) if not regex.match(f"[{UNSPACED}]", word)), *pairs]
 
 
 def _is_same(first: str, second: str) -> bool:

@@ -10,9 +10,9 @@ import torch
 from postlens.errors import PostlensError
 from postlens.factchecks import models
 from postlens.factchecks.archive import Archive, searched_text
-from postlens.factchecks.details import conflicts, coverage, statement, without_byline
+from postlens.factchecks.details import conflicts, statement, without_byline
 from postlens.factchecks.fact_check import FactCheck
-from postlens.factchecks.words import passages, plain, terms
+from postlens.factchecks.words import in_other_number, passages, plain, terms
 
 MAX_MATCHES = 3
 SEARCHED_PASSAGES, RETRIEVED, RERANKED = 3, 12, 4
@@ -20,9 +20,9 @@ MAX_SEARCHED_POSTINGS = 20_000  # The rarest terms are searched first, so a look
 SMALLEST_SAMPLE = 3000  # In a smaller archive, ten checks of one claim would make its words seem common.
 COMMONEST, RAREST = 3.5, 8.8
 # A logistic regression and its threshold, as printed by `python -m benchmarks.fact_checks DATA --tuning`.
-WEIGHTS, OFFSET = (4.98, 2.42, 0.28, 1.07, 0.97), -9.78  # for `Candidate.features`
+WEIGHTS, OFFSET = (5.95, 2.68, 0.3, 0.66), -9.58  # for `Candidate.features`
 # A smaller archive than the one that it was fitted on gives an ordinary post fewer chances to match, so less is asked.
-FITTED_SIZE, SMALLEST_SIZE, PER_LOG_SIZE = 13_348, 1500, 0.35
+FITTED_SIZE, SMALLEST_SIZE, PER_LOG_SIZE = 13_348, 1500, 0.5
 # A text in another language shares few words, so a very close meaning is enough.
 MIN_MEANING_ALONE, MEANING_ALONE_FROM = 0.67, 0.78
 HOPEFUL_RERANKING = 7.0
@@ -37,7 +37,6 @@ class Candidate(NamedTuple):
     passage: str
     meaning: float  # the cosine of their vectors
     words: float  # grows with the number and rarity of the words that they share
-    coverage: float  # the share of the claim's words that the passage has
     is_specific: bool  # as a name or a headline is not, since a few words fit many claims
     archive: Archive
     place: int
@@ -47,7 +46,7 @@ class Candidate(NamedTuple):
     @property
     def features(self) -> tuple[float, ...]:
         """The last is the passage's length, since all that a post says beside the claim lowers the others."""
-        return self.meaning, self.words, self.reranking, self.coverage, log1p(len(self.passage.split()))
+        return self.meaning, self.words, self.reranking, log1p(len(self.passage.split()))
 
     @property
     def score(self) -> float:
@@ -72,7 +71,7 @@ class Candidate(NamedTuple):
 
 def matches(texts: Sequence[str], archives: Sequence[Archive]) -> list[Candidate]:
     """The best first. `texts` are one post's."""
-    return shown(reranked([each for each in shortlist(texts, archives) if each.score >= 0]))
+    return shown(reranked(shortlist(texts, archives)))
 
 
 def leading(found: Sequence[Candidate]) -> Candidate | None:
@@ -108,7 +107,7 @@ def shortlist(texts: Sequence[str], archives: Sequence[Archive]) -> list[Candida
         key = (check.claim, check.publisher or check.verdict, check.host)
         if key not in best or best[key].check.is_older_than(check):
             best[key] = candidate
-    return list(best.values())[:RERANKED]
+    return [each for each in best.values() if each.score >= 0][:RERANKED]
 
 
 def reranked(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -124,27 +123,30 @@ def shown(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 def warm_up(archives: Sequence[Archive]) -> None:
     if any(archives):
-        reranked(shortlist(["blank"], [archive for archive in archives if archive])[:1])
+        shortlist(["blank"], [archive for archive in archives if archive])
+        models.rerank([("blank", "blank")])
         models.entailment("blank", "blank")
 
 
 def _found(archive: Archive, passage: str, meanings: np.ndarray, leniency: float) -> Iterator[Candidate]:
     """The closest by meaning, and the best by words."""
     words = terms(passage)
-    frequencies = archive.frequencies(words)
+    searched = in_other_number(words) | words
+    frequencies = archive.frequencies(searched)
     rarest = sorted(frequencies, key=frequencies.__getitem__)
     affordable = int((np.cumsum([frequencies[term] for term in rarest]) <= MAX_SEARCHED_POSTINGS).sum())
     by_words = archive.with_terms(rarest[:affordable], RETRIEVED)
     by_meaning = np.argpartition(-meanings, min(RETRIEVED, len(meanings)) - 1)[:RETRIEVED].tolist()
-    weights = {term: _weight(words[term], count, len(meanings)) for term, count in frequencies.items()}
+    weights = {term: _weight(searched[term], count, len(meanings)) for term, count in frequencies.items()}
     for place in dict.fromkeys(by_words + by_meaning):
         if (check := archive.get(place)) is None:
             continue
         shared = sum(weights.get(term, 0) for term in terms(searched_text(check)))
         claimed = terms(plain(check.claim)).keys()
         is_specific = len(words) >= SPECIFIC_TERMS or len(claimed & words.keys()) >= SPECIFIC_SHARE * len(claimed)
-        similarities = float(meanings[place]), log1p(shared / 5), coverage(check.claim, passage)
-        yield Candidate(check, passage, *similarities, is_specific, archive, place, leniency)
+        yield Candidate(
+            check, passage, float(meanings[place]), log1p(shared / 5), is_specific, archive, place, leniency
+        )
 
 
 def _weight(word: str, frequency: int, checks: int) -> float:

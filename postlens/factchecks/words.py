@@ -2,7 +2,6 @@
 
 import html
 import unicodedata
-from functools import lru_cache
 
 import regex
 
@@ -40,7 +39,13 @@ def terms(text: str) -> dict[str, str]:
     return found
 
 
-@lru_cache(4096)
+def in_other_number(found: dict[str, str]) -> dict[str, str]:
+    """For each of the `terms` that is too short to lose its ending, its plural or singular: "cars" for "car"."""
+    short = (term for term, word in found.items() if 3 <= len(word) <= STEM and term.isascii() and term.isalpha())
+    others = (term.removesuffix("s") if term.endswith("s") else f"{term}s" for term in short)
+    return {other: other.removesuffix("s") for other in others if 3 <= len(other) <= STEM}
+
+
 def folded(word: str) -> str:
     """In lower case, and without accents."""
     return regex.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", word.casefold()))

@@ -86,7 +86,7 @@ def test_with_no_later_time_the_age_is_spelled_out_and_does_not_lead(finding, te
 @pytest.mark.parametrize("typed", [None, "yesterday", "9999-12-31", "45000"])
 def test_without_a_readable_date_of_the_post_today_dates_nothing(finding, typed):
     today, explicit = (finding("date", OLD, f"Photo taken {when}", typed) for when in ("today", "on 5 March 2024"))
-    assert (today.status, today.leads, today.text.endswith("years ago."), explicit.status) == (
+    assert (today.status, today.leads, "years ago." in today.text, explicit.status) == (
         "note",
         True,
         True,

@@ -15,7 +15,7 @@ def test_a_built_archive_adds_its_matches_to_every_form_of_answer(postlens, tiny
 
     asked = "predict", *tiny, "--text", SHARK_POST, "--factchecks", tmp_path / "archive"
     printed = json.loads(postlens(*asked, "--json").out)
-    assert printed["summary"] == "The claim is unchecked, but a fact-checker rated a similar claim “False”."
+    assert printed["summary"].endswith(f"unchecked, but a fact-checker has examined a similar claim: “{SHARK.claim}”")
     assert (printed["verdict"], printed["findings"][0]["matches"]) == ("unsure", [SHARK._asdict()])
     line = f"“{SHARK.claim}”, rated “False” (Example Checks, 2025-03-04, {SHARK.url})"
     assert line in postlens(*asked).out

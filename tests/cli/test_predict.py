@@ -4,7 +4,7 @@ import json
 import pytest
 from openpyxl import load_workbook
 
-from postlens import Detector, PostlensError
+from postlens import Detector
 from tests.made_up import dated, picture, write_table
 
 
@@ -41,40 +41,40 @@ def test_results_open_in_a_spreadsheet_as_text(postlens, tiny, mixed_table, tmp_
 
 def test_one_post_gets_the_summary_first_and_the_detector_after_the_findings(postlens, tiny, tmp_path):
     (tmp_path / "old.jpg").write_bytes(dated(picture(0), "2017:08:31 11:20:45"))
-    post = "--text", "The storm today", "--image", tmp_path / "old.jpg"
+    post = "--text", "Photo taken today", "--image", tmp_path / "old.jpg"
     lines = postlens("predict", *tiny, *post, "--date", "2020-05-01").out.splitlines()
     assert (
         lines[0]
-        == "The text says “today” and was posted on 2020-05-01, but the file says that it was taken on 31 August 2017."
+        == "The text dates the picture to “today”, but the photo's file says that it was taken on 31 August 2017."
     )
     assert lines[1] == f"  Warning, Date: {lines[0]}"
     assert lines[9].startswith("The detector tiny-bsean says:")
     assert "is not a date" in postlens("predict", *tiny, *post, "--date", "soon").status
 
 
-def test_a_tables_dates_are_read_and_a_bad_one_costs_that_finding_alone(postlens, tiny, tmp_path):
+def test_a_tables_dates_are_read_and_a_bad_one_is_named_in_that_finding(postlens, tiny, tmp_path):
     (tmp_path / "old.jpg").write_bytes(dated(picture(0), "2017:08:31 11:20:45"))
-    rows = [{"text": "storm today", "image": "old.jpg", "Date": date} for date in ("31.08.2017", "1/2/2020", "", "?")]
+    rows = [{"text": "Taken today", "image": "old.jpg", "Date": date} for date in ("31.08.2017", "1/2/2020", "", "?")]
     table = write_table(tmp_path / "dated.csv", rows)
     result = postlens("predict", "--table", table, *tiny, "--json")
     findings = [{each["check"]: each for each in json.loads(line)["findings"]} for line in result.out.splitlines()]
-    assert [each["date"]["status"] for each in findings] == ["note", "warning", "note", "unchecked"]
+    assert [each["date"]["status"] for each in findings] == ["note", "warning", "note", "note"]
     assert (result.status, "write it as 2027-01-31" in findings[3]["date"]["text"]) == (0, True)
     postlens("predict", "--table", table, *tiny, "--out", tmp_path / "results.csv")
     saved = list(csv.DictReader((tmp_path / "results.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert saved[1]["summary"] == findings[1]["date"]["text"]
     assert saved[1]["findings"].startswith("Warning, Date:")
-    assert postlens("predict", "--table", table, *tiny).out.splitlines()[1].startswith("2: The text says “today”")
+    assert postlens("predict", "--table", table, *tiny).out.splitlines()[1].startswith("2: The text dates")
 
 
-def test_a_failure_halfway_leaves_the_old_results(postlens, tiny, table, tmp_path, monkeypatch):
+def test_an_interruption_halfway_leaves_the_old_results(postlens, tiny, table, tmp_path, monkeypatch):
     def fail(detector, posts, *more):
         if posts[0].id == "post-16":
-            raise PostlensError("The second batch failed.")
+            raise KeyboardInterrupt
         return predict_many(detector, posts, *more)
 
     predict_many = Detector.predict_many
     monkeypatch.setattr(Detector, "predict_many", fail)
     (tmp_path / "results.csv").write_bytes(b"old")
-    assert "second batch" in postlens("predict", "--table", table, *tiny, "--out", tmp_path / "results.csv").status
+    assert postlens("predict", "--table", table, *tiny, "--out", tmp_path / "results.csv").status == 130
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"results.csv": b"old"}

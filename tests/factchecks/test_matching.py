@@ -84,5 +84,5 @@ def test_other_names_or_numbers_conflict_and_fewer_or_more_do_not(claim, post, e
 def test_a_short_claim_on_a_picture_is_found_in_a_post_that_says_much_more(tmp_path):
     archive, check = Archive.create(tmp_path), FactCheck("The image shows a wind turbine graveyard in Wyoming.")
     archive.add([check, SHARK])
-    post = "Thousands of old wind turbine blades dumped in a pit in Wyoming, because nobody can recycle them. Some clean energy!"
+    post = "Thousands of old wind turbine blades dumped in a pit in Wyoming, since nobody can recycle them. So clean!"
     assert [each.check for each in matches([post], [archive])] == [check]

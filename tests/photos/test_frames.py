@@ -73,7 +73,9 @@ def test_a_plain_photo_a_card_a_collage_and_a_page_of_text_are_judged_whole():
 
 
 def test_a_screenshot_is_judged_and_explained_by_its_photo_and_its_file_still_speaks(detector):
-    post = Post("storm on 3 May 2024", dated(screen(6000)(COFFEE.upright()), "2017:08:31 11:20:45"), caption="a cup")
+    post = Post(
+        "storm, pictured on 3 May 2024", dated(screen(6000)(COFFEE.upright()), "2017:08:31 11:20:45"), caption="a cup"
+    )
     alone = Post(post.text, cropped(post.photo, frame := frame_of(post)), caption="a cup")
     analysis, explanation = analyse(post, detector), explain(detector, post)
     assert analysis.prediction.p_fake == pytest.approx(detector.predict(alone).p_fake)

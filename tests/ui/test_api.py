@@ -43,7 +43,7 @@ def test_thirty_at_once_each_get_their_own_answer(client, tiny, dataset, table):
 
 def test_a_posts_date_turns_a_condition_into_a_warning(client, tmp_path):
     (tmp_path / "old.jpg").write_bytes(dated(picture(0), "2017:08:31 11:20:45"))
-    post = {"text": "The storm today", "image": handle_file(tmp_path / "old.jpg")}
+    post = {"text": "Photo taken today", "image": handle_file(tmp_path / "old.jpg")}
     assert client.predict(**post, api_name="/predict")["findings"][0]["status"] == "note"
     assert client.predict(**post, date="2020-05-01", api_name="/predict_dated")["findings"][0]["status"] == "warning"
 

@@ -33,7 +33,9 @@ def test_one_click_gets_the_fact_checks_after_a_failure_too_and_their_text_stays
     page.locator("#analyse").click()
     expect(page.locator("[data-match]").filter(has_text="<b>Bold</b>")).to_contain_text(HOSTILE)
     expect(page.locator("[data-match] a")).to_have_attribute("href", SHARK.url)
-    expect(page.locator("#answer .pl-summary")).to_contain_text("unchecked, but a fact-checker has written about")
+    expect(page.locator("[data-match]").filter(has=page.locator("a"))).to_contain_text("(checks.example)")
+    expect(page.locator("[data-check=fact_check]")).to_contain_text("may not be a fact-checker")
+    expect(page.locator("footer.pl")).to_contain_text("Data Commons")
 
 
 def test_a_space_gets_them_by_itself(page, serve, feed, tiny_checkpoints, tmp_path, monkeypatch):
