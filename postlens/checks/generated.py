@@ -57,7 +57,7 @@ class GeneratedCheck(Check):
                 "The file has no AI label. We do not judge pixels, so the picture may still be generated.",
                 "Social networks and screenshots strip such labels, and many generators write none.",
             )
-            return replace(finding, brief="The file has no AI label; we do not judge pixels.")
+            return replace(finding, brief="No AI label in the file; we do not judge pixels.")
         did = "made this picture" if any(mark.wholly for mark in marks) else "changed this picture, or made part of it"
         tool = next((f" ({mark.tool})" for mark in marks if mark.tool), "")
         return self.warning(

@@ -31,6 +31,7 @@ def fetch_feed(folder: Path, url: str | None = None, report: Report = lambda ste
     try:
         with FileLock(folder / "fetch.lock", timeout=0):
             if not copy.exists() and not _download(url, copy, archive, report):
+                _download_models(report)
                 return 0
             report("Reading the fact checks", 0)
             try:
@@ -39,14 +40,18 @@ def fetch_feed(folder: Path, url: str | None = None, report: Report = lambda ste
                 archive.set_note("etag", "")
                 copy.unlink()
                 raise PostlensError(f"What {url} sent is not a whole feed of fact checks; try again later.") from error
-            for done, backbone in enumerate(models.BACKBONES):
-                report("Downloading the models that match claims", done / len(models.BACKBONES))
-                backbone.folder()
+            _download_models(report)
             new = archive.add(checks, lambda done: report("Adding the fact checks to the archive", done), FEED_SOURCE)
             copy.unlink()
             return new
     except Timeout as error:
         raise PostlensError("The fact checks are being fetched already, by another Postlens.") from error
+
+
+def _download_models(report: Report) -> None:
+    for done, backbone in enumerate(models.BACKBONES):
+        report("Downloading the models that match claims", done / len(models.BACKBONES))
+        backbone.folder()
 
 
 def _download(url: str, copy: Path, archive: Archive, report: Report) -> bool:

@@ -20,7 +20,7 @@ MAX_SEARCHED_POSTINGS = 20_000  # The rarest terms are searched first, so a look
 SMALLEST_SAMPLE = 3000  # In a smaller archive, ten checks of one claim would make its words seem common.
 COMMONEST, RAREST = 3.5, 8.8
 # A logistic regression and its threshold, as printed by `python -m benchmarks.fact_checks DATA --tuning`.
-WEIGHTS, OFFSET = (5.95, 2.68, 0.3, 0.66), -9.58  # for `Candidate.features`
+WEIGHTS, OFFSET = (5.39, 2.72, 0.31, 0.58), -9.11  # for `Candidate.features`
 # A smaller archive than the one that it was fitted on gives an ordinary post fewer chances to match, so less is asked.
 FITTED_SIZE, SMALLEST_SIZE, PER_LOG_SIZE = 13_348, 1500, 0.5
 # A text in another language shares few words, so a very close meaning is enough.

@@ -11,6 +11,7 @@ from PIL import Image
 from tqdm import tqdm
 
 from postlens import versions
+from postlens.errors import log_failure
 from postlens.files import cache_folder, replacing, writing
 from postlens.photos.fingerprint import View, views_of
 from postlens.photos.gallery import Gallery, batches_on_every_core
@@ -52,12 +53,21 @@ def _copies(photos: Sequence[Photo]) -> Iterator[list[int]]:
         return list(gallery.matches(photo[1], unless=photo[0]))
 
     with writing(Path(gettempdir())), TemporaryFile() as file:
-        for batch in batches_on_every_core(lambda place: (place, views_of(photos[place])), range(len(photos))):
+        for batch in batches_on_every_core(lambda place: (place, _views(photos[place])), range(len(photos))):
             gallery.append([view.fingerprint(place) for place, views in batch for view in views], file)
             [found] = batches_on_every_core(look_up, batch)
-            for (place, [*_, view]), copies in zip(batch, found, strict=True):
-                is_smooth = len(view.keypoints.points) < FEW_KEYPOINTS
-                yield [*copies, look_alikes.setdefault(_outline(view), place)] if is_smooth else copies
+            for (place, views), copies in zip(batch, found, strict=True):
+                is_smooth = views and len(views[-1].keypoints.points) < FEW_KEYPOINTS
+                yield [*copies, look_alikes.setdefault(_outline(views[-1]), place)] if is_smooth else copies
+
+
+def _views(photo: Photo) -> list[View]:
+    """A photo on which this fails is a group by itself, and costs no other."""
+    try:
+        return views_of(photo)
+    except Exception as error:
+        log_failure("Looking for the copies of a photo", error)
+        return []
 
 
 def _outline(view: View) -> bytes:

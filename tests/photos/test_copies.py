@@ -9,6 +9,7 @@ from benchmarks.seen_before import FRAMES
 from postlens import Photo
 from postlens.data.images import images_by_stem
 from postlens.photos.copies import first_copies, group_copies
+from postlens.photos.fingerprint import views_of
 from postlens.teaching.examples import EXAMPLES
 from tests.made_up import picture
 
@@ -82,3 +83,11 @@ def test_the_copies_among_the_sandy_fakes_are_found(real_data):
     found, missed, wrong = (pairs.count(kind) for kind in [(True, True), (True, False), (False, True)])
     assert found / (found + missed) > 0.9
     assert wrong / (found + wrong) < 0.05
+
+
+def test_a_photo_that_fails_is_a_group_by_itself(monkeypatch):
+    photos = [Photo.from_image(picture(seed, (480, 360)), format) for seed in (1, 2) for format in ("PNG", "JPEG")]
+    monkeypatch.setattr(
+        "postlens.photos.copies.views_of", lambda photo: 1 / 0 if photo == photos[3] else views_of(photo)
+    )
+    assert first_copies(photos) == [0, 0, 2, 3]

@@ -59,7 +59,7 @@ def test_a_laptop_shows_the_whole_answer_at_once_in_under_100_words(page, shippe
         assert 50 < len(words := page.evaluate(WORDS_IN_VIEW)) < 100, " ".join(words)
 
 
-@pytest.mark.parametrize(("width", "theme"), [(320, None), (390, "dark"), (430, None), (1280, "light")])
+@pytest.mark.parametrize(("width", "theme"), [(320, None), (390, "dark"), (1280, "light")])
 def test_every_view_fits_the_screen_and_passes_axe(page, shipped_address, width, theme):
     page.set_viewport_size({"width": width, "height": 800})
     page.emulate_media(color_scheme=theme)

@@ -71,7 +71,7 @@ class ScreenshotPanel:
             if not (path and (proposal := propose(Photo(path))).is_screen):
                 return {self.read_text: None}
         if proposal.text is None:
-            gr.Warning(UNREADABLE, duration=None)
+            gr.Info(UNREADABLE, duration=30, title="The text is missing")
         elif not proposal.text:
             gr.Info("We found no text of the post in this screenshot. Type it in, if it has any.")
         return self.show(stamp, path, proposal) | {self.read_text: {"source": stamp, "text": proposal.text or ""}}
@@ -80,7 +80,7 @@ class ScreenshotPanel:
         with as_toast():
             proposal = propose(uploaded(path))
         if proposal.text is None:
-            gr.Warning(UNREADABLE, duration=None)
+            gr.Info(UNREADABLE, duration=30, title="The text is missing")
         read = {"source": stamp, "text": proposal.text, "asked": True} if proposal.text else None
         return self.show(stamp, path, proposal) | {self.read_text: read}
 
