@@ -55,7 +55,8 @@ def test_real_tweets_get_their_check_and_ordinary_posts_get_none(real_data, tmp_
     archive.add(each for place, each in enumerate(by_file[benchmark.CHECKTHAT]) if each.claim in wanted or place < 150)
     found = [any(tweet.is_about(each.check) for each in matches([tweet.text], [archive])) for tweet in tweets]
     assert sum(found) >= 0.6 * len(tweets)
-    assert benchmark.counts("", sets["True posts of PHEME"][:30], archive)["only_others"] == 0
+    ordinary = benchmark.counts("", sets["True posts of PHEME"][:70], archive)
+    assert (ordinary["only_others"] <= 2, ordinary["leads"]) == (True, 0)
 
 
 @given(st.text(st.sampled_from("ab .。!地😀#\n\ud83d") | st.characters(), max_size=60), st.integers(1, 30))

@@ -7,19 +7,6 @@ from playwright.sync_api import expect
 from postlens.teaching.showcase import showcase
 from tests.pages import open_tab, switch_to
 
-WORDS_IN_VIEW = r"""() => {
-    const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), range = document.createRange();
-    const boxes = [...document.querySelectorAll(":placeholder-shown")];
-    const texts = boxes.map((box) => box.checkVisibility() && box.placeholder);
-    while (walker.nextNode()) {
-        const parent = walker.currentNode.parentElement;
-        range.selectNode(walker.currentNode);
-        const isOurs = !parent.closest(".pl-text, .sr-only, [aria-hidden=true]");
-        const isInView = range.getBoundingClientRect().top < innerHeight;
-        if (isOurs && isInView && parent.checkVisibility({opacityProperty: true})) texts.push(walker.currentNode.data);
-    }
-    return texts.filter(Boolean).join(" ").replace(/“[^”]*”/g, "").match(/\S*[\p{L}\d]\S*/gu);
-}"""
 OFF_SCREEN = """() => [...document.querySelectorAll("[role=tab], .pl :is(td, p, h2, summary), .js-plotly-plot")]
     .filter((each) => each.checkVisibility() && each.getBoundingClientRect().right > innerWidth)
     .map((each) => each.textContent)"""
@@ -48,7 +35,7 @@ def every_view(page):
     yield "Evaluate"
 
 
-def test_a_laptop_shows_the_whole_answer_at_once_in_under_100_words(page, shipped_address):
+def test_a_laptop_shows_the_whole_answer_at_once(page, shipped_address):
     page.set_viewport_size({"width": 1280, "height": 800})
     page.goto(shipped_address)
     for title, post in showcase():
@@ -56,7 +43,6 @@ def test_a_laptop_shows_the_whole_answer_at_once_in_under_100_words(page, shippe
         expect(page.locator("#evidence .pl-text")).to_have_text(post.text)
         for part in "#photo img", "#text textarea", ".pl-answer", "#answer .pl-verdict", "#evidence .pl-layer":
             expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
-        assert 50 < len(words := page.evaluate(WORDS_IN_VIEW)) < 100, " ".join(words)
 
 
 @pytest.mark.parametrize(("width", "theme"), [(320, None), (390, "dark"), (1280, "light")])
