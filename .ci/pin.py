@@ -17,7 +17,8 @@ PYTHONS = ("3.11", "3.12", "3.13", "3.14")
 # What torch's CUDA build needs. Another build needs other releases of these, or none.
 CUDA = re.compile(r"nvidia-|cuda-|triton$")
 HEADING = "# The tested release of every package. `python .ci/pin.py` writes this file."
-TESTS_HEADING = "# For the tests only."  # It follows an empty line, and a Space gets what stands above that.
+REST_HEADING = "# Only for the tests, or for other systems and Pythons than a Space's."
+SPACE_PYTHON = "3.12"  # A Space installs all that stands above the file's empty line.
 
 
 class System(NamedTuple):
@@ -48,7 +49,17 @@ def resolve(uv: Path, target: Target, preferred: Releases, *requirements: str) -
         output.write_text("".join(f"{name}=={release}\n" for name, release in preferred.items()), encoding="utf-8")
         options = f"--python-platform={system.platform}", f"--python-version={python}", "--only-binary=:all:"
         subprocess.run(
-            [uv, "pip", "compile", *requirements, *options, "--quiet", "--output-file", output],
+            [
+                uv,
+                "pip",
+                "compile",
+                *requirements,
+                *options,
+                "--no-python-downloads",
+                "--quiet",
+                "--output-file",
+                output,
+            ],
             cwd=ROOT,
             env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": system.macos},
             check=True,
@@ -83,10 +94,11 @@ def constraints(uv: Path) -> str:
     everything = "requirements.txt", "tests/requirements.txt"
     tested = resolve(uv, targets[0], {}, *everything)
     resolved = {target: resolve(uv, target, tested, *everything) for target in targets}
-    for_the_app = {name for target in targets for name in resolve(uv, target, resolved[target], "requirements.txt")}
+    space = SYSTEMS[0], SPACE_PYTHON
+    on_a_space = resolve(uv, space, resolved[space], "requirements.txt")
     names = sorted({name for releases in resolved.values() for name in releases if not CUDA.match(name)})
-    lines = [HEADING, *(pin for name in names if name in for_the_app for pin in pins_of(name, resolved))]
-    lines += ["", TESTS_HEADING, *(pin for name in names if name not in for_the_app for pin in pins_of(name, resolved))]
+    lines = [HEADING, *(pin for name in names if name in on_a_space for pin in pins_of(name, resolved))]
+    lines += ["", REST_HEADING, *(pin for name in names if name not in on_a_space for pin in pins_of(name, resolved))]
     return "\n".join(lines) + "\n"
 
 

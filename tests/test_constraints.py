@@ -62,7 +62,7 @@ def test_a_space_gets_the_tested_releases_but_for_those_that_the_hub_chooses():
     pinned = {each.name: str(each.specifier) for each in requirements if str(each.specifier).startswith("==")}
     assert pinned["pillow"] == next(str(pin.specifier) for pin in listed("constraints.txt") if pin.name == "pillow")
     assert pinned["torch"] == f"=={TORCH}"
-    assert not pinned.keys() & {"torchvision", "pydantic", "pydantic-core", "gradio", "spaces", "pytest"}
+    assert not pinned.keys() & {"torchvision", "pydantic", "pydantic-core", "gradio", "spaces", "pytest", "audioop-lts"}
 
 
 def test_a_release_that_differs_on_one_python_of_one_system_is_marked_for_that_alone():

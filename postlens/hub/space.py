@@ -159,7 +159,7 @@ def _requirements() -> str:
 
 
 def _tested_releases() -> list[str]:
-    """The app's, which end at the first empty line. The tests' tools follow."""
+    """Those that a Space needs, which end at the first empty line."""
     constraints = (assets().parent / "constraints.txt").read_text(encoding="utf-8")
     return [line for line in constraints.partition("\n\n")[0].splitlines() if not line.startswith("#")]
 

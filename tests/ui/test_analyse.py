@@ -232,8 +232,8 @@ def test_a_click_or_a_key_on_a_phrase_lights_its_regions_and_a_second_goes_back(
 
 def test_findings_lead_open_onto_their_evidence_and_follow_the_date(app):
     upload(app, dated(picture(9), "2017:08:31 11:20:45"))
-    submit(app, "report from the city today", "tiny-bsean")
-    expect(app.locator("#answer .pl-summary")).to_contain_text("The claim is unchecked, but if this post is new")
+    submit(app, "report from the city, pictured today", "tiny-bsean")
+    expect(app.locator("#answer .pl-summary")).to_contain_text("The claim is unchecked, but the photo's file says")
     app.get_by_label("Posted on").fill("soon")
     app.locator("#analyse").click()
     expect(app.locator("#answer")).to_contain_text("'soon' is not a date")

@@ -64,7 +64,9 @@ def test_a_spaces_list_can_be_installed_beside_what_the_hub_adds(tmp_path):
     (tmp_path / "hub.txt").write_text(f"gradio[oauth,mcp]=={version('gradio')}\nspaces\n", encoding="utf-8")
     target = "--python-platform=x86_64-manylinux_2_28", f"--python-version={space.PYTHON}", "--only-binary=:all:"
     with environment_with("uv") as python:
-        resolved = output(python, "-m", "uv", "pip", "compile", *target, *tmp_path.glob("*.txt")).splitlines()
+        resolved = output(
+            python, "-m", "uv", "pip", "compile", "--no-python-downloads", *target, *tmp_path.glob("*.txt")
+        ).splitlines()
     assert {f"torch=={space.TORCH}", f"pillow=={version('pillow')}"} <= set(resolved)
 
 
