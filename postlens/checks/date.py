@@ -84,7 +84,7 @@ def _dates_given_to_the_picture(said: TimeWords, posted: date | None) -> Iterato
 
 
 def _may_be_its_date(mention: Mention, traces: list[Trace]) -> bool:
-    """Where only a least age is known, every earlier date would fit, so it must be given to the picture."""
+    """If we know only that the photo existed by some year, "since 1953" is not taken for its date."""
     if not mention.dates_the_picture and traces[0].period.first == date.min:
         return any(each.first.year == traces[0].period.last.year for each in mention.readings)
     return any(

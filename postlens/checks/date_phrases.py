@@ -49,14 +49,17 @@ _TAKEN = (
     r"|diambil|chụp|التقطت|拍?摄于)"
 )
 _MADE = rf"(?:{_TAKEN}|shot|captured|snapped|sacada|hecha|feita|gemacht|gemaakt|togs|wykonane|сделан[оа]?|зроблено)"
-# A proper name or one common word, so that no verb can come between "taken" and the time.
 _IN = r"(?:in|at|near|outside|over|en|em|n[oa]|à|a|bei|i|w|в|у|di|tại|في)(?: the)?"
+# A proper name or one common word, so that no verb can come between "taken" and the time.
 _PLACE = rf"(?:(?: here)?(?:,? {_IN}(?:,? (?-i:\p{{Lu}})[\w'-]*){{1,4}}){{0,2}}| {_IN} \w+)"
 _ON = r"(?:,? (?:on(?: the)?|in|el|en|em|le|am|im|il|nel|op|den|в|у|pada|(?:vào )?ngày|في|earlier|just|only|\w+day))"
 _SUBJECT = rf"{_START}(?:(?:this is|here is|here's) )?(?:{_THIS} ?)?{_PHOTO}(?:,| ?{_WAS})?"
 _I_TOOK = rf"{_START}(?:(?:I|we) )?(?:just )?(?:took|shot|snapped) this(?: {_PHOTO})?"
-# As a caption has it, and not as in "I was photographed" or "last pictured".
-_PICTURED = r"(?<!\b(?:I|we|not|never|last|be|been|being|got|\w+n't|I was|we were) )\b(?:pictured|photographed)"
+# As a caption has it. "She was photographed today" tells of an event, and need not mean this picture.
+_PICTURED = (
+    r"(?<!\b(?:I|we|not|never|last|be|been|being|got|\w+n't|I was|we were) )"
+    r"\b(?:pictured|(?<!\b(?:was|were) )photographed)"
+)
 _HOW_RECENT = r"(?: (?:\d+|an?|a few|two|three))?"  # before "hours ago"
 _FROM = r"(?:from|del?|du|vom?|von|van|från|z|от|від)"
 

@@ -104,7 +104,9 @@ def read_table(path: Path, fake_label: str | None = None, images: ImageArchive |
         except AmbiguousLabel:
             raise
         except Exception as error:
-            dataset.drop(called, f"it {error.fault}" if isinstance(error, RowError) else sentence_for(error, "Reading"))
+            dataset.drop(
+                called, f"the row {error.fault}" if isinstance(error, RowError) else sentence_for(error, "Reading")
+            )
     return dataset
 
 

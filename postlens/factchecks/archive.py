@@ -82,7 +82,7 @@ class Archive:
         )
 
     def is_from_feed(self, place: int) -> bool:
-        """And from none of the user's own files. Format 1 knows only whether the feed was ever fetched into it."""
+        """Whether the feed is its only source. A row of format 1 counts if the archive ever got the feed."""
         has_sources = self._select("PRAGMA user_version")[0][0] >= 2
         sources = self._select("SELECT source FROM sources WHERE place = ?", place) if has_sources else []
         return sources == [(FEED_SOURCE,)] if sources else bool(self._select("SELECT 1 FROM notes WHERE name = 'etag'"))
@@ -115,13 +115,12 @@ class Archive:
         given, stored = dict[bytes, FactCheck](), defaultdict[bytes, dict[int, FactCheck]](dict)
         for check in checks:
             key = _key(check)
-            given[key] = check.replacing(given.get(key, check))
+            given[key] = check.merged_with(given.get(key, check))
         for place, *row in self._select(f"SELECT place, {COLUMNS} FROM checks"):
             stored[_key(FactCheck(*row))][place] = FactCheck(*row)
         held_before = {place for (place,) in self._select("SELECT place FROM sources WHERE source = ?", source)}
-        if (
-            source == FEED_SOURCE and self.folder == fetched_archive().folder
-        ):  # All that format 1 has there is the feed's.
+        # Format 1 recorded no sources, and the cache folder holds only the feed.
+        if source == FEED_SOURCE and self.folder == fetched_archive().folder:
             unsourced = self._select("SELECT place FROM checks WHERE place NOT IN (SELECT place FROM sources)")
             held_before |= {place for (place,) in unsourced}
 
@@ -185,7 +184,7 @@ class Archive:
         changed = 0
         with self._connected() as database:
             for place, (old, given) in again.items():
-                revised = given.replacing(old._replace(date="") if source and place in held_before else old)
+                revised = given.merged_with(old._replace(date="") if source and place in held_before else old)
                 if (revised.verdict, revised.date, revised.publisher) != (old.verdict, old.date, old.publisher):
                     row = revised.verdict, revised.date, revised.publisher, place
                     database.execute("UPDATE checks SET verdict = ?, date = ?, publisher = ? WHERE place = ?", row)

@@ -25,7 +25,7 @@ def without_byline(post: str) -> str:
 
 
 def conflicts(claim: str, post: str) -> bool:
-    """Whether each has a name that the other lacks, or each a number. To leave one out, or add one, is no conflict."""
+    """Whether each has a name, or each has a number, that the other lacks. One more or less is no conflict."""
     claim, post = statement(claim), without_byline(post)
     numbers = [{regex.sub("[.,]", "", each) for each in NUMBER.findall(text)} for text in (claim, post)]
     has_other_names = _has_own_name(claim, post) and _has_own_name(post, claim)

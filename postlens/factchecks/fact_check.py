@@ -19,16 +19,12 @@ class FactCheck(NamedTuple):
 
     @property
     def host(self) -> str:
-        return host_of(self.url)
+        return found[1].lower() if (found := HOST.match(self.url)) else ""
 
     def is_older_than(self, other: "FactCheck") -> bool:
         return bool(DAY.match(self.date) and DAY.match(other.date) and self.date < other.date)
 
-    def replacing(self, earlier: "FactCheck") -> "FactCheck":
+    def merged_with(self, earlier: "FactCheck") -> "FactCheck":
         """Of two versions of one fact check, the newer by date or else this one. The other fills in its gaps."""
         newer, older = (earlier, self) if self.is_older_than(earlier) else (self, earlier)
         return FactCheck(*(new or old for new, old in zip(newer, older, strict=True)))
-
-
-def host_of(url: str) -> str:
-    return found[1].lower() if (found := HOST.match(url)) else ""

@@ -12,7 +12,7 @@ from postlens.factchecks import models
 from postlens.factchecks.archive import Archive, searched_text
 from postlens.factchecks.details import conflicts, statement, without_byline
 from postlens.factchecks.fact_check import FactCheck
-from postlens.factchecks.words import in_other_number, passages, plain, terms
+from postlens.factchecks.words import passages, plain, plural_variants, terms
 
 MAX_MATCHES = 3
 SEARCHED_PASSAGES, RETRIEVED, RERANKED = 3, 12, 4
@@ -131,7 +131,7 @@ def warm_up(archives: Sequence[Archive]) -> None:
 def _found(archive: Archive, passage: str, meanings: np.ndarray, leniency: float) -> Iterator[Candidate]:
     """The closest by meaning, and the best by words."""
     words = terms(passage)
-    searched = in_other_number(words) | words
+    searched = plural_variants(words) | words
     frequencies = archive.frequencies(searched)
     rarest = sorted(frequencies, key=frequencies.__getitem__)
     affordable = int((np.cumsum([frequencies[term] for term in rarest]) <= MAX_SEARCHED_POSTINGS).sum())

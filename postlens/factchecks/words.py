@@ -39,7 +39,7 @@ def terms(text: str) -> dict[str, str]:
     return found
 
 
-def in_other_number(found: dict[str, str]) -> dict[str, str]:
+def plural_variants(found: dict[str, str]) -> dict[str, str]:
     """For each of the `terms` that is too short to lose its ending, its plural or singular: "cars" for "car"."""
     short = (term for term, word in found.items() if 3 <= len(word) <= STEM and term.isascii() and term.isalpha())
     others = (term.removesuffix("s") if term.endswith("s") else f"{term}s" for term in short)

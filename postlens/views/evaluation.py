@@ -96,7 +96,8 @@ def warnings() -> Markup:
     notes = [
         "From “postlens checks”. A warning on a true post is a false alarm, and a false post with none got through. "
         "n/a means that the check could run on none of these posts: most had their files' labels and dates stripped, "
-        "and MediaEval's photos are the lookup's own index. The made-up posts were written to test known false alarms.",
+        "and MediaEval's photos are the lookup's own index. The made-up posts were written to test known false alarms. "
+        "An old photo that is only passed off as news gets a note with its age, which is not counted here.",
         " ".join(f"{check.title}: {check.question}" for check in all_checks() if check.warns),
     ]
     return render("tables", tables=[Table("", warnings_table(shipped_counts()))], notes=notes)

@@ -148,7 +148,7 @@ def test_every_sheet_with_the_header_is_read_by_its_own_columns_and_any_other_is
     [left_out] = omissions(path)
     assert left_out.startswith("The sheet 'Columns' of 'week.xlsx' was left out")
     report = read_dataset(path).report()
-    assert "It has the label 'satire', which is neither fake nor real: line 3 of the sheet 'Tuesday'" in report
+    assert "The row has the label 'satire', which is neither fake nor real: line 3 of the sheet 'Tuesday'" in report
     assert left_out in report
 
 

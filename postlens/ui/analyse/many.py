@@ -24,8 +24,8 @@ from postlens.ui.server.traffic import TRAFFIC
 from postlens.ui.server.uploads import KEEP_SECONDS
 
 ABOUT = (
-    f"A table with the columns text, image and, if you have it, date, of up to {MAX_UPLOADED_POSTS} posts, "
-    "and a zip of its images, if it has any. The model chosen above reads each."
+    f"A table of up to {MAX_UPLOADED_POSTS} posts, with a text column and optionally image and date. "
+    "If it names images, add them as a zip. The model chosen above reads each post."
 )
 AT_ONCE = 8  # Between these, a cancel takes effect and waiting verdicts go first.
 
