@@ -27,7 +27,6 @@ from postlens.progress import unreported
 from .reporting import print_rows
 
 FOLDERS = {
-    "bsean-plus": "mediaeval2016",
     "bsean-reddit": "fakeddit",
     "mfffnd-reddit": "fakeddit",
     "bsean-weibo": "weibo_mfan",

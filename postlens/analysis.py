@@ -79,7 +79,15 @@ def analyse_many(posts: Sequence[Post], detector: Detector | None = None, look_u
     for batch in (posts[start : start + BATCH] for start in range(0, len(posts), BATCH)):
         predictions = detector.predict_many(batch, look_up)
         contexts = [
-            Context(post, indexes, prediction.seen_before, detector.cache, detector.model.precision, archives)
+            Context(
+                post,
+                indexes,
+                prediction.seen_before,
+                detector.cache,
+                detector.model.precision,
+                archives,
+                detector.checkpoint.config.unsure.mismatched(prediction.signals),
+            )
             for post, prediction in zip(batch, predictions, strict=True)
         ]
         analyses += map(Analysis, batch, run_checks(contexts), predictions)

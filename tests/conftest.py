@@ -101,6 +101,11 @@ def recipes(tmp_path_factory):
         "preprocessing": {"image_size": 128, "max_tokens": 64},
         "training": {"epochs": 2, "batch_size": 8, "learning_rate": 0.003},
     }
+    aligned = {
+        "backbones": {"text": siglip, "image": siglip},
+        "preprocessing": {"image_size": 112, "max_tokens": 16, "lowercase": True, "plain_words": True},
+    }
+    reposts = common["training"] | {"reposts": True, "repost_penalty": 0.1}
     own = {
         "bsean": {
             "backbones": {"text": bert, "image": {"id": str(swin)}},
@@ -118,11 +123,12 @@ def recipes(tmp_path_factory):
             "backbones": {"text": bert, "image": {"id": str(resnet)}, "captioner": bert},
             "network": {"width": 16},
         },
-        "bsean-plus": {
-            "backbones": {"text": siglip, "image": siglip},
-            "preprocessing": {"image_size": 112, "max_tokens": 16, "lowercase": True, "plain_words": True},
-            "training": common["training"] | {"learning_rate": 0.02, "reposts": True, "repost_penalty": 0.1},
+        "bsean-plus": aligned
+        | {
+            "network": {"width": 16, "feed_forward_width": 8, "patch_hidden_width": 8},
+            "training": reposts | {"learning_rate": 0.001, "head_learning_rate": 0.02, "gate_learning_rate": 0.02},
         },
+        "linear": aligned | {"training": reposts | {"learning_rate": 0.02}},
     }
     for name, recipe in own.items():
         (folder / f"{name}.yaml").write_text(yaml.dump({"architecture": name} | common | recipe), encoding="utf-8")

@@ -1,4 +1,4 @@
-# Our own detector, on Fakeddit, MediaEval 2016 and PHEME's news together.
+# Our own detector, on Fakeddit, MediaEval 2016 and PHEME's news together, with CASIA's masks.
 architecture: bsean-plus
 backbones:
   text: &siglip
@@ -9,14 +9,19 @@ backbones:
 # As the fit check reads a post, so that the two share their encodings.
 preprocessing: {max_tokens: 64, lowercase: true, plain_words: true}
 training:
-  learning_rate: 0.02
-  gate_learning_rate: 0.1
+  learning_rate: 0.00005
+  head_learning_rate: 0.0015
+  gate_learning_rate: 0.02
   weight_decay: 0
-  batch_size: 128
-  draws_per_photo: 2
+  batch_size: 32
+  # So MediaEval's few photos, each with many posts, are drawn twice as often as Fakeddit's.
+  max_posts_per_photo: 2
+  draws_per_photo: null
   balance_events: true
-  epochs: 5
-  patience: 5
+  epochs: 4
+  patience: 4
   reposts: true
+  repost_share: 0.25
   repost_penalty: 0.2
+  pastes: 0.5
 unsure: {leave_sources_out: true}

@@ -36,6 +36,7 @@ COMMANDS = {
     "event-folds": "benchmarks.event_folds DATA",
     "attention-maps": "benchmarks.attention_maps DATA",
     "heatmaps": "benchmarks.heatmaps DATA",
+    "grounding": "benchmarks.grounding DATA",
     "fit-maps": "benchmarks.fit_maps DATA",
     "verite": "postlens evaluate --data DATA/verite",
     "fit-thresholds": "benchmarks.fit_thresholds DATA",

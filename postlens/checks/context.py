@@ -26,6 +26,7 @@ class Context:
         cache: For the features of a check that has encoders.
         precision: For those encoders.
         archives: Those in which to look its claim up.
+        mismatched: Whether the detector finds that photo and text disagree.
     """
 
     post: Post
@@ -34,6 +35,7 @@ class Context:
     cache: FeatureCache
     precision: torch.dtype = torch.float32
     archives: Sequence[Archive] = ()
+    mismatched: bool = False
 
     @property
     def picture(self) -> Photo:

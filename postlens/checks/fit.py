@@ -1,6 +1,7 @@
 """Does the photo show what the text describes?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from postlens.checks import fit_score
 from postlens.checks.check import Check
@@ -32,6 +33,11 @@ class FitCheck(Check):
         scorer = _scorer(context)
         score = scorer.score(Post(text, context.picture))
         measure = f"SigLIP 2, an image model, scores the pair {score:.3f}; under {threshold:.3f} is a mismatch."
+        if score >= threshold and context.mismatched:  # "Nothing found" would contradict the detector beneath it.
+            loosely = "The photo fits the text only loosely."
+            return replace(
+                self.note(loosely, "The detector counts that against the post. Honest posts do it too."), brief=loosely
+            )
         if score >= threshold:
             return self.clear(
                 "We see no clash between photo and text, but a false caption can fit just as well.",

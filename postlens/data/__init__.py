@@ -18,8 +18,13 @@ SHIPPED = {MADE_UP: Source(name="made-up posts"), TRICKY: Source(name="Made-up t
 LAYOUTS = [mediaeval, weibo, fakeddit, verite]
 
 
-def read_dataset(path: Path, fake_label: str | None = None, need_labels: bool = True) -> Dataset:
-    """A published set's folder, recognised by its files, or a labelled table."""
+def read_dataset(
+    path: Path, fake_label: str | None = None, need_labels: bool = True, textless: bool = False
+) -> Dataset:
+    """A published set's folder, recognised by its files, or a labelled table.
+
+    With `textless`, it may hold nothing but photos with masks.
+    """
     if str(path) in SHIPPED and not path.exists():
         return replace(read_table(assets() / path / "posts.csv"), source=SHIPPED[str(path)])
     if path.resolve().name in known_tables.SOURCES and (path / known_tables.FILE).is_file():
@@ -36,7 +41,7 @@ def read_dataset(path: Path, fake_label: str | None = None, need_labels: bool = 
         if need_labels:
             require_labels(path)
         dataset = read_table(path, fake_label)
-    if not dataset.examples and (need_labels or not dataset.incomplete):
+    if not (dataset.examples or (textless and dataset.textless)) and (need_labels or not dataset.incomplete):
         raise PostlensError(dataset.report())
     return dataset
 
@@ -59,7 +64,9 @@ def read_datasets(paths: Sequence[Path], fake_label: str | None = None) -> Datas
 
 def read_each(paths: Sequence[Path], fake_label: str | None = None) -> list[Dataset]:
     """Tables that share a file name are told apart by their folders."""
-    parts = [read_dataset(path, fake_label) for path in paths]
+    parts = [read_dataset(path, fake_label, textless=True) for path in paths]
+    if not any(part.examples for part in parts):
+        raise PostlensError(f"{parts[0].report()} Add a data set whose posts have texts.")
     names = Counter(part.source.name for part in parts)
     for path, part in zip(paths, parts, strict=True):
         if names[path.name] > 1:
@@ -78,7 +85,8 @@ def merged(parts: Sequence[Dataset]) -> Dataset:
         credit=" ".join(dict.fromkeys(part.source.credit for part in parts)).strip(),
     )
     examples = [replace(each, source=name) for name, part in zip(names, parts, strict=True) for each in part.examples]
-    return Dataset(source, examples, sum((part.dropped for part in parts), Counter()))
+    textless = [each for part in parts for each in part.textless]
+    return Dataset(source, examples, sum((part.dropped for part in parts), Counter()), textless=textless)
 
 
 def _listed(names: Sequence[str]) -> str:

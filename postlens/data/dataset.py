@@ -15,6 +15,7 @@ from postlens.post import Box, ImageFile, Label, Photo, Post
 from postlens.settings import Settings
 
 MAX_NAMED = 10
+SHAPE_TOLERANCE = 0.05
 
 
 class Split(StrEnum):
@@ -42,6 +43,7 @@ class Example:
     photo_group: str = ""  # shared by the posts that show one photo, however it was cropped or saved
     source: str = ""  # the name of its data set, among several
     kind: str = ""  # such as "miscaptioned", where the data says how a post is false
+    mask: Photo | None = None  # white where the photo was edited
 
 
 @dataclass
@@ -52,6 +54,7 @@ class Dataset:
     incomplete: list[Post] = field(default_factory=list)  # dropped, but with a photo that an audit can look at
     dropped_rows: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by reason, where known
     advice: list[str] = field(default_factory=list)  # sentences on what else is missing, and how to get it back
+    textless: list[Example] = field(default_factory=list)  # photos with a mask, which are trained on and never scored
     _photos: dict[str, Photo] = field(default_factory=dict, repr=False)
 
     def add(
@@ -63,6 +66,7 @@ class Dataset:
         caption: str | None = None,
         date: str | None = None,
         called: str = "",
+        mask: ImageFile | None = None,
         **rest: Any,
     ) -> None:
         """Keep a post, or note why it cannot be kept. A user knows it by what it is `called`, or else by its id."""
@@ -71,11 +75,14 @@ class Dataset:
                 raise PostlensError("no image file")
             photo = self._photos[str(image)] = self._photos.get(str(image)) or Photo(image)
             post = Post(text, photo, caption, id, date, frame=Box())
+            rest["mask"] = mask and _mask_of(photo, mask)
         except (PostlensError, OSError) as error:
             self.drop(called or id, getattr(error, "strerror", str(error)))
             return
         if label and text.strip():
             self.examples.append(Example(post, label, **rest))
+        elif label and mask:
+            self.textless.append(Example(replace(post, text=""), label, **rest))
         else:
             self.drop(called or id, "no text" if label else "no label")
             self.incomplete.append(post)
@@ -100,15 +107,17 @@ class Dataset:
 
     def digest(self) -> str:
         hashed = hashlib.sha256()
-        for each in self.examples:
+        for each in self.examples + self.textless:
             post = each.post
             fields = post.id, post.text, post.photo.sha256, post.caption, each.label, each.event, each.split
             hashed.update(json.dumps(fields).encode())
+            hashed.update(each.mask.sha256.encode() if each.mask else b"")
         return hashed.hexdigest()[:12]
 
     def report(self) -> str:
         dropped = "".join(f"; dropped {count:,} ({reason})" for reason, count in self.dropped.most_common())
-        return " ".join([f"{self.source.name}: kept {len(self.examples):,} posts{dropped}.", *self.losses()])
+        masks = f", and {len(self.textless):,} photos with a mask and no text" if self.textless else ""
+        return " ".join([f"{self.source.name}: kept {len(self.examples):,} posts{masks}{dropped}.", *self.losses()])
 
     def losses(self) -> list[str]:
         """Sentences that name the dropped rows of a user's own table."""
@@ -118,6 +127,16 @@ class Dataset:
             for reason, rows in self.dropped_rows.items()
         ]
         return [*named, *self.advice] if not self.source.credit else []
+
+
+def _mask_of(photo: Photo, file: ImageFile) -> Photo:
+    if not file.is_file():
+        raise PostlensError("no mask file")
+    mask = Photo(file)
+    shapes = [image.width / image.height for image in (photo.upright(), mask.upright())]
+    if abs(shapes[0] / shapes[1] - 1) > SHAPE_TOLERANCE:
+        raise PostlensError("the mask has another shape than the image")
+    return mask
 
 
 def photo_weights(groups: Any) -> np.ndarray:

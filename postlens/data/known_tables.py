@@ -18,6 +18,11 @@ SOURCES = {
         posts="true news tweets",
         credit="The news tweets were collected and labelled by Zubiaga et al. (2016); for research use.",
     ),
+    "casia": Source(
+        name="CASIA v1",
+        posts="edited photos",
+        credit="The edited photos are by Dong, Wang and Tan (2013), and their masks by Pham et al.; for research use.",
+    ),
     "fakeddit_more": fakeddit.SOURCE.model_copy(update={"name": "More Fakeddit", "part_of": fakeddit.SOURCE.name}),
 }
 

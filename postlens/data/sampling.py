@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from postlens.data.dataset import Example
+from postlens.post import Photo
 
 
 def places_by_photo(examples: Sequence[Example]) -> Iterable[list[int]]:
@@ -24,3 +25,8 @@ def pick_per_photo(examples: Sequence[Example], posts: int | None = 1, photos: i
     picks = [random.permutation(places)[:posts] for places in places_by_photo(examples)]
     kept = [place for photo in random.permutation(len(picks))[:photos] for place in picks[photo]]
     return [examples[place] for place in sorted(kept)]
+
+
+def is_drawn(photo: Photo, share: float) -> bool:
+    """True for that `share` of all photos. The file decides, so that runs on other posts draw it too."""
+    return int(photo.sha256[8:16], 16) / 16**8 < share

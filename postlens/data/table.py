@@ -16,7 +16,7 @@ from postlens.post import Label, Photo, Post
 
 MAX_UPLOADED_POSTS = 500
 MAX_UPLOADED_TABLE_BYTES = 50 * 2**20
-COLUMNS = ("text", "image")
+COLUMNS, MASK_COLUMNS = ("text", "image"), ("image", "mask")
 SPLITS = {
     **dict.fromkeys(["train", "training"], Split.TRAIN),
     **dict.fromkeys(["validation", "validate", "valid", "val", "dev"], Split.VALIDATION),
@@ -55,7 +55,10 @@ class Entry(NamedTuple):
 
     @property
     def image(self) -> Path | None:
-        name = self.cell("image").replace("\\", "/")
+        return self.file("image")
+
+    def file(self, column: str) -> Path | None:
+        name = self.cell(column).replace("\\", "/")
         return in_its_own_case(self.path.parent / name) if name else None
 
     def error(self, fault: str) -> "RowError":
@@ -96,8 +99,9 @@ def read_table(path: Path, fake_label: str | None = None, images: ImageArchive |
 
     With `images`, the table is a visitor's, and its images come from that zip alone.
     """
-    dataset = Dataset(source_of(path), advice=sheets_left_out(path, COLUMNS))
-    for entry in entries(path, COLUMNS):
+    columns = _columns(path, MASK_COLUMNS)
+    dataset = Dataset(source_of(path), advice=sheets_left_out(path, columns))
+    for entry in entries(path, columns):
         called = entry.row.place + (f" ('{entry.cell('image')}')" if entry.cell("image") else "")
         try:
             _add(dataset, entry, called, fake_label, images)
@@ -111,7 +115,7 @@ def read_table(path: Path, fake_label: str | None = None, images: ImageArchive |
 
 
 def require_labels(path: Path) -> None:
-    if not any("label" in entry.row.cells for entry in entries(path, COLUMNS)):
+    if not any("label" in entry.row.cells for entry in entries(path, _columns(path, MASK_COLUMNS))):
         raise PostlensError(f"'{path.name}' has no label column; add one that says fake or real for each post.")
 
 
@@ -124,8 +128,12 @@ def entries(path: Path, required: Sequence[str] | None = None) -> Iterator[Entry
 
 
 def _post_columns(path: Path) -> tuple[str, ...]:
-    """Both, or else `text` alone."""
-    for columns in COLUMNS, ("text",):
+    return _columns(path, ("text",))
+
+
+def _columns(path: Path, otherwise: tuple[str, ...]) -> tuple[str, ...]:
+    """`text` and `image`, if the table has both."""
+    for columns in COLUMNS, otherwise:
         with suppress(NoHeader):
             next(read_rows(path, columns), None)
             return columns
@@ -138,8 +146,9 @@ def _add(dataset: Dataset, entry: Entry, called: str, fake_label: str | None, im
     label, split = label_of(entry, fake_label), _split(entry)
     text, caption = entry.cell("text"), entry.cell("caption") or None
     image = images.find(entry.cell("image")) if images else entry.image
-    event, kind = entry.cell("event").casefold(), entry.cell("kind").casefold()
-    dataset.add(entry.id, text, image, label, caption, entry.cell("date"), called, event=event, split=split, kind=kind)
+    about = {"event": entry.cell("event").casefold(), "kind": entry.cell("kind").casefold(), "split": split}
+    mask = None if images else entry.file("mask")  # A visitor's table is only scored.
+    dataset.add(entry.id, text, image, label, caption, entry.cell("date"), called, mask, **about)
     if images and not image and (advice := images.why_missing(entry.cell("image"))) and advice not in dataset.advice:
         dataset.advice.append(advice)
 

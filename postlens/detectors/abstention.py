@@ -7,7 +7,7 @@ from pydantic import Field
 from postlens.detectors.outliers import OUTLIER_KINDS
 from postlens.settings import Settings
 
-MISMATCH = "This model expects a closer fit of photo and text."
+MISMATCH = "Photo and text seem to disagree."
 NEVER_SURE = "This model did little better than chance on the posts it was tuned on, so it scores any post near 50%."
 
 
@@ -27,6 +27,7 @@ class AbstentionRules(AbstentionConfig):
     max_deviation: float | None = None
     languages: list[str] = Field(default_factory=list)
     limits: dict[str, float] = Field(default_factory=dict)  # by the kind of outlier
+    signs_from: dict[str, float] = Field(default_factory=dict)  # by signal: above this, it is a sign of a fake
 
     def reasons(self, p_fake: float, signals: Mapping[str, object], outlier_scores: Mapping[str, float]) -> list[str]:
         reasons = []

@@ -10,7 +10,7 @@ from postlens.detectors.abstention import AbstentionRules
 from postlens.detectors.spec import ModelSpec
 from postlens.settings import Settings
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 
 class Calibration(Settings):

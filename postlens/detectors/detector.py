@@ -16,7 +16,16 @@ from postlens.animation import Animation
 from postlens.detectors.abstention import MISMATCH
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.model import fake_logit
-from postlens.detectors.prediction import ANIMATED, FRAMED, IN_TRAINING, NO_LINKS, Prediction, Verdict, verdict_of
+from postlens.detectors.prediction import (
+    ANIMATED,
+    FRAMED,
+    IN_TRAINING,
+    NO_LINKS,
+    SMALL_SIGNS,
+    Prediction,
+    Verdict,
+    verdict_of,
+)
 from postlens.encoders.base import Features
 from postlens.encoders.cache import BATCH, FeatureCache, MemoryCache
 from postlens.encoders.loading import device, serving_precision
@@ -154,7 +163,14 @@ class Detector:
         if all(reading.cut for reading in readings):
             tokens = max(len(reading.ids) for reading in readings)
             notes.append(f"The text was cut: the model read only its first {tokens} tokens.")
-        return Prediction(post.id, self.name, verdict_of(p_fake, reasons), p_fake, reasons, notes, signals, logit=logit)
+        verdict = verdict_of(p_fake, reasons)
+        signs = self._signs(signals, verdict) if self.model.finds_signs() else None
+        return Prediction(post.id, self.name, verdict, p_fake, reasons, notes, signals, logit=logit, signs=signs)
+
+    def _signs(self, signals: dict[str, float | str], verdict: Verdict) -> list[str]:
+        limits, described = self.checkpoint.config.unsure.signs_from, self.model.signal_descriptions
+        signs = [described[name].sign for name, limit in limits.items() if float(signals[name]) > limit]
+        return signs or ([SMALL_SIGNS] if verdict == Verdict.FAKE else [])
 
 
 def why_unscored(post: Post) -> list[str]:

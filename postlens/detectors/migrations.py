@@ -1,4 +1,4 @@
-"""From checkpoints of format versions 1 to 3 to today's networks, which then give the same probabilities."""
+"""From checkpoints of format versions 1 to 4 to today's networks, which then give the same probabilities."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 CHANGED_IN = 4
+RENAMED_IN = 5  # Until then, `bsean-plus` was the network that is now `linear`.
 DROPPED_FROM_PLUS = (
     "events",
     "hard_negatives",
@@ -23,10 +24,11 @@ Stored = dict[str, Any]
 
 
 def current_config(stored: Stored) -> Stored:
-    if stored["format_version"] >= CHANGED_IN or stored.get("architecture") != "bsean-plus":
+    if stored["format_version"] >= RENAMED_IN or stored.get("architecture") != "bsean-plus":
         return stored
-    kept = {name: value for name, value in stored["network"].items() if name not in DROPPED_FROM_PLUS}
-    return stored | {"network": kept | {"mismatch_from": None}}
+    network = {name: value for name, value in stored["network"].items() if name not in DROPPED_FROM_PLUS}
+    two_sided = {"mismatch_from": None} if stored["format_version"] < CHANGED_IN else {}
+    return stored | {"architecture": "linear", "network": network | two_sided}
 
 
 def current_weights(stored: Stored, weights: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -17,7 +17,9 @@ from postlens.encoders.backbone import Backbone
 from postlens.encoders.base import BackboneEncoder, Encoder, Features
 from postlens.encoders.cache import FeatureCache
 from postlens.encoders.captioner import Captioner, shared_captioner
+from postlens.encoders.content_words import ContentWordEncoder
 from postlens.encoders.image import ImageEncoder
+from postlens.encoders.preprocessing import Span
 from postlens.encoders.text import TextEncoder, last_layer
 from postlens.errors import PostlensError
 from postlens.post import Post
@@ -40,6 +42,7 @@ class Model(nn.Module):
         signal_descriptions: How pages speak of each of its `signals`.
         combine_layers: From the layers of the `text` backbone to `words`.
         fixed_by_weights: The settings, beside its widths, under which the same weights would mean something else.
+        learns_from_masks: Whether photos with a mask and no text join its training posts.
         version: Raise it when the network or its loss changes, or earlier runs would be resumed and reused.
     """
 
@@ -51,6 +54,7 @@ class Model(nn.Module):
     signal_descriptions: ClassVar[Mapping[str, Signal]] = GATE_SIGNALS
     combine_layers = staticmethod(last_layer)
     fixed_by_weights: ClassVar[tuple[str, ...]] = ()
+    learns_from_masks = False
     version = 1
     text_class: ClassVar[type[TextEncoder]] = TextEncoder
     image_class: ClassVar[type[ImageEncoder]] = ImageEncoder
@@ -68,9 +72,8 @@ class Model(nn.Module):
 
         self.named_encoders: dict[str, BackboneEncoder] = {}
         self.text = self.encoder("text", self.text_class, combine=self.combine_layers)
-        self.image = self.encoder(
-            "image", AlignedImageEncoder if self._backbone("image").is_siglip else self.image_class
-        )
+        needs_aligned = self._backbone("image").is_siglip and not self.image_class.aligned
+        self.image = self.encoder("image", AlignedImageEncoder if needs_aligned else self.image_class)
         self.encoders: list[Encoder] = [self.text, self.image, *self.extra_encoders()]
         self._refuse_unknown_encoders()
         self.private = nn.ModuleDict({name: each.module for name, each in self.named_encoders.items() if each.private})
@@ -86,6 +89,10 @@ class Model(nn.Module):
         """Those that learn at `training.gate_learning_rate`."""
         return []
 
+    def head_parameters(self) -> Iterable[nn.Parameter]:
+        """Those that learn at `training.head_learning_rate`."""
+        return []
+
     def signals(self, output: Any) -> dict[str, Tensor]:
         """Numbers from the network's `output` to report beside the verdict, each (batch,)."""
         return {}
@@ -93,6 +100,12 @@ class Model(nn.Module):
     def attention(self, output: Any) -> list[Attention]:
         """The maps from words to regions in the network's `output`."""
         return []
+
+    def attended_words(self, text: str) -> list[tuple[str, Span | None]]:
+        """What each row of its attention stands for, and its place in the `text` as typed."""
+        if self.text.summarises:
+            return [("The text", (0, len(text)))]
+        return list(zip(self.text.tokens(text, marks=True), self.text.read(text).spans, strict=True))
 
     def gate_curves(self, deviations: Tensor) -> dict[str, Tensor]:
         """Each gate's values at the `deviations`, which are (points,), by the name of its signal."""
@@ -134,8 +147,13 @@ class Model(nn.Module):
         return [each for each in self.named_encoders.values() if isinstance(each, ImageEncoder)]
 
     @property
-    def explained_encoders(self) -> list[TextEncoder | ImageEncoder]:
-        return [*self.text_encoders, *self.image_encoders]
+    def wording_encoders(self) -> list[TextEncoder | ContentWordEncoder]:
+        """All that read the post's text."""
+        return [*self.text_encoders, *(each for each in self.encoders if isinstance(each, ContentWordEncoder))]
+
+    @classmethod
+    def finds_signs(cls) -> bool:
+        return any(signal.sign for signal in cls.signal_descriptions.values())
 
     @property
     def captioner(self) -> Captioner | None:

@@ -1,6 +1,6 @@
 """What a detector says of one post."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -10,6 +10,7 @@ from postlens.post import Box
 IN_TRAINING = "This photo was in the model's training data, so the answer may be remembered."
 FRAMED = "Only the photo in this image was judged, and not what lies around it."
 ANIMATED = "The image is an animation, and only its frame {} of {} was judged."
+SMALL_SIGNS = "Several small signs add up."
 NO_LINKS = "We open no links: paste the post's own text, and add its photo or a screenshot."
 
 
@@ -27,6 +28,18 @@ class Verdict(StrEnum):
             Verdict.UNSURE: "Can't tell",
         }[self]
 
+    def headline(self, of_signs: bool) -> str:
+        """A detector that finds signs of a fake says how strong they are. Their lack must vouch for nothing."""
+        return (
+            {
+                Verdict.FAKE: "Strong signs of a fake",
+                Verdict.REAL: "Weak signs of a fake, but a false caption shows none",
+                Verdict.UNSURE: "Unclear signs of a fake",
+            }[self]
+            if of_signs
+            else self.words
+        )
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -42,6 +55,7 @@ class Prediction:
         seen_before: The photo's matches in the indexes, the closest first.
         logit: The network's log-odds of fake, before calibration.
         frame: The left, top, right and bottom edges of the part that was judged, if it was not the whole image.
+        signs: The signs of a fake that it found, as sentences; `None` from a detector that names none.
     """
 
     id: str | None
@@ -54,9 +68,29 @@ class Prediction:
     seen_before: list[dict[str, Any]] = field(default_factory=list)
     logit: float | None = None
     frame: Box | None = None
+    signs: list[str] | None = None
+
+    @property
+    def headline(self) -> str:
+        return headline_of(vars(self))
+
+    @property
+    def remarks(self) -> list[str]:
+        return remarks_of(vars(self))
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"frame": self.frame and list(self.frame)}
+        fields = asdict(self) | {"frame": self.frame and list(self.frame)}
+        return {name: value for name, value in fields.items() if name != "signs" or value is not None}
+
+
+def headline_of(result: Mapping[str, Any]) -> str:
+    """The verdict in words, from a prediction's fields."""
+    return Verdict(result["verdict"]).headline(result.get("signs") is not None)
+
+
+def remarks_of(result: Mapping[str, Any]) -> list[str]:
+    """The sentences that follow the headline. A mismatch can be both a sign and a reason."""
+    return list(dict.fromkeys([*(result.get("signs") or []), *result["reasons"], *result["notes"]]))
 
 
 def verdict_of(p_fake: float, reasons: Sequence[str]) -> Verdict:

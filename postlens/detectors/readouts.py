@@ -14,11 +14,14 @@ class Signal(NamedTuple):
         title: Its name on the page.
         meaning: One sentence on what it measures.
         scale: Its least and its largest possible value.
+        sign: What a page says when it is higher than in nine true posts of ten. A model with any such signal is said
+            to find signs of a fake, and its pages show only what raises its score.
     """
 
     title: str
     meaning: str = ""
     scale: tuple[float, float] | None = None
+    sign: str = ""
 
 
 GATE_SIGNALS = {
@@ -34,14 +37,16 @@ class Attention(NamedTuple):
     Attributes:
         name: Its name on the page.
         meaning: One sentence on how to read it.
-        weights: (batch, words, regions), where the words are the rows of the `text` encoder.
+        weights: (batch, words, regions), where the words are those of the model's `attended_words`.
         signed: Whether a weight can be below zero.
+        found: (batch, words): whether each finds anything in the photo, if the model can tell.
     """
 
     name: str
     meaning: str
     weights: Tensor
     signed: bool = False
+    found: Tensor | None = None
 
 
 class FixedInput(NamedTuple):

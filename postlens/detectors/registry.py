@@ -7,6 +7,7 @@ import torch
 from postlens.detectors.baselines.mcan import MCANModel
 from postlens.detectors.baselines.mvae import MVAEModel
 from postlens.detectors.bsean import BSEANModel
+from postlens.detectors.linear.model import LinearModel
 from postlens.detectors.mfffnd import MFFFNDModel
 from postlens.detectors.model import Model
 from postlens.detectors.plus.model import PlusModel
@@ -17,6 +18,7 @@ BUILT_IN: dict[str, type[Model]] = {
     "bsean": BSEANModel,
     "mfffnd": MFFFNDModel,
     "bsean-plus": PlusModel,
+    "linear": LinearModel,
     "mcan": MCANModel,
     "mvae": MVAEModel,
 }

@@ -1,18 +1,25 @@
 """Text and image in one shared space, from SigLIP 2."""
 
+from collections.abc import Sequence
 from math import isqrt
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
+from postlens.encoders.base import Features
 from postlens.encoders.image import ImageEncoder
 from postlens.encoders.loading import aligned_model
 from postlens.encoders.text import Reading, TextEncoder
+from postlens.post import Post
+
+if TYPE_CHECKING:
+    from postlens.encoders.cache import FeatureCache
 
 GRID = 7
+PATCH_DEPTHS = (4 / 12, 6 / 12, 8 / 12, 10 / 12)
 CPU_BATCH = 4  # More pictures at once overflow a CPU's caches.
 
 
@@ -52,22 +59,53 @@ class AlignedImageEncoder(ImageEncoder):
     resampling = Image.Resampling.BILINEAR
 
     def regions(self, pixels: Tensor) -> Tensor:
-        parts = pixels.split(CPU_BATCH) if self.device.type == "cpu" else [pixels]
-        return torch.cat([self._regions(part) for part in parts])
+        return self.grids(pixels)[self.feature]
 
-    def _regions(self, pixels: Tensor) -> Tensor:
+    def grids(self, pixels: Tensor) -> Features:
+        parts = [self._grids(part) for part in (pixels.split(CPU_BATCH) if self.device.type == "cpu" else [pixels])]
+        return {name: torch.cat([part[name] for part in parts]) for name in self.grid_features}
+
+    def _grids(self, pixels: Tensor) -> Features:
         model: Any = self.module
         tower = model.vision_model
         with self.autocast():
-            states = tower.encoder(inputs_embeds=tower.embeddings(2 * pixels.to(self.device) - 1)).last_hidden_state
-            patches = tower.post_layernorm(states)
+            states = [tower.embeddings(2 * pixels.to(self.device) - 1)]
+            for layer in tower.encoder.layers:
+                states.append(layer(states[-1], attention_mask=None))
+            patches = tower.post_layernorm(states[-1])
             # Stored patch by patch, as the head's attention reads them, or it would copy its weights for each.
             by_patch = patches.transpose(0, 1).contiguous().transpose(0, 1)
             picture = F.normalize(tower.head(by_patch).float(), dim=-1)[:, None]
             # Not the head's own attention, which goes to a few patches along the edge whatever the photo shows.
             alone = tower.head(windows_of(patches).flatten(0, 1)[:, None])
         local = F.normalize(alone.float(), dim=-1).unflatten(0, (len(pixels), -1))
-        return picture + local - local.mean(dim=1, keepdim=True)
+        return {self.feature: picture + local - local.mean(dim=1, keepdim=True)} | self._from_layers(states)
+
+    def _from_layers(self, states: Sequence[Tensor]) -> Features:
+        return {}
+
+
+class PatchEncoder(AlignedImageEncoder):
+    """Also gives `patches`: each patch's states in four middle layers, which still know of edges and light."""
+
+    @property
+    def grid_features(self) -> list[str]:
+        return [self.feature, "patches"]
+
+    def encode_with(self, cache: "FeatureCache", posts: Sequence[Post]) -> list[Features]:
+        """Leaves the regions in the cache too, so that the fit check need not encode the photo again."""
+        plain = AlignedImageEncoder(self.backbone, self.preprocessing, dtype=self.dtype)
+        encoded = self.encode(posts)
+        for post, features in zip(posts, encoded, strict=True):
+            cache.keep(plain, post, {self.feature: features[self.feature]})
+        return [features | {"patches": features["patches"].half()} for features in encoded]
+
+    def widths(self, post: Post) -> dict[str, int]:
+        return {"patch_width": self.encode([post])[0]["patches"].shape[-1]}
+
+    def _from_layers(self, states: Sequence[Tensor]) -> Features:
+        middle = (states[round(depth * (len(states) - 1))].float() for depth in PATCH_DEPTHS)
+        return {"patches": torch.cat([F.layer_norm(each, each.shape[-1:]) for each in middle], dim=-1)}
 
 
 def windows_of(patches: Tensor) -> Tensor:

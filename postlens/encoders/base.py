@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
@@ -13,6 +14,9 @@ from postlens.encoders.backbone import Backbone
 from postlens.encoders.loading import load_module
 from postlens.encoders.preprocessing import Preprocessing
 from postlens.post import Post
+
+if TYPE_CHECKING:
+    from postlens.encoders.cache import FeatureCache
 
 Features = dict[str, Tensor]
 
@@ -60,6 +64,10 @@ class Encoder(ABC):
         batch = self.run(collate([self.prepare(post) for post in posts]))
         rows = (self.unpad({name: values[row] for name, values in batch.items()}) for row in range(len(posts)))
         return [{name: values.to("cpu", copy=True).contiguous() for name, values in row.items()} for row in rows]
+
+    def encode_with(self, cache: "FeatureCache", posts: Sequence[Post]) -> list[Features]:
+        """As `encode`, for an encoder that shares a part of its work on `posts` with others through the `cache`."""
+        return self.encode(posts)
 
 
 class BackboneEncoder(Encoder):

@@ -25,7 +25,7 @@ from postlens.files import replacing
 from postlens.post import Post
 
 BATCH = 16
-MEMORY_BYTES = 64 * 2**20
+MEMORY_BYTES = 128 * 2**20
 
 
 def size_of(features: Features) -> int:
@@ -53,10 +53,14 @@ class FeatureCache(ABC):
         keys = [cache_key(encoder, post) for post in posts]
         found = {key: features for key in set(keys) if (features := self.get(key))}
         if missing := {key: post for key, post in zip(keys, posts, strict=True) if key not in found}:
-            for key, features in zip(missing, encoder.encode(list(missing.values())), strict=True):
+            for key, features in zip(missing, encoder.encode_with(self, list(missing.values())), strict=True):
                 self.put(key, features)
                 found[key] = features
         return [found[key] for key in keys]
+
+    def keep(self, encoder: Encoder, post: Post, features: Features) -> None:
+        """What another encoder has computed on the way."""
+        self.put(cache_key(encoder, post), features)
 
     def inputs(self, encoders: Sequence[Encoder], posts: Sequence[Post]) -> Features:
         """A batch on the CPU: the features of frozen encoders, and what private ones will be run on."""

@@ -28,6 +28,11 @@ class ImageEncoder(BackboneEncoder):
     def feature(self) -> str:
         return f"{self.prefix}regions"
 
+    @property
+    def grid_features(self) -> list[str]:
+        """Those that `grids` gives."""
+        return [self.feature]
+
     def key(self, post: Post) -> str:
         return repr((self.preprocessing.image_detail, self.preprocessing.image_size, post.photo.sha256))
 
@@ -35,7 +40,7 @@ class ImageEncoder(BackboneEncoder):
         return {f"{self.prefix}pixels": self._bytes(post)}  # A quarter as much to send to a GPU as floats.
 
     def run(self, batch: Features) -> Features:
-        return {self.feature: self.regions(batch[f"{self.prefix}pixels"] / 255)}
+        return self.grids(batch[f"{self.prefix}pixels"] / 255)
 
     def widths(self, post: Post) -> dict[str, int]:
         return {f"{self.prefix}region_width": self.encode([post])[0][self.feature].shape[-1]}
@@ -49,6 +54,10 @@ class ImageEncoder(BackboneEncoder):
         for side in filter(None, (self.preprocessing.image_detail, self.preprocessing.image_size)):
             image = image.resize((side, side), self.resampling)
         return torch.from_numpy(np.array(image)).movedim(-1, 0).contiguous()
+
+    def grids(self, pixels: Tensor) -> Features:
+        """From a batch of `pixels` to each feature that has a row for each place in the picture."""
+        return {self.feature: self.regions(pixels)}
 
     def regions(self, pixels: Tensor) -> Tensor:
         """From a batch of `pixels` to (batch, regions, width)."""

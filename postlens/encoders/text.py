@@ -83,6 +83,10 @@ class TextEncoder(BackboneEncoder):
         places = (place for span in spans for place in range(*span) if not cleaned.text[place].isspace())
         return {typed for place in places for typed in range(*cleaned.origins[place])}
 
+    def read_length(self, cleaned: str) -> int:
+        """How many characters of a `cleaned` text lie before the cut."""
+        return max((end for _, end in self._tokens(cleaned)[0].offsets), default=0)
+
     def _tokens(self, cleaned: str) -> tuple[Encoding, bool]:
         """And whether they were cut."""
         tokenizer = load_tokenizer(self.backbone)

@@ -76,7 +76,7 @@ ROWS = {
     "image-only": _baseline(baseline_rows.image_probe),
     "concatenation": _baseline(baseline_rows.concatenation_probe),
     # As in the BSEAN paper: the two aligned embeddings side by side.
-    "clip-style": _baseline(baseline_rows.concatenation_probe, "bsean-plus"),
+    "clip-style": _baseline(baseline_rows.concatenation_probe, "linear"),
     "eann-style": _baseline_network("bsean", *EANN),
     "bsean-text-only": _baseline_network("bsean", "network.modalities=text"),
     "bsean-image-only": _baseline_network("bsean", "network.modalities=image"),
@@ -112,13 +112,12 @@ ROWS = {
     **{f"mfffnd-fusion-{kind}": _variant("mfffnd", f"fusion={kind}") for kind in ("attention", "multi-head")},
     **{f"mfffnd-frequency-{kind}": _variant("mfffnd", f"frequency={kind}") for kind in ("linear", "dct-cnn")},
     "bsean-plus": _plus(),
-    "bsean-plus-without-gates": _plus("network.gates=false"),
-    "bsean-plus-without-direct-deviation": _plus("network.direct_deviation=false"),
-    "bsean-plus-without-swapped-pairs": _plus("network.lambda_pairs=0"),
-    "bsean-plus-without-one-sided-fit": _plus("network.mismatch_from=null"),
-    "bsean-plus-without-balanced-events": _plus("balance_events=false"),
-    "bsean-plus-without-repost-penalty": _plus("repost_penalty=0"),
-    "bsean-plus-without-reposts": _plus("reposts=false"),
+    **{f"bsean-plus-without-{name}": _plus(f"network.{name}=false") for name in ("bmmn", "sie", "sdc", "dal")},
+    "bsean-plus-without-attention-loss": _plus("network.lambda_attention=0"),
+    "bsean-plus-without-swaps": _plus("network.lambda_swaps=0"),
+    "bsean-plus-without-masks": _plus("network.lambda_masks=0"),
+    "bsean-plus-without-pastes": _plus("pastes=0"),
+    "linear": replace(_plus(), architecture="linear", datasets=()),
 }
 
 

@@ -10,8 +10,8 @@ import torch
 
 from postlens.detectors.detector import Detector
 from postlens.encoders.base import Encoder
+from postlens.encoders.function_words import STAND_INS, language_for
 from postlens.explain.explanation import Explanation
-from postlens.explain.function_words import STAND_INS, language_for
 from postlens.explain.regions import greyed
 from postlens.explain.subject import Subject
 from postlens.post import Post
@@ -58,8 +58,8 @@ def check_by_deletion(
 
     replaced = partial(without_words, stand_in=STAND_INS[language_for(subject.post.text)])
     parts: list[tuple[str, np.ndarray, Sequence[Encoder], Delete]] = [
-        ("words", word_scores, subject.texts, without_words),
-        ("replaced_words", word_scores, subject.texts, replaced),
+        ("words", word_scores, subject.model.wording_encoders, without_words),
+        ("replaced_words", word_scores, subject.model.wording_encoders, replaced),
         ("regions", explanation.regions.flatten().numpy(), subject.images, without_regions),
     ]
     results, rounds = {}, iter(np.linspace(0, 1, len(parts) * (1 + RANDOM_ORDERS), endpoint=False))
@@ -86,5 +86,5 @@ def leaning(subject: Subject) -> int:
 @torch.no_grad()
 def deletion_curve(subject: Subject, encoders: Sequence[Encoder], delete: Delete, order: list[int]) -> list[float]:
     posts = [delete(order[: ceil(share * len(order))]) for share in SHARES_DELETED]
-    changed = subject.encoded(encoders, posts)
+    changed = subject.encoded(encoders, posts) | ({} if posts[0].image else subject.held)
     return (leaning(subject) * (subject.log_odds() - subject.log_odds(**changed))).tolist()

@@ -16,7 +16,7 @@ from postlens.explain.fit_map import FitMap, fit_map
 from postlens.explain.internals import Internals, internals_of
 from postlens.explain.method import Completeness
 from postlens.explain.methods import DEFAULT_METHOD, method_named
-from postlens.explain.phrases import Phrase, scored
+from postlens.explain.phrases import Phrase, adding_up_to, scored
 from postlens.explain.shares import shares
 from postlens.explain.subject import Subject
 from postlens.explain.words import Word, unread_spans
@@ -41,7 +41,7 @@ class Explanation:
         share_notes: What the model says of its inputs beyond text and image.
         internals: The model's attention, gates and histograms.
         completeness: How well the scores add up, from a method that promises that they do.
-        by_omission: Whether a phrase's score is what the answer loses without it.
+        by_omission: Whether the words' scores come from leaving each phrase out.
         detector: Whose verdict it is.
     """
 
@@ -73,6 +73,7 @@ class Explanation:
             return None
 
     def to_dict(self) -> dict[str, Any]:
+        """The keys that `postlens explain --json` adds to a prediction's, with those of the prediction."""
         return self.prediction.to_dict() | {
             "method": self.method,
             "words": [asdict(word) for word in self.words],
@@ -81,9 +82,24 @@ class Explanation:
             "regions": _over_the_file(self.regions, self.prediction.frame).tolist(),
             "shares": self.shares,
             "p_blank": self.p_blank,
+            **({"attention": self._attention_entries()} if self.internals.attention else {}),
             **({"completeness": self.completeness._asdict()} if self.completeness else {}),
             **(self._fit_keys(self.fit) if self.fit else {}),
         }
+
+    def _attention_entries(self) -> list[dict[str, Any]]:
+        """From the model's last cross-attention."""
+        weights, found = self.internals.attention[-1].weights, self.internals.has_map
+        return [
+            {
+                "text": word.text,
+                "start": word.start,
+                "end": word.end,
+                "regions": _over_the_file(grid, self.prediction.frame).tolist(),
+            }
+            for word, grid, has_map in zip(self.words, weights, found, strict=True)
+            if has_map
+        ]
 
     def _fit_keys(self, fit: FitMap) -> dict[str, Any]:
         """Outside a screenshot's photo, the scores are the map's lowest."""
@@ -118,7 +134,10 @@ def explain(
     subject = Subject(explaining, judged := framed(post))
     with torch.enable_grad():
         attribution = chosen.attribute(subject, progress)
-    phrases, words = scored(subject.phrases, subject.words, attribution.words)
+    parts, scores = shares(subject), attribution.words
+    if not attribution.completeness:  # Such a method starts from another post, and has a sum of its own to meet.
+        scores = adding_up_to(parts["text"], subject.phrases, scores)
+    phrases, words = scored(subject.phrases, subject.words, scores)
     return Explanation(
         post=judged,
         prediction=detector.predict(post),
@@ -127,7 +146,7 @@ def explain(
         phrases=phrases,
         unread=unread_spans(post.text, subject.read_characters),
         regions=attribution.regions,
-        shares=shares(subject),
+        shares=parts,
         share_notes=[each.note for each in subject.fixed if each.note],
         internals=internals_of(subject),
         completeness=attribution.completeness,

@@ -10,14 +10,25 @@ from torch import Tensor
 
 from postlens.detectors.readouts import Attention, Histograms
 from postlens.explain.subject import Subject
+from postlens.explain.words import token_shares
 
 DEVIATIONS = np.linspace(0, 2, 41, dtype=np.float32)
 
 
 class Internals(NamedTuple):
     attention: list[Attention]  # here the weights are (words, rows, columns)
+    attending: list[bool]  # for each word, whether the attention has a row for it
     gate_curves: dict[str, np.ndarray]  # at `DEVIATIONS`, by the name of the gate's signal
     histograms: list[Histograms]
+
+    @property
+    def can_find_nothing(self) -> bool:
+        return bool(self.attention) and self.attention[-1].found is not None
+
+    @property
+    def has_map(self) -> list[bool]:
+        """For each word. One that finds nothing in the photo has none."""
+        return self.attending if not self.attention or (found := self.attention[-1].found) is None else found.tolist()
 
 
 class Variety(NamedTuple):
@@ -46,14 +57,17 @@ def internals_of(subject: Subject) -> Internals:
     model = subject.model
     curves = model.gate_curves(torch.tensor(DEVIATIONS, device=next(model.parameters()).device))
     gates = {name: curve.cpu().numpy() for name, curve in curves.items()}
-    return Internals(_word_attention(subject), gates, model.histograms(subject.features))
+    maps, shares = model.attention(subject.output()), torch.zeros(len(subject.words), 0)
+    if maps:
+        shares = token_shares(subject.words, [span for _, span in model.attended_words(subject.post.text)])
+    by_word = [_by_word(each, shares) for each in maps]
+    return Internals(by_word, shares.any(dim=1).tolist(), gates, model.histograms(subject.features))
 
 
-def _word_attention(subject: Subject) -> list[Attention]:
-    """Each word gets the mean of its tokens' maps, or the one map of an encoder that sums the text up."""
-    maps, text = subject.model.attention(subject.output()), subject.model.text
-    shares = torch.ones(len(subject.words), 1) if text.summarises else subject.token_shares[text.feature]
-    means = shares / shares.sum(dim=1, keepdim=True).clamp_min(1e-9)
-    weights = [means @ each.weights[0].cpu() for each in maps]
-    grids = [rows.unflatten(1, (isqrt(rows.shape[1]), -1)) for rows in weights]
-    return [each._replace(weights=grid) for each, grid in zip(maps, grids, strict=True)]
+def _by_word(attention: Attention, shares: Tensor) -> Attention:
+    """Each word gets the mean map of its tokens, or of those that find something."""
+    if attention.found is not None:
+        shares = shares * attention.found[0].cpu()
+    rows = shares / shares.sum(dim=1, keepdim=True).clamp_min(1e-9) @ attention.weights[0].cpu()
+    found = None if attention.found is None else shares.any(dim=1)
+    return attention._replace(weights=rows.unflatten(1, (isqrt(rows.shape[1]), -1)), found=found)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import regex
 from torch import Tensor
 
-from postlens.explain.function_words import FUNCTION_WORDS, language_for
+from postlens.encoders.function_words import FUNCTION_WORDS, language_for
 from postlens.explain.words import Word
 
 MAX_PHRASES = 8  # Each costs two passes through SigLIP 2.
@@ -39,6 +39,13 @@ def split_phrases(text: str, words: Sequence[Word]) -> list[Phrase]:
         Phrase(text[start:end], start, end, tuple(run), tuple([place for place in run if place in content] or run))
         for run, (start, end) in zip(runs, spans, strict=True)
     ]
+
+
+def adding_up_to(total: float, phrases: Sequence[Phrase], scores: Tensor) -> Tensor:
+    """Words also act together. The part of the `total` that none has by itself goes to the content words equally."""
+    content, shared = [place for phrase in phrases for place in phrase.content], scores.clone()
+    shared[content] += (total - scores.sum()) / max(len(content), 1)
+    return shared
 
 
 def scored(phrases: Sequence[Phrase], words: Sequence[Word], scores: Tensor) -> tuple[list[Phrase], list[Word]]:

@@ -13,12 +13,12 @@ from postlens.explain.subject import Subject
 def shares(subject: Subject) -> dict[str, float]:
     """Exact Shapley values, in log-odds: they add up to the change from a post with every input neutral."""
     inputs = {
-        "text": [text.feature for text in subject.texts],
-        "image": [image.feature for image in subject.images],
+        "text": [text.feature for text in subject.model.wording_encoders],
+        "image": subject.grids,
         **{each.name: [each.feature] for each in subject.fixed},
     }
-    given = subject.features | {each.feature: each.value for each in subject.fixed}
-    neutral = subject.neutral | subject.neutral_fixed
+    given = subject.features | subject.held
+    neutral = subject.features | subject.neutral | subject.neutral_fixed
     # Captum walks through every order of the inputs; one batch holds all the combinations that it will meet.
     combinations = list(product([0, 1], repeat=len(inputs)))
     batch = {

@@ -26,7 +26,7 @@ BLANK = Post(image=Photo.from_image(Image.new("RGB", (32, 32), GREY)))
 class Subject:
     """Evidence is measured against a `neutral` post, on which the model is undecided.
 
-    What is `explained` is one feature of each text encoder, and then one of each image encoder.
+    What is `explained` is the feature of each text encoder, and then the grids of each image encoder.
     """
 
     def __init__(self, detector: Detector, post: Post) -> None:
@@ -35,18 +35,20 @@ class Subject:
             raise PostlensError(lacks[0])
         self.detector, self.model, self.post = detector, detector.model, post
         self.texts, self.images = self.model.text_encoders, self.model.image_encoders
-        self.explained = [encoder.feature for encoder in self.model.explained_encoders]
+        self.grids = [name for image in self.images for name in image.grid_features]
+        self.explained = [*(text.feature for text in self.texts), *self.grids]
         self.features = detector.features([post])  # The verdict has left these in the detector's cache.
-        self.side = isqrt(self.features[self.model.image.feature].shape[1])
+        self.side = max(isqrt(self.features[name].shape[1]) for name in self.model.image.grid_features)
 
         words = split_words(post.text)
         self.readings = {text.feature: text.read(post.text) for text in self.texts}
-        self.token_shares = {name: token_shares(words, reading) for name, reading in self.readings.items()}
+        self.token_shares = {name: token_shares(words, reading.spans) for name, reading in self.readings.items()}
         self.read_characters = set().union(*(text.read_characters(post.text) for text in self.texts))
         read = (not self.read_characters.isdisjoint(range(word.start, word.end)) for word in words)
         self.words = [replace(word, read=each) for word, each in zip(words, read, strict=True)]
         self.phrases = split_phrases(post.text, self.words)
         self.fixed = self.model.fixed_inputs(self.features)
+        self.held = {each.feature: each.value for each in self.fixed}
         self.neutral_fixed = {each.feature: each.neutral for each in self.fixed}
 
     def output(self, **changed: Tensor) -> Any:
@@ -70,12 +72,13 @@ class Subject:
 
     def through_backbones(self, *inputs: Tensor) -> Tensor:
         """The log-odds, given a batch of each of the `inputs` that `backbone_inputs` lists."""
-        given = dict(zip(self.explained, inputs, strict=True))
-        words = [self._words(text, given[text.feature]) for text in self.texts]
-        return self.at_seam(*words, *(image.regions(given[image.feature]) for image in self.images))
+        embeddings, pixels = inputs[: len(self.texts)], inputs[len(self.texts) :]
+        words = map(self._words, self.texts, embeddings)
+        grids = (grid for image, each in zip(self.images, pixels, strict=True) for grid in image.grids(each).values())
+        return self.at_seam(*words, *grids)
 
     def backbone_inputs(self, blank: bool = False) -> tuple[Tensor, ...]:
-        """Token embeddings or pixels for each explained feature: the post's or, if `blank`, the blank post's."""
+        """Token embeddings or pixels for each text and image encoder: the post's or, if `blank`, the blank post's."""
         pixels = [image.pixels(BLANK if blank else self.post)[None].to(image.device) for image in self.images]
         return *(self._embeddings(text, blank) for text in self.texts), *pixels
 
@@ -97,7 +100,7 @@ class Subject:
     def encoded(self, encoders: Iterable[Encoder], posts: Sequence[Post]) -> Features:
         """What the `encoders` make of other `posts`, as a batch for `output`."""
         batches = (collate(self.detector.cache.features(encoder, posts)) for encoder in encoders)
-        return {name: values.to(self.features[name].device) for batch in batches for name, values in batch.items()}
+        return {name: values.to(self.features[name]) for batch in batches for name, values in batch.items()}
 
     def text_without(self, places: Iterable[int], stand_in: str = "") -> str:
         """And without its unread tail, or taking a word out would let new ones slide into the model's view."""
@@ -115,8 +118,8 @@ class Subject:
         return sum((self.token_shares[name] @ each for name, each in scores.items()), torch.zeros(len(self.words)))
 
     def region_scores(self, scores: Mapping[str, Tensor]) -> Tensor:
-        """Add up the `scores` of whatever has a value for each region, on the first image encoder's grid."""
-        names = [*(image.feature for image in self.images), *(each.feature for each in self.fixed if each.by_region)]
+        """Add up the `scores` of whatever has a value for each region, on the first image encoder's finest grid."""
+        names = [*self.grids, *(each.feature for each in self.fixed if each.by_region)]
         return torch.stack([regridded(scores[name], self.side) for name in names if name in scores]).sum(dim=0)
 
     def _embeddings(self, text: TextEncoder, blank: bool) -> Tensor:

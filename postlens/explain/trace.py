@@ -61,8 +61,12 @@ def gate_sweep(detector: Detector, trace: Trace, prediction: Prediction, logit: 
     standing = [
         each for each in prediction.reasons if each not in config.unsure.reasons(trace.p_fake, prediction.signals, {})
     ]
+    of_signs = prediction.signs is not None
     verdicts = [
-        [verdict_of(p, standing + config.unsure.reasons(p, {"deviation": deviation}, {})).words for p in SCORES]
+        [
+            verdict_of(p, standing + config.unsure.reasons(p, {"deviation": deviation}, {})).headline(of_signs)
+            for p in SCORES
+        ]
         for deviation in (-np.inf, np.inf)
     ]
     return GateSweep(

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from postlens.encoders.preprocessing import ENTITY, LINK, MENTION, Span
-from postlens.encoders.text import Reading
 
 # In scripts without spaces, each character is a word.
 LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Extended_Pictographic}]]"
@@ -31,10 +30,10 @@ def split_words(text: str) -> list[Word]:
     return [Word(match[0], *match.span()) for match in WORD.finditer(text)]
 
 
-def token_shares(words: Sequence[Word], reading: Reading) -> Tensor:
+def token_shares(words: Sequence[Word], tokens_at: Sequence[Span | None]) -> Tensor:
     """(words, tokens): the share of each token that falls to each word."""
     spans = torch.tensor([(word.start, word.end) for word in words]).view(-1, 2)
-    tokens = torch.tensor([span or (0, 0) for span in reading.spans])
+    tokens = torch.tensor([span or (0, 0) for span in tokens_at]).view(-1, 2)
     overlaps = ((tokens[:, 0] < spans[:, 1:]) & (spans[:, :1] < tokens[:, 1])).float()
     return overlaps / overlaps.sum(dim=0).clamp_min(1)
 

@@ -45,7 +45,14 @@ ASSETS = (
     *(f"cases/{file}" for file in ("answers.json", "deck.yaml", "made-up.yaml", "papers.yaml")),
     *(f"index/{file}" for file in (CATALOGUE, FINGERPRINTS, GRAPH)),
     *("results/results.json", "results/checks.json", "checkpoints/names.yaml"),
-    *("captions.jsonl", "fit.json", "mediaeval2016.csv", "mediaeval-stories.yaml", "examples/aurora.jpg"),
+    *(
+        "captions.jsonl",
+        "words.safetensors",
+        "fit.json",
+        "mediaeval2016.csv",
+        "mediaeval-stories.yaml",
+        "examples/aurora.jpg",
+    ),
 )
 PRELOADED = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")  # at build time
 SYSTEM_PACKAGES = "fonts-noto-cjk\n"  # for Chinese in a saved figure

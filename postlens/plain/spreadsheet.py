@@ -12,10 +12,20 @@ from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
 from postlens.data.table import Entry
+from postlens.detectors.prediction import headline_of
 from postlens.files import replacing
 from postlens.plain.terminal import sources
 
-WIDTHS = {"summary": 45, "findings": 90, "verdict": 24, "text": 45, "reasons": 35, "notes": 35, "error": 35}
+WIDTHS = {
+    "summary": 45,
+    "findings": 90,
+    "verdict": 24,
+    "text": 45,
+    "signs": 35,
+    "reasons": 35,
+    "notes": 35,
+    "error": 35,
+}
 
 Result = dict[str, Any]
 Rows = Iterable[list[Any]]
@@ -30,7 +40,7 @@ def beside_their_rows(results: Iterable[Result], rows: Iterable[Entry]) -> Itera
 def write_for_programs(results: Iterable[Result], path: Path, signals: Iterable[str]) -> None:
     """Under the keys and with the values of `--json`."""
     header = ["id", "checkpoint", "verdict", "p_fake", "reasons", "notes", "error", *signals]
-    header += ["seen_before", "summary", "findings", "text", "image"]
+    header += ["seen_before", "summary", "findings", "text", "image", "signs"]
     with replacing(path) as scratch, scratch.open("wb") as file:
         WRITERS[path.suffix.lower()](header, _rows(map(_cells, results), header), file)
 
@@ -38,11 +48,11 @@ def write_for_programs(results: Iterable[Result], path: Path, signals: Iterable[
 def write_for_readers(results: Sequence[Result], suffix: str, file: BinaryIO) -> None:
     """In the page's order and words, since whoever is sent the file has not seen the page."""
     signals = dict.fromkeys(name for result in results for name in result.get("signals", {}))
-    header = ["id", "summary", "findings", "text", "image", "verdict", "p_fake", "reasons", "notes", "checkpoint"]
-    header += [*signals, "error"]
+    header = ["id", "summary", "findings", "text", "image", "verdict", "signs", "p_fake", "reasons", "notes"]
+    header += ["checkpoint", *signals, "error"]
     worded = (
         _cells(each)
-        | ({"summary": f"No answer. {each['error']}"} if "error" in each else {"verdict": each["verdict"].words})
+        | ({"summary": f"No answer. {each['error']}"} if "error" in each else {"verdict": headline_of(each)})
         for each in results
     )
     WRITERS[suffix](header, _rows(worded, header), file)

@@ -6,6 +6,7 @@ from typing import Any
 from postlens.analysis import Analysis
 from postlens.checks import Status
 from postlens.checks.check import FAILED
+from postlens.detectors.prediction import headline_of, remarks_of
 
 NO_CHECK = "That is no check of the claim."
 NOT_THE_SAME = "A similar claim is not the same claim: this post may say something else, or even debunk it."
@@ -71,5 +72,5 @@ def _cited(*parts: str) -> str:
 
 def verdict_line(result: Mapping[str, Any]) -> str:
     score = [] if result["p_fake"] is None else [f"Its score for fake is {percent(result['p_fake'])}.", NO_CHECK]
-    start = f"The detector {result['checkpoint']} says: {result['verdict'].words}."
-    return " ".join([start, *score, *result["reasons"], *result["notes"]])
+    start, remarks = f"The detector {result['checkpoint']} says: {headline_of(result)}.", remarks_of(result)
+    return " ".join([start, *remarks, *score] if "signs" in result else [start, *score, *remarks])

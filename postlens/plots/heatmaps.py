@@ -7,6 +7,7 @@ from postlens.plots.style import FAKE, REAL, WEIGHT_COLOURS
 
 MAX_OPACITY = 0.75
 FULL_REGION = 1.5  # the log-odds that a whole photo of regions like it would add
+FULL_SIGN = 1.5  # log-odds
 FULL_WORD = 1.5  # log-odds
 FULL_FIT = 0.03  # a cosine
 FAINT = 0.3  # Below this strength, a map points at nothing.
@@ -14,13 +15,18 @@ DEEPEST = 0.7  # From this one, it has its full colour.
 VEIL = (15, 15, 20), 0.72
 
 
-def region_strengths(scores: np.ndarray) -> np.ndarray:
-    """From -1 to 1, against the usual region. What all of them share belongs to the whole photo, and has no place."""
+def region_strengths(scores: np.ndarray, of_signs: bool = False) -> np.ndarray:
+    """From -1 to 1, against the usual region. What all of them share belongs to the whole photo, and has no place.
+
+    A detector `of_signs` shows only what raises its score, as deeply as all its regions together raise it.
+    """
+    if of_signs:
+        return (scores / max(scores.max(), 1e-9)).clip(0) * (scores.sum() / FULL_SIGN).clip(0, 1)
     return ((scores - np.median(scores)) * scores.size / FULL_REGION).clip(-1, 1)
 
 
-def is_faint(scores: np.ndarray) -> bool:
-    return bool(np.abs(region_strengths(scores)).max() < FAINT)
+def is_faint(scores: np.ndarray, of_signs: bool = False) -> bool:
+    return bool(np.abs(region_strengths(scores, of_signs)).max() < FAINT)
 
 
 def word_strength(score: float) -> float:
@@ -37,16 +43,21 @@ def fit_strengths(scores: np.ndarray, broad: bool) -> np.ndarray:
     return (1.15 + (scores - scores.max()) / depth).clip(0, 1)
 
 
+def looking_strengths(weights: np.ndarray) -> np.ndarray:
+    """From 0 to 1, against the region at which a word looks most."""
+    return (1.4 * weights / weights.max() - 0.1).clip(0, 1)
+
+
 def attention_strengths(weights: np.ndarray, signed: bool) -> np.ndarray:
     """(..., rows, columns), from -1 to 1, against each map's mean: tanh's whole range, or twice the mean weight."""
     mean = weights.mean(axis=(-2, -1), keepdims=True)
     return (weights - mean).clip(-1, 1) if signed else (weights / mean.clip(1e-12) - 1).clip(0, 1)
 
 
-def overlay(scores: np.ndarray, size: tuple[int, int]) -> Image.Image:
+def overlay(scores: np.ndarray, size: tuple[int, int], of_signs: bool = False) -> Image.Image:
     """A transparent layer for a picture of this size."""
-    strengths = _smooth(region_strengths(scores), size)
-    deepened = (strengths / DEEPEST).clip(-1, 1)
+    strengths = _smooth(region_strengths(scores, of_signs), size)
+    deepened = (strengths / DEEPEST).clip(0 if of_signs else -1, 1)
     return _signed(deepened * np.abs(deepened), (FAKE, REAL))  # Squared, since even a faint tint shows on grey.
 
 

@@ -22,7 +22,7 @@ SHOWN = {
 
 class Score(NamedTuple):
     p_fake: float
-    verdict: Verdict
+    headline: str
 
 
 class Browsed(NamedTuple):
@@ -79,5 +79,8 @@ class Browser:
                 examples = self.dataset.split(Split.TEST) or self.dataset.examples
                 judged = self.dataset.as_judged(examples[:MAX_SCORED])
                 table, _ = score_each(self.library.detector(name), judged, progress)
-            self._scores[name] = {row.id: Score(row.p_fake, Verdict(row.verdict)) for row in table.itertuples()}
+            of_signs = checkpoint.model_class.finds_signs()
+            self._scores[name] = {
+                row.id: Score(row.p_fake, Verdict(row.verdict).headline(of_signs)) for row in table.itertuples()
+            }
         return self._scores[name]

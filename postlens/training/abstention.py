@@ -27,6 +27,7 @@ MIN_LANGUAGE_SHARE = 0.1
 EXTREME_QUANTILE = 0.99
 MIN_MISMATCH_AUC = 0.8  # Below this, deviation says too little about a mismatch to be given as a reason.
 MISSED_MISMATCHES = 0.1
+TRUE_POSTS_WITH_A_SIGN = 0.1  # for each of the signs
 
 
 def fit_reference(detector: Detector, train: Sequence[Example]) -> TrainingReference:
@@ -57,11 +58,19 @@ def fit_rules(
         RealPosts(p_fake[real], weights[real]) for source in by_source(validation) if (real := source & ~fake).any()
     ]
     thresholds = [_above_quantile(*each, 1 - config.false_alarms) for each in (*reals, *unseen)]
+    signs_from = {
+        name: float(
+            np.quantile(scored[name][~fake], 1 - TRUE_POSTS_WITH_A_SIGN, weights=weights[~fake], method="inverted_cdf")
+        )
+        for name, signal in detector.model.signal_descriptions.items()
+        if signal.sign and name in scored
+    }
     return AbstentionRules(
         **config.model_dump(include=set(AbstentionConfig.model_fields)),
         fake_from=max(0.5, *thresholds),
         never_sure=bool(np.abs(p_fake - 0.5).max() < config.margin),
-        max_deviation=_max_deviation(detector, validation, scored, config.margin),
+        signs_from=signs_from,
+        max_deviation=signs_from.get("deviation") or _max_deviation(detector, validation, scored, config.margin),
         languages=list(reference.languages),
         limits=_limits(detector, reference, pick_per_photo(validation, posts=2)),
     )

@@ -3,18 +3,23 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
+import numpy as np
 import torch
 from accelerate import Accelerator
+from PIL import Image
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from postlens.encoders.base import Encoder, Features
 from postlens.encoders.cache import FeatureCache
+from postlens.photos.pastes import white_part
 from postlens.post import Label, Photo
 from postlens.training.sampling import Row
 
 MAX_WORKERS, MAX_WORKERS_IF_FROZEN = 12, 2
+MASK_SIDE = 56
 
 Batch = tuple[Features, dict[str, Tensor]]
 
@@ -31,14 +36,28 @@ class Batcher(Dataset[Row]):
         return row
 
     def __call__(self, rows: Sequence[Row]) -> Batch:
-        """The rows, which are captioned, and then the same again with their reposts, if there are any."""
-        examples, events = zip(*rows, strict=True)
+        """The rows, which are captioned, and then those again whose photo has a repost. `original` has their places."""
+        copied = [place for place, (example, _) in enumerate(rows) if example.post.photo in self.reposts]
+        examples, events = zip(*rows, *(rows[place] for place in copied), strict=True)
         posts = [example.post for example in examples]
-        if self.reposts:
-            posts += [replace(post, image=self.reposts[post.photo]) for post in posts]
-        targets = {"label": [int(example.label == Label.FAKE) for example in examples], "event": events}
-        repeated = {name: torch.tensor(values).repeat(len(posts) // len(rows)) for name, values in targets.items()}
-        return self.cache.inputs(self.encoders, posts), repeated
+        posts[len(rows) :] = [replace(post, image=self.reposts[post.photo]) for post in posts[len(rows) :]]
+        targets = {
+            "label": torch.tensor([int(example.label == Label.FAKE) for example in examples]),
+            "event": torch.tensor(events),
+            "has_text": torch.tensor([bool(post.text) for post in posts]),
+            "has_mask": torch.tensor([example.mask is not None for example in examples]),
+            "mask": torch.stack([mask_grid(example.mask) for example in examples]),
+            "original": torch.tensor(copied, dtype=torch.long),
+        }
+        return self.cache.inputs(self.encoders, posts), targets
+
+
+@lru_cache(maxsize=4096)
+def mask_grid(mask: Photo | None) -> Tensor:
+    """How much of each cell was edited."""
+    if mask is None:
+        return torch.zeros(MASK_SIDE, MASK_SIDE)
+    return torch.from_numpy(np.array(white_part(mask).resize((MASK_SIDE, MASK_SIDE), Image.Resampling.BOX))) / 255
 
 
 class Loader:

@@ -9,7 +9,7 @@ from accelerate import Accelerator
 from accelerate.utils import set_seed
 
 from postlens.data.dataset import Example
-from postlens.data.sampling import pick_per_photo
+from postlens.data.sampling import is_drawn, pick_per_photo
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.model import Model
 from postlens.detectors.registry import build_model
@@ -19,6 +19,7 @@ from postlens.encoders.loading import serving_precision
 from postlens.evaluation.scoring import batches_of
 from postlens.photos.reposts import stored_repost
 from postlens.post import Photo, Post
+from postlens.training.edits import edited_photos
 from postlens.training.loop import Trainer
 from postlens.training.recipe import Recipe
 from postlens.training.sampling import event_numbers
@@ -32,8 +33,9 @@ def fit_model(
     accelerator: Accelerator,
     cache: DiskCache,
     state_file: Path,
+    textless: Sequence[Example] = (),
 ) -> tuple[Trainer, list[float]]:
-    """The trainer, whose model has the best epoch's weights, and each epoch's score."""
+    """The trainer, whose model has the best epoch's weights, and each epoch's score. `textless` photos have masks."""
     settings = recipe.training
     with accelerator.main_process_first():
         events = event_numbers(train, recipe.preprocessing)
@@ -41,13 +43,18 @@ def fit_model(
         set_seed(settings.seed)
         model = build_model(spec, serving_precision()).to(accelerator.device).eval()
         train, validation = made_ready(model, train, cache), made_ready(model, validation, cache)
-        reposts = _reposts(model, train, cache) if settings.reposts else {}
+        reposts = _reposts(model, train, settings.repost_share, cache) if settings.reposts else {}
         if settings.start_from:  # Its weights go with the statistics that it brings.
             take_weights(model, Checkpoint.open(settings.start_from))
         else:
             _fit_statistics(model, pick_per_photo(train), cache)
+        edits = (
+            made_ready(model, edited_photos(train, textless, settings.pastes, cache.folder), cache)
+            if model.learns_from_masks
+            else []
+        )
     trainer = Trainer(model, settings, accelerator, cache, reposts)
-    return trainer, trainer.fit(train, events, validation, state_file)
+    return trainer, trainer.fit([*train, *edits], events + [0] * len(edits), validation, state_file)
 
 
 def made_ready(model: Model, examples: Sequence[Example], cache: DiskCache) -> list[Example]:
@@ -67,9 +74,15 @@ def sized(recipe: Recipe, post: Post, events: int) -> ModelSpec:
     return ModelSpec.model_validate(given | {"network": network, "backbones": backbones})
 
 
-def _reposts(model: Model, examples: Sequence[Example], cache: DiskCache) -> dict[Photo, Photo]:
-    reposts = {photo: stored_repost(photo, cache.folder) for photo in {example.post.photo for example in examples}}
-    cache.fill(model.encoders, [replace(example.post, image=reposts[example.post.photo]) for example in examples])
+def _reposts(model: Model, examples: Sequence[Example], share: float, cache: DiskCache) -> dict[Photo, Photo]:
+    """A repost is cropped, so a mask would no longer fit it."""
+    posts = [
+        each.post
+        for each in examples
+        if is_drawn(each.post.photo, share) and not (each.mask and model.learns_from_masks)
+    ]
+    reposts = {photo: stored_repost(photo, cache.folder) for photo in {post.photo for post in posts}}
+    cache.fill(model.encoders, [replace(post, image=reposts[post.photo]) for post in posts])
     return reposts
 
 

@@ -46,7 +46,7 @@ def make_accelerator(run_folder: Path) -> Accelerator:
 
 
 class Trainer:
-    """Its posts must be captioned. `reposts` holds a copy of each photo, if the settings ask for copies."""
+    """Its posts must be captioned. `reposts` holds a copy of some photos, if the settings ask for copies."""
 
     def __init__(
         self,
@@ -102,9 +102,9 @@ class Trainer:
         with torch.autocast(self.accelerator.device.type, torch.bfloat16, enabled=self.precision == torch.bfloat16):
             output = self.wrapped(inputs)
             loss = self.model.network.loss(output, targets)
-        if self.settings.reposts:
-            originals, copies = fake_logit(output).float().chunk(2)
-            loss = loss + self.settings.repost_penalty * F.mse_loss(originals, copies)
+        if copies := len(targets["original"]):
+            logits = fake_logit(output).float()
+            loss = loss + self.settings.repost_penalty * F.mse_loss(logits[targets["original"]], logits[-copies:])
         self.accelerator.backward(loss)
         self.accelerator.clip_grad_norm_(self.wrapped.parameters(), 1.0)
         self.optimizer.step()
@@ -151,11 +151,16 @@ def read_state(state_file: Path) -> dict[str, Any] | None:
 
 def make_optimizer(model: Model, settings: Training) -> torch.optim.Optimizer:
     """Adam moves a weight by about the rate at each step. That is nothing to a gate, which has only two."""
-    gates = set(model.gate_parameters()) if settings.gate_learning_rate else set()
-    trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    groups: list[dict[str, Any]] = [{"params": [each for each in trainable if each not in gates]}]
-    if gates:
-        groups.append({"params": [each for each in trainable if each in gates], "lr": settings.gate_learning_rate})
+    faster = [
+        (model.gate_parameters(), settings.gate_learning_rate),
+        (model.head_parameters(), settings.head_learning_rate),
+    ]
+    rates = {parameter: rate for parameters, rate in faster if rate for parameter in parameters}
+    by_rate: dict[float | None, list[Tensor]] = {None: []}
+    for parameter in model.parameters():
+        if parameter.requires_grad:
+            by_rate.setdefault(rates.get(parameter), []).append(parameter)
+    groups = [{"params": each, "lr": rate or settings.learning_rate} for rate, each in by_rate.items()]
     return torch.optim.AdamW(groups, settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
 
 

@@ -1,6 +1,6 @@
 """The post that explanations start from: between the typical real and fake ones, where the model is undecided."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import torch
 from scipy.optimize import minimize_scalar
@@ -10,9 +10,8 @@ from postlens.data.dataset import Example
 from postlens.data.sampling import pick_per_photo
 from postlens.detectors.detector import Detector
 from postlens.detectors.model import fake_logit
-from postlens.encoders.base import Features
+from postlens.encoders.base import Encoder, Features
 from postlens.encoders.cache import BATCH, FeatureCache
-from postlens.encoders.image import ImageEncoder
 from postlens.post import Label, Post
 
 MAX_POSTS = 500  # of each label
@@ -23,7 +22,8 @@ MIXES = (-1, 2)  # 0 is the typical real post, and 1 the typical fake one
 def fit_neutral(detector: Detector, train: Sequence[Example]) -> Features:
     """A row for each text encoder's feature, and a grid for each image encoder's, whose edges have habits of their own.
 
-    An empty post is no neutral one: it can score 2%, or 88%.
+    An empty post is no neutral one: it can score 2%, or 88%. A detector of signs starts from the average post, which
+    shows none.
     """
     model, calibration = detector.model, detector.checkpoint.config.calibration
     shape = detector.features([train[0].post])
@@ -32,9 +32,15 @@ def fit_neutral(detector: Detector, train: Sequence[Example]) -> Features:
         posts = [
             each.post for each in pick_per_photo([each for each in train if each.label == label], photos=MAX_POSTS)
         ]
-        words = {each.feature: detector.cache.pooled(each, posts).mean(dim=0) for each in model.text_encoders}
-        grids = {each.feature: _mean_grid(each, posts, detector.cache) for each in model.image_encoders}
-        return {name: mean.view_as(shape[name][0, 0]) for name, mean in words.items()} | grids
+        words = {
+            each.feature: _mean_row(_each(each, posts, detector.cache), each.feature) for each in model.wording_encoders
+        }
+        return words | {
+            name: sum(features[name].float() for features in _each(encoder, posts, detector.cache))
+            / torch.tensor(len(posts))
+            for encoder in model.image_encoders
+            for name in encoder.grid_features
+        }
 
     real, fake = typical(Label.REAL), typical(Label.FAKE)
     others = shape | {each.feature: each.neutral for each in model.fixed_inputs(shape)}
@@ -46,9 +52,14 @@ def fit_neutral(detector: Detector, train: Sequence[Example]) -> Features:
         rows = {name: row.to(shape[name]).expand_as(shape[name]) for name, row in mixed(share).items()}
         return abs(float(calibration.log_odds(fake_logit(model.network(others | rows)))))
 
-    return mixed(minimize_scalar(leaning, bounds=MIXES, options={"xatol": 1e-3}).x)
+    return mixed(0.5 if model.finds_signs() else minimize_scalar(leaning, bounds=MIXES, options={"xatol": 1e-3}).x)
 
 
-def _mean_grid(encoder: ImageEncoder, posts: Sequence[Post], cache: FeatureCache) -> Tensor:
-    batches = (cache.features(encoder, posts[start : start + BATCH]) for start in range(0, len(posts), BATCH))
-    return sum((each[encoder.feature] for batch in batches for each in batch), torch.zeros(())) / len(posts)
+def _each(encoder: Encoder, posts: Sequence[Post], cache: FeatureCache) -> Iterator[Features]:
+    for start in range(0, len(posts), BATCH):
+        yield from cache.features(encoder, posts[start : start + BATCH])
+
+
+def _mean_row(posts: Iterable[Features], name: str) -> Tensor:
+    """A post may have no rows, as one without content words."""
+    return torch.stack([each[name].mean(dim=0) for each in posts]).nanmean(dim=0).nan_to_num()

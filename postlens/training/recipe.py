@@ -16,6 +16,11 @@ from postlens.files import assets
 from postlens.settings import Settings, validating
 
 
+def optional(default: Any, **limits: Any) -> Any:
+    """A setting that few recipes have. It is written down only where it is used, so it renames no other run."""
+    return Field(default=default, exclude_if=lambda value: value == default, **limits)
+
+
 class Training(Settings):
     seed: int = Field(default=0, ge=0)
     start_from: str | None = None
@@ -26,6 +31,7 @@ class Training(Settings):
     batch_size: PositiveInt = 32
     learning_rate: PositiveFloat = 1e-4
     gate_learning_rate: PositiveFloat | None = None
+    head_learning_rate: PositiveFloat | None = optional(None)
     weight_decay: float = Field(default=0.01, ge=0)
     # One photo can carry a thousand posts. `None` lifts either limit.
     max_posts_per_photo: PositiveInt | None = 16
@@ -37,6 +43,8 @@ class Training(Settings):
     photo_swap: float = Field(default=0, ge=0, le=1)
     reposts: bool = False  # whether each draw comes with a cropped, resized and re-saved copy of its photo
     repost_penalty: float = Field(default=0, ge=0)  # on the squared difference between the two logits
+    repost_share: float = optional(1, gt=0, le=1)  # of the photos that get such a copy
+    pastes: float = optional(0, ge=0, le=1)  # the share of true photos that also come with an object pasted in
     workers: int | None = Field(default=None, ge=0, exclude=True)  # They change no result, so they name no run.
 
 

@@ -53,10 +53,10 @@ def train_checkpoint(
 
     states, unseen = run_folder / f"{run}.states", []
     if recipe.unsure.leave_sources_out:
-        unseen = list(leave_each_source_out(recipe, train, validation, accelerator, cache, states))
+        unseen = list(leave_each_source_out(recipe, train, validation, accelerator, cache, states, dataset.textless))
     with writing(run_folder):  # for TensorBoard's logs
         accelerator.init_trackers(run)
-        trainer, scores = fit_model(recipe, train, validation, accelerator, cache, states / "whole")
+        trainer, scores = fit_model(recipe, train, validation, accelerator, cache, states / "whole", dataset.textless)
     if not _release_other_processes(accelerator):
         return None
 

@@ -30,6 +30,7 @@ def leave_each_source_out(
     accelerator: Accelerator,
     cache: DiskCache,
     states: Path,
+    textless: Sequence[Example] = (),
 ) -> Iterator[RealPosts]:
     """For each source that the others can do without: its true posts, under a model trained and calibrated on them."""
     for number, source in enumerate(sorted({example.source for example in train})):
@@ -38,7 +39,7 @@ def leave_each_source_out(
         if not reals or any({each.label for each in split} != set(Label) for split in (rest, held_out)):
             continue
         log.info("Training without %s, to see how it treats an unseen source.", source)
-        trainer, _ = fit_model(recipe, rest, held_out, accelerator, cache, states / f"without-{number}")
+        trainer, _ = fit_model(recipe, rest, held_out, accelerator, cache, states / f"without-{number}", textless)
         with accelerator.main_process_first():
             ready = [made_ready(trainer.model, each, cache) for each in (held_out, reals)]
         logits = [trainer.logits(each) for each in ready]

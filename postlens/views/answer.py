@@ -1,5 +1,6 @@
 """The summary, the findings and the verdict, and the model's signals placed among those of its held-out posts."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -47,19 +48,16 @@ def many(results: Sequence[Mapping[str, Any]]) -> Markup:
 def comparison(checkpoints: Mapping[str, Checkpoint], results: Mapping[str, Prediction | str]) -> Markup:
     """A text in the place of a prediction says why there is none yet."""
     rows = [(checkpoints[name], result, track_record(checkpoints[name])) for name, result in results.items()]
-    camps = {
-        verdict: [
-            checkpoints[name].nickname
-            for name, result in results.items()
-            if isinstance(result, Prediction) and result.verdict == verdict
-        ]
-        for verdict in Verdict
-    }
+    answered = {checkpoints[name].nickname: each for name, each in results.items() if isinstance(each, Prediction)}
+    headlines = defaultdict(list)
+    for nickname, each in sorted(answered.items(), key=lambda named: list(Verdict).index(named[1].verdict)):
+        headlines[each.headline].append(nickname)
     approaches = {each.title: each.model_class.approach for each in checkpoints.values() if each.model_class.approach}
     return render(
         "comparison",
         rows=rows,
-        camps={verdict: names for verdict, names in camps.items() if names},
+        camps={each.verdict for each in answered.values()},
+        headlines=headlines,
         approaches=approaches,
     )
 

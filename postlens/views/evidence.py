@@ -1,51 +1,40 @@
 """An explanation: coloured words, the heatmap, the fit map, the shares, and what goes on inside the model."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 from markupsafe import Markup
-from torch import Tensor
 
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.explain.deletion import PARTS, SHARES_DELETED, Deletion
 from postlens.explain.explanation import Explanation
-from postlens.explain.fit_map import FOUND_FROM
 from postlens.explain.internals import DEVIATIONS
 from postlens.explain.method import Completeness
 from postlens.explain.methods import method_named
-from postlens.plots.heatmaps import fit_strengths, spotlight
 from postlens.plots.internals import gate_curves, histograms
 from postlens.plots.style import inline_svg
 from postlens.views.attention import Piece, attention
-from postlens.views.marked_text import by_phrase
-from postlens.views.rendering import OVERLAY_SIZE, data_uri, render
+from postlens.views.lights import attention_lights, fit_lights
+from postlens.views.marked_text import marked_parts
+from postlens.views.rendering import render
 
-MOST_OF_THE_PHOTO = 0.65
-LONGEST_QUOTE = 60
-
-
-class Light(NamedTuple):
-    layer: str
-    line: str
+SHOWN_SIGNALS = ("deviation", "gate_text", "gate_image")
 
 
 def evidence(explanation: Explanation) -> Markup:
-    fit = explanation.fit if explanation.fit and explanation.fit.legible else None
-    lights: dict[int | None, Light] = {}
-    if fit:
-        quotes = (
-            each.text if len(each.text) <= LONGEST_QUOTE else f"{each.text[:LONGEST_QUOTE]}…"
-            for each in explanation.phrases
-        )
-        lights = {number: _light(f"“{quote}”", fit.phrases[number]) for number, quote in enumerate(quotes)}
-        lights[None] = _light("the text", fit.regions, broad=True)
+    """A model whose words can find nothing in a photo has an attention worth showing first. Others get the fit map."""
+    attends, prediction = explanation.internals.can_find_nothing, explanation.prediction
+    lights = attention_lights(explanation) if attends else fit_lights(explanation)
+    described = explanation.detector.model.signal_descriptions
     return render(
         "evidence",
         explanation=explanation,
-        phrases=list(by_phrase(explanation)),
+        parts=list(marked_parts(explanation, lights.spans if lights else [])),
         lights=lights,
-        found=fit.found if fit else [],
+        attends=attends,
+        of_signs=prediction.signs is not None,
+        mismatched=explanation.detector.checkpoint.config.unsure.mismatched(prediction.signals),
+        readings=[(described[name], prediction.signals[name]) for name in SHOWN_SIGNALS if name in prediction.signals],
         completeness=explanation.completeness and completeness_line(explanation.completeness),
     )
 
@@ -58,7 +47,10 @@ def shares(explanation: Explanation) -> Markup:
 def inside(checkpoint: Checkpoint, explanation: Explanation) -> Markup:
     text, words = explanation.post.text, explanation.words
     ends = [0, *(word.end for word in words)]
-    pieces = [Piece(text[end : word.start], word.text, word.read) for end, word in zip(ends, words, strict=False)]
+    pieces = [
+        Piece(text[end : word.start], word.text, has_map)
+        for end, word, has_map in zip(ends, words, explanation.internals.has_map, strict=False)
+    ]
     return render(
         "inside",
         attention=attention(explanation.post.photo, pieces, explanation.internals.attention),
@@ -89,16 +81,6 @@ def completeness_line(completeness: Completeness) -> str:
         f"Completeness error: {completeness.error:.3f}. The scores should add up to {completeness.change:+.3f}, "
         "the change in log-odds from a blank post, and miss it by that much."
     )
-
-
-def _light(subject: str, scores: Tensor, broad: bool = False) -> Light:
-    strengths = fit_strengths(scores.numpy(), broad) * bool(scores.max() >= FOUND_FROM)
-    line = f"Lit: resembles {subject}"
-    if not strengths.any():
-        line = f"Nothing resembles {subject}"
-    elif strengths.mean() > MOST_OF_THE_PHOTO:
-        line = f"All resembles {subject}"
-    return Light(data_uri(spotlight(strengths, OVERLAY_SIZE)), line)
 
 
 def _gates(checkpoint: Checkpoint, explanation: Explanation) -> dict[str, object] | None:

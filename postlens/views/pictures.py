@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import Markup
 from PIL import Image
 
-from postlens.detectors.diagrams.block import Matrix, Picture, Regions, Trace
+from postlens.detectors.diagrams.block import Matrix, Picture, Regions, Sentence, Trace
 from postlens.detectors.readouts import Attention, Histograms
 from postlens.plots.heatmaps import FAINT, attention_strengths, weights_layer
 from postlens.plots.internals import histograms
@@ -17,15 +17,19 @@ from postlens.views.rendering import data_uri, render
 
 PIXELS_A_CELL = 8  # so that the file's compression does not blur the cells
 SHOWN_HISTOGRAMS = 2
+NOTHING_FOUND = Sentence("No word finds anything in this photo.", "Their attention goes to “nothing here”.")
 
 
 def picture_html(picture: Picture, trace: Trace, small: bool = False) -> Markup:
     if isinstance(picture, Attention):
-        weights = picture.weights[0].cpu()
-        picture = picture._replace(weights=weights.unflatten(1, (isqrt(weights.shape[1]), -1)))
+        weights, words = picture.weights[0].cpu(), [word for word, _ in trace.model.attended_words(trace.post.text)]
+        found = [True] * len(words) if picture.found is None else picture.found[0].tolist()
+        if not words:
+            return picture_html(Sentence("No content word", "So there is no map to show."), trace, small)
+        picture = picture._replace(weights=weights.unflatten(1, (isqrt(weights.shape[1]), -1)), found=None)
         if not small:
-            tokens = ["The text"] if len(weights) == 1 else trace.model.text.tokens(trace.post.text, marks=True)
-            return attention(trace.post.photo, [Piece(" ", token, bool(token)) for token in tokens], [picture])
+            pieces = [Piece(" ", word, bool(word) and each) for word, each in zip(words, found, strict=True)]
+            return attention(trace.post.photo, pieces, [picture]) or picture_html(NOTHING_FOUND, trace)
     kind, drawn = type(picture).__name__, _drawn(picture, small)
     return render("picture", kind=kind, picture=picture, drawn=drawn, small=small, photo=trace.post.photo)
 

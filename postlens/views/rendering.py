@@ -14,6 +14,7 @@ from markupsafe import Markup
 from PIL import Image
 
 from postlens.checks.next_steps import REVERSE_SEARCHES
+from postlens.detectors.prediction import headline_of, remarks_of
 from postlens.plain.terminal import NOT_THE_SAME, percent
 from postlens.plots.heatmaps import is_faint, overlay
 from postlens.plots.style import ACCENTS, FAKE, NEUTRAL, REAL
@@ -45,8 +46,8 @@ def photo_uri(photo: Photo, side: int = 720) -> str:
     return data_uri(image)
 
 
-def heatmap_uri(regions: Any) -> str:
-    return data_uri(overlay(np.asarray(regions), OVERLAY_SIZE))
+def heatmap_uri(regions: Any, of_signs: bool) -> str:
+    return data_uri(overlay(np.asarray(regions), OVERLAY_SIZE, of_signs))
 
 
 _templates = Environment(
@@ -57,8 +58,10 @@ _templates.filters |= {
     "percent": percent,
     "thousands": "{:,}".format,
     "heatmap_uri": heatmap_uri,
+    "headline": headline_of,
+    "remarks": remarks_of,
 }
-_templates.tests["faint"] = lambda regions: is_faint(np.asarray(regions))
+_templates.tests["faint"] = lambda regions, of_signs: is_faint(np.asarray(regions), of_signs)
 _templates.tests["web_address"] = regex.compile(r"(?i)https?://\S+").fullmatch
 _templates.globals |= {"reverse_searches": REVERSE_SEARCHES, "not_the_same": NOT_THE_SAME}
 

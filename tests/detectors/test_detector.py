@@ -29,7 +29,7 @@ def test_batch_mates_change_no_prediction(detector, post):
 
 def test_a_detector_reports_its_own_signals_and_no_others(detector, post):
     gated = {"deviation", "gate_text", "gate_image"}
-    expected = {"BSEAN": gated, "BSEAN+": gated, "MFFFND-Co": {"consistency", "caption"}}
+    expected = {"BSEAN": gated, "BSEAN+": gated | {"region", "likeness"}, "MFFFND-Co": {"consistency", "caption"}}
     assert detector.predict(post).signals.keys() == expected[detector.checkpoint.title]
 
 

@@ -8,7 +8,7 @@ from torch.testing import assert_close
 from transformers import AutoTokenizer
 
 from postlens import Detector, Photo, Post
-from postlens.detectors.plus.network import region_cosines
+from postlens.detectors.linear.network import region_cosines
 from postlens.detectors.registry import build_model
 from postlens.encoders.aligned import CPU_BATCH
 from postlens.encoders.kernels import PackedLinear, cpu_has_bfloat16, has_kernels

@@ -1,6 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from math import isqrt
 
 import numpy as np
 import pandas as pd
@@ -38,16 +39,17 @@ def test_integrated_gradients_run_in_float32_whatever_the_verdict_does(tiny_chec
 
 def test_the_shares_lead_from_an_undecided_post_to_this_one(detector, post):
     explanation = explain(detector, post)
-    assert explanation.p_blank == pytest.approx(0.5, abs=0.03)
-    further = {"BSEAN": [], "MFFFND-Co": ["frequency", "consistency"], "BSEAN+": ["fit"]}[detector.model.title]
+    assert detector.model.finds_signs() or explanation.p_blank == pytest.approx(0.5, abs=0.03)
+    further = {"BSEAN": [], "MFFFND-Co": ["frequency", "consistency"], "BSEAN+": ["scene", "fit"]}[detector.model.title]
     assert list(explanation.shares) == ["text", "image", *further]
 
 
 def test_every_word_has_an_attention_map_and_only_a_signed_one_goes_below_zero(detector, post):
     explanation = explain(detector, post)
+    regions = detector.features([post])["regions"].shape[1]
     assert {each.name for each in explanation.internals.attention} in ({"BMMN", "SIE"}, {"Co-attention"}, set())
     for each in explanation.internals.attention:
-        assert each.weights.shape == (len(explanation.words), *explanation.regions.shape)
+        assert each.weights.shape == (len(explanation.words), *[isqrt(regions)] * 2)
         assert bool((each.weights < 0).any()) == each.signed == (each.name == "BMMN")
 
 
@@ -66,13 +68,28 @@ def test_maps_owe_little_to_anything_but_the_networks_weights(detector, post):
     assert pd.DataFrame(correlations).abs().mean().max() < 0.6
 
 
-def test_a_summed_up_texts_phrase_scores_what_the_answer_loses_without_it(tiny_checkpoints, post):
-    detector = Detector.from_pretrained(tiny_checkpoints["bsean-plus"])
-    whole, lacking = (detector.predict(replace(post, text=text)) for text in (post.text, "over the city today"))
-    lost = (whole.logit - lacking.logit) / detector.checkpoint.config.calibration.temperature
-    explanation = explain(detector, post)
-    assert (explanation.phrases[0].text, explanation.phrases[0].score) == ("hoax storm", pytest.approx(lost, abs=1e-4))
+@pytest.mark.parametrize("method", ["fast", "grad-cam", "occlusion"])
+@pytest.mark.parametrize("text", ["hoax storm over the city today", "report", "of the"])
+def test_the_words_add_up_to_the_texts_share(detector, post, method, text):
+    explanation = explain(detector, replace(post, text=text), method)
+    assert sum(word.score for word in explanation.words) == pytest.approx(explanation.shares["text"], abs=1e-4)
+
+
+def test_the_giveaway_word_of_a_summed_up_text_scores_highest(tiny_checkpoints, post):
+    explanation = explain(Detector.from_pretrained(tiny_checkpoints["bsean-plus"]), post)
     assert max(explanation.words, key=lambda word: word.score).text == "hoax"
+
+
+def test_the_json_has_the_networks_own_attention_for_each_word_that_finds_something(detector, post):
+    explanation = explain(detector, replace(post, text="http://t.co/a storm"))
+    own = detector.model.attention(detector.model.network(detector.features([explanation.post])))[-1]
+    row = [word for word, _ in detector.model.attended_words(explanation.post.text)].index("storm")
+    expected = own.weights[0, row].tolist()
+    listed = {
+        (each["text"], each["start"], each["end"]): each["regions"] for each in explanation.to_dict()["attention"]
+    }
+    assert list(listed) == ([("storm", 14, 19)] if own.found is None or own.found[0, row] else [])
+    assert all(np.ravel(regions) == pytest.approx(expected, abs=1e-6) for regions in listed.values())
 
 
 def test_a_long_text_costs_no_more_passes_through_the_backbone_than_the_limit(tiny_checkpoints, post, monkeypatch):

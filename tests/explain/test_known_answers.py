@@ -145,7 +145,7 @@ def test_a_faint_or_even_map_stays_pale_and_says_so_where_a_strong_one_does_not(
     even = replace(strong, regions=torch.ones(4, 4))
     opacities = [np.asarray(overlay(each.regions.numpy(), (40, 40)))[..., 3].max() for each in (faint, even, strong)]
     assert max(opacities[:2]) < 15 < 150 < opacities[2]
-    assert ["nothing stands out" in evidence(each) for each in (faint, even, strong)] == [True, True, False]
+    assert ["no region stands out" in evidence(each) for each in (faint, even, strong)] == [True, True, False]
 
 
 @pytest.mark.parametrize("signed", [False, True])

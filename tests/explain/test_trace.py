@@ -78,7 +78,7 @@ def test_the_gate_knob_starts_at_the_verdict_and_a_fixed_gate_gives_the_networks
         return expit(sweep.closed[sweep.own] + np.dot(sweep.slopes, gates))
 
     assert score([curve[sweep.own] for curve in sweep.gates]) == pytest.approx(prediction.p_fake, abs=1e-4)
-    assert sweep.verdicts[sweep.mismatched[sweep.own]][round(200 * prediction.p_fake)] == prediction.verdict.words
+    assert sweep.verdicts[sweep.mismatched[sweep.own]][round(200 * prediction.p_fake)] == prediction.headline
     gated = getattr(detector.model.network, "sdc", detector.model.network)
     monkeypatch.setattr(gated, "gates", lambda _: torch.tensor([[0.1, 0.9]]))
     assert score([0.1, 0.9]) == pytest.approx(detector.predict(trace.post).p_fake, abs=1e-4) != prediction.p_fake

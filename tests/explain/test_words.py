@@ -12,7 +12,7 @@ from postlens.explain.phrases import MAX_PHRASES, split_phrases
 from postlens.explain.subject import Subject
 from postlens.explain.words import split_words, token_shares, unread_spans
 from postlens.training.recipe import load_recipe
-from postlens.views.marked_text import by_phrase
+from postlens.views.marked_text import marked_parts
 from tests.made_up import picture
 
 PHOTO = Photo.from_image(picture(0))
@@ -76,7 +76,14 @@ def test_a_few_phrases_hold_every_read_word_once_and_the_page_shows_the_text_as_
     read = [place for place, word in enumerate(explanation.words) if word.read]
     assert [place for phrase in explanation.phrases for place in phrase.places] == read
     assert len(explanation.phrases) <= MAX_PHRASES
-    assert "".join(each.text for _, stretches in by_phrase(explanation) for each in stretches) == text
+    assert (
+        "".join(
+            each.text
+            for _, stretches in marked_parts(explanation, [(each.start, each.end) for each in explanation.phrases])
+            for each in stretches
+        )
+        == text
+    )
 
 
 def test_a_cut_tail_is_unread(detector):
@@ -88,7 +95,7 @@ def test_a_cut_tail_is_unread(detector):
 @given(st.text() | st.text("a é震😀@&;#.\u200d\u0301\n"))
 def test_offsets_hold_for_any_text_and_no_token_is_counted_twice(detector, text):
     words = split_words(text)
-    shares = token_shares(words, detector.model.text.read(text))
+    shares = token_shares(words, detector.model.text.read(text).spans)
     assert all(text[word.start : word.end] == word.text for word in words)
     assert "".join("".join(word.text for word in words).split()) == "".join(text.split())
     assert all(min(abs(total), abs(total - 1)) < 1e-5 for total in shares.sum(dim=0).tolist())

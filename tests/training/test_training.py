@@ -193,7 +193,7 @@ def test_a_recipe_can_start_from_a_checkpoint_of_its_own_kind(trained, tiny_chec
     with pytest.raises(PostlensError, match="another architecture"):
         trained("mfffnd", start)
     with pytest.raises(PostlensError, match=r"need --set network\.mismatch_from=-4"):
-        trained("bsean-plus", f"start_from={tiny_checkpoints['bsean-plus']}", "network.mismatch_from=null")
+        trained("linear", f"start_from={trained('linear', 'epochs=1')}", "network.mismatch_from=null")
 
 
 def test_what_the_starting_checkpoint_learned_is_never_held_out(trained, tiny_checkpoints, dataset):

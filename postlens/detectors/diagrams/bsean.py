@@ -7,7 +7,7 @@ from torch import Tensor
 
 from bsean.bmmn import BMMN
 from bsean.dal import DAL
-from bsean.sdc import SDC
+from bsean.sdc import SDC, Gated
 from bsean.sie import SIE
 from bsean.text_cnn import TextCNN
 from postlens.detectors.diagrams import common
@@ -86,7 +86,7 @@ def blocks(model: Any) -> list[Block]:
             "The deviation is how far apart the text and the photo have ended up, and it sets two gates for how much "
             "of each is let through. The paper expects both to close as deviation rises, but nothing in training asks "
             "for that.",
-            deviation_and_gates,
+            lambda trace: readings_of(trace.output.gated),
             [
                 r"\delta = 1 - \cos(\bar{T}^*, \bar{V}^*)",
                 r"g_t = \sigma(w_t\,\delta + b_t), \quad g_v = \sigma(w_v\,\delta + b_v)",
@@ -114,8 +114,7 @@ def blocks(model: Any) -> list[Block]:
     ]
 
 
-def deviation_and_gates(trace: Trace) -> list[Picture]:
-    gated = trace.output.gated
+def readings_of(gated: Gated) -> list[Picture]:
     values = {
         "Deviation": float(gated.deviation),
         "Text gate": float(gated.gate_text),

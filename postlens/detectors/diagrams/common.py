@@ -93,21 +93,22 @@ def regions_block(model: Any, lanes: range, **details: Any) -> Block:
     return replace(block, **details)
 
 
-def verdict_block(stage: int, lanes: range, equation: str = "", source: str = "") -> Block:
-    def show(trace: Trace) -> list[Picture]:
-        real, fake = trace.output.logits[0].tolist()
-        logits = {"Logit": fake - real, "Calibrated": float(logit(trace.p_fake))}
-        reading = (
-            "Calibration rescales and shifts the logit. After that, zero is 50%, and above it the model leans to fake."
-        )
-        return [Bars(logits, (-6, 6), reading, "{:+.2f}")]
+def logits(trace: Trace) -> list[Picture]:
+    real, fake = trace.output.logits[0].tolist()
+    values = {"Logit": fake - real, "Calibrated": float(logit(trace.p_fake))}
+    reading = (
+        "Calibration rescales and shifts the logit. After that, zero is 50%, and above it the model leans to fake."
+    )
+    return [Bars(values, (-6, 6), reading, "{:+.2f}")]
 
+
+def verdict_block(stage: int, lanes: range, equation: str = "", source: str = "") -> Block:
     about = (
         "All that came before ends in one number, the logit, which calibration turns into a score for fake. "
-        "The model says “can't tell” when that is close to even, or when the post is unlike those it learned from."
+        "The model gives no verdict when that is close to even, or when the post is unlike those it learned from."
     )
     lines = [*filter(None, [equation]), r"p_\mathrm{fake} = \sigma(\mathrm{logit} / T + b)"]
-    return Block("Verdict", "The verdict", stage, lanes, about, show, lines, source, Calibration, verdict=True)
+    return Block("Verdict", "The verdict", stage, lanes, about, logits, lines, source, Calibration, verdict=True)
 
 
 def family_of(backbone: Backbone, otherwise: str) -> str:

@@ -1,102 +1,110 @@
-"""The diagram of BSEAN+."""
+"""The diagram of BSEAN+: the paper's blocks with what taught them, and the patch head beside them."""
 
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 from torch import Tensor
 
-from postlens.detectors.diagrams import common
-from postlens.detectors.diagrams.block import Bars, Block, Picture, Trace
-from postlens.detectors.plus.network import BSEANPlus, Head, mismatch_at, region_cosines
+from postlens.detectors.diagrams import bsean, common
+from postlens.detectors.diagrams.block import Bars, Block, Picture, Regions, Tokens, Trace
+from postlens.detectors.plus.patch_head import PatchHead
 
-TEXT, PHOTO, BOTH = range(3), range(3, 6), range(6)
+TEXT, PHOTO, BOTH = range(1), range(1, 3), range(2)
+PATCHES, ALL = range(2, 3), range(3)
 
 
 def blocks(model: Any) -> list[Block]:
+    paper = {block.title: block for block in bsean.blocks(model)}
+
+    def taught(title: str, **changes: Any) -> Block:
+        return replace(paper[title], ablation=f"bsean-plus-without-{title.lower()}", **changes)
+
     return [
         common.text_block(TEXT),
         common.photo_block(PHOTO),
         common.words_block(
             model,
             TEXT,
-            about="SigLIP 2 turns the whole text into one list of numbers. It learned beforehand, from billions of "
-            "captioned pictures, to give a picture and its caption nearly the same list.",
-            equations=[r"t = \mathrm{SigLIP}_\mathrm{text}(\mathrm{text}), \quad \Vert t \Vert = 1"],
+            about="SigLIP 2 turns the whole text into a list of numbers, and then each content word by itself. "
+            "It learned from billions of captioned pictures to give a picture and its caption nearly the same list.",
+            show=content_words,
+            equations=[r"T = W_t\,[\mathrm{SigLIP}(\mathrm{text});\ \mathrm{SigLIP}(w_1);\ \ldots]"],
         ),
         common.regions_block(
             model,
             PHOTO,
-            about="SigLIP 2 turns the photo into a list of numbers of the same kind as the text's. "
-            "The verdict uses only that of the whole photo; those of its regions serve to draw the heatmaps.",
-            equations=[r"v = \mathrm{SigLIP}_\mathrm{image}(\mathrm{photo}), \quad \Vert v \Vert = 1"],
+            about="SigLIP 2 turns each region of the photo into a list of numbers of the same kind as a word's. "
+            "One more list stands for “nothing here”, so that a word need not point at any region.",
+            equations=[r"V = [W_v\,\mathrm{SigLIP}(r_1);\ \ldots;\ W_v\,\mathrm{SigLIP}(r_{49});\ \mathrm{nothing}]"],
         ),
-        _evidence_block("Wording", "text", range(2), r"e_t = w_t \cdot (t - \bar{t}) / s_t"),
+        taught(
+            "BMMN",
+            about="Each word is rebuilt from the regions that resemble it, and each region from the words. "
+            "In training it must also find the way back, like a translation that is checked by translating it back.",
+        ),
         Block(
-            "Fit",
-            "The fit of text and photo, and the deviation",
+            "Patches",
+            "The patch head",
             2,
-            range(2, 4),
-            "The closer the two lists are, the better the photo fits the text. By swapping photos between true posts, "
-            "the model learned how poor a fit means that the photo is another post's.",
-            fit,
-            [r"m = a\,(\bar{c} - t \cdot v) + b", r"\delta = 2\,\sigma(m)"],
-            code=BSEANPlus.mismatch,
-            ablation="bsean-plus-without-swapped-pairs",
+            PATCHES,
+            "A small network scores each patch by how much it looks pasted in, having learned from photos with masks "
+            "of their edits. It also likes any object that stands out, so a high score proves no edit.",
+            patch_scores,
+            [
+                r"m_i = \mathrm{Conv}(\mathrm{GELU}(W p))_i",
+                r"r = w_r \log\left(1 + 50\ \mathrm{mean}_i\,\mathrm{softplus}(m_i)\right)",
+            ],
+            code=PatchHead,
+            ablation="bsean-plus-without-masks",
         ),
-        _evidence_block("Picture", "image", range(4, 6), r"e_v = w_v \cdot (v - \bar{v}) / s_v"),
-        Block(
-            "Gates",
-            "The gates, after BSEAN's Semantic Deviation Calibration (SDC)",
-            3,
-            BOTH,
-            "As the deviation rises, the gates hold back the evidence for real, since a true-looking photo says "
-            "nothing for another post's text. A gate does nothing to evidence for fake, which always passes.",
-            gates,
-            [r"g = \sigma(w\,m + b)", r"\tilde{e} = g\,e\ \mathrm{\ if\ }\ e < 0, \mathrm{\ else\ }\ e"],
-            code=BSEANPlus.classify,
-            ablation="bsean-plus-without-gates",
+        taught(
+            "SIE",
+            about="Each word looks at the regions, and takes in what it finds there. "
+            "A label for the whole post cannot teach where to look, so SigLIP 2's own word-to-region scores did.",
+            equations=[
+                *paper["SIE"].equations[:2],
+                r"T' = B(T + a\,T_v), \quad V' = B(V + b\,V_t)",
+                paper["SIE"].equations[3],
+            ],
+        ),
+        taught(
+            "SDC",
+            about="The deviation is how far apart text and photo have ended up, and swapped photos taught it to mean "
+            "a mismatch. As it rises, it adds to the score, and both gates close on what wording and picture say.",
+            show=lambda trace: bsean.readings_of(trace.output.pairs.gated),
             knob=gated_logit,
         ),
-        common.verdict_block(
-            4, BOTH, r"\mathrm{logit} = \tilde{e}_t + \tilde{e}_v + u\,\mathrm{softplus}(m - m_0) + c"
+        replace(
+            common.verdict_block(
+                5, range(1, 3), r"\mathrm{logit} = W F + w_d\,\mathrm{softplus}(a\,\delta + d) + r + c"
+            ),
+            show=terms,
         ),
+        taught("DAL", lanes=TEXT),
     ]
 
 
-def _evidence_block(title: str, side: str, lanes: range, equation: str) -> Block:
-    thing = "text" if side == "text" else "photo"
-    about = (
-        f"This weighs whether the {thing} alone is more like those of the fake training posts or the real ones. "
-        "It knows topics and styles, and no facts."
-    )
-    return Block(
-        title, f"Evidence from the {thing} alone", 2, lanes, about, partial(evidence, side), [equation], code=Head
-    )
+def content_words(trace: Trace) -> list[Picture]:
+    words = [word for word, _ in trace.model.attended_words(trace.post.text)]
+    return [Tokens(words, "The content words. Small words such as “the” count only as a part of the whole text.")]
 
 
-def evidence(side: str, trace: Trace) -> list[Picture]:
-    value = float(getattr(trace.output, side).evidence)
-    reading = "Zero is the average training post, and above it is toward fake."
-    return [Bars({"To fake" if value > 0 else "To real": value}, (-4, 4), reading, "{:+.2f}")]
+def patch_scores(trace: Trace) -> list[Picture]:
+    chances = trace.output.patch_logits[0].sigmoid().cpu()
+    return [Regions("The brighter a patch, the more it looks pasted in.", chances[..., None].expand(-1, -1, 3) ** 0.5)]
 
 
-def gates(trace: Trace) -> list[Picture]:
-    return [Bars(dict(zip(("Text gate", "Photo gate"), trace.output.gates[0].tolist(), strict=True)), (0, 1), "")]
-
-
-def fit(trace: Trace) -> list[Picture]:
-    cosines = {
-        "Cosine": float(region_cosines(trace.features).mean()),
-        "Usual": float(trace.model.network.cosine_statistics[0]),
-    }
-    return [
-        Bars(
-            {"Deviation": float(trace.output.deviation)}, (0, 2), "Twice the chance that the photo is another post's."
-        ),
-        Bars(cosines, (-0.1, 0.25), "How close text and photo are, here and in the training posts.", "{:.3f}"),
-    ]
+def terms(trace: Trace) -> list[Picture]:
+    parts = {name.title(): float(value) for name, value in trace.output.terms._asdict().items()}
+    reading = "The three terms of the logit: likeness to the training fakes, a mismatch, and a region that stands out."
+    return [Bars(parts, (-2, 6), reading, "{:.2f}"), *common.logits(trace)]
 
 
 def gated_logit(trace: Trace, deviations: Tensor, gates: Tensor) -> Tensor:
-    text, image = (side.evidence.expand(len(deviations)) for side in (trace.output.text, trace.output.image))
-    return trace.model.network.classify(text, image, mismatch_at(deviations), gates)
+    network, output = trace.model.network, trace.output
+    return (
+        network.likeness(output.pairs, gates)
+        + network.mismatch_term(deviations, gates)
+        + output.terms.region
+        + network.bias
+    )

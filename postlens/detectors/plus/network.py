@@ -1,140 +1,175 @@
-"""BSEAN+, our own network: BSEAN's deviation and gates, on encoders whose text and image already share a space."""
+"""BSEAN+: the paper's BMMN, SIE, SDC and DAL on tokens that share a space, beside a head that scores patches."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.utils.parametrize import register_parametrization
 
-SAME_PHOTO = 0.85  # Above this cosine, another post's photo may be a copy, and so makes no mismatch.
+from bsean.bmmn import BMMN
+from bsean.dal import DAL, Guesses
+from bsean.sdc import SDC
+from bsean.sie import SIE
+from bsean.tokens import Tokens
+from postlens.detectors.plus.config import PlusConfig
+from postlens.detectors.plus.outputs import Pairs, PlusOutput, Terms
+from postlens.detectors.plus.patch_head import PatchHead, mask_losses, standing_out
+from postlens.detectors.plus.space import SharedSpace, start_near_identity
 
-
-@dataclass(frozen=True)
-class PlusConfig:
-    word_width: int = 768
-    gates: bool = True
-    direct_deviation: bool = True
-    # The log-odds of a mismatch from which it starts to raise the score. With `None`, a good fit also lowers it.
-    mismatch_from: float | None = -4.0
-    lambda_pairs: float = 1.0  # ties the deviation to mismatch
-    lambda_heads: float = 3e-4
-    lambda_gates: float = 3e-3  # on their biases, which would otherwise hold them wide open to spare the heads
-
-
-class Side(NamedTuple):
-    vector: Tensor  # (batch, width), of length 1
-    evidence: Tensor  # (batch,): log-odds of fake, before the gate
+SWAPPED_SHARE = 4  # One text in so many of a training batch also meets the photo of the post before it.
+SAME_PHOTO = 0.85  # Above this cosine, that photo may be a copy of the text's own, and so makes no mismatch.
+WORDS_SHARE = 1 / 3  # of the pooled text; the rest is the whole text's token
+STEEPNESS = 10.0  # Deviations lie within tenths of each other.
+MISMATCH_FROM = -2.0  # the log-odds of a mismatch from which it starts to raise the score
 
 
-@dataclass
-class PlusOutput:
-    logits: Tensor  # (batch, 2): real, fake
-    deviation: Tensor  # (batch,), from 0 to 2: twice the probability that the photo is another post's
-    gates: Tensor  # (batch, 2): text, image
-    text: Side
-    image: Side
-
-
-class Head(nn.Module):
-    """One side's evidence: a linear probe on its standardised vector."""
-
-    mean: Tensor
-    scale: Tensor
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.weight = nn.Parameter(torch.zeros(width))
-        self.register_buffer("mean", torch.zeros(width))
-        self.register_buffer("scale", torch.ones(width))
-
-    def fit(self, vectors: Tensor) -> None:
-        self.mean = vectors.mean(dim=0)
-        self.scale = (vectors.std(dim=0) * vectors.shape[1] ** 0.5).clamp_min(1e-3)
-
-    def forward(self, vector: Tensor) -> Side:
-        return Side(vector, ((vector - self.mean) * (self.weight / self.scale)).sum(dim=1))
+class NeverPositive(nn.Module):
+    def forward(self, weight: Tensor) -> Tensor:
+        return -F.softplus(weight)
 
 
 class BSEANPlus(nn.Module):
-    """Reads the text's vector, `words` (batch, 1, width), and `regions`, whose mean is the image's vector.
+    """Reads `words` (the whole text), `content_words`, `content_word_mask`, `regions` and `patches`.
 
-    Their `cosines` are computed, unless they are given, as an explanation does.
+    An explanation may also give the `deviation` and the `picture`, to hold them while the rest changes.
     """
-
-    cosine_statistics: Tensor
 
     def __init__(self, config: PlusConfig) -> None:
         super().__init__()
-        self.config = config
-        self.text, self.image = Head(config.word_width), Head(config.word_width)
-        self.register_buffer("cosine_statistics", torch.tensor([0.0, 1.0]))
-        self.mismatch_slope, self.mismatch_bias = nn.Parameter(torch.ones(())), nn.Parameter(torch.zeros(()))
-        # Flat at the start, so that any slope in the gates was learned.
-        self.gate_slopes = nn.Parameter(torch.zeros(2), requires_grad=config.gates)
-        self.gate_biases = nn.Parameter(torch.zeros(2), requires_grad=config.gates)
-        self.direct = nn.Parameter(torch.zeros(()), requires_grad=config.direct_deviation)
-        self.bias = nn.Parameter(torch.zeros(()))
+        self.config, paper = config, config.as_paper()
+        self.space = SharedSpace(config.word_width, config.width)
+        self.bmmn = BMMN(paper) if config.bmmn else None
+        self.sie = SIE(paper)
+        self.sdc = SDC() if config.sdc else None
+        self.dal = DAL(paper) if config.dal else None
+        self.patch_head = PatchHead(config.patch_width, config.patch_hidden_width)
+        start_near_identity(self.bmmn, self.sie)
+        if self.sdc:  # The paper says that both gates close as the deviation rises.
+            register_parametrization(self.sdc.to_logits, "weight", NeverPositive())
+            nn.init.constant_(self.sdc.to_logits.bias, 1.0)
 
-    def fit_statistics(self, texts: Tensor, images: Tensor) -> None:
-        """From the training posts' vectors."""
-        self.text.fit(texts)
-        self.image.fit(images)
-        cosines = (texts * images).sum(dim=1)
-        self.cosine_statistics = torch.stack([cosines.mean(), cosines.std().clamp_min(1e-3)])
+        self.dropout = nn.Dropout(config.dropout)
+        self.classifier = nn.Parameter(torch.zeros(2, config.width))
+        self.mapping_weights = nn.Parameter(torch.full((2,), -2.0))
+        self.mismatch_slope, self.mismatch_from = nn.Parameter(torch.ones(())), nn.Parameter(torch.tensor(3.0))
+        self.term_weights = nn.Parameter(torch.zeros(2))
+        self.bias = nn.Parameter(torch.tensor(-1.0))
 
     def forward(self, features: Mapping[str, Tensor]) -> PlusOutput:
-        regions = features["regions"]
-        text, image = self.text(features["words"][:, 0]), self.image(regions.mean(dim=1))
-        cosines = features["cosines"] if "cosines" in features else region_cosines(features)
-        mismatch = self.mismatch((cosines / regions.shape[1]).sum(dim=1))
-        fake = self.classify(text.evidence, image.evidence, mismatch)
-        logits = torch.stack([torch.zeros_like(fake), fake], dim=1)
-        return PlusOutput(logits, 2 * mismatch.sigmoid(), self.gates(mismatch), text, image)
+        text, image = self.space(features)
+        posts = len(text.mask)
+        if self.training:
+            own, other = swaps(posts, text.mask.device)
+            text, image = followed_by(text, own), followed_by(image, other)
+        pairs = self.relate(text, image)
+        deviation = features.get("deviation", pairs.gated.deviation if pairs.gated else None)
+        patch_logits = self.patch_head(features["patches"])
+        gates, marked = self.gates(pairs, features.get("deviation")), standing_out(patch_logits)
+        if self.training:  # Swaps and masks say what these two mean. The label only says how much they count.
+            deviation, marked = None if deviation is None else deviation.detach(), marked.detach()
+        likeness, mismatch = self.likeness(pairs, gates), self.mismatch_term(deviation, gates)
+        terms = Terms(likeness[:posts], mismatch[:posts], F.softplus(self.term_weights[1]) * marked)
+        fake = sum(terms, self.bias)
 
-    def mismatch(self, cosine: Tensor) -> Tensor:
+        # Before the gates, which would otherwise shut to hide the event from the adversary.
+        fused = torch.cat([pairs.text, pairs.image], dim=1)
+        guesses = self.dal(fused[:posts], pairs.text[:posts], pairs.image[:posts]) if self.dal else None
+        return PlusOutput(F.pad(fake[:, None], (1, 0)), terms, pairs, patch_logits, guesses, features)
+
+    def relate(self, text: Tokens, image: Tokens) -> Pairs:
+        mapped = self.bmmn(text, image) if self.bmmn else None
+        if mapped:  # Eq. 8 appends these. A word would then attend to its own echo in the mapped regions.
+            to_text, to_image = self.mapping_weights.sigmoid()
+            text = text._replace(values=text.values + to_text * mapped.text_to_image.values)
+            image = image._replace(values=image.values + to_image * mapped.image_to_text.values)
+        text, image, attention = self.sie(text, image)
+        # In the paper's plain mean, the whole text's token would be one among its words.
+        kept = text.mask[:, 1:, None]
+        words = (text.values[:, 1:] * kept).sum(dim=1) / kept.sum(dim=1).clamp_min(1)
+        pooled_text, pooled_image = (
+            (1 - WORDS_SHARE) * text.values[:, 0] + WORDS_SHARE * words,
+            image.values[:, :-1].mean(dim=1),
+        )
+        gated = self.sdc(pooled_text, pooled_image) if self.sdc else None
+        return Pairs(pooled_text, pooled_image, mapped, attention, gated)
+
+    def gates(self, pairs: Pairs, deviation: Tensor | None = None) -> Tensor:
+        """(batch, 2): the text's and the image's, at the pairs' own deviation or at another."""
+        if not (self.sdc and pairs.gated):
+            return pairs.text.new_ones(len(pairs.text), 2)
+        own = torch.stack([pairs.gated.gate_text, pairs.gated.gate_image], dim=1)
+        return own if deviation is None else self.sdc.gates(deviation)
+
+    def likeness(self, pairs: Pairs, gates: Tensor) -> Tensor:
+        sides = self.dropout(torch.stack([pairs.text, pairs.image], dim=1))
+        return (gates * (sides * self.classifier).sum(dim=2)).sum(dim=1)  # Eq. 13 and 14
+
+    def mismatch(self, deviation: Tensor) -> Tensor:
         """The log-odds that the photo is another post's."""
-        mean, spread = self.cosine_statistics
-        return self.mismatch_slope * (mean - cosine) / spread + self.mismatch_bias
+        return self.mismatch_slope.exp() * (STEEPNESS * deviation - self.mismatch_from)
 
-    def gates(self, mismatch: Tensor) -> Tensor:
-        return (mismatch[:, None] * self.gate_slopes + self.gate_biases).sigmoid()
+    def deviation_at(self, mismatch: float) -> Tensor:
+        return (mismatch / self.mismatch_slope.exp() + self.mismatch_from) / STEEPNESS
 
-    def classify(self, text: Tensor, image: Tensor, mismatch: Tensor, fixed_gates: Tensor | None = None) -> Tensor:
-        """A hoax's photo fits its text. So the gates pass all evidence for fake, and a good fit earns nothing."""
-        evidence = torch.stack([text, image], dim=1)
-        gates = self.gates(mismatch) if fixed_gates is None else fixed_gates
-        if self.config.mismatch_from is not None:
-            gates, mismatch = gates.where(evidence < 0, 1), F.softplus(mismatch - self.config.mismatch_from)
-        return (gates * evidence).sum(dim=1) + self.direct * mismatch + self.bias
+    def mismatch_term(self, deviation: Tensor | None, gates: Tensor) -> Tensor:
+        """A hoax's photo fits its text, so a good fit earns nothing."""
+        if deviation is None:
+            return gates.new_zeros(len(gates))
+        return F.softplus(self.term_weights[0]) * F.softplus(self.mismatch(deviation) - MISMATCH_FROM)
 
     def loss(self, output: PlusOutput, targets: Mapping[str, Tensor]) -> Tensor:
-        config, label = self.config, targets["label"]
-        return (
-            F.binary_cross_entropy_with_logits(output.logits[:, 1], label.float())
-            + config.lambda_pairs * self.pairs_loss(output.text.vector, output.image.vector, label == 0)
-            + config.lambda_heads * (self.text.weight.square().sum() + self.image.weight.square().sum())
-            + config.lambda_gates * self.gate_biases.square().sum()
-        )
+        """Beside `label` and `event`, it reads `has_text`, `has_mask` and `mask`. A true photo's mask is empty."""
+        config, pairs, posts = self.config, output.pairs, len(output.logits)
+        label, has_text = targets["label"].float(), targets["has_text"]
+        # A photo with no text is judged by its regions alone, which gives them a weight in the score.
+        logits = output.logits[:, 1].where(has_text, output.terms.region + self.bias.detach())
+        weights = has_text + config.lambda_textless * ~has_text
+        loss = F.binary_cross_entropy_with_logits(logits, label, weights)
+        loss = loss + config.lambda_classifier * self.classifier.square().sum()
+        if self.sdc:  # Or the gates would stand wide open, or snap shut like a switch.
+            loss = (
+                loss
+                + config.lambda_gates
+                * (self.sdc.to_logits.bias.square() + self.sdc.to_logits.weight[:, 0].square() / 10).sum()
+            )
+        known = targets["has_mask"] | (label == 0)
+        loss = loss + config.lambda_masks * mean_where(known, mask_losses(output.patch_logits, targets["mask"]))
+        if pairs.mapped:
+            loss = loss + config.lambda_mapping * pairs.mapped.loss.mean()
+        if pairs.attention is not None:
+            loss = loss + config.lambda_attention * self.attention_loss(pairs.attention[:posts], output.features)
+        if pairs.gated and self.training:
+            loss = loss + config.lambda_swaps * self.swaps_loss(output, has_text & (label == 0), has_text)
+        if self.dal and output.guesses and has_text.any():
+            guesses = Guesses(output.guesses.event[has_text], output.guesses.modality[has_text.repeat(2)])
+            loss = loss + self.dal.loss(guesses, targets["event"][has_text])
+        return loss
 
-    def pairs_loss(self, text: Tensor, image: Tensor, real: Tensor) -> Tensor:
-        """Each real text meets its own photo, and that of the post before it in the batch."""
-        other = image.roll(1, dims=0)
-        fitting, swapped = (self.mismatch((text * each).sum(dim=1)) for each in (image, other))
-        counted = real & ((image * other).sum(dim=1) < SAME_PHOTO)
-        return loss_unless_high(-fitting, real) + loss_unless_high(swapped, counted)
+    def attention_loss(self, attention: Tensor, features: Mapping[str, Tensor]) -> Tensor:
+        """Each content word should look where SigLIP 2 finds it."""
+        gaps = F.kl_div(attention.float().clamp_min(1e-9).log(), self.space.teacher(features), reduction="none")
+        return mean_where(features["content_word_mask"], gaps[:, 1:].sum(dim=2))
+
+    def swaps_loss(self, output: PlusOutput, true: Tensor, has_text: Tensor) -> Tensor:
+        """A true post's own photo is no mismatch, and another post's photo is one."""
+        assert output.pairs.gated
+        own, other = swaps(len(true), true.device)
+        fitting, swapped = self.mismatch(output.pairs.gated.deviation).split([len(true), len(own)])
+        pictures = output.features["regions"].mean(dim=1)
+        differs = has_text[own] & ((pictures[own] * pictures[other]).sum(dim=1) < SAME_PHOTO)
+        return mean_where(true, F.softplus(fitting)) + mean_where(differs, F.softplus(-swapped))
 
 
-def mismatch_at(deviations: Tensor) -> Tensor:
-    return (deviations / 2).logit(eps=1e-6)
+def mean_where(counted: Tensor, values: Tensor) -> Tensor:
+    return (values * counted).sum() / counted.sum().clamp_min(1)
 
 
-def region_cosines(features: Mapping[str, Tensor]) -> Tensor:
-    """(batch, regions), whose mean is the cosine of text and image."""
-    return (features["regions"] * features["words"][:, :1]).sum(dim=2)
+def swaps(posts: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """The places of some texts in a batch, and those of the photos that they meet."""
+    own = torch.arange(0, posts, SWAPPED_SHARE, device=device)
+    return own, own - 1
 
 
-def loss_unless_high(log_odds: Tensor, counted: Tensor) -> Tensor:
-    """The mean cross-entropy against "yes", over those that count."""
-    return (F.softplus(-log_odds) * counted).sum() / counted.sum().clamp_min(1)
+def followed_by(tokens: Tokens, places: Tensor) -> Tokens:
+    return Tokens(*(torch.cat([each, each[places]]) for each in tokens))

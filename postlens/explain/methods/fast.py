@@ -25,12 +25,11 @@ def seam_map(subject: Subject, scores: dict[str, Tensor] | None = None) -> Tenso
 @torch.enable_grad()
 def seam_scores(subject: Subject) -> dict[str, Tensor]:
     """A score for each row of each explained feature, and of each other input that has a row for each region."""
-    held = {each.feature: each.value for each in subject.fixed}
     moved = [*subject.explained, *(each.feature for each in subject.fixed if each.by_region)]
-    given, neutral = subject.features | held, subject.neutral | subject.neutral_fixed
+    given, neutral = subject.features | subject.held, subject.neutral | subject.neutral_fixed
 
     def log_odds(*inputs: Tensor) -> Tensor:
-        return subject.differentiable(held | dict(zip(moved, inputs, strict=True)))
+        return subject.differentiable(subject.held | dict(zip(moved, inputs, strict=True)))
 
     ends = (tuple(each[name] for name in moved) for each in (given, neutral))
     attributions = IntegratedGradients(log_odds).attribute(*ends, n_steps=STEPS)

@@ -20,7 +20,7 @@ def activation_map(subject: Subject, feature: str) -> Tensor:
 
     def log_odds(channels: Tensor) -> Tensor:
         changed = subject.features | {feature: tap(channels).mT.reshape(values.shape)}
-        return subject.at_seam(*(changed[name] for name in subject.explained))
+        return subject.differentiable(subject.held | {name: changed[name] for name in subject.explained})
 
     channels = values.flatten(2).mT.clone().requires_grad_()
     return LayerGradCam(log_odds, tap).attribute(channels)[0, 0].detach().cpu()

@@ -27,7 +27,8 @@ def attribute(subject: Subject, progress: Progress) -> Attribution:
     with torch.no_grad():
         change = float(subject.log_odds() - subject.log_odds(**subject.blank))
         error = abs(sum(float(each.sum()) for each in attributions) - change)
-    by_feature = dict(zip(subject.explained, attributions, strict=True))
+    names = [text.feature for text in subject.texts] + [image.feature for image in subject.images]
+    by_feature = dict(zip(names, attributions, strict=True))
     tokens = {text.feature: per_row(by_feature[text.feature]) for text in subject.texts}
     # Single pixels' scores are mostly noise, so they are added up over the same regions as the other methods'.
     pixels = {image.feature: by_feature[image.feature].detach().sum(dim=1).flatten().cpu() for image in subject.images}

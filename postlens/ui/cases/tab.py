@@ -92,7 +92,7 @@ class CasesTab:
                 ours = stored_answer(case, name).prediction
                 nickname = Checkpoint.open(name).nickname
                 trained |= IN_TRAINING in ours.notes
-                yield f"Our {nickname}: {ours.verdict.words} ({percent(ours.p_fake or 0)} for fake)."
+                yield f"Our {nickname}: {ours.headline} ({percent(ours.p_fake or 0)} for fake)."
         if trained:
             yield "Its photo was in training."
 

@@ -67,8 +67,10 @@ class FoolTheModel:
         """A player's changes last until another post is dealt, and no longer."""
         cards = self.cards()
         card = cards.get(wanted or current or "") or next(iter(cards.values()))
-        verdict = stored_answer(card).prediction.verdict
-        goal = views.render("goal", cards=cards.values(), card=card, verdict=verdict, goal=OPPOSITE[verdict])
+        prediction = stored_answer(card).prediction
+        goal = views.render(
+            "goal", cards=cards.values(), card=card, prediction=prediction, goal=OPPOSITE[prediction.verdict]
+        )
         fresh = {self.card: card.id, self.text: card.shown_text, self.photo: None}
         return {self.goal: goal, **(fresh if card.id != current else {})}
 

@@ -1,0 +1,99 @@
+"""Each content word of a text, encoded alone. The text tower's own token states do not match the photo's regions."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import regex
+import torch
+from safetensors import safe_open
+from torch import Tensor
+
+from postlens.encoders.base import Encoder, Features
+from postlens.encoders.function_words import FUNCTION_WORDS, language_for
+from postlens.encoders.preprocessing import Span
+from postlens.encoders.text import TextEncoder
+from postlens.files import assets
+from postlens.post import Post
+
+if TYPE_CHECKING:
+    from postlens.encoders.cache import FeatureCache
+
+COMMON_WORDS = "words.safetensors"
+WORD = regex.compile(r"\w+(?:['’]\w+)*")
+NAMES_SOMETHING = regex.compile(r"\p{L}\p{M}*\p{L}|\p{Han}")  # which a number or a lone letter does not
+
+
+class ContentWord(NamedTuple):
+    text: str
+    span: Span  # in the text as typed
+
+
+class ContentWordEncoder(Encoder):
+    """Gives `content_words` and `content_word_mask`, through the very model that reads the whole text."""
+
+    feature, mask_feature = "content_words", "content_word_mask"
+
+    def __init__(self, text: TextEncoder) -> None:
+        self.text, self.private = text, text.private
+
+    @property
+    def identity(self) -> str:
+        return f"{super().identity} {self.text.identity}"
+
+    def key(self, post: Post) -> str:
+        return repr([word.text for word in self.words_of(post.text)])
+
+    def words_of(self, text: str) -> list[ContentWord]:
+        """Of the part that the text encoder reads."""
+        cleaned = self.text.preprocessing.clean(text)
+        read = cleaned.text[: self.text.read_length(cleaned.text)]
+        small = FUNCTION_WORDS[language_for(read)]
+        return [
+            ContentWord(word[0], cleaned.typed_span(*word.span()))
+            for word in WORD.finditer(read)
+            if NAMES_SOMETHING.search(word[0]) and word[0].lower().replace("’", "'") not in small
+        ]
+
+    def encode_with(self, cache: "FeatureCache", posts: Sequence[Post]) -> list[Features]:
+        """A word costs as much as a whole text, so the common ones ship, and each other is cached by itself."""
+        words, vectors = [[word.text for word in self.words_of(post.text)] for post in posts], self._common()
+        new = list({word for each in words for word in each} - vectors.keys())
+        encoded = (each[self.text.feature] for each in cache.features(self.text, [Post(word) for word in new]))
+        vectors, none = vectors | dict(zip(new, encoded, strict=True)), cache.pooled(self.text, posts)[:0]
+        rows = (torch.cat([none, *(vectors[word].float() for word in each)]) for each in words)
+        return [{self.feature: each, self.mask_feature: torch.ones(len(each), dtype=torch.bool)} for each in rows]
+
+    @property
+    def author(self) -> str:
+        """All that decides a word's vector."""
+        return f"{self.text.backbone.id}@{self.text.backbone.revision}, {self.text.preprocessing.max_tokens} tokens"
+
+    def _common(self) -> dict[str, Tensor]:
+        author, vectors = shipped_words()
+        return vectors if author == self.author else {}
+
+    def prepare(self, post: Post) -> Features:
+        ids = [self.text.read(word.text).ids for word in self.words_of(post.text)]
+        return {
+            "content_token_ids": torch.tensor(ids, dtype=torch.long).view(-1, self.text.preprocessing.max_tokens),
+            self.mask_feature: torch.ones(len(ids), dtype=torch.bool),
+        }
+
+    def run(self, batch: Features) -> Features:
+        ids, mask = batch["content_token_ids"], batch[self.mask_feature].to(self.text.device)
+        rows = torch.cat([ids.new_zeros(1, ids.shape[2]), ids[mask.to(ids.device)]])  # The tower refuses no rows.
+        vectors = self.text.words(self.text.embed(rows), torch.ones_like(rows))[1:, 0]
+        padded = vectors.new_zeros(*mask.shape, vectors.shape[1]).masked_scatter(mask[..., None], vectors)
+        return {self.feature: padded, self.mask_feature: mask}
+
+    def unpad(self, features: Features) -> Features:
+        return {name: values[features[self.mask_feature]] for name, values in features.items()}
+
+
+@cache
+def shipped_words() -> tuple[str, dict[str, Tensor]]:
+    """Who encoded them, and each word's vector: (1, width)."""
+    with safe_open(assets() / COMMON_WORDS, "pt") as file:
+        about = file.metadata()
+        return about["author"], dict(zip(about["words"].split(), file.get_tensor("vectors")[:, None], strict=True))
