@@ -1,7 +1,7 @@
 # What the page calls each shipped checkpoint, and what it says that it is for. The picker keeps this order.
 bsean-plus:
   name: BSEAN+ all-round
-  purpose: Start here. For English posts; it notices a photo that does not fit.
+  purpose: Start here. For English posts; it notices a photo that does not fit, and a region that stands out.
 bsean-reddit:
   name: BSEAN for Reddit
   purpose: For short English titles, judged by their wording and their picture.

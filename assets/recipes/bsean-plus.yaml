@@ -10,7 +10,7 @@ backbones:
 preprocessing: {max_tokens: 64, lowercase: true, plain_words: true}
 training:
   learning_rate: 0.00005
-  head_learning_rate: 0.0015
+  head_learning_rate: 0.004
   gate_learning_rate: 0.02
   weight_decay: 0
   batch_size: 32
@@ -18,8 +18,8 @@ training:
   max_posts_per_photo: 2
   draws_per_photo: null
   balance_events: true
-  epochs: 4
-  patience: 4
+  epochs: 3
+  patience: 3
   reposts: true
   repost_share: 0.25
   repost_penalty: 0.2

@@ -25,7 +25,7 @@ CHECKED = (
     "verite",
     "weibo_mfan/posts.csv",
 )
-EXPLAINED = {"bsean-plus": "mediaeval2016", "bsean-reddit": "fakeddit", "mfffnd-reddit": "fakeddit"}
+EXPLAINED = {"bsean-reddit": "fakeddit", "mfffnd-reddit": "fakeddit"}
 COMMANDS = {
     **{f"audit-{data}": f"postlens data audit DATA/{data}" for data in AUDITED},
     **{

@@ -91,6 +91,15 @@ def default_on_test() -> str:
 
 
 @table
+def grounding() -> str:
+    rows = [
+        [row["name"], short(row["value"]), str(row["of"]), sentence(row["against"] or " ")]
+        for row in measured("grounding")
+    ]
+    return markdown_table([["What", "Figure", "Of", "To compare"], *rows])
+
+
+@table
 def stress() -> str:
     def mean(key: str, form: Callable[[float], str], *photos: str) -> Callable[[Summary], str]:
         def cell(result: Summary) -> str:

@@ -1,6 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
-from postlens import PostlensError
+from postlens import Post, PostlensError
+from postlens.checks import Context
+from postlens.checks.fit import FitCheck
 from postlens.checks.fit_score import FitScorer, fit_settings, plain_words
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.encoders.cache import MemoryCache
@@ -74,3 +78,9 @@ def test_a_backbone_that_cannot_be_had_costs_this_finding_alone(finding, monkeyp
 
 def test_it_shares_the_default_detectors_backbone():
     assert fit_settings().backbone == Checkpoint.open().config.backbones["image"]
+
+
+def test_it_never_finds_nothing_above_a_detector_that_finds_a_mismatch():
+    fitting = Context(Post("Our tabby cat at home", CAT), (), [], MemoryCache())
+    statuses = [FitCheck().run(replace(fitting, mismatched=each)).status for each in (False, True)]
+    assert statuses == ["clear", "note"]

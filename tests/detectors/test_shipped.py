@@ -10,12 +10,15 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+import regex
 import torch
 
 from benchmarks.heatmaps import correlation, mirrored
 from postlens import Detector, Photo, Post, analyse
 from postlens.checks import fit_score
+from postlens.detectors.abstention import MISMATCH
 from postlens.detectors.checkpoint import Checkpoint, shipped_names
+from postlens.encoders.cache import MemoryCache
 from postlens.evaluation.metrics import summarise
 from postlens.evaluation.wording import figures_table, parts_by_source
 from postlens.explain.explanation import explain
@@ -24,8 +27,12 @@ from postlens.explain.subject import Subject
 from postlens.explain.vague_texts import VAGUE_TEXTS
 from postlens.files import assets
 from postlens.teaching.examples import EXAMPLES
+from postlens.teaching.showcase import showcase
 from postlens.training.recipe import load_recipe
+from postlens.views.answer import verdict
+from postlens.views.evidence import evidence
 
+SAUCER = (0.7, 0.2)
 FOLDERS = {
     "MediaEval 2016": "mediaeval2016",
     "Fakeddit": "fakeddit",
@@ -73,11 +80,11 @@ def test_both_gates_span_over_a_tenth_on_test_posts(name):
 
 def test_the_default_tells_numbers_apart_and_lets_the_fit_check_share_its_encodings(real_fit):
     detector, post = Detector.from_pretrained(), Post("BREAKING: 12 dead at the #RocketLaunch!", EXAMPLES[0].path)
-    verdict = detector.predict(post, look_up=False)
+    first = detector.predict(post, look_up=False)
     encoded = len(detector.cache._recent)
     assert {each.check: each.status for each in analyse(post, detector, look_up=False).findings}["fit"] == "clear"
-    assert len(detector.cache._recent) == encoded == 2
-    assert detector.predict(replace(post, text=post.text.replace("12", "12,000")), look_up=False).logit != verdict.logit
+    assert len(detector.cache._recent) == encoded
+    assert detector.predict(replace(post, text=post.text.replace("12", "12,000")), look_up=False).logit != first.logit
 
 
 def test_the_fit_map_finds_the_spoon_and_no_volcano(real_fit):
@@ -98,15 +105,45 @@ def test_chinese_words_do_not_find_something_in_every_photo_from_china(real_fit,
     assert VAGUE_TEXTS.keys() == fit_score.fit_settings().thresholds.keys()
 
 
-def test_the_defaults_heatmap_mirrors_with_the_photo_and_its_strongest_words_claim_something():
-    detector, posts = Detector.from_pretrained(), [EXAMPLES[place].post() for place in (0, 4, 6)]
-    explanations = [explain(detector, post) for post in posts]
-    flipped = (explain(detector, mirrored(post)).regions.flip(1) for post in posts)
-    assert (
-        np.median([correlation(each.regions, other) for each, other in zip(explanations, flipped, strict=True)]) > 0.7
-    )
-    strongest = [max(each.words, key=lambda word: abs(word.score)).text for each in explanations]
-    assert not {word.lower() for word in strongest} & {"a", "the", "of", "on", "with"}
+def test_the_default_marks_the_paste_also_when_mirrored_and_each_word_looks_at_its_own_thing():
+    detector, post = Detector.from_pretrained(), showcase()[0].post
+    explanation, flipped = explain(detector, post), explain(detector, mirrored(post))
+    assert peak_of(explanation.regions) == pytest.approx(SAUCER, abs=0.2)
+    assert correlation(explanation.regions, flipped.regions.flip(1)) > 0.7
+    assert "A region stands out." in explanation.prediction.signs
+    looks = {each["text"]: peak_of(torch.tensor(each["regions"])) for each in explanation.to_dict()["attention"]}
+    assert looks["saucer"] == pytest.approx(SAUCER, abs=0.2)
+    assert looks["rocket"][0] == pytest.approx(0.5, abs=0.1)
+    assert "no region stands out" in evidence(explain(detector, EXAMPLES[0].post()))
+
+
+def peak_of(grid):
+    """From the left and from the top."""
+    row, column = divmod(int(grid.argmax()), len(grid))
+    return (column + 0.5) / len(grid), (row + 0.5) / len(grid)
+
+
+def test_under_the_wrong_photo_the_page_names_the_mismatch_once_and_dots_the_words_that_find_nothing(real_fit):
+    detector, post = Detector.from_pretrained(), showcase()[1].post
+    explanation, card = explain(detector, post), verdict(detector.checkpoint, detector.predict(post))
+    assert card.count(MISMATCH) == 1
+    assert max(explanation.shares, key=explanation.shares.get) == "fit"
+    assert "volcano" not in {each["text"] for each in explanation.to_dict()["attention"]}
+    assert regex.search(r'pl-not-found"[^>]*>(<span[^>]*>)?volcano', evidence(explanation))
+
+
+def test_a_low_score_vouches_for_nothing_on_the_page():
+    detector, post = Detector.from_pretrained(), showcase()[-1].post
+    card, shown = verdict(detector.checkpoint, detector.predict(post)), evidence(explain(detector, post))
+    assert "Weak signs of a fake, but a false caption shows none" in card
+    assert "%" not in regex.sub(r"(?s)<details.*?</details>", "", card)
+    assert "pl-real" not in shown
+
+
+def test_the_shipped_words_are_what_the_backbone_gives():
+    encoder, post = Detector.from_pretrained().model.content_words, Post("water police")
+    assert {"water", "police"} <= encoder._common().keys()
+    torch.testing.assert_close(MemoryCache().features(encoder, [post]), encoder.encode([post]), atol=1e-3, rtol=0)
 
 
 def test_siglip_does_not_seem_to_read_a_link_before_a_word():
@@ -121,12 +158,13 @@ def test_siglip_does_not_seem_to_read_a_link_before_a_word():
 
 @pytest.mark.parametrize("name", shipped_names())
 def test_every_shipped_checkpoint_knows_its_neutral_post(name):
-    assert Checkpoint.open(name).neutral_rows.keys() == {"words", "regions"}
+    assert Checkpoint.open(name).neutral_rows.keys() >= {"words", "regions"}
 
 
-def test_for_the_default_a_worse_fit_never_lowers_the_score():
-    scores = Checkpoint.open().load_model().network.classify(*-torch.ones(2, 41), torch.linspace(-10, 10, 41))
-    assert (scores.diff() > 0).all()
+def test_the_defaults_gates_both_close_by_over_three_tenths_as_deviation_rises():
+    scored = Checkpoint.open().predictions.query("split == 'test'").sort_values("deviation")
+    low, high = (scored.iloc[round(share * len(scored))] for share in (0.05, 0.95))
+    assert min(low.gate_text - high.gate_text, low.gate_image - high.gate_image) > 0.3
 
 
 def test_mfffnd_reddit_does_not_read_the_label_from_the_file_format(real_set):

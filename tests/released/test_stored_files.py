@@ -36,6 +36,13 @@ def test_a_checkpoint_of_format_2_gives_its_released_probabilities(name):
     assert [each.p_fake for each in predictions] == pytest.approx(PROBABILITIES[name], abs=1e-4)
 
 
+def test_bsean_plus_of_format_4_opens_as_the_linear_baseline_with_its_released_probabilities():
+    detector = Detector.from_pretrained(HERE / "checkpoint_4" / "bsean-plus")
+    predictions = detector.predict_many([EXAMPLES[place].post() for place in (0, 3, 5, 6)], look_up=False)
+    assert [each.p_fake for each in predictions] == pytest.approx([0.058889, 0.718315, 0.165345, 0.11084], abs=1e-4)
+    assert (detector.checkpoint.config.architecture, predictions[0].signs) == ("linear", None)
+
+
 def test_a_checkpoint_with_no_neutral_post_is_explained_from_a_blank_one():
     explanation = explain(Detector.from_pretrained(HERE / "checkpoint_2" / "bsean-plus"), EXAMPLES[0].post())
     assert list(explanation.shares) == ["text", "image", "fit"]

@@ -24,7 +24,7 @@ from tests.made_up import dated, encoded, picture, rotated_by_exif, with_xmp
 from tests.pages import HOSTILE, paste, pick_model, shown_probability, submit, switch_to, unfold, upload
 from tests.screens import TEXT, x_screen
 
-VOLCANO, *_, NORWAY = (example.post for example in showcase())
+_, VOLCANO, *_, NORWAY = (example.post for example in showcase())
 
 
 @pytest.mark.parametrize(("model", "signal"), [("tiny-bsean", "Image gate"), ("tiny-mfffnd", "Consistency")])

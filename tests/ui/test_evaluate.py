@@ -139,7 +139,7 @@ def test_the_papers_tables_and_figures_show_by_section_and_download_together(tab
         tab.get_by_role("button", name="Save all of these").click()
     assert "Paper, on its Twitter" in ZipFile(download.value.path()).read("bsean-table-1.tex").decode()
     pick(tab, "Results", "Trained together")
-    expect(papers).to_contain_text("bsean-plus-without-gates")
+    expect(papers).to_contain_text("bsean-plus-without-sdc")
     expect(tab.get_by_role("button", name="Save all of these")).to_be_hidden()
 
 

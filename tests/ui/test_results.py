@@ -71,8 +71,8 @@ def test_a_what_if_takes_a_paste_goes_into_the_report_and_ends_with_its_post(app
 
 
 def test_a_cases_date_goes_with_its_photo_and_a_typed_one_stays(app, monkeypatch):
-    dated = replace(showcase()[0].post, date="2013-04-17")
-    monkeypatch.setattr(tab, "showcase", lambda: [showcase()[0]._replace(post=dated)])
+    dated = replace(showcase()[1].post, date="2013-04-17")
+    monkeypatch.setattr(tab, "showcase", lambda: [showcase()[1]._replace(post=dated)])
     date = app.locator("#date input")
     app.locator(".pl-examples button").first.click()
     expect(app.locator("#evidence .pl-text")).to_be_visible()

@@ -13,7 +13,6 @@ class PlusConfig:
         width: Of the space that words and regions share.
         feed_forward_width: Inside each attention block.
         patch_hidden_width: Of the head that scores patches.
-        dropout: On the pooled text and image.
         bmmn: Whether it maps each side to the other.
         sie: Whether the two sides attend to each other.
         sdc: Whether it measures their deviation, and gates them by it.
@@ -34,7 +33,6 @@ class PlusConfig:
     width: int = 128
     feed_forward_width: int = 64
     patch_hidden_width: int = 32
-    dropout: float = 0.1
 
     bmmn: bool = True
     sie: bool = True
@@ -45,8 +43,8 @@ class PlusConfig:
     lambda_attention: float = 1.0
     lambda_swaps: float = 0.3
     lambda_masks: float = 1.0
-    lambda_textless: float = 0.3
-    lambda_classifier: float = 0.005
+    lambda_textless: float = 0.1
+    lambda_classifier: float = 0.002
     lambda_gates: float = 0.01
 
     def __post_init__(self) -> None:
@@ -61,6 +59,5 @@ class PlusConfig:
             width=self.width,
             heads=1,
             feed_forward_width=self.feed_forward_width,
-            dropout=self.dropout,
             sie="full" if self.sie else "none",
         )

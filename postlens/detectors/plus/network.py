@@ -49,11 +49,10 @@ class BSEANPlus(nn.Module):
             register_parametrization(self.sdc.to_logits, "weight", NeverPositive())
             nn.init.constant_(self.sdc.to_logits.bias, 1.0)
 
-        self.dropout = nn.Dropout(config.dropout)
         self.classifier = nn.Parameter(torch.zeros(2, config.width))
         self.mapping_weights = nn.Parameter(torch.full((2,), -2.0))
         self.mismatch_slope, self.mismatch_from = nn.Parameter(torch.ones(())), nn.Parameter(torch.tensor(3.0))
-        self.term_weights = nn.Parameter(torch.zeros(2))
+        self.term_weights = nn.Parameter(torch.zeros(2))  # of the mismatch and of the regions
         self.bias = nn.Parameter(torch.tensor(-1.0))
 
     def forward(self, features: Mapping[str, Tensor]) -> PlusOutput:
@@ -102,7 +101,7 @@ class BSEANPlus(nn.Module):
         return own if deviation is None else self.sdc.gates(deviation)
 
     def likeness(self, pairs: Pairs, gates: Tensor) -> Tensor:
-        sides = self.dropout(torch.stack([pairs.text, pairs.image], dim=1))
+        sides = torch.stack([pairs.text, pairs.image], dim=1)
         return (gates * (sides * self.classifier).sum(dim=2)).sum(dim=1)  # Eq. 13 and 14
 
     def mismatch(self, deviation: Tensor) -> Tensor:

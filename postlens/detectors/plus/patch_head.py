@@ -9,6 +9,7 @@ from torch import Tensor, nn
 USUAL_LOGIT = -4.0  # Few patches are edited.
 EDITED_WEIGHT = 3.0  # in the loss, against a patch that is not
 DROPOUT = 0.3
+INPUT_SCALE = 0.2  # With thousands of inputs of size 1, a step that suits the other heads would be too long.
 
 
 class PatchHead(nn.Module):
@@ -20,7 +21,7 @@ class PatchHead(nn.Module):
 
     def forward(self, patches: Tensor) -> Tensor:
         """From (batch, patches, width) to the log-odds of an edit: (batch, rows, columns)."""
-        return self.score(self.read(patches).mT.unflatten(2, (isqrt(patches.shape[1]), -1)))[:, 0]
+        return self.score(self.read(INPUT_SCALE * patches).mT.unflatten(2, (isqrt(patches.shape[1]), -1)))[:, 0]
 
 
 def standing_out(logits: Tensor) -> Tensor:

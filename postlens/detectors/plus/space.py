@@ -13,7 +13,7 @@ from bsean.tokens import Tokens
 
 OFFSET = 0.3  # a token's last coordinate, beside others of length 1 on average
 SCENE_SHARE = 0.5
-SHARPNESS, NOTHING_FROM = 50.0, 0.11  # of the teacher's softmax, and the score that "nothing here" has in it
+SHARPNESS, NOTHING_FROM = 50.0, 0.107  # of the teacher's softmax, and the score that "nothing here" has in it
 QUERY_GAIN = 4.0  # makes a word's attention about as sharp as the teacher's
 MAPPING_GAIN, SELF_GAIN, CROSS_GAIN = 0.3, 0.05, 0.3
 
