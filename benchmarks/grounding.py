@@ -29,7 +29,7 @@ from postlens.explain.regions import blurred
 from postlens.explain.subject import Subject
 from postlens.files import cache_folder
 from postlens.photos.pastes import white_part
-from postlens.plots.heatmaps import DEEPEST, FAINT, region_strengths
+from postlens.plots.heatmaps import DEEPEST, PALE, region_strengths
 from postlens.post import Label
 
 from .fit_maps import collage
@@ -108,7 +108,7 @@ def score_when_blurred(subject: Subject, ranking: torch.Tensor) -> float:
 def on_honest_photos(detector: Detector, news: Sequence[Example]) -> Iterator[Row]:
     strengths = np.array([strength(seam_map(Subject(detector, each.post))) for each in news])
     yield row("True news photos with a region in full colour", strengths >= DEEPEST)
-    yield row("With any region marked", strengths >= FAINT)
+    yield row("With a mark that is more than pale", strengths >= PALE)
 
 
 def uniform_attention(network: Any) -> None:

@@ -73,7 +73,7 @@ def submit(page, text, model=None):
 
 
 def shown_probability(page, within="#answer"):
-    expect(page.locator(f"{within} [data-p-fake]").last).to_be_visible()
+    expect(page.locator(f"{within} [data-p-fake]").last).to_be_attached()
     return float(page.locator(f"{within} [data-p-fake]").last.get_attribute("data-p-fake"))
 
 

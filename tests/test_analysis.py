@@ -9,6 +9,7 @@ from PIL import Image
 from postlens import Detector, Post, analyse, analyse_many, views
 from postlens.checks.caption import CaptionCheck
 from postlens.checks.registry import all_checks
+from postlens.detectors.abstention import MISMATCH
 from postlens.teaching.showcase import showcase
 from tests.made_up import dated, encoded, picture, with_xmp
 from tests.own_model import PAGE, install, write_files
@@ -78,9 +79,11 @@ def test_coordinates_reach_no_answer_link_or_report(tiny):
 def test_the_first_screens_examples_show_the_range(real_fit):
     analyses = analyse_many([example.post for example in showcase()])
     warnings = [[each.check for each in analysis.findings if each.status == "warning"] for analysis in analyses]
-    assert warnings == [["fit"], ["date"], ["generated"], [], []]
-    assert [analysis.prediction.verdict for analysis in analyses[3:]] == ["unsure", "real"]
-    assert analyses[3].prediction.reasons[0].startswith("It leans toward fake")
+    assert warnings == [[], ["fit"], ["date"], ["generated"], []]
+    doctored, mismatched, *_, unchecked = (analysis.prediction for analysis in analyses)
+    assert (doctored.signs, mismatched.signs, unchecked.signs) == (["A region stands out."], [MISMATCH], [])
+    assert (mismatched.verdict, unchecked.verdict) == ("fake", "real")
+    assert mismatched.signals["gate_text"] < unchecked.signals["gate_text"] - 0.5
     assert not any("fake" in each.text.lower() for analysis in analyses for each in analysis.findings)
 
 

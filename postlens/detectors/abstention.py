@@ -1,6 +1,7 @@
 """When a detector says that it can't tell, and why."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from pydantic import Field
 
@@ -8,6 +9,9 @@ from postlens.detectors.outliers import OUTLIER_KINDS
 from postlens.settings import Settings
 
 MISMATCH = "Photo and text seem to disagree."
+NEAR_EVEN = "The probability is too close to even."
+LEANING = "It leans toward fake, but too many true posts score as high."
+DESPITE_A_SIGN = "The score is low, but that does not outweigh a sign."
 NEVER_SURE = "This model did little better than chance on the posts it was tuned on, so it scores any post near 50%."
 
 
@@ -38,12 +42,18 @@ class AbstentionRules(AbstentionConfig):
         if self.never_sure:
             reasons.append(NEVER_SURE)
         elif abs(p_fake - 0.5) < self.margin:
-            reasons.append("The probability is too close to even.")
+            reasons.append(NEAR_EVEN)
         elif 0.5 <= p_fake < self.fake_from:
-            reasons.append("It leans toward fake, but too many true posts score as high.")
+            reasons.append(LEANING)
         if p_fake < max(self.fake_from, 0.5 + self.margin) and self.mismatched(signals):
             reasons.append(MISMATCH)
+        if p_fake < 0.5 and not reasons and self.signs(signals):
+            reasons.append(DESPITE_A_SIGN)
         return reasons
+
+    def signs(self, signals: Mapping[str, Any]) -> list[str]:
+        """The names of those of the `signals` that are signs of a fake."""
+        return [name for name, limit in self.signs_from.items() if signals[name] > limit]
 
     def mismatched(self, signals: Mapping[str, object]) -> bool:
         deviation = signals.get("deviation")

@@ -168,8 +168,7 @@ class Detector:
         return Prediction(post.id, self.name, verdict, p_fake, reasons, notes, signals, logit=logit, signs=signs)
 
     def _signs(self, signals: dict[str, float | str], verdict: Verdict) -> list[str]:
-        limits, described = self.checkpoint.config.unsure.signs_from, self.model.signal_descriptions
-        signs = [described[name].sign for name, limit in limits.items() if float(signals[name]) > limit]
+        signs = [self.model.signal_descriptions[name].sign for name in self.checkpoint.config.unsure.signs(signals)]
         return signs or ([SMALL_SIGNS] if verdict == Verdict.FAKE else [])
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from postlens.detectors.abstention import DESPITE_A_SIGN, LEANING, NEAR_EVEN
 from postlens.post import Box
 
 IN_TRAINING = "This photo was in the model's training data, so the answer may be remembered."
@@ -89,8 +90,12 @@ def headline_of(result: Mapping[str, Any]) -> str:
 
 
 def remarks_of(result: Mapping[str, Any]) -> list[str]:
-    """The sentences that follow the headline. A mismatch can be both a sign and a reason."""
-    return list(dict.fromkeys([*(result.get("signs") or []), *result["reasons"], *result["notes"]]))
+    """The sentences that follow the headline. Beside signs there is no score to be seen, so none speaks of one."""
+    signs, reasons = result.get("signs"), result["reasons"]
+    if signs is not None:
+        doubt = "Some true posts show as much." if signs else "No single sign stands out."
+        reasons = [doubt if each in (NEAR_EVEN, LEANING, DESPITE_A_SIGN) else each for each in reasons]
+    return list(dict.fromkeys([*(signs or []), *reasons, *result["notes"]]))  # A mismatch can be all three.
 
 
 def verdict_of(p_fake: float, reasons: Sequence[str]) -> Verdict:

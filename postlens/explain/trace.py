@@ -64,7 +64,9 @@ def gate_sweep(detector: Detector, trace: Trace, prediction: Prediction, logit: 
     of_signs = prediction.signs is not None
     verdicts = [
         [
-            verdict_of(p, standing + config.unsure.reasons(p, {"deviation": deviation}, {})).headline(of_signs)
+            verdict_of(
+                p, standing + config.unsure.reasons(p, prediction.signals | {"deviation": deviation}, {})
+            ).headline(of_signs)
             for p in SCORES
         ]
         for deviation in (-np.inf, np.inf)

@@ -7,10 +7,11 @@ from postlens.plots.style import FAKE, REAL, WEIGHT_COLOURS
 
 MAX_OPACITY = 0.75
 FULL_REGION = 1.5  # the log-odds that a whole photo of regions like it would add
-FULL_SIGN = 1.5  # log-odds
+FULL_SIGN = 1.4  # log-odds
 FULL_WORD = 1.5  # log-odds
 FULL_FIT = 0.03  # a cosine
 FAINT = 0.3  # Below this strength, a map points at nothing.
+PALE = 0.55  # Below this one, it points at something that counted for little.
 DEEPEST = 0.7  # From this one, it has its full colour.
 VEIL = (15, 15, 20), 0.72
 
@@ -21,7 +22,7 @@ def region_strengths(scores: np.ndarray, of_signs: bool = False) -> np.ndarray:
     A detector `of_signs` shows only what raises its score, as deeply as all its regions together raise it.
     """
     if of_signs:
-        return (scores / max(scores.max(), 1e-9)).clip(0) * (scores.sum() / FULL_SIGN).clip(0, 1)
+        return (scores / max(scores.max(), 1e-9)).clip(0) * (scores.sum() / FULL_SIGN).clip(0, 1) ** 0.5
     return ((scores - np.median(scores)) * scores.size / FULL_REGION).clip(-1, 1)
 
 
@@ -44,8 +45,8 @@ def fit_strengths(scores: np.ndarray, broad: bool) -> np.ndarray:
 
 
 def looking_strengths(weights: np.ndarray) -> np.ndarray:
-    """From 0 to 1, against the region at which a word looks most."""
-    return (1.4 * weights / weights.max() - 0.1).clip(0, 1)
+    """From 0 to 1, against the region at which a word looks most. The root widens it, as regions overlap."""
+    return (1.7 * (weights / weights.max()) ** 0.5 - 0.4).clip(0, 1)
 
 
 def attention_strengths(weights: np.ndarray, signed: bool) -> np.ndarray:

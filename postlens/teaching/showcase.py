@@ -25,7 +25,7 @@ def showcase() -> list[Showpiece]:
     rocket, coffee, cat = map(example_photo, ["rocket.jpg", "coffee.png", "chelsea.png"])
     today = f"A rocket stands ready on its launch pad, pictured on {in_words(date.today())}."
     return [
-        Showpiece("A doctored photo", Post("A flying saucer hovers beside the rocket!", _with_saucer(rocket, coffee))),
+        Showpiece("A doctored photo", Post("A giant cat appears beside the rocket!", _with_cat(rocket, cat))),
         Showpiece("The wrong photo", Post("Thousands flee as a volcano erupts over the capital.", cat)),
         Showpiece("An old photo as today's news", Post(today, _taken_on(Photo(rocket), DSCOVR_LAUNCH))),
         Showpiece(
@@ -39,15 +39,14 @@ def showcase() -> list[Showpiece]:
     ]
 
 
-def _with_saucer(rocket: Path, coffee: Path) -> Photo:
-    """The cup and its saucer, cut out along two ellipses and pasted into the sky."""
-    scene, cup = Photo(rocket).upright(), Photo(coffee).upright()
-    outline = Image.new("L", cup.size)
-    for ellipse in (78, 70, 478, 388), (170, 18, 410, 205):
-        ImageDraw.Draw(outline).ellipse(ellipse, fill=255)
-    cup.putalpha(outline.filter(ImageFilter.GaussianBlur(2)))
-    cup = cup.resize((225, 125), Image.Resampling.LANCZOS)
-    scene.paste(cup, (350, 28), cup)
+def _with_cat(rocket: Path, cat: Path) -> Photo:
+    """The cat's face, cut out along an ellipse and pasted into the sky."""
+    scene, face = Photo(rocket).upright(), Photo(cat).upright()
+    outline = Image.new("L", face.size)
+    ImageDraw.Draw(outline).ellipse((90, 10, 390, 290), fill=255)
+    face.putalpha(outline.filter(ImageFilter.GaussianBlur(4)))
+    face = face.resize((315, 210), Image.Resampling.LANCZOS)
+    scene.paste(face, (310, 15), face)
     return Photo.from_image(scene, "JPEG", quality=90)
 
 

@@ -29,7 +29,7 @@ class Lights(NamedTuple):
 
 
 def attention_lights(explanation: Explanation) -> Lights | None:
-    """It starts with the word that looks hardest at one place."""
+    """It starts with the word that is surest to find something."""
     internals = explanation.internals
     if not (places := [place for place, attends in enumerate(internals.attending) if attends]):
         return None
@@ -41,7 +41,7 @@ def attention_lights(explanation: Explanation) -> Lights | None:
         else _light(np.zeros(weights.shape), f"Attention: {_quoted(word.text)} finds nothing")
         for word, weights, has_map in zip(words, maps, found, strict=True)
     ]
-    spans, chosen = [(word.start, word.end) for word in words], int(maps.flatten(1).amax(dim=1).argmax())
+    spans, chosen = [(word.start, word.end) for word in words], int(maps.flatten(1).sum(dim=1).argmax())
     if not any(found):
         return Lights(spans, each, each[0]._replace(line="Attention: no word finds anything"))
     return Lights(spans, each, each[chosen], chosen)

@@ -16,7 +16,7 @@ from PIL import Image
 from postlens.checks.next_steps import REVERSE_SEARCHES
 from postlens.detectors.prediction import headline_of, remarks_of
 from postlens.plain.terminal import NOT_THE_SAME, percent
-from postlens.plots.heatmaps import is_faint, overlay
+from postlens.plots.heatmaps import PALE, is_faint, overlay, region_strengths
 from postlens.plots.style import ACCENTS, FAKE, NEUTRAL, REAL
 from postlens.post import Photo, shrunk_to
 
@@ -62,6 +62,7 @@ _templates.filters |= {
     "remarks": remarks_of,
 }
 _templates.tests["faint"] = lambda regions, of_signs: is_faint(np.asarray(regions), of_signs)
+_templates.tests["pale"] = lambda regions: region_strengths(np.asarray(regions), of_signs=True).max() < PALE
 _templates.tests["web_address"] = regex.compile(r"(?i)https?://\S+").fullmatch
 _templates.globals |= {"reverse_searches": REVERSE_SEARCHES, "not_the_same": NOT_THE_SAME}
 

@@ -25,6 +25,15 @@ def test_a_verdict_needs_a_clear_probability_and_real_also_a_fitting_photo(p_fak
     assert AbstentionRules(fake_from=0.8, max_deviation=1).reasons(p_fake, {"deviation": deviation}, {}) == reasons
 
 
+def test_a_low_score_is_no_verdict_where_there_is_a_sign():
+    rules = AbstentionRules(signs_from={"region": 0.5})
+    assert [bool(rules.reasons(p, {"region": value}, {})) for p, value in [(0.2, 0.4), (0.2, 0.6), (0.9, 0.6)]] == [
+        False,
+        True,
+        False,
+    ]
+
+
 def page_of_text():
     page = Image.new("RGB", (800, 1100), "white")
     ImageDraw.Draw(page).text((40, 40), f"{ORDINARY}\n" * 40, "black", font_size=17, spacing=8)

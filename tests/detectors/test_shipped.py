@@ -32,7 +32,7 @@ from postlens.training.recipe import load_recipe
 from postlens.views.answer import verdict
 from postlens.views.evidence import evidence
 
-SAUCER = (0.7, 0.2)
+CAT = (0.75, 0.28)
 FOLDERS = {
     "MediaEval 2016": "mediaeval2016",
     "Fakeddit": "fakeddit",
@@ -108,11 +108,11 @@ def test_chinese_words_do_not_find_something_in_every_photo_from_china(real_fit,
 def test_the_default_marks_the_paste_also_when_mirrored_and_each_word_looks_at_its_own_thing():
     detector, post = Detector.from_pretrained(), showcase()[0].post
     explanation, flipped = explain(detector, post), explain(detector, mirrored(post))
-    assert peak_of(explanation.regions) == pytest.approx(SAUCER, abs=0.2)
+    assert peak_of(explanation.regions) == pytest.approx(CAT, abs=0.2)
     assert correlation(explanation.regions, flipped.regions.flip(1)) > 0.7
     assert "A region stands out." in explanation.prediction.signs
     looks = {each["text"]: peak_of(torch.tensor(each["regions"])) for each in explanation.to_dict()["attention"]}
-    assert looks["saucer"] == pytest.approx(SAUCER, abs=0.2)
+    assert looks["cat"] == pytest.approx(CAT, abs=0.2)
     assert looks["rocket"][0] == pytest.approx(0.5, abs=0.1)
     assert "no region stands out" in evidence(explain(detector, EXAMPLES[0].post()))
 

@@ -220,7 +220,8 @@ def test_a_long_screenshot_is_framed_too_unless_the_visitor_wants_it_whole(app):
 
 
 def test_a_click_or_a_key_on_a_phrase_lights_its_regions_and_a_second_goes_back(app):
-    app.get_by_role("button", name="The wrong photo").click()
+    upload(app, encoded(picture(9)))
+    submit(app, "Thousands flee the storm", "tiny-bsean")
     phrase, line = app.locator("#evidence").get_by_role("button").first, app.locator(".pl-fit [role=status]")
     expect(line).to_contain_text("resembles the text")
     phrase.click()
@@ -228,6 +229,17 @@ def test_a_click_or_a_key_on_a_phrase_lights_its_regions_and_a_second_goes_back(
     expect(app.locator(".pl-spotlight")).to_have_attribute("src", phrase.get_attribute("data-layer"))
     phrase.press("Enter")
     expect(line).to_contain_text("resembles the text")
+
+
+def test_the_default_shows_its_own_attention_for_a_clicked_word_and_its_gates(app):
+    app.get_by_role("button", name="A doctored photo").click()
+    word = app.locator("#evidence").get_by_role("button", name="cat")
+    expect(app.locator(".pl-fit [role=status]")).to_contain_text("Attention:")
+    expect(app.locator("#evidence .pl-readings")).to_contain_text("Text gate")
+    if word.get_attribute("aria-pressed") == "false":
+        word.click()
+    expect(app.locator(".pl-fit [role=status]")).to_contain_text("“cat”")
+    expect(app.locator(".pl-spotlight")).to_have_attribute("src", word.get_attribute("data-layer"))
 
 
 def test_findings_lead_open_onto_their_evidence_and_follow_the_date(app):

@@ -68,7 +68,7 @@ def test_only_the_opposite_verdict_wins_the_game(page, shipped_address):
     page.goto(shipped_address)
     page.get_by_role("tab", name="Classroom").click()
     switch_to(page, "Fool the model")
-    expect(page.locator("#goal")).to_contain_text("Make it say Resembles the fake posts")
+    expect(page.locator("#goal")).to_contain_text("Make it say Strong signs of a fake")
     for text, outcome in [
         ("Die Rakete steht seit gestern auf der Rampe", "Not yet"),
         ("My grumpy kitten", "You fooled it"),

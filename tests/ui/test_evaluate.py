@@ -43,7 +43,7 @@ def test_it_opens_on_the_stored_figures_and_the_slider_moves_the_matrix(tab, shi
     expect(tab.locator("[data-accuracy]")).to_have_text(short(moved.trace() / moved.sum()))
     tab.get_by_role("button", name=f": {moved[0, 1]} real posts scored 42% or more").click()
     unsure = scores.table.query("label == 'real' and p_fake >= 0.42 and verdict == 'unsure'")
-    expect(tab.locator("#posts")).to_contain_text(f"Its verdict on {len(unsure)} of them is “Can't tell”")
+    expect(tab.locator("#posts")).to_contain_text(f"It gives no verdict on {len(unsure)} of them")
 
 
 def test_the_temperature_moves_the_reliability_diagram_and_its_ece(tab, shipped_library):

@@ -45,7 +45,7 @@ def test_a_look_at_the_tab_while_an_answer_is_awaited_does_not_lose_that_post(pa
     expect(page.locator("#diagram")).to_contain_text("espresso")
     looked.set()
     page.get_by_role("tab", name="Analyse").click()
-    expect(page.locator("#answer [data-p-fake]")).to_be_visible()
+    expect(page.locator("#answer [data-p-fake]")).to_be_attached()
     page.get_by_role("tab", name="How it works").click()
     expect(page.locator("#diagram")).to_contain_text("volcano")
 
