@@ -37,6 +37,7 @@ COMMANDS = {
     "attention-maps": "benchmarks.attention_maps DATA",
     "heatmaps": "benchmarks.heatmaps DATA",
     "grounding": "benchmarks.grounding DATA",
+    "new-words": "benchmarks.new_words DATA",
     "fit-maps": "benchmarks.fit_maps DATA",
     "verite": "postlens evaluate --data DATA/verite",
     "fit-thresholds": "benchmarks.fit_thresholds DATA",

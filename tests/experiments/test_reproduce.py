@@ -144,7 +144,7 @@ def test_clip_style_is_keyed_on_the_encoders_that_it_reads(tiny_recipes, dataset
 
     before = file()
     assert file("preprocessing.max_tokens=9") == before != file("split=photo")
-    append(tiny_recipes["bsean-plus"], "preprocessing_for: {text: {lowercase: false}}\n")
+    append(tiny_recipes["linear"], "preprocessing_for: {text: {lowercase: false}}\n")
     assert file() != before
 
 

@@ -60,7 +60,7 @@ def blocks(model: Any) -> list[Block]:
         taught(
             "SIE",
             about="Each word looks at the regions, and takes in what it finds there. "
-            "A label for the whole post cannot teach where to look, so SigLIP 2's own word-to-region scores did.",
+            "A label for the whole post cannot teach where to look, so it learned that from SigLIP 2.",
             equations=[
                 *paper["SIE"].equations[:2],
                 r"T' = B(T + a\,T_v), \quad V' = B(V + b\,V_t)",
