@@ -53,6 +53,15 @@ def fact_check_scale() -> str:
 
 
 @table
+def new_words() -> str:
+    rows = [
+        [sentence(row["name"]), f"{row['seconds']:.1f} s", f"{row['ratio']:.1f} times"] for row in measured("new-words")
+    ]
+    listed = markdown_table([["What", "On one core", "Against the linear baseline"], *rows])
+    return f"{listed}\n\nMeasured on {measured('new-words', 'machine')}."
+
+
+@table
 def speed() -> str:
     def seconds(row: Summary) -> str:
         return f"{row['seconds']:.3g} s, against {row['baseline_seconds']:.3g} s" if "baseline_seconds" in row else ""

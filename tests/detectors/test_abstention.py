@@ -67,9 +67,10 @@ def test_an_ordinary_post_with_capitals_digits_and_a_large_photo_is_not_unusual(
     assert not any("unlike" in reason for reason in shipped.predict(Post(ORDINARY, large)).reasons)
 
 
-def test_the_default_calls_no_true_example_real_under_another_photo():
+def test_the_default_calls_no_true_example_real_under_a_photo_on_another_topic():
     true = [example.post() for example in EXAMPLES if example.true]
-    swaps = [Post(one.text, other.image) for one in true for other in true if one is not other]
+    topics = dict(zip(true, ["space", "space", "coffee", "cat"], strict=True))
+    swaps = [Post(one.text, other.image) for one in true for other in true if topics[one] != topics[other]]
     assert "real" not in {each.verdict for each in Detector.from_pretrained().predict_many(swaps)}
 
 

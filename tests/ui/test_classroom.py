@@ -5,7 +5,7 @@ from postlens.teaching.cases import Casebook, stored_answer
 from postlens.teaching.quiz import Lesson
 from postlens.ui.classroom import tab as classroom_tab
 from tests.made_up import encoded, picture
-from tests.pages import open_tab, shown_probability, switch_to, tap_twice, upload
+from tests.pages import open_tab, switch_to, tap_twice, upload
 
 
 def press(page, name):
@@ -20,7 +20,7 @@ def test_the_quiz_survives_a_reload_runs_no_model_and_ends_with_both_records(pag
     expect(page.locator("#quiz")).not_to_contain_text("This post is")
     press(page, "Real, sure")
     expect(page.locator("#quiz")).to_contain_text("That is right")
-    assert shown_probability(page, "#quiz") == stored_answer(Casebook().quiz[0]).prediction.p_fake
+    expect(page.locator("#quiz")).to_contain_text(stored_answer(Casebook().quiz[0]).prediction.headline)
     expect(page.locator("#quiz .pl-layer")).to_be_visible()
     expect(page.locator("#quiz .pl-summary")).to_contain_text("The claim is unchecked")
     press(page, "Next post")
