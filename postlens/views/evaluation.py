@@ -44,8 +44,8 @@ def headline(chosen: Mapping[str, Scores]) -> Markup:
             )
 
     notes = [
-        "Accuracy here cuts the scores at 50%, and counts a post with no verdict by the way that it leans. In brackets are 95% "
-        "intervals from resampling photos. “Per photo” counts a much-shared photo once."
+        "Accuracy here cuts the scores at 50%, and counts a post with no verdict by the way that it leans. "
+        "In brackets are 95% intervals from resampling photos. “Per photo” counts a much-shared photo once."
     ]
     notes += [_difference(list(chosen), first.table, other.table) for other in others]
     notes += [f"{name}: {scores.note}" for name, scores in chosen.items() if scores.note]
