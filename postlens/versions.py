@@ -4,10 +4,9 @@ FEATURES = 2  # decoding, preprocessing and the encoders
 CAPTIONS = 2
 PHOTO_GROUPS = 2
 REPOSTS = 2
-PASTES = 1  # Raise the `version` of BSEAN+ with it.
 TRAINING = 2  # the networks, splits, the loop, calibration, the rules for `unsure`, the baselines and a run's figures
 
 
 def code_version() -> str:
-    """Those on which every run depends."""
+    """A run depends on them all."""
     return f"{FEATURES}.{CAPTIONS}.{PHOTO_GROUPS}.{REPOSTS}.{TRAINING}"

@@ -82,4 +82,5 @@ def _own_rows(files: Sequence[str]) -> dict[str, Row]:
 
 def _can_be_tested(dataset: Dataset) -> bool:
     splits = {example.split for example in dataset.examples}
-    return Split.TEST in splits or splits == {None}
+    only_masks = bool(dataset.textless) and not splits
+    return Split.TEST in splits or (splits <= {None} and not only_masks)

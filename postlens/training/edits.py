@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from postlens import versions
 from postlens.data.dataset import Example, Split
 from postlens.data.sampling import is_drawn
 from postlens.files import replacing
@@ -13,6 +12,7 @@ from postlens.photos.pastes import Edited, pasted, white_part
 from postlens.post import Label, Photo, Post
 
 log = logging.getLogger(__name__)
+FOLDER = "pastes-1"  # When the pastes change, raise this number and the `version` of BSEAN+.
 EDITS = "edited photos"  # their event
 
 
@@ -35,7 +35,7 @@ def edited_photos(train: Sequence[Example], textless: Sequence[Example], share: 
 def _twin(host: Photo, donor: Edited, cache: Path) -> Example:
     """Its files lie in the cache folder, so that a large data set's need not fit in memory."""
     name = f"{host.sha256[:24]}-{donor.photo.sha256[:12]}-{donor.mask.sha256[:12]}"
-    paths = [cache / f"pastes-{versions.PASTES}" / f"{name}.{suffix}" for suffix in ("jpg", "png")]
+    paths = [cache / FOLDER / f"{name}.{suffix}" for suffix in ("jpg", "png")]
     if not all(path.exists() for path in paths):
         for path, made in zip(paths, pasted(host, donor), strict=True):
             with replacing(path) as scratch:

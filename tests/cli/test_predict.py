@@ -35,7 +35,7 @@ def test_results_open_in_a_spreadsheet_as_text(postlens, tiny, mixed_table, tmp_
     postlens("predict", "--table", mixed_table, *tiny, "--out", tmp_path / "results.xlsx")
     header, good, bad, _ = load_workbook(tmp_path / "results.xlsx").active.rows
     assert [cell.value for cell in header] == list(rows[0])
-    assert (good[0].value, good[0].data_type, bad[-1].value) == ("=1+1", "s", rows[1]["image"])
+    assert (good[0].value, good[0].data_type, bad[-2].value) == ("=1+1", "s", rows[1]["image"])
     assert rows[1]["image"] in rows[1]["error"]
 
 

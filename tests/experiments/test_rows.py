@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from postlens import PostlensError
-from postlens.data import fakeddit, known_tables, mediaeval, weibo
+from postlens.data import fakeddit, known_tables, mediaeval, read_dataset, weibo
 from postlens.data.dataset import Dataset, Source
 from postlens.detectors.registry import build_model
 from postlens.experiments.plan import plan, seeded, usual_folds
@@ -34,7 +34,7 @@ def test_unasked_a_laptop_runs_the_rows_that_name_a_set_and_a_gpu_all_of_the_pap
     assert [len(names) for _, names in plan(WEIBO, [], "laptop")] == [13, 0]
     assert [len(names) for _, names in plan(WEIBO, [], "paper")] == [43, 0]
     both = plan([Dataset(mediaeval.SOURCE), Dataset(fakeddit.SOURCE)], [], "laptop")
-    assert [len(names) for _, names in both] == [17, 23, 8]
+    assert [len(names) for _, names in both] == [17, 23, 9]
 
 
 def test_a_setting_that_both_papers_networks_have_can_be_set_for_every_row():
@@ -89,9 +89,10 @@ def test_a_row_takes_the_closest_shipped_recipe(architecture, source, kind, name
     assert recipe_name(architecture, source, kind) == name
 
 
-def test_reproduce_would_keep_every_shipped_run_that_is_not_marked_outdated(real_set, monkeypatch):
+def test_reproduce_would_keep_every_shipped_run_that_is_not_marked_outdated(real_set, real_data, monkeypatch):
+    casia = read_dataset(real_data / "casia", textless=True)
     planned = [
-        *plan([*map(real_set, ("mediaeval2016", "fakeddit", "fakeddit_more", "pheme_news"))], [], "laptop"),
+        *plan([*map(real_set, ("mediaeval2016", "fakeddit", "fakeddit_more", "pheme_news")), casia], [], "laptop"),
         *plan([real_set("weibo_mfan")], [], "laptop"),
     ]
     datasets = {data_name(dataset): dataset for dataset, _ in planned}

@@ -52,7 +52,7 @@ def test_the_temperature_moves_the_reliability_diagram_and_its_ece(tab, shipped_
         tab.get_by_role("spinbutton", name="Temperature"),
     )
     table, calibration = stored_scores(checkpoint, "test", "MediaEval 2016").table, checkpoint.config.calibration
-    expect(box).to_have_value(f"{calibration.temperature:.2g}")
+    expect(box).to_have_value(f"{round(calibration.temperature, 2):g}")
     box.fill("")
     box.fill("0.25")
     sharper = ece(is_fake(table), expit(4 * table.logit.to_numpy() + calibration.bias), np.ones(len(table)))
