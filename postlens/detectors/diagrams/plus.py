@@ -9,8 +9,7 @@ from postlens.detectors.diagrams import bsean, common
 from postlens.detectors.diagrams.block import Bars, Block, Picture, Regions, Tokens, Trace
 from postlens.detectors.plus.patch_head import PatchHead
 
-TEXT, PHOTO, BOTH = range(1), range(1, 3), range(2)
-PATCHES, ALL = range(2, 3), range(3)
+TEXT, PHOTO, PATCHES = range(1), range(1, 3), range(2, 3)
 
 
 def blocks(model: Any) -> list[Block]:
@@ -69,8 +68,8 @@ def blocks(model: Any) -> list[Block]:
         ),
         taught(
             "SDC",
-            about="The deviation is how far apart text and photo have ended up, and swapped photos taught it to mean "
-            "a mismatch. As it rises, it adds to the score, and both gates close on what wording and picture say.",
+            about="The deviation is how far apart text and photo have ended up, and it is high under another post's "
+            "photo. As it rises, it adds to the score, and the gates let less of the text and the photo through.",
             show=lambda trace: bsean.readings_of(trace.output.pairs.gated),
             knob=gated_logit,
         ),

@@ -17,11 +17,11 @@ from postlens.detectors.plus.outputs import Pairs, PlusOutput, Terms
 from postlens.detectors.plus.patch_head import PatchHead, mask_losses, standing_out
 from postlens.detectors.plus.space import SharedSpace, start_near_identity
 
-SWAPPED_SHARE = 4  # One text in so many of a training batch also meets the photo of the post before it.
+SWAP_EVERY = 4  # One text in so many of a training batch also meets the photo of the post before it.
 SAME_PHOTO = 0.85  # Above this cosine, that photo may be a copy of the text's own, and so makes no mismatch.
 WORDS_SHARE = 1 / 3  # of the pooled text; the rest is the whole text's token
 STEEPNESS = 10.0  # Deviations lie within tenths of each other.
-MISMATCH_FROM = -2.0  # the log-odds of a mismatch from which it starts to raise the score
+RAISES_SCORE_FROM = -2.0  # the log-odds of a mismatch from which it starts to raise the score
 
 
 class NeverPositive(nn.Module):
@@ -65,7 +65,7 @@ class BSEANPlus(nn.Module):
         deviation = features.get("deviation", pairs.gated.deviation if pairs.gated else None)
         patch_logits = self.patch_head(features["patches"])
         gates, marked = self.gates(pairs, features.get("deviation")), standing_out(patch_logits)
-        if self.training:  # Swaps and masks say what these two mean. The label only says how much they count.
+        if self.training:  # Through these two terms the label sets only their weights, and not what they measure.
             deviation, marked = None if deviation is None else deviation.detach(), marked.detach()
         likeness, mismatch = self.likeness(pairs, gates), self.mismatch_term(deviation, gates)
         terms = Terms(likeness[:posts], mismatch[:posts], F.softplus(self.term_weights[1]) * marked)
@@ -115,7 +115,7 @@ class BSEANPlus(nn.Module):
         """A hoax's photo fits its text, so a good fit earns nothing."""
         if deviation is None:
             return gates.new_zeros(len(gates))
-        return F.softplus(self.term_weights[0]) * F.softplus(self.mismatch(deviation) - MISMATCH_FROM)
+        return F.softplus(self.term_weights[0]) * F.softplus(self.mismatch(deviation) - RAISES_SCORE_FROM)
 
     def loss(self, output: PlusOutput, targets: Mapping[str, Tensor]) -> Tensor:
         """Beside `label` and `event`, it reads `has_text`, `has_mask` and `mask`. A true photo's mask is empty."""
@@ -127,11 +127,8 @@ class BSEANPlus(nn.Module):
         loss = F.binary_cross_entropy_with_logits(logits, label, weights)
         loss = loss + config.lambda_classifier * self.classifier.square().sum()
         if self.sdc:  # Or the gates would stand wide open, or snap shut like a switch.
-            loss = (
-                loss
-                + config.lambda_gates
-                * (self.sdc.to_logits.bias.square() + self.sdc.to_logits.weight[:, 0].square() / 10).sum()
-            )
+            slopes, biases = self.sdc.to_logits.weight[:, 0], self.sdc.to_logits.bias
+            loss = loss + config.lambda_gates * (biases.square() + slopes.square() / 10).sum()
         known = targets["has_mask"] | (label == 0)
         loss = loss + config.lambda_masks * mean_where(known, mask_losses(output.patch_logits, targets["mask"]))
         if pairs.mapped:
@@ -166,7 +163,7 @@ def mean_where(counted: Tensor, values: Tensor) -> Tensor:
 
 def swaps(posts: int, device: torch.device) -> tuple[Tensor, Tensor]:
     """The places of some texts in a batch, and those of the photos that they meet."""
-    own = torch.arange(0, posts, SWAPPED_SHARE, device=device)
+    own = torch.arange(0, posts, SWAP_EVERY, device=device)
     return own, own - 1
 
 
