@@ -4,14 +4,19 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
+import pandas as pd
 
 from docs.tools.registry import Summary, all_measured, by_source, measured, sentence, table
 from postlens.detectors.checkpoint import DEFAULT, Checkpoint, shipped_names
+from postlens.detectors.registry import model_class
 from postlens.evaluation.metrics import auc, is_fake, summarise
 from postlens.evaluation.warnings import shipped_counts, warnings_table
 from postlens.evaluation.wording import markdown_table, parts_by_source, ranged, short
-from postlens.experiments.results import read_results, shipped_results
-from postlens.experiments.tables import joint_tables, single_set_tables
+from postlens.experiments.ladder import ladder_table
+from postlens.experiments.reported import reported
+from postlens.experiments.results import read_results, runs_of, shipped_results
+from postlens.experiments.studies import studies
+from postlens.experiments.tables import joint_tables, mean_and_deviation, single_set_tables
 from postlens.explain.deletion import PARTS
 from postlens.views.table_files import tables_markdown
 
@@ -39,25 +44,37 @@ def percents(shares: dict[str, float], *verdicts: str) -> str:
 
 @table
 def headline() -> str:
-    columns = {
-        "Accuracy (95% interval)": lambda each: ranged(each, "accuracy"),
-        "Counting each photo once": lambda each: short(each["per_photo"]["accuracy"]),
-        "Always one answer": lambda each: short(each["larger_class"]),
-    }
-    return by_checkpoint(shipped_names(), "test", columns)
+    results, rows = read_results(), []
+    for data in summaries(DEFAULT, "test") | summaries("bsean-weibo", "test"):
+        always = short(runs_of(results, data, "larger-class")[0]["accuracy"])
+        for row in "bsean", "mfffnd":
+            seeds = pd.DataFrame(runs_of(results, data, row))
+            ours = mean_and_deviation(seeds, "raw_accuracy")
+            rows.append([data, model_class(row).title, str(len(seeds)), ours, always, reported(data, row)])
+        if plus := summaries(DEFAULT, "test").get(data):
+            rows.append([data, "BSEAN+", "1", short(plus["uncalibrated"]["accuracy"]), always, ""])
+    return markdown_table([["Test split of", "Model", "Seeds", "Accuracy", "Always one answer", "Reported"], *rows])
 
 
 @table
 def papers_on_test() -> str:
     columns = {
-        "Accuracy": lambda each: ranged(each, "accuracy"),
+        "Accuracy": lambda each: ranged(each["uncalibrated"], "accuracy"),
         "AUC": lambda each: ranged(each, "auc"),
-        "ECE": lambda each: short(each["ece"]),
-        "Accuracy per photo": lambda each: ranged(each["per_photo"], "accuracy"),
+        "ECE": lambda each: short(each["uncalibrated"]["ece"]),
+        "Accuracy, calibrated": lambda each: short(each["accuracy"]),
+        "ECE, calibrated": lambda each: short(each["ece"]),
+        "Accuracy per photo": lambda each: ranged(each["uncalibrated"]["per_photo"], "accuracy"),
         "AUC per photo": lambda each: short(each["per_photo"]["auc"]),
         "Probe's AUC per photo": lambda each: short(each["probe"]["per_photo"]["auc"]),
     }
     return by_checkpoint(shipped_names()[1:], "test", columns)
+
+
+@table
+def ladder() -> str:
+    [study] = (each for each in studies(shipped_results(), read_results()) if "ladder-validation" in each.runs)
+    return markdown_table(ladder_table(study).rows)
 
 
 @table

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from postlens.cli.options import CheckpointName, FakeLabel, Json, check_folder, disk_cache
+from postlens.cli.options import CheckpointName, FakeLabel, Json, Titles, check_folder, disk_cache
 from postlens.cli.output import echo
 
 
@@ -18,6 +18,7 @@ def evaluate(
     as_json: Json = False,
     out: Annotated[Path | None, Option(help="A folder to write its figures to, for a paper or a slide.")] = None,
     fake_label: FakeLabel = None,
+    titles: Titles = True,
 ) -> None:
     """Measure a detector, per post and per photo."""
     from postlens.data import read_dataset
@@ -47,4 +48,5 @@ def evaluate(
     if out:
         from postlens.views.exports import of_checkpoint, write_files
 
-        echo(f"Wrote tables and figures to '{out}', {write_files(of_checkpoint(scores), out)} in all.", err=True)
+        count = write_files(of_checkpoint(scores), out, titles)
+        echo(f"Wrote tables and figures to '{out}', {count} in all.", err=True)

@@ -76,12 +76,13 @@ def explain(
         return
     strongest = sorted(explanation.words, key=lambda word: -abs(word.score))[:STRONGEST_WORDS]
     echo(f"{whole_answer(analysis)}\n")
-    echo("Scores are in log-odds; a positive one points to fake.")
-    echo(f"Words: {', '.join(f'{word.text} {word.score:+.2f}' for word in strongest if word.read)}")
-    echo(f"Shares: {', '.join(f'{name} {share:+.2f}' for name, share in explanation.shares.items())}")
+    scale, stage = explanation.shown_scale, "uncalibrated " if analysis.prediction.output else ""
+    echo(f"Scores are in {stage}log-odds; a positive one points to fake.")
+    echo(f"Words: {', '.join(f'{word.text} {scale * word.score:+.2f}' for word in strongest if word.read)}")
+    echo(f"Shares: {', '.join(f'{name} {scale * share:+.2f}' for name, share in explanation.shares.items())}")
     if explanation.completeness:
-        echo(views.completeness_line(explanation.completeness))
+        echo(views.completeness_line(explanation.completeness, scale))
     if deletions:
-        echo(views.check_line(deletions))
+        echo(views.check_line(deletions, scale))
     for each in what_ifs:
         echo(f"The same post {each.description}: {verdict_line(each.after.prediction.to_dict())}")

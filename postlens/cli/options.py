@@ -37,6 +37,7 @@ Archives = Annotated[
 ]
 Feed = Annotated[str | None, Option(help="An address that serves a ClaimReview feed.", show_default="Data Commons")]
 Mirror = Annotated[str | None, Option(help="An address that serves MediaEval's repository.")]
+Titles = Annotated[bool, Option(help="Whether a figure has its title and caption drawn on it.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 FakeLabel = Annotated[
     str | None, Option(help="In a table labelled 0 and 1, or true and false: the one that means fake.")

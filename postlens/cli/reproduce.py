@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from postlens.cli.options import Datasets, FakeLabel, Overrides, check_folder, disk_cache
+from postlens.cli.options import Datasets, FakeLabel, Overrides, Titles, check_folder, disk_cache
 from postlens.cli.output import echo
 from postlens.errors import PostlensError
 
@@ -20,7 +20,7 @@ def reproduce(
         Option(help="A row's name, a pattern such as 'bsean-*', or a recipe file of your own. May be repeated."),
     ] = None,
     seeds: Annotated[
-        int | None, Option(min=1, help="For every network.", show_default="3 for the main rows, 1 for the rest")
+        int | None, Option(min=1, help="For every network.", show_default="5 on the ladder, 3 for main rows, else 1")
     ] = None,
     folds: Annotated[
         int | None,
@@ -31,16 +31,15 @@ def reproduce(
     ] = Path("results"),
     overrides: Overrides = None,
     fake_label: FakeLabel = None,
+    titles: Titles = True,
 ) -> None:
     """Run the rows of both papers' tables on each data set, judge their claims, and write their tables and figures.
 
     Run it again to resume."""
     from postlens.data import read_each
     from postlens.experiments.reproduce import Reproduction
-    from postlens.experiments.results import read_results
-    from postlens.experiments.studies import studies
     from postlens.experiments.tables import all_tables
-    from postlens.views.exports import of_reproduction, write_files
+    from postlens.views.exports import of_results, write_files
     from postlens.views.table_files import tables_markdown
 
     check_folder(out)
@@ -49,5 +48,5 @@ def reproduce(
     datasets = read_each(data, fake_label)
     Reproduction(out, disk_cache(), recipe, overrides or ()).run(datasets, only or [], seeds, folds)
     echo(tables_markdown(all_tables(out)))
-    if count := write_files(of_reproduction(studies(out, read_results(out)), datasets), out / REPORT):
+    if count := write_files(of_results(out, datasets), out / REPORT, titles):
         echo(f"Wrote tables and figures to '{out / REPORT}', {count} in all.", err=True)

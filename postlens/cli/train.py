@@ -22,4 +22,5 @@ def train(
 
     settings = load_recipe(recipe, overrides or [])
     if made := train_checkpoint(settings, read_datasets(data, fake_label), out, disk_cache()):
+        echo(f"Saved the checkpoint in '{made.folder}'.", err=True)
         echo(closing_report(made))

@@ -1,5 +1,6 @@
 """Train, validation and test posts, with no photo on both sides of a line."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -11,8 +12,9 @@ from postlens.errors import PostlensError
 from postlens.photos.copies import group_copies
 from postlens.post import Label
 
-Strategy = Literal["official", "event", "photo", "published", "random"]
+Strategy = Literal["official", "event", "photo", "published", "random", "random-validation"]
 LEAKY = ("published", "random")
+LEAKED = "photo also in a held-out split"
 FOLDS = 6  # One for validation and one for test.
 
 
@@ -25,7 +27,10 @@ def split_dataset(dataset: Dataset, strategy: Strategy = "official") -> Dataset:
     """The official split; what that leaves open, by event; failing that, by photo.
 
     `published` is that with its leaks left in, and `random` splits single posts. Both show how much leaks flatter.
+    `random-validation` keeps the official test split, and validates on random posts of the rest, as the papers do.
     """
+    if strategy == "random-validation":
+        return _with_random_validation(dataset)
     examples = with_photo_groups(dataset).examples
     leaky = strategy in LEAKY
     strategy = "official" if strategy == "published" else strategy
@@ -51,6 +56,16 @@ def cross_validation_folds(dataset: Dataset, count: int) -> list[Dataset]:
                 replace(dataset, examples=_with_splits(examples, dict.fromkeys(each, Split.TEST))) for each in parts
             ]
     raise PostlensError(f"{dataset.source.name} has too few different photos for {count} folds; lower --folds.")
+
+
+def _with_random_validation(dataset: Dataset) -> Dataset:
+    """Training and validation then share photos, but neither has one of the test split's."""
+    test = split_dataset(dataset, "published").split(Split.TEST)
+    tested_photos = {example.photo_group for example in test}
+    development = [each for each in with_photo_groups(dataset).examples if each.photo_group not in tested_photos]
+    leaked = Counter({LEAKED: len(dataset.examples) - len(test) - len(development)})
+    examples = _hold_out(development, [Split.VALIDATION], "random") + test
+    return replace(dataset, examples=examples, dropped=dataset.dropped + leaked)
 
 
 def _with_missing_splits(examples: Sequence[Example], strategy: Strategy) -> list[Example]:
@@ -107,6 +122,4 @@ def _without_leaks(dataset: Dataset) -> Dataset:
         {each.photo_group for each in dataset.split(split)} for split in (Split.VALIDATION, Split.TEST)
     )
     barred: dict[Split | None, set[str]] = {Split.TRAIN: validating | tested, Split.VALIDATION: tested}
-    return dataset.without(
-        lambda each: each.photo_group in barred.get(each.split, ()), "photo also in a held-out split"
-    )
+    return dataset.without(lambda each: each.photo_group in barred.get(each.split, ()), LEAKED)

@@ -12,7 +12,9 @@ MISMATCH = "Photo and text seem to disagree."
 NEAR_EVEN = "The probability is too close to even."
 LEANING = "It leans toward fake, but too many true posts score as high."
 DESPITE_A_SIGN = "The score is low, but that does not outweigh a sign."
-NEVER_SURE = "This model did little better than chance on the posts it was tuned on, so it scores any post near 50%."
+NEVER_SURE = (
+    "This model did little better than chance on its validation posts, so calibration moves every score to near 50%."
+)
 
 
 class AbstentionConfig(Settings):

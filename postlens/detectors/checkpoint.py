@@ -132,6 +132,11 @@ class Checkpoint:
             raise PostlensError(f"The {PREDICTIONS} of '{self.name}' is missing or damaged.") from error
 
     @cached_property
+    def logit_spread(self) -> float:
+        """The standard deviation of its uncalibrated logits on its validation posts."""
+        return float(self.predictions.logit[self.predictions.split == "validation"].std())
+
+    @cached_property
     def training_files(self) -> set[str]:
         """The SHA-256 of each image file that it, or a checkpoint that it started from, was trained on."""
         return {bytes(digest).hex() for digest in self._tensors(REFERENCE)["photo_sha256"].tolist()}

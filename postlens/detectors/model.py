@@ -43,7 +43,8 @@ class Model(nn.Module):
         combine_layers: From the layers of the `text` backbone to `words`.
         fixed_by_weights: The settings, beside its widths, under which the same weights would mean something else.
         learns_from_masks: Whether photos with a mask and no text join its training posts.
-        version: Raise it when the network or its loss changes, or earlier runs would be resumed and reused.
+        version: Raise it when a built-in network or its loss changes, or earlier runs would be resumed and reused.
+            For a model from another package, a change to that package's source does the same.
     """
 
     title: ClassVar[str]

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from scipy.special import expit
+
 from postlens.detectors.abstention import DESPITE_A_SIGN, LEANING, NEAR_EVEN
 from postlens.post import Box
 
@@ -79,6 +81,10 @@ class Prediction:
     def remarks(self) -> list[str]:
         return remarks_of(vars(self))
 
+    @property
+    def output(self) -> str:
+        return output_of(vars(self))
+
     def to_dict(self) -> dict[str, Any]:
         fields = asdict(self) | {"frame": self.frame and list(self.frame)}
         return {name: value for name, value in fields.items() if name != "signs" or value is not None}
@@ -87,6 +93,21 @@ class Prediction:
 def headline_of(result: Mapping[str, Any]) -> str:
     """The verdict in words, from a prediction's fields."""
     return Verdict(result["verdict"]).headline(result.get("signs") is not None)
+
+
+def output_of(result: Mapping[str, Any]) -> str:
+    """The uncalibrated output in words. A detector of signs shows none, since "real, 90%" would vouch for a post."""
+    return "" if result["logit"] is None or result.get("signs") is not None else output_words(result["logit"])
+
+
+def output_words(logit: float) -> str:
+    """As a paper reports it: the likelier label, and the confidence in that label."""
+    return f"{'fake' if logit >= 0 else 'real'}, {percent(expit(abs(logit)))}"
+
+
+def percent(probability: float) -> str:
+    """Never 0% or 100%, which no model of this kind has earned."""
+    return "under 1%" if probability < 0.01 else "over 99%" if probability > 0.99 else f"{probability:.0%}"
 
 
 def remarks_of(result: Mapping[str, Any]) -> list[str]:

@@ -5,19 +5,26 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtri, stdtrit
+from scipy.special import ndtri, stdtrit
 
 from postlens.evaluation.metrics import (
     Statistic,
     accuracy,
     ece,
     is_fake,
+    misses_less_false_alarms,
     resampled,
     resampled_auc,
     resampled_macro_f1,
 )
 
-METRICS = {"accuracy": accuracy, "macro_f1": resampled_macro_f1, "auc": resampled_auc, "ece": ece, "raw_ece": ece}
+METRICS = {
+    "accuracy": accuracy,
+    "macro_f1": resampled_macro_f1,
+    "auc": resampled_auc,
+    "ece": ece,
+    "misses": misses_less_false_alarms,
+}
 UPPER_END = 0.975
 POWER = 0.8
 
@@ -44,11 +51,11 @@ class Estimate(NamedTuple):
         return self.margin * float(1 + ndtri(POWER) / ndtri(UPPER_END))
 
 
-def measure(name: str, scale: float = 1) -> Measure:
-    """One of `METRICS`, where `raw_ece` is the ECE before calibration."""
+def measure(name: str, scale: float = 1, column: str = "p_fake") -> Measure:
+    """One of `METRICS`, of the probabilities in that `column`."""
 
     def of(run: pd.DataFrame) -> Statistic:
-        fake, p_fake = is_fake(run), expit(run.logit.to_numpy()) if name == "raw_ece" else run.p_fake.to_numpy()
+        fake, p_fake = is_fake(run), run[column].to_numpy()
         return lambda weights: scale * METRICS[name](fake, p_fake, weights)
 
     return of

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from postlens.data.dataset import photo_weights
 from postlens.post import Label
@@ -21,6 +22,11 @@ Statistic = Callable[[np.ndarray], np.ndarray]
 
 def accuracy(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> Any:
     return (weights * ((p_fake >= 0.5) == fake)).sum(axis=-1) / weights.sum(axis=-1)
+
+
+def misses_less_false_alarms(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> Any:
+    """False negatives less false positives, as a share of all posts."""
+    return (weights * (fake.astype(float) - (p_fake >= 0.5))).sum(axis=-1) / weights.sum(axis=-1)
 
 
 def macro_f1(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> float:
@@ -123,14 +129,12 @@ def _summary(scored: pd.DataFrame) -> dict[str, Any]:
     summary = {
         "posts": len(scored),
         "photos": scored.photo_group.nunique(),
-        **figures(scored, per_post),
         "labels": list(Label),
-        "confusion": confusion(scored).tolist(),
-        "per_class": per_class(scored),
+        **_figures_of_scores(scored),
+        "uncalibrated": _figures_of_scores(uncalibrated(scored)),
         "answered": len(answered) / len(scored),
         "accuracy_when_answered": float((answered.verdict == answered.label).mean()) if len(answered) else None,
         "verdicts": {label: verdict_shares(part) for label, part in scored.groupby("label")},
-        "per_photo": figures(scored, per_photo),
     }
     if (scored.event != "").any():
         events = scored.assign(right=said_fake == fake)[scored.event != ""].groupby("event")
@@ -142,6 +146,14 @@ def _summary(scored: pd.DataFrame) -> dict[str, Any]:
         probe = "probe_p_fake"
         summary["probe"] = figures(scored, per_post, probe) | {"per_photo": figures(scored, per_photo, probe)}
     return summary
+
+
+def _figures_of_scores(scored: pd.DataFrame) -> dict[str, Any]:
+    return figures(scored, np.ones(len(scored))) | {
+        "confusion": confusion(scored).tolist(),
+        "per_class": per_class(scored),
+        "per_photo": figures(scored, photo_weights(scored.photo_group)),
+    }
 
 
 def per_class(scored: pd.DataFrame) -> dict[Label, dict[str, float]]:
@@ -167,6 +179,11 @@ def larger_class(fake: np.ndarray, weights: np.ndarray) -> float:
     """The accuracy of always giving the commoner label."""
     share = float(np.average(fake, weights=weights))
     return max(share, 1 - share)
+
+
+def uncalibrated(scored: pd.DataFrame) -> pd.DataFrame:
+    """With the network's own output as `p_fake`, which is what the papers score. The other becomes `calibrated`."""
+    return scored.assign(p_fake=expit(scored.logit), calibrated=scored.p_fake)
 
 
 def is_fake(scored: pd.DataFrame) -> np.ndarray:

@@ -13,7 +13,7 @@ from postlens.data.table import SPLITS
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.detector import Detector
 from postlens.errors import PostlensError
-from postlens.evaluation.metrics import summarise
+from postlens.evaluation.metrics import summarise, uncalibrated
 from postlens.evaluation.scoring import score_each
 from postlens.evaluation.wording import held_out_posts, parts_by_source
 from postlens.photos.frames import framed
@@ -36,6 +36,22 @@ class Scores:
     note: str = ""
     stored: bool = False
     failures: Sequence[str] = ()  # a sentence for each post that could not be scored
+
+    @property
+    def leads_with_output(self) -> bool:
+        """A paper's model is shown by its uncalibrated output, as its paper shows it."""
+        return not self.checkpoint.model_class.finds_signs()
+
+    @property
+    def stages(self) -> dict[str, dict[str, Any]]:
+        """The summary before and after calibration. The one that is shown comes first."""
+        stages = [("uncalibrated", self.summary["uncalibrated"]), ("calibrated", self.summary)]
+        return dict(stages if self.leads_with_output else reversed(stages))
+
+    @property
+    def shown(self) -> pd.DataFrame:
+        """The table that charts and confusion matrices are drawn from."""
+        return uncalibrated(self.table) if self.leads_with_output else self.table
 
     def by_source(self) -> list["Scores"]:
         """One for each data set among its posts."""

@@ -8,10 +8,10 @@ import pandas as pd
 
 from postlens.data.dataset import photo_weights
 from postlens.detectors.checkpoint import Checkpoint
-from postlens.evaluation.metrics import accuracy, is_fake, larger_class
+from postlens.evaluation.metrics import accuracy, is_fake, larger_class, uncalibrated
 
 FEW_EVENTS = 5
-NO_VERDICTS = " But on its validation posts it did little better than chance, so it gives no verdicts."
+NO_VERDICTS = " It did little better than chance in validation, so it gives no verdicts."
 UNSEEN = {
     "events": "about events it never saw",
     "photos": "whose photos it never saw",
@@ -40,13 +40,28 @@ def track_record(checkpoint: Checkpoint) -> str:
     if len(parts := parts_by_source(checkpoint, scored)) > 1:
         records = "; ".join(_answering_record(source, part) for source, part in parts.items())
         return f"{start}. On {posts} {UNSEEN[learned.held_out]}, {records}."
-    fake, p_fake, each = is_fake(scored), scored.p_fake.to_numpy(), np.ones(len(scored))
-    return (
-        f"{start}, and was right on {accuracy(fake, p_fake, each):.0%} of {len(scored):,} {posts} "
-        f"{UNSEEN[learned.held_out]} ({accuracy(fake, p_fake, photo_weights(scored.photo_group)):.0%} counting each "
-        f"photo once); always giving the same answer would be right on {larger_class(fake, each):.0%}."
-        f"{NO_VERDICTS if checkpoint.config.unsure.never_sure else ''}"
+    return f"{start}. {output_record(checkpoint)}{NO_VERDICTS if checkpoint.config.unsure.never_sure else ''}"
+
+
+@lru_cache(maxsize=32)
+def output_record(checkpoint: Checkpoint) -> str:
+    """How often its uncalibrated output was right on what it had not seen."""
+    scored, unseen = uncalibrated(held_out_posts(checkpoint)), UNSEEN[checkpoint.config.learned.held_out]
+    tested, fake, each = (scored.split == "test").all(), is_fake(scored), np.ones(len(scored))
+    record = (
+        f"Its uncalibrated output was right on {accuracy(fake, scored.p_fake.to_numpy(), each):.0%} of "
+        f"{len(scored):,} {'posts' if tested else 'validation posts'} {unseen} ({_per_photo(scored)}); "
+        f"always giving the same answer would be right on {larger_class(fake, each):.0%}."
     )
+    if tested and checkpoint.config.unsure.never_sure:  # The test figure alone would then flatter it.
+        validated = uncalibrated(checkpoint.predictions.query("split == 'validation'"))
+        return f"{record} On its validation posts, it was right on {_per_photo(validated)}."
+    return record
+
+
+def _per_photo(scored: pd.DataFrame) -> str:
+    right = accuracy(is_fake(scored), scored.p_fake.to_numpy(), photo_weights(scored.photo_group))
+    return f"{right:.0%} counting each photo once"
 
 
 def _answering_record(source: str, scored: pd.DataFrame) -> str:
@@ -59,7 +74,8 @@ def figures_table(summary: dict[str, Any]) -> str:
     """One split's summary as Markdown, which also reads well in a terminal. Each data set stands apart."""
     if "per_source" in summary:
         return "\n\n".join(f"{source}: {figures_table(each)}" for source, each in summary["per_source"].items())
-    scorers = {"Model": summary} | ({"Linear probe": summary["probe"]} if "probe" in summary else {})
+    scorers = {"Uncalibrated": summary["uncalibrated"], "Calibrated": summary}
+    scorers |= {"Linear probe, calibrated": summary["probe"]} if "probe" in summary else {}
     rows = [["", "Accuracy (95% interval)", "AUC (95% interval)", "Macro-F1", "ECE"]]
     for name, per_post in scorers.items():
         for unit, figures in ("post", per_post), ("photo", per_post["per_photo"]):
@@ -78,7 +94,7 @@ def figures_table(summary: dict[str, Any]) -> str:
         f"{summary['posts']:,} posts on {summary['photos']:,} photos. "
         f"Always giving the commoner label scores {short(summary['larger_class'])} per post "
         f"and {short(summary['per_photo']['larger_class'])} per photo.\n\n{markdown_table(rows)}\n\n"
-        f"Cut at .5, it called {fake_fake:,} of {fake_fake + fake_real:,} fake posts fake, "
+        f"Calibrated and cut at .5, it called {fake_fake:,} of {fake_fake + fake_real:,} fake posts fake, "
         f"and {real_fake:,} of {real_real + real_fake:,} real posts fake.\n{answered}.\n\n{verdicts_table(summary)}"
     )
 

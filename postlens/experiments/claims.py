@@ -1,4 +1,7 @@
-"""The papers' claims, each judged on the runs at hand: held, failed, within noise, or not tested."""
+"""The papers' claims, each judged on the runs at hand: held, failed, within noise, or not tested.
+
+All are judged on uncalibrated outputs, as the papers make them.
+"""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
@@ -14,6 +17,7 @@ from postlens.evaluation.comparison import (
     over_folds,
     over_seeds,
 )
+from postlens.evaluation.metrics import confusion
 from postlens.evaluation.wording import counted, short
 
 
@@ -41,10 +45,11 @@ COMPARISONS = {
     "SDC halves ECE": Comparison("SDC", "bsean", "bsean-without-sdc", "raw_ece"),
 }
 GATE_CLAIM = "The gates fall as deviation rises"
+MISSES_CLAIM = "Misses outnumber false alarms"
 GATES = ("gate_text", "gate_image")
 LEAST_GATE_MOVEMENT = 0.01
 # A test that would miss even these has no say. The largest gain that either paper reports is 7.5 points.
-LARGEST_EFFECTS = {"accuracy": 0.1, "raw_ece": 0.1, "gate": 0.9}
+LARGEST_EFFECTS = {"accuracy": 0.1, "raw_ece": 0.1, "gate": 0.9, "misses": 0.2}
 
 ByRow = Mapping[str, Runs]
 
@@ -62,15 +67,21 @@ class Claim(NamedTuple):
     auc: tuple[float, float] | None = None  # the gain in that, which no threshold's luck touches, and its margin
 
 
-def compared_rows(rows: Collection[str]) -> set[str]:
+def comparisons(extended: Mapping[str, str]) -> dict[str, Comparison]:
+    """The papers', and one of each of a user's rows with the row that it has `extended`."""
+    own = {f"{row} beats {base}": Comparison(f"{row} in place of {base}", row, base) for row, base in extended.items()}
+    return own | COMPARISONS
+
+
+def compared_rows(rows: Collection[str], extended: Mapping[str, str]) -> set[str]:
     """Those that a claim compares with another of them."""
-    pairs = ({each.whole, each.other} for each in COMPARISONS.values())
+    pairs = ({each.whole, each.other} for each in comparisons(extended).values())
     return {row for pair in pairs if pair <= set(rows) for row in pair}
 
 
-def judge_claims(seeds: ByRow, folds: Sequence[ByRow]) -> Iterator[Claim]:
+def judge_claims(seeds: ByRow, folds: Sequence[ByRow], extended: Mapping[str, str]) -> Iterator[Claim]:
     """On the first of the cross-validations that has both rows, if any, and on the test split."""
-    for claim, comparison in COMPARISONS.items():
+    for claim, comparison in comparisons(extended).items():
         pair = comparison.whole, comparison.other
         if folded := next((each for each in folds if each.keys() >= set(pair)), None):
             # Training's luck outweighs the posts', so each seed on the test split is worth another fold.
@@ -85,6 +96,8 @@ def judge_claims(seeds: ByRow, folds: Sequence[ByRow]) -> Iterator[Claim]:
             yield _comparison_claim(claim, comparison, whole, other, over_seeds, basis)
     if gated := [run for each in (seeds, *folds) for run in each.get("bsean", []) if GATES[0] in run]:
         yield _gate_claim(gated)
+    if "bsean" in seeds:
+        yield _misses_claim(seeds["bsean"])
 
 
 def _comparison_claim(
@@ -96,14 +109,28 @@ def _comparison_claim(
         ends = " to ".join(map(_points, (effect.low, effect.high)))
         evidence = f"With {comparison.part}, accuracy is {_points(effect.value, 'points ')} (from {ends})"
     else:
-        effect = estimate((other, measure(figure, scale=0.5)), (whole, measure(figure, scale=-1)))
-        with_it, without = (short(estimate((each, measure(figure))).value) for each in (whole, other))
+        effect = estimate((other, measure("ece", scale=0.5)), (whole, measure("ece", scale=-1)))
+        with_it, without = (short(estimate((each, measure("ece"))).value) for each in (whole, other))
         evidence = f"Before calibration, ECE is {with_it} with {comparison.part} and {without} without it"
     if len(whole) + len(other) == 2:  # One run on each side cannot tell a part's worth from the luck of training.
         return Claim(claim, "not tested", evidence, runs, basis, figure, round(effect.value, 6), None, None)
     ranking = estimate((whole, measure("auc")), (other, measure("auc", scale=-1)))
     auc = (round(ranking.value, 6), round(ranking.margin, 6)) if figure == "accuracy" and ranking.margin < 1 else None
     return Claim(claim, _finding(effect, figure), evidence, runs, basis, figure, *_stored(effect), auc)
+
+
+def _misses_claim(runs: Runs) -> Claim:
+    """Of BSEAN's confusion matrix on the test split (Sec. 4.8)."""
+    (_, false_alarms), (misses, _) = np.mean([confusion(run) for run in runs], axis=0)
+    excess = over_seeds((runs, measure("misses")))
+    evidence = (
+        f"On average, BSEAN misses {misses:.0f} fake posts and calls {false_alarms:.0f} real posts fake. "
+        f"The difference is {excess.value:+.1%} of all posts (from {excess.low:+.1%} to {excess.high:+.1%})"
+    )
+    basis = f"{counted(len(runs), 'seed')}, {len(runs[0]):,} test posts"
+    if len(runs) == 1:
+        return Claim(MISSES_CLAIM, "not tested", evidence, 1, basis, "misses", round(excess.value, 6), None, None)
+    return Claim(MISSES_CLAIM, _finding(excess, "misses"), evidence, len(runs), basis, "misses", *_stored(excess))
 
 
 def _gate_claim(runs: Runs) -> Claim:

@@ -36,7 +36,7 @@ def costs(row: str, results: Results) -> Iterator[tuple[str, str]]:
 
 
 def _accuracies(whole: list[Entry], ablated: list[Entry]) -> str:
-    seeds = [run["accuracy"] for run in whole]
-    with_it, without = np.mean(seeds), np.mean([run["accuracy"] for run in ablated])
+    seeds = [run["raw_accuracy"] for run in whole]
+    with_it, without = np.mean(seeds), np.mean([run["raw_accuracy"] for run in ablated])
     doubt = " That gap can be luck." if abs(with_it - without) < max(LUCK, np.ptp(seeds)) else ""
     return f"Right on {with_it:.1%} of test posts with it, and {without:.1%} without.{doubt}"

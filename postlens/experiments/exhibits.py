@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from matplotlib.figure import Figure
+
 from postlens.data.dataset import Dataset
-from postlens.experiments import paper_charts, paper_tables, rescued
+from postlens.experiments import case_studies, ladder, paper_charts, paper_tables, rescued
 from postlens.experiments.studies import Study
 from postlens.experiments.tables import claims_table, rows_table
 from postlens.plots.chart import Chart
@@ -11,7 +13,7 @@ from postlens.plots.gallery import Gallery
 from postlens.plots.table import Table
 from postlens.post import Post
 
-Exhibit = Table | Chart | Gallery
+Exhibit = Table | Chart | Gallery | Figure
 
 # These have a block for each data set.
 ACROSS_SETS: dict[str, Callable[[Sequence[Study]], Exhibit | None]] = {
@@ -23,21 +25,33 @@ ACROSS_SETS: dict[str, Callable[[Sequence[Study]], Exhibit | None]] = {
 PER_SET: dict[str, Callable[[Study], Exhibit | None]] = {
     "claims": claims_table,
     "claims-figure": paper_charts.claims_chart,
+    "bsean-ladder": ladder.ladder_table,
+    "bsean-ladder-figure": ladder.ladder_chart,
     "bsean-figure-5": paper_charts.bsean_figure_5,
     "bsean-figure-6": paper_charts.bsean_figure_6,
     "bsean-figure-7": paper_charts.bsean_figure_7,
+    "bsean-figure-8": paper_charts.bsean_figure_8,
+    "bsean-figure-9-posts": case_studies.case_table,
     "mfffnd-figure-4": paper_charts.mfffnd_figure_4,
     "mfffnd-figure-5": paper_charts.mfffnd_figure_5,
     "mfffnd-figure-6-posts": rescued.rescued_table,
     "every-row": rows_table,
 }
-GALLERY = "mfffnd-figure-6"  # It needs the posts themselves, which results do not store.
+# These show the posts themselves, which results do not store. Each lists them in a table named NAME-posts.
+GALLERIES: dict[str, Callable[[Study, Mapping[str, Post]], Gallery | None]] = {
+    "bsean-figure-9": case_studies.case_gallery,
+    "mfffnd-figure-6": rescued.rescued_gallery,
+}
 SECTIONS = {
     "The claims": ["claims-figure", "claims"],
-    "BSEAN": ["bsean-table-1", "bsean-figure-5", "bsean-ablations", "bsean-figure-6", "bsean-figure-7"],
+    "The gap to the paper": ["bsean-ladder-figure", "bsean-ladder"],
+    "BSEAN": [
+        *("bsean-table-1", "bsean-figure-5", "bsean-ablations", "bsean-figure-6", "bsean-figure-7"),
+        *("bsean-figure-8", "bsean-figure-9-posts", "bsean-figure-9"),
+    ],
     "MFFFND-Co": [
         *("mfffnd-table-3", "mfffnd-table-4", "mfffnd-figure-4", "mfffnd-figure-5"),
-        *("mfffnd-figure-6-posts", GALLERY),
+        *("mfffnd-figure-6-posts", "mfffnd-figure-6"),
     ],
     "Every row": ["every-row"],
 }
@@ -45,8 +59,8 @@ SECTIONS = {
 
 def exhibit(name: str, study: Study, datasets: Sequence[Dataset]) -> Exhibit | None:
     """`None` where the study lacks the rows for it."""
-    if name == GALLERY:
-        return rescued.rescued_gallery(study, posts_of(study, datasets))
+    if name in GALLERIES:
+        return GALLERIES[name](study, posts_of(study, datasets))
     return ACROSS_SETS[name]([study]) if name in ACROSS_SETS else PER_SET[name](study)
 
 

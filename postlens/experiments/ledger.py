@@ -44,7 +44,7 @@ class Ledger(NamedTuple):
 
 def _claims(study: Study) -> list[Entry]:
     about = {"data": study.data, "recipe": study.recipe, "code": code_version(), "outdated": False}
-    return [about | claim._asdict() for claim in judge_claims(study.runs, study.folds)]
+    return [about | claim._asdict() for claim in judge_claims(study.runs, study.folds, study.extended)]
 
 
 def _part_of(run: Entry) -> str:

@@ -4,17 +4,20 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
 
-from postlens.evaluation.comparison import Runs, mean_of, measure
+from postlens.evaluation.comparison import Measure, Runs, mean_of, measure
 from postlens.evaluation.wording import counted
 from postlens.experiments import reported, variants
 from postlens.experiments.rows import FIXED_GATES
 from postlens.experiments.studies import Study
 from postlens.plots.chart import Chart, Series
+from postlens.plots.evaluation import confusion_figure
 from postlens.plots.style import ACCENTS, NEUTRAL
 
-SCORES = {"accuracy": "Accuracy", "macro_f1": "Macro-F1"}
-ECES = {"raw_ece": "Before calibration", "ece": "After calibration"}
+SCORES = {"Accuracy": measure("accuracy"), "Macro-F1": measure("macro_f1")}
+ECES = {"Before calibration": measure("ece"), "After calibration": measure("ece", column="calibrated")}
 MARKERS = ("circle", "square")
 INTERVALS = "Intervals are 95%, over photos and, where there are several, seeds."
 APART = 0.008  # so that two error bars at one gate do not hide each other
@@ -37,12 +40,12 @@ def bsean_figure_6(study: Study) -> Chart | None:
     if not (fixed and (adaptive := study.runs.get("bsean"))):
         return None
     series = []
-    for place, (figure, name) in enumerate(SCORES.items()):
+    for place, (name, figure) in enumerate(SCORES.items()):
         gates, colour = [gate + APART * (2 * place - 1) for gate in fixed], ACCENTS[place]
         values, low, high = _estimates(fixed.values(), figure)
         series.append(Series(f"{name}, fixed gate", gates, values, colour, low, high, marker=MARKERS[place]))
         values, low, high = _estimates([adaptive, adaptive], figure)
-        band = (low, high) if figure == "accuracy" else ((), ())  # Two would cover each other.
+        band = (low, high) if name == "Accuracy" else ((), ())  # Two would cover each other.
         series.append(Series(f"{name}, adaptive gates", [0.05, 0.95], values, colour, band[0], band[1], "dashed"))
     seeds = counted(len(adaptive), "seed"), counted(min(map(len, fixed.values())), "seed")
     about = f"{study.about} The adaptive gates have {seeds[0]}, and each fixed gate {seeds[1]}. {INTERVALS}"
@@ -63,6 +66,14 @@ def bsean_figure_7(study: Study) -> Chart | None:
     reading = "Further left is better; the paper does not calibrate, so its claim is about the figures before that."
     title, about = "Calibration error by variant (after BSEAN's Fig. 7)", f"{study.about} {INTERVALS}"
     return Chart(title, reading, "ECE (lower is better)", "", series, "rows", mark=0, about=about)
+
+
+def bsean_figure_8(study: Study) -> Figure | None:
+    if not (runs := study.runs.get("bsean")):
+        return None
+    about = f"{study.about} Outputs are uncalibrated, and counts are means over {counted(len(runs), 'seed')}."
+    title = "BSEAN's confusion matrix (after its Fig. 8)"
+    return confusion_figure({"BSEAN": pd.concat(runs)}, 0.5, about, title, seeds=len(runs))
 
 
 def claims_chart(study: Study) -> Chart | None:
@@ -102,17 +113,17 @@ def _variants(title: str, names: Mapping[str, str], study: Study) -> Chart | Non
     return Chart(title, reading, "Accuracy or macro-F1", "", series, "rows", mark=series[0].x[0], about=about)
 
 
-def _row_series(compared: Mapping[str, Runs], figures: Mapping[str, str]) -> list[Series]:
+def _row_series(compared: Mapping[str, Runs], figures: Mapping[str, Measure]) -> list[Series]:
     series, labels = [], [_label(*each) for each in compared.items()]
-    for (figure, name), colour, marker in zip(figures.items(), ACCENTS, MARKERS, strict=True):
+    for (name, figure), colour, marker in zip(figures.items(), ACCENTS, MARKERS, strict=True):
         values, low, high = _estimates(compared.values(), figure)
         series.append(Series(name, values, labels, colour, low, high, marker=marker))
     return series
 
 
-def _estimates(rows: Iterable[Runs], figure: str) -> Any:
+def _estimates(rows: Iterable[Runs], figure: Measure) -> Any:
     """Each row's value, then each one's low end, then each one's high end."""
-    estimates = [mean_of(runs, measure(figure)) for runs in rows]
+    estimates = [mean_of(runs, figure) for runs in rows]
     return np.clip([[each.value, each.low, each.high] for each in estimates], 0, 1).T.tolist()
 
 

@@ -18,9 +18,7 @@ CLASSES = {"Fake news": Label.FAKE, "True news": Label.REAL}
 METRICS = ["Accuracy", "Macro-F1", *(f"{name}: {each}" for name in CLASSES for each in ("Precision", "Recall", "F1"))]
 INTERVAL = ["Accuracy, 95%: From", "Accuracy, 95%: To"]
 ONE_ANSWER = "†"
-ONE_ANSWER_MEANS = (
-    "† A run gave every post the same answer, which calibration does to one that is near chance on validation posts."
-)
+ONE_ANSWER_MEANS = "† A run gave every post the same answer."
 OTHER_POSTS = "The paper's posts and training are not ours, so its figures stand beside ours and do not compare."
 
 
@@ -84,7 +82,7 @@ def _table(
     if not rows:
         return None
     notes = [study.about for study in studies if study.data in {row[0] for row in rows}]
-    notes += ["Ours are means over the seeds.", note]
+    notes += ["Ours are means over the seeds, of uncalibrated outputs.", note]
     if any(cell.endswith(ONE_ANSWER) for row in rows for cell in row):
         notes.append(ONE_ANSWER_MEANS)
     filled = [column for column in zip(header, *rows, strict=True) if any(column[1:])]

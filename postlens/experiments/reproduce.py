@@ -4,6 +4,7 @@ import logging
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -18,12 +19,13 @@ from postlens.encoders.loading import serving_precision
 from postlens.errors import PostlensError
 from postlens.evaluation.scoring import post_columns
 from postlens.experiments.baseline_rows import Fit, Inputs
+from postlens.experiments.case_studies import case_examples, case_outputs
 from postlens.experiments.claims import compared_rows
 from postlens.experiments.ledger import Ledger
 from postlens.experiments.plan import Planned, plan, seeded, usual_folds
 from postlens.experiments.results import Entry, read_results
 from postlens.experiments.rows import ROWS, Row
-from postlens.experiments.run_figures import figures_on_test, figures_per_source
+from postlens.experiments.run_figures import figures_on_test, figures_on_validation, figures_per_source
 from postlens.files import replacing
 from postlens.training.recipe import Recipe
 from postlens.training.run import posts_to_use, train_checkpoint
@@ -31,6 +33,10 @@ from postlens.training.run_name import run_name
 from postlens.versions import code_version
 
 log = logging.getLogger(__name__)
+NO_USE_FOR_FOLDS = (
+    "Warning: --folds is not used, since no two of these rows are compared. "
+    "Add a model and its ablation, or a recipe file that `extends` another recipe."
+)
 KEPT_COLUMNS = ["id", "source", "photo_group", "label", "logit", "p_fake", "deviation", "gate_text", "gate_image"]
 
 
@@ -58,28 +64,35 @@ class Reproduction:
         planned = plan(datasets, only, self.kind)
         for dataset in datasets:
             self._refuse_other_posts(dataset)
-        counts = [self._fold_count(each, folds) for each in planned]
+        compared = [self._rows_to_cross_validate(each, asked=bool(folds)) for each in planned]
+        counts = [
+            self._fold_count(each.dataset, folds) if names else 0 for each, names in zip(planned, compared, strict=True)
+        ]
+        if folds and not any(counts):
+            log.warning(NO_USE_FOR_FOLDS)
         self._mark_outdated(planned)
         for dataset, rows in planned:
             for name, seed in seeded(rows, seeds):
                 self._run_row(dataset, name, rows[name], seed)
-        for (dataset, rows), count in zip(planned, counts, strict=True):
-            for name in [name for name in rows if name in compared_rows(rows)]:
-                for fold in range(count):
-                    self._run_row(dataset, name, rows[name], fold, count)
+        for (dataset, rows), names, count in zip(planned, compared, counts, strict=True):
+            for name, fold in product(names, range(count)):
+                self._run_row(dataset, name, rows[name], fold, count)
 
     def _refuse_other_posts(self, dataset: Dataset) -> None:
         name, digest = dataset.source.name, dataset.digest()
         if any(run["data"] == name and run.get("digest", digest) != digest for run in read_results(self.out)["runs"]):
             raise PostlensError(f"'{self.out}' holds results for other posts named {name}; choose another --out.")
 
-    def _fold_count(self, planned: Planned, asked: int | None) -> int:
+    def _rows_to_cross_validate(self, planned: Planned, asked: bool) -> list[str]:
+        dataset, rows = planned
+        compared = compared_rows(rows, {name: row.base for name, row in rows.items() if row.own and row.base})
+        splits = {name: self._recipe(dataset, rows[name], 0).training.split for name in rows if name in compared}
+        if asked and set(splits.values()) - {"official"}:
+            raise PostlensError("--folds makes its own splits, so it does not go with --set split or a recipe's own.")
+        return [name for name, split in splits.items() if split == "official"]
+
+    def _fold_count(self, dataset: Dataset, asked: int | None) -> int:
         """Folds that cannot be made are refused now, before any training."""
-        dataset, compared = planned.dataset, compared_rows(planned.rows)
-        if not compared or self._recipe(dataset, ROWS[min(compared)], 0).training.split != "official":
-            if compared and asked:
-                raise PostlensError("--folds makes its own splits, so it does not go with --set split.")
-            return 0
         if count := usual_folds(dataset) if asked is None else asked:
             self._posts(dataset, 0, count)
         return count
@@ -96,8 +109,10 @@ class Reproduction:
         """The stored runs that lack their predictions, or that this command would make differently if asked to."""
         datasets = {data_name(dataset): dataset for dataset, _ in planned}
         rows = ROWS | {name: row for each in planned for name, row in each.rows.items()}
-        if not read_results(self.out)["runs"]:
+        if not (stored := read_results(self.out)["runs"]):
             return
+        for name in sorted({run["row"] for run in stored if run.get("own") and not run["outdated"]} - rows.keys()):
+            log.info("Keeping the stored runs of %s unchecked; name its recipe file if it may have changed.", name)
         with self.ledger.editing() as results:
             for run in results["runs"] + results["folds"]:
                 if "predictions" in run and not (self.out / run["predictions"]).exists():
@@ -115,26 +130,36 @@ class Reproduction:
         run: Entry = {"data": data_name(dataset), "recipe": self.label, "row": name, "seed": seed, "predictions": file}
         if folds:
             run["folds"] = folds
-        if self.ledger.has(run):
-            return
+        if row.own and row.base:
+            run["extends"] = row.base
         turn = f"fold {seed + 1} of {folds}" if folds else f"seed {seed}"
+        if self.ledger.has(run):
+            log.info("Reusing the finished run of %s on %s, %s.", name, dataset.source.name, turn)
+            return
         log.info("Running %s on %s, %s.", name, dataset.source.name, turn)
-        if not (row.together or split_dataset(posts, recipe.training.split).split(Split.TEST)):
+        split = split_dataset(posts, recipe.training.split)
+        if not (row.together or split.split(Split.TEST)):
             raise PostlensError(f"{dataset.source.name} has no test split to score.")
         folder = self.cache.folder / "reproduce" / Path(file).stem / name
-        scored = self._fitted(row.fit, recipe, posts) if row.fit else self._trained(row, recipe, posts, folder)
+        cases = case_examples(split) if name == "bsean" and not folds else []
+        whole = row.together or (bool(cases) and seed == 0)
+        scored = self._fitted(row.fit, recipe, split) if row.fit else self._trained(recipe, posts, folder, whole)
         with replacing(self.out / file) as scratch:
-            write_predictions(scored.filter(KEPT_COLUMNS), scratch)
+            write_predictions(scored[scored.split == Split.TEST].filter(KEPT_COLUMNS), scratch)
 
         run |= {"digest": dataset.digest(), "code": code_version(), "outdated": False, "baseline": row.baseline}
-        if row.file:
+        if row.own:
             run["own"] = True
         if row.together:
             log.info("The checkpoint of %s is in '%s'.", name, folder)
-            validation = split_dataset(dataset, recipe.training.split).split(Split.VALIDATION)
             detector = Detector(Checkpoint.open(folder), self.cache)
-            self.ledger.record(run | {"per_source": figures_per_source(detector, validation)})
+            self.ledger.record(run | {"per_source": figures_per_source(detector, split.split(Split.VALIDATION))})
         else:
+            run |= figures_on_validation(scored[scored.split == Split.VALIDATION], recipe.training.monitor_per_post)
+            if not row.fit:
+                run["epoch"] = Checkpoint.open(folder).config.learned.epoch
+            if cases:
+                run["cases"] = case_outputs(Detector(Checkpoint.open(folder), self.cache), cases, heatmaps=whole)
             self.ledger.record(run | figures_on_test(read_predictions(self.out / file)))
             # `postlens train` with the row's changes makes the weights again.
             shutil.rmtree(folder.parent, ignore_errors=True)
@@ -142,20 +167,21 @@ class Reproduction:
     def _recipe(self, dataset: Dataset, row: Row, seed: int) -> Recipe:
         return row.recipe(dataset.source, self.kind, self.overrides, seed)
 
-    def _trained(self, row: Row, recipe: Recipe, dataset: Dataset, folder: Path) -> pd.DataFrame:
-        if not folder.exists():
-            train_checkpoint(recipe, dataset, folder, self.cache, figures_only=not row.together)
-        scored = Checkpoint.open(folder).predictions
-        return scored[scored.split == Split.TEST]
+    def _trained(self, recipe: Recipe, dataset: Dataset, folder: Path, whole: bool) -> pd.DataFrame:
+        """A `whole` checkpoint can give verdicts and explanations, and takes longer to make."""
+        if folder.exists():
+            log.info("Reusing the weights in '%s'.", folder)
+        else:
+            train_checkpoint(recipe, dataset, folder, self.cache, figures_only=not whole)
+        return Checkpoint.open(folder).predictions
 
     def _fitted(self, fit: Fit, recipe: Recipe, dataset: Dataset) -> pd.DataFrame:
-        dataset = split_dataset(dataset, recipe.training.split)
         train, validation = posts_to_use(dataset, Split.TRAIN, recipe), dataset.split(Split.VALIDATION)
-        model, test = build_model(recipe.pinned(), serving_precision()), dataset.split(Split.TEST)
+        model, held_out = build_model(recipe.pinned(), serving_precision()), validation + dataset.split(Split.TEST)
         baseline = fit(Inputs(model, dataset, train, validation, self.cache))
-        logits = baseline.logits(test)
+        logits = baseline.logits(held_out)
         p_fake = baseline.calibration.probability(logits)
-        return pd.DataFrame(map(post_columns, test)).assign(logit=logits, p_fake=p_fake)
+        return pd.DataFrame(map(post_columns, held_out)).assign(logit=logits, p_fake=p_fake)
 
 
 def data_name(dataset: Dataset) -> str:

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from bsean import BSEANConfig
 from postlens.data import fakeddit, known_tables, mediaeval
 from postlens.data.dataset import Source
 from postlens.experiments import baseline_rows
 from postlens.experiments.baseline_rows import Fit
 from postlens.training.recipe import Recipe, load_recipe, recipe_names
 
+MAIN_SEEDS, LADDER_SEEDS = 3, 5
 ANY_SET = None
 MEDIAEVAL, FAKEDDIT, MFAN = (mediaeval.SOURCE,), (fakeddit.SOURCE,), (known_tables.SOURCES["weibo_mfan"],)
 
@@ -20,12 +22,14 @@ class Row:
     datasets: tuple[Source, ...] | None = ()  # those on which a laptop runs it unasked
     together: bool = False  # whether it trains on all the given sets at once, and is scored on each
     laptop_only: bool = False
-    main: bool = False  # whether it is repeated over seeds unasked
+    seeds: int = 1  # unless `--seeds` says otherwise
+    base: str = ""  # the row that it is compared with, which runs whenever it does
     baseline: bool = False  # whether it is there for the models to beat
     fit: Fit | None = None  # in place of training the network
     encoders_from: tuple[str, ...] = ()  # another recipe, and changes to it, whose encoders it reads
     lacks: tuple[str, ...] = ()  # settings that `--set` may give the other rows
-    file: str = ""  # a user's recipe, in place of a shipped one
+    file: str = ""  # a recipe's name or file, in place of the shipped one that is closest to the data set
+    own: bool = False  # whether it is a user's, or there to be compared with one
 
     def recipe(self, source: Source, kind: str, overrides: Sequence[str], seed: int) -> Recipe:
         """All that a run of this row reads."""
@@ -43,7 +47,8 @@ def _variant(architecture: str, *changes: str, on: tuple[Source, ...] = MFAN) ->
 
 
 def _main_ablation(architecture: str, change: str) -> Row:
-    return replace(_variant(architecture, change, on=MFAN + FAKEDDIT), main=True)
+    on = MFAN + FAKEDDIT + (MEDIAEVAL if architecture == "bsean" else ())
+    return replace(_variant(architecture, change, on=on), seeds=MAIN_SEEDS)
 
 
 def _baseline(fit: Fit, *encoders_from: str) -> Row:
@@ -59,17 +64,29 @@ def _plus(*changes: str) -> Row:
     return Row("bsean-plus", (*changes, "unsure.leave_sources_out=false"), ANY_SET, together=True)
 
 
+def _usual_backbone(architecture: str) -> str:
+    return f"backbones.image={load_recipe(architecture).backbones['image'].model_dump_json()}"
+
+
 def _on_usual_backbone(architecture: str, *changes: str) -> Row:
-    backbone = load_recipe(architecture).backbones["image"].model_dump_json()
-    return Row(architecture, (f"backbones.image={backbone}", *changes), MEDIAEVAL + MFAN, laptop_only=True)
+    return Row(architecture, (_usual_backbone(architecture), *changes), MEDIAEVAL + MFAN, laptop_only=True)
 
 
+def _ladder_step(base: str, *changes: str) -> Row:
+    """A step from our recipe toward the paper's. Each has the paper's image backbone."""
+    return replace(_on_usual_backbone("bsean", *changes), datasets=MEDIAEVAL, seeds=LADDER_SEEDS, base=base)
+
+
+PAPER_VALIDATION = ("split=random-validation", "monitor=macro_f1", "monitor_per_post=true")
+PAPER_WIDTHS = [
+    f"network.{name}={getattr(BSEANConfig, name)}" for name in ("width", "heads", "filters", "feed_forward_width")
+]
 FIXED_GATES = [tenths / 10 for tenths in range(1, 10)]
 NO_REPOSTS = "reposts=false"  # Under their penalty, MCAN learns to give every post one answer.
 EANN = ("network.bmmn=false", "network.sie=none", "network.sdc=false", "network.lambda_modality=0")
 ROWS = {
-    "bsean": Row("bsean", datasets=ANY_SET, main=True),
-    "mfffnd": Row("mfffnd", datasets=ANY_SET, main=True),
+    "bsean": Row("bsean", datasets=ANY_SET, seeds=MAIN_SEEDS),
+    "mfffnd": Row("mfffnd", datasets=ANY_SET, seeds=MAIN_SEEDS),
     "larger-class": _baseline(baseline_rows.larger_class),
     "tf-idf": _baseline(baseline_rows.tf_idf),
     "text-only": _baseline(baseline_rows.text_probe),
@@ -90,8 +107,16 @@ ROWS = {
     "bsean-leaky-published-split": Row("bsean", ("split=published",), MFAN),
     "mfffnd-leaky-published-split": Row("mfffnd", ("split=published",), MFAN),
     # Where the recipes read the photo with SigLIP 2.
-    "bsean-with-swin": _on_usual_backbone("bsean"),
+    "bsean-with-swin": replace(_on_usual_backbone("bsean"), base="bsean"),
     "mfffnd-with-resnet": _on_usual_backbone("mfffnd", "network.standardise_regions=false"),
+    "ladder-validation": _ladder_step("bsean-with-swin", *PAPER_VALIDATION),
+    "ladder-widths": _ladder_step("ladder-validation", *PAPER_VALIDATION, *PAPER_WIDTHS),
+    "ladder-leaky-test-epoch": _ladder_step("ladder-validation", *PAPER_VALIDATION, "choose_epoch_on_test=true"),
+    "ladder-leaky-random-split": _ladder_step("ladder-validation", *PAPER_VALIDATION, "split=random"),
+    # Named apart, so that 'ladder-*' starts no fine-tuning on a laptop.
+    "gpu-ladder-fine-tuning": Row(
+        "bsean", PAPER_VALIDATION, laptop_only=True, seeds=LADDER_SEEDS, base="ladder-widths", file="bsean-paper"
+    ),
     "bsean-without-bmmn": _main_ablation("bsean", "bmmn=false"),
     "bsean-without-sie": _main_ablation("bsean", "sie=none"),
     "bsean-without-sdc": _main_ablation("bsean", "sdc=false"),

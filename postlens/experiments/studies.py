@@ -10,6 +10,7 @@ import pandas as pd
 from postlens.detectors.checkpoint import read_predictions
 from postlens.errors import PostlensError
 from postlens.evaluation.comparison import Runs, same_posts
+from postlens.evaluation.metrics import uncalibrated
 from postlens.evaluation.wording import counted
 from postlens.experiments.results import RESULTS, Entry, Results, read_results, table_of, title_of
 
@@ -24,7 +25,7 @@ class Study:
 
     @cached_property
     def runs(self) -> dict[str, list[pd.DataFrame]]:
-        """By row, the test predictions of each seed."""
+        """By row, the test predictions of each seed. `p_fake` is uncalibrated, as in the papers."""
         return self._read(self.results["runs"])
 
     @cached_property
@@ -54,9 +55,19 @@ class Study:
 
     @property
     def own_rows(self) -> list[str]:
-        """Those from a user's recipe files that were tested on the same posts as the rest."""
+        """Those from a user's recipe files that were tested on the same posts as the rest, and with no leak."""
         own = dict.fromkeys(run["row"] for run in self.results["runs"] if run.get("own"))
-        return [row for row in own if same_posts(self.runs[row][0], self._usual_posts)]
+        return [row for row in own if "-leaky-" not in row and same_posts(self.runs[row][0], self._usual_posts)]
+
+    @property
+    def extended(self) -> dict[str, str]:
+        """For each of a user's rows that extends another's recipe, that other row."""
+        return {run["row"]: run["extends"] for run in self.results["runs"] if "extends" in run}
+
+    def figures(self, row: str) -> pd.DataFrame:
+        """What `results.json` keeps of each of its seeds. Runs from before format 4 lack some of it."""
+        missing = {"validation_accuracy": None, "epoch": None}
+        return pd.DataFrame([missing | run for run in self.results["runs"] if run["row"] == row])
 
     def compared(self, rows: Mapping[str, str]) -> dict[str, Runs]:
         """By their names, the runs of a whole model, which comes first, and of its variants. Empty without both."""
@@ -72,8 +83,9 @@ class Study:
         tables: dict[str, list[pd.DataFrame]] = {}
         for entry in entries:
             try:
-                tables.setdefault(entry["row"], []).append(read_predictions(self.folder / entry["predictions"]))
-            except (OSError, ValueError) as error:
+                scored = read_predictions(self.folder / entry["predictions"])
+                tables.setdefault(entry["row"], []).append(uncalibrated(scored))
+            except (OSError, ValueError, AttributeError) as error:
                 raise PostlensError(
                     f"'{self.folder / entry['predictions']}' is missing or damaged. Copy the whole folder of results; "
                     "or delete that file, and `postlens reproduce` makes it again."

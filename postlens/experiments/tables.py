@@ -12,26 +12,34 @@ from postlens.experiments.studies import Study, studies
 from postlens.plots.table import Table
 
 FIGURES = {
-    "accuracy": "Accuracy",
-    "auc": "AUC",
-    "macro_f1": "Macro-F1",
-    "accuracy_per_photo": "Per photo",
-    "raw_ece": "ECE, raw",
-    "ece": "ECE, calibrated",
+    "validation_accuracy": "Validation: Accuracy",
+    "validation_auc": "Validation: AUC",
+    "raw_accuracy": "Test: Accuracy",
+    "auc": "Test: AUC",
+    "raw_macro_f1": "Test: Macro-F1",
+    "raw_accuracy_per_photo": "Test: Accuracy (one vote per photo)",
+    "raw_ece": "Test: ECE",
+    "accuracy": "Test, calibrated: Accuracy",
+    "ece": "Test, calibrated: ECE",
 }
 FIGURES_PER_SOURCE = {
     "validation_auc": "Validation AUC",
     "real_called_fake": "Real posts over .5",
     "swapped_called_real": "Swaps called real",
     "moved_by_halving": "Moved by halving",
-    "accuracy": "Test accuracy",
+    "accuracy": "Test accuracy, calibrated",
     "auc": "Test AUC",
 }
-ON_ROWS = "On the test split, with the standard deviation over seeds. A reported figure is on the paper's own posts."
+ON_ROWS = (
+    "The mean and standard deviation over seeds. Outputs are uncalibrated, as in the papers, unless a column says "
+    "otherwise. Choose between variants by their validation figures, and keep the test figures for the record. "
+    "A reported figure is on the paper's own posts."
+)
 ON_CLAIMS = (
     "A claim held, or failed, where its 95% interval leaves no doubt. “Would have shown” is the smallest true effect "
     "that this test finds four times in five: “within noise” speaks against larger effects, and says nothing of "
-    "smaller ones. “Not tested” means that the runs are too few or too unlike to show even a large effect."
+    "smaller ones. “Not tested” means that the runs are too few or too unlike to show even a large effect. "
+    "Accuracy is that of the uncalibrated outputs, unless “Judged on” says otherwise."
 )
 
 
@@ -49,11 +57,17 @@ def single_set_tables(folder: Path, results: Results) -> Iterator[Table]:
 def rows_table(study: Study) -> Table | None:
     if not study.results["runs"]:
         return None
+    runs = pd.DataFrame(study.results["runs"])
+    figures = {figure: heading for figure, heading in FIGURES.items() if figure in runs}
     rows = [
-        [str(row), str(len(seeds)), *(_spread(seeds[figure]) for figure in FIGURES), reported(study.data, str(row))]
-        for row, seeds in pd.DataFrame(study.results["runs"]).groupby("row", sort=False)
+        [
+            *(str(row), str(len(seeds))),
+            *(mean_and_deviation(seeds, figure) for figure in figures),
+            reported(study.data, str(row)),
+        ]
+        for row, seeds in runs.groupby("row", sort=False)
     ]
-    return Table(study.title, [["Row", "Seeds", *FIGURES.values(), "Reported"], *rows], ON_ROWS)
+    return Table(study.title, [["Row", "Seeds", *figures.values(), "Reported"], *rows], ON_ROWS)
 
 
 def claims_table(study: Study) -> Table | None:
@@ -65,7 +79,7 @@ def claims_table(study: Study) -> Table | None:
             each["evidence"],
             _detectable(each),
             _auc_gain(each),
-            each.get("basis", f"{each['seeds']} seeds"),
+            each.get("basis", f"{each['seeds']} seeds") + (", after calibration" if each.get("calibrated") else ""),
         ]
         for each in study.results["claims"]
     ]
@@ -90,6 +104,7 @@ def _detectable(claim: Entry) -> str:
     return {
         "accuracy": f"{100 * least:.1f} points",
         "raw_ece": f"{short(least)} off the half",
+        "misses": f"{least:.1%} of all posts",
         "gate": f"a fall of {short(least)}",
     }[claim["figure"]]
 
@@ -102,7 +117,7 @@ def _per_source(run: Entry, figure: str) -> str:
     return " / ".join(short(figures.get(figure)) for figures in run["per_source"].values())
 
 
-def _spread(values: pd.Series) -> str:
-    if values.isna().any():
+def mean_and_deviation(seeds: pd.DataFrame, figure: str) -> str:
+    if (values := seeds[figure]).isna().any():
         return short(None)
     return f"{short(values.mean())} ± {short(values.std())}" if len(values) > 1 else short(values.mean())

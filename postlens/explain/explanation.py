@@ -24,6 +24,8 @@ from postlens.photos.frames import framed
 from postlens.post import Box, Post
 from postlens.progress import Progress, unreported
 
+USUAL_LOGIT_SPREAD = 1.7  # The colours are made for logits with this standard deviation.
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -63,6 +65,21 @@ class Explanation:
     def p_blank(self) -> float:
         """The probability of fake for a neutral post, from which the shares lead to this one's."""
         return float(expit(logit(self.prediction.p_fake) - sum(self.shares.values())))
+
+    @property
+    def shown_scale(self) -> float:
+        """From its scores to those that a page shows. For a paper's model, those explain its uncalibrated output."""
+        return self.detector.checkpoint.config.calibration.temperature if self.prediction.output else 1
+
+    @property
+    def colour_scale(self) -> float:
+        """From its scores to those that are coloured. A network with large logits would otherwise colour everything."""
+        spread = max(self.detector.checkpoint.logit_spread, USUAL_LOGIT_SPREAD)
+        return self.shown_scale * USUAL_LOGIT_SPREAD / spread if self.prediction.output else 1
+
+    @property
+    def heatmap(self) -> Tensor:
+        return self.regions * self.colour_scale
 
     @cached_property
     def fit(self) -> FitMap | None:

@@ -30,6 +30,8 @@ class GateSweep(NamedTuple):
         list[str]
     ]  # at each of `SCORES`, for a deviation that the rules let pass and for one that they don't
     mismatched: list[bool]
+    temperature: float  # with the bias, to undo the calibration
+    bias: float
 
 
 class Save(NamedTuple):
@@ -79,6 +81,8 @@ def gate_sweep(detector: Detector, trace: Trace, prediction: Prediction, logit: 
         [float((each - closed)[own]) for each in (text_open, photo_open)],
         verdicts,
         [config.unsure.mismatched({"deviation": each}) for each in deviations.tolist()],
+        config.calibration.temperature,
+        config.calibration.bias,
     )
 
 

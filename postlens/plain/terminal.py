@@ -6,15 +6,10 @@ from typing import Any
 from postlens.analysis import Analysis
 from postlens.checks import Status
 from postlens.checks.check import FAILED
-from postlens.detectors.prediction import headline_of, remarks_of
+from postlens.detectors.prediction import headline_of, output_of, percent, remarks_of
 
 NO_CHECK = "That is no check of the claim."
 NOT_THE_SAME = "A similar claim is not the same claim: this post may say something else, or even debunk it."
-
-
-def percent(probability: float) -> str:
-    """Never 0% or 100%, which no model of this kind has earned."""
-    return "under 1%" if probability < 0.01 else "over 99%" if probability > 0.99 else f"{probability:.0%}"
 
 
 def whole_answer(analysis: Analysis) -> str:
@@ -71,6 +66,9 @@ def _cited(*parts: str) -> str:
 
 
 def verdict_line(result: Mapping[str, Any]) -> str:
-    score = [] if result["p_fake"] is None else [f"Its score for fake is {percent(result['p_fake'])}.", NO_CHECK]
     start, remarks = f"The detector {result['checkpoint']} says: {headline_of(result)}.", remarks_of(result)
-    return " ".join([start, *remarks, *score] if "signs" in result else [start, *score, *remarks])
+    if result["p_fake"] is None:
+        return " ".join([start, *remarks])
+    score = f"Its score for fake is {percent(result['p_fake'])}."
+    output = [f"Its uncalibrated output is {words}."] if (words := output_of(result)) else []
+    return " ".join([start, *remarks, score, *output, NO_CHECK])

@@ -18,7 +18,7 @@ class Series(NamedTuple):
     low: Sequence[float] = ()  # with `high`, the 95% interval of each value
     high: Sequence[float] = ()
     line: Literal["solid", "dashed", "none"] = "solid"
-    marker: str | None = None  # "circle", "square" or "diamond". With one, intervals are bars, and else a band.
+    marker: str | None = None  # "circle", "square", "diamond" or "tick". Without one, intervals are a band.
     counts: Sequence[float] = ()  # the posts in each point's bin of confidence, for a histogram beneath
 
 

@@ -31,16 +31,17 @@ MATRIX = "Confusion matrix"
 
 
 def reliability_chart(scored: Scored, stage_name: str = "calibrated") -> Chart:
+    """Before and after calibration. The stage that a table has as `p_fake` comes first."""
     series = []
-    for (name, table), colour, tint in zip(scored.items(), ACCENTS, TINTS, strict=False):
-        stages = [
-            (stage_name, table.p_fake.to_numpy(), {"colour": colour, "marker": "circle"}),
-            ("raw", expit(table.logit.to_numpy()), {"colour": tint, "marker": "square", "line": "dashed"}),
-        ]
-        for stage, p_fake, look in stages:
+    looks = [{"marker": "circle"}, {"marker": "square", "line": "dashed"}]
+    for (name, table), *colours in zip(scored.items(), ACCENTS, TINTS, strict=False):
+        before, after = ("uncalibrated", expit(table.logit)), (stage_name, table.get("calibrated", table.p_fake))
+        stages = (before, after) if "calibrated" in table else (after, before)
+        for (stage, column), colour, look in zip(stages, colours, looks, strict=True):
+            p_fake = column.to_numpy()
             curve, posts = reliability_curve(table, p_fake)
             label = f"{name}, {stage} (ECE {short(ece(is_fake(table), p_fake, np.ones(len(table))))})"
-            series.append(_series(label, curve, counts=posts.tolist(), **look))
+            series.append(_series(label, curve, colour, counts=posts.tolist(), **look))
     reading = "Points under the dotted line are overconfidence; the bars beneath count the posts behind each."
     diagonal = (0.5, 1), (0.5, 1)
     return Chart("Reliability", reading, "Confidence in the chosen label", "Share right", series, guide=diagonal)
@@ -114,20 +115,22 @@ def all_charts(scored: Scored, signals: Mapping[str, Signal], about: str = "") -
     return [chart._replace(about=f"{about} Bars and bands are 95% intervals.") for chart in charts]
 
 
-def confusion_figure(scored: Scored, threshold: float, about: str) -> Figure:
-    about = f"{about} Shares are of each label's posts, with 95% intervals."
-    figure, room = titled(f"{MATRIX}, cut at {threshold:g}", about, 4.4, max(WIDTH * 0.7, 4 * len(scored)))
+def confusion_figure(scored: Scored, threshold: float, about: str, title: str = "", seeds: int = 1) -> Figure:
+    """A table may hold the predictions of several `seeds`, whose counts are then averaged."""
+    about = f"{about} Shares are of each label's posts, with 95% intervals over photos."
+    width = max(WIDTH * 0.8, 4 * len(scored))
+    figure, room = titled(title or f"{MATRIX}, cut at {threshold:g}", about, 4.4, width)
     for axes, (name, table) in zip(room.subplots(1, len(scored), squeeze=False).flat, scored.items(), strict=True):
-        counts = confusion(table, threshold)
-        rates = counts / counts.sum(axis=1, keepdims=True).clip(1)
+        counts = confusion(table, threshold) / seeds
+        rates = counts / counts.sum(axis=1, keepdims=True).clip(1 / seeds)
         axes.imshow(rates, cmap="Greys", vmin=0, vmax=2, aspect="auto")
         for (row, column), count in np.ndenumerate(counts):
-            cell, groups = f"{count:,}", table.photo_group[table.label == list(Label)[row]]
+            cell, groups = f"{count:,.0f}", table.photo_group[table.label == list(Label)[row]]
             if len(groups):
                 low, high = share_interval(rates[row, column], effective_photos(groups))
                 cell += f"\n{rates[row, column]:.0%} ({abs(low):.0%} to {high:.0%})"
             axes.text(column, row, cell, ha="center", va="center")
-        axes.set(title=name, xlabel="Called", ylabel="Label")
+        axes.set(title=name, xlabel="Predicted", ylabel="Label")
         for axis in axes.xaxis, axes.yaxis:
             axis.set_ticks([0, 1], list(Label))
         tidy(axes)

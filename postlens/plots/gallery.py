@@ -4,11 +4,13 @@ import textwrap
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import ImageOps
 
 from postlens.plots.fonts import fonts_for
+from postlens.plots.heatmaps import overlay
 from postlens.plots.printing import titled
 from postlens.post import Post
 
@@ -20,6 +22,7 @@ NO_FONT = "(No installed font has this text's script.)"
 class Card(NamedTuple):
     post: Post
     caption: str
+    heatmap: np.ndarray | None = None
 
 
 class Gallery(NamedTuple):
@@ -29,21 +32,25 @@ class Gallery(NamedTuple):
 
 
 def gallery_figure(gallery: Gallery) -> Figure:
-    figure, room = titled(gallery.title, gallery.about, 1 + 2.9 * len(gallery.shelves), width=7.5)
+    figure, room = titled(gallery.title, gallery.about, 1 + 3.3 * len(gallery.shelves), width=7.5)
     columns = max(3, *map(len, gallery.shelves.values()))
     parts = room.subfigures(len(gallery.shelves), squeeze=False).flat
     for part, (heading, cards) in zip(parts, gallery.shelves.items(), strict=True):
         part.suptitle(heading, x=0.01, ha="left", size="medium", weight="bold", parse_math=False)
-        grid = part.add_gridspec(2, columns, height_ratios=(3, 2))
+        grid = part.add_gridspec(2, columns, height_ratios=(1, 1))
         for place, card in enumerate(cards):
             _draw(card, part.add_subplot(grid[0, place]), part.add_subplot(grid[1, place]))
     return figure
 
 
 def _draw(card: Card, above: Axes, below: Axes) -> None:
-    above.imshow(ImageOps.pad(card.post.photo.upright(), PHOTO_SIZE, color="#eeeeee"))
+    photo = ImageOps.contain(card.post.photo.upright(), PHOTO_SIZE)
+    if card.heatmap is not None:
+        layer = overlay(card.heatmap, photo.size)
+        photo.paste(layer, mask=layer)
+    above.imshow(ImageOps.pad(photo, PHOTO_SIZE, color="#eeeeee"))
     text, name = _wrapped(_drawable(card.post.text)), _wrapped(f"Post {card.post.id}")[:1]
-    lines = [*text, "", *name, *_wrapped(card.caption)]
+    lines = [*text, "", *name, *(line for each in card.caption.splitlines() for line in _wrapped(each))]
     below.text(0.02, 1, "\n".join(lines), va="top", size="x-small", linespacing=1.4, parse_math=False, in_layout=False)
     for axes in above, below:
         axes.set_axis_off()

@@ -1,4 +1,4 @@
-"""Scores as colour. Every scale is fixed, so that a faint map stays faint."""
+"""Scores as colour. No scale stretches a map, so that a faint one stays faint."""
 
 import numpy as np
 from PIL import Image, ImageColor
@@ -7,6 +7,7 @@ from postlens.plots.style import FAKE, REAL, WEIGHT_COLOURS
 
 MAX_OPACITY = 0.75
 FULL_REGION = 1.5  # the log-odds that a whole photo of regions like it would add
+SHARED_BY = 0.25  # A push is the whole photo's if all but this share of its regions have it.
 FULL_SIGN = 1.4  # log-odds
 FULL_WORD = 1.5  # log-odds
 FULL_FIT = 0.03  # a cosine
@@ -17,13 +18,16 @@ VEIL = (15, 15, 20), 0.72
 
 
 def region_strengths(scores: np.ndarray, of_signs: bool = False) -> np.ndarray:
-    """From -1 to 1, against the usual region. What all of them share belongs to the whole photo, and has no place.
+    """From -1 to 1, with the sign of each score. What most regions share belongs to the whole photo, and is left out.
 
     A detector `of_signs` shows only what raises its score, as deeply as all its regions together raise it.
     """
     if of_signs:
         return (scores / max(scores.max(), 1e-9)).clip(0) * (scores.sum() / FULL_SIGN).clip(0, 1) ** 0.5
-    return ((scores - np.median(scores)) * scores.size / FULL_REGION).clip(-1, 1)
+    shared = np.clip(0, *np.quantile(scores, [SHARED_BY, 1 - SHARED_BY]))
+    own = (scores - shared) * scores.size
+    own = np.where(np.sign(own) == np.sign(scores), own, 0)
+    return own / max(np.abs(own).max(), FULL_REGION)
 
 
 def is_faint(scores: np.ndarray, of_signs: bool = False) -> bool:

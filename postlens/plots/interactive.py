@@ -13,6 +13,7 @@ from postlens.plots.style import BAND_OPACITY, NEUTRAL
 AXIS = {"gridcolor": "rgba(128, 128, 128, .25)", "automargin": True, "zeroline": False, "fixedrange": True}
 DOTTED = {"color": NEUTRAL, "dash": "dot"}
 ROW_NAME_WIDTH = 20
+SYMBOLS: dict[str | None, str] = {"tick": "line-ns-open"}
 
 
 def interactive(chart: Chart) -> go.Figure:
@@ -54,7 +55,7 @@ def _add_series(figure: go.Figure, each: Series, across: bool) -> None:
         y=each.y,
         mode="+".join(mode for mode, on in (("lines", each.line != "none"), ("markers", each.marker)) if on),
         line={"color": each.colour, "dash": "dash" if each.line == "dashed" else "solid"},
-        marker={"color": each.colour, "symbol": each.marker, "size": 8},
+        marker={"color": each.colour, "symbol": SYMBOLS.get(each.marker, each.marker), "size": 8},
         hovertemplate="%{x:.3f}<extra></extra>" if across else "%{x:.3f}, %{y:.3f}<extra></extra>",
         **{"error_x" if across else "error_y": bars},
     )

@@ -14,22 +14,29 @@ from matplotlib.text import Text
 from postlens.errors import PostlensError
 from postlens.plots.chart import Chart, Series
 from postlens.plots.fonts import USUAL, fonts_for
-from postlens.plots.style import BAND_OPACITY, NEUTRAL, drawing, tidy
+from postlens.plots.style import BAND_OPACITY, INK, NEUTRAL, drawing, tidy
 
 FORMATS = ("svg", "pdf", "png")
 WIDTH = 6.5  # inches, that of a page's text
 CHARACTERS_AN_INCH = 15
-MARKERS = {None: "none", "circle": "o", "square": "s", "diamond": "D"}
+MARKERS = {None: "none", "circle": "o", "square": "s", "diamond": "D", "tick": "|"}
 
 
 def titled(title: str, about: str, height: float, width: float = WIDTH) -> tuple[Figure, SubFigure]:
     """A figure that says what it was measured on, and the room under that."""
     figure = Figure(figsize=(width, height), layout="constrained")
-    figure.suptitle(title, x=0.01, ha="left", weight="bold", parse_math=False)
-    room = figure.add_subfigure(figure.add_gridspec()[0])
+    figure.suptitle(title, x=0.01, ha="left", weight="bold", color=INK, parse_math=False)
+    room = figure.add_subfigure(figure.add_gridspec()[0], facecolor="none")
     lines = textwrap.fill(about, int(width * CHARACTERS_AN_INCH))
-    room.suptitle(lines, x=0.01, ha="left", size="small", parse_math=False)
+    room.suptitle(lines, x=0.01, ha="left", size="small", color=INK, parse_math=False)
     return figure, room
+
+
+def without_titles(figure: Figure) -> Figure:
+    """For a paper, which gives a figure a caption of its own."""
+    for part in figure, *figure.subfigs:
+        part.suptitle("")
+    return figure
 
 
 def printable(chart: Chart) -> Figure:

@@ -1,11 +1,11 @@
 """A data set's posts beside what checkpoints make of them."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from postlens.data.dataset import Dataset, Example, Split
 from postlens.detectors.library import Library
-from postlens.detectors.prediction import Verdict
+from postlens.detectors.prediction import Verdict, output_words
 from postlens.evaluation.scoring import score_each
 from postlens.evaluation.wording import parts_by_source
 from postlens.post import Label
@@ -23,6 +23,8 @@ SHOWN = {
 class Score(NamedTuple):
     p_fake: float
     headline: str
+    output: str  # uncalibrated, in words; empty for a detector of signs
+    leans_fake: bool  # by that output, if it shows one
 
 
 class Browsed(NamedTuple):
@@ -57,7 +59,7 @@ class Browser:
                 continue
             own = {name: each[example.post.id] for name, each in scores.items() if example.post.id in each}
             total, scored = total + 1, scored + (asked <= own.keys())
-            right = [(each.p_fake >= 0.5) == (example.label == Label.FAKE) for each in own.values()]
+            right = [each.leans_fake == (example.label == Label.FAKE) for each in own.values()]
             kept = {
                 "all": True,
                 "right": first in own and right[0],
@@ -80,7 +82,12 @@ class Browser:
                 judged = self.dataset.as_judged(examples[:MAX_SCORED])
                 table, _ = score_each(self.library.detector(name), judged, progress)
             of_signs = checkpoint.model_class.finds_signs()
-            self._scores[name] = {
-                row.id: Score(row.p_fake, Verdict(row.verdict).headline(of_signs)) for row in table.itertuples()
-            }
+            self._scores[name] = {row.id: _score(row, of_signs) for row in table.itertuples()}
         return self._scores[name]
+
+
+def _score(row: Any, of_signs: bool) -> Score:
+    headline = Verdict(row.verdict).headline(of_signs)
+    if of_signs:
+        return Score(row.p_fake, headline, "", row.p_fake >= 0.5)
+    return Score(row.p_fake, headline, output_words(row.logit), row.logit >= 0)

@@ -12,6 +12,7 @@ from PIL import Image
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
+from postlens.data.dataset import Example
 from postlens.encoders.base import Encoder, Features
 from postlens.encoders.cache import FeatureCache
 from postlens.photos.pastes import white_part
@@ -50,6 +51,17 @@ class Batcher(Dataset[Row]):
             "original": torch.tensor(copied, dtype=torch.long),
         }
         return self.cache.inputs(self.encoders, posts), targets
+
+
+def distinct_inputs(encoders: Sequence[Encoder], examples: Sequence[Example]) -> tuple[list[Example], list[int]]:
+    """One example for each distinct input to the network, and for each of the `examples` the index of its own.
+
+    Retweets are then scored once, and texts of one length share a batch, which spares padding.
+    """
+    keys = [" ".join(encoder.key(example.post) for encoder in encoders) for example in examples]
+    by_key = dict(zip(keys, examples, strict=True))
+    indices = {key: index for index, key in enumerate(sorted(by_key, key=len))}
+    return [by_key[key] for key in indices], [indices[key] for key in keys]
 
 
 @lru_cache(maxsize=4096)

@@ -1,4 +1,4 @@
-"""The one training loop: on a CPU, a GPU or several processes, with frozen backbones or not. It sees no test post."""
+"""The one training loop: on a CPU, a GPU or several processes, with frozen backbones or not."""
 
 import logging
 import zipfile
@@ -12,6 +12,7 @@ import torch
 import torch.nn.functional as F
 from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
 from accelerate.utils import set_seed
+from scipy.special import expit
 from torch import Tensor
 from tqdm import tqdm
 
@@ -24,7 +25,7 @@ from postlens.evaluation.calibration import calibrate
 from postlens.evaluation.metrics import METRICS
 from postlens.files import replacing
 from postlens.post import Photo
-from postlens.training.batches import Batch, Batcher, Loader
+from postlens.training.batches import Batch, Batcher, Loader, distinct_inputs
 from postlens.training.recipe import Training
 from postlens.training.sampling import epoch_rows
 
@@ -115,14 +116,18 @@ class Trainer:
     def logits(self, examples: Sequence[Example]) -> np.ndarray:
         """In float32, as posts are served."""
         self.model.eval()
-        batches = self.scoring.batches([(example, 0) for example in examples])
+        distinct, indices = distinct_inputs(self.model.encoders, examples)
+        batches = self.scoring.batches([(example, 0) for example in distinct])
         ours = [fake_logit(self.model(inputs)) for inputs, _ in batches]
-        return self.scoring.gathered(ours, len(examples)).double().cpu().numpy()
+        return self.scoring.gathered(ours, len(distinct)).double().cpu().numpy()[indices]
 
     def validate(self, examples: Sequence[Example]) -> dict[str, float]:
-        """The calibrated figures, each photo counting once, as the mean over the data sets."""
+        """The mean over the data sets of each figure: calibrated and per photo, or uncalibrated and per post."""
         logits, (fake, weights) = self.logits(examples), labels_and_weights(examples)
-        p_fake = calibrate(fake, logits, calibration_weights(examples)).probability(logits)
+        if self.settings.monitor_per_post:
+            p_fake, weights = expit(logits), np.ones(len(examples))
+        else:
+            p_fake = calibrate(fake, logits, calibration_weights(examples)).probability(logits)
         parts = [(fake[source], p_fake[source], weights[source]) for source in by_source(examples)]
         return {name: float(np.nanmean([metric(*part) for part in parts])) for name, metric in METRICS.items()}
 
@@ -132,7 +137,9 @@ class Trainer:
         )
         if self.accelerator.is_main_process:
             summary = ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
-            log.info("Epoch %d: loss %.3f; validation, per photo: %s", epoch, loss, summary)
+            split = "test" if self.settings.choose_epoch_on_test else "validation"
+            unit = "post" if self.settings.monitor_per_post else "photo"
+            log.info("Epoch %d: loss %.3f; %s, per %s: %s", epoch, loss, split, unit, summary)
 
     def save(self, state_file: Path, **state: Any) -> None:
         if self.accelerator.is_main_process:

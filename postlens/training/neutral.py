@@ -8,6 +8,7 @@ from torch import Tensor
 
 from postlens.data.dataset import Example
 from postlens.data.sampling import pick_per_photo
+from postlens.detectors.config import Calibration
 from postlens.detectors.detector import Detector
 from postlens.detectors.model import fake_logit
 from postlens.encoders.base import Encoder, Features
@@ -19,13 +20,14 @@ MIXES = (-1, 2)  # 0 is the typical real post, and 1 the typical fake one
 
 
 @torch.no_grad()
-def fit_neutral(detector: Detector, train: Sequence[Example]) -> Features:
+def fit_neutral(detector: Detector, train: Sequence[Example], calibrated: bool) -> Features:
     """A row for each text encoder's feature, and a grid for each image encoder's, whose edges have habits of their own.
 
     An empty post is no neutral one: it can score 2%, or 88%. A detector of signs starts from the average post, which
-    shows none.
+    shows none. Without `calibrated`, which can leave every post near 50%, the raw output says what is undecided.
     """
-    model, calibration = detector.model, detector.checkpoint.config.calibration
+    model = detector.model
+    calibration = detector.checkpoint.config.calibration if calibrated else Calibration()
     shape = detector.features([train[0].post])
 
     def typical(label: Label) -> Features:

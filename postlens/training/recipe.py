@@ -8,7 +8,7 @@ from typing import Any, Literal
 import yaml
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from postlens.data.splits import Strategy
+from postlens.data.splits import LEAKY, Strategy
 from postlens.detectors.abstention import AbstentionConfig
 from postlens.detectors.spec import ModelSpec
 from postlens.errors import PostlensError
@@ -28,6 +28,9 @@ class Training(Settings):
     epochs: PositiveInt = 20
     patience: PositiveInt = 4
     monitor: Literal["auc", "accuracy", "macro_f1"] = "auc"
+    # As the papers monitor: every validation post counts once, and the outputs are not calibrated first.
+    monitor_per_post: bool = optional(False)
+    choose_epoch_on_test: bool = optional(False)  # a leak, which exists so that its effect can be measured
     batch_size: PositiveInt = 32
     learning_rate: PositiveFloat = 1e-4
     gate_learning_rate: PositiveFloat | None = None
@@ -47,6 +50,11 @@ class Training(Settings):
     pastes: float = optional(0, ge=0, le=1)  # the share of true photos that also come with an object pasted in
     workers: int | None = Field(default=None, ge=0, exclude=True)  # They change no result, so they name no run.
 
+    @property
+    def leaks(self) -> bool:
+        """Whether the test figures are flattered."""
+        return self.split in LEAKY or self.choose_epoch_on_test
+
 
 class Recipe(ModelSpec):
     training: Training = Training()
@@ -62,6 +70,12 @@ def load_recipe(reference: str, overrides: Sequence[str] = ()) -> Recipe:
     settings = reduce(_merge, map(_parse_override, overrides), _read(reference, Path(), []))
     with validating(f"The recipe '{reference}'"):
         return Recipe.model_validate(settings)
+
+
+def extended_recipe(path: Path) -> str | None:
+    """The shipped name or the file that a recipe file extends."""
+    base = _parse(path.read_bytes(), f"The recipe '{path}'").get("extends")
+    return base if base is None or base in recipe_names() else str((path.parent / str(base)).resolve())
 
 
 def _read(reference: str, beside: Path, extending: list[Path]) -> dict[str, Any]:

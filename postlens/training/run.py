@@ -17,7 +17,7 @@ from postlens.encoders.cache import DiskCache
 from postlens.errors import PostlensError
 from postlens.files import check_new_folder, replacing, writing
 from postlens.post import Label
-from postlens.training.finishing import describe_training, finish_checkpoint, score_test_posts
+from postlens.training.finishing import describe_training, finish_checkpoint, score_held_out_posts
 from postlens.training.fitting import fit_model
 from postlens.training.loop import best_epoch, make_accelerator
 from postlens.training.recipe import Recipe
@@ -33,7 +33,7 @@ def train_checkpoint(
 ) -> Checkpoint | None:
     """`out` appears whole or not at all. The logs, and the states to resume from, go into a folder beside it.
 
-    With `figures_only`, it has its test predictions but no rules or card, and cannot be served.
+    With `figures_only`, it has its predictions but no rules or card, and cannot be served.
     Of several processes, only the one that writes the checkpoint returns it.
     """
     out, settings = out.resolve(), recipe.training
@@ -48,7 +48,7 @@ def train_checkpoint(
         known = Checkpoint.open(settings.start_from).training_files if settings.start_from else set()
         dataset = without_known(split_dataset(dataset, settings.split), known)
         log.info("%s", dataset.report())
-        train, validation = (posts_to_use(dataset, split, recipe) for split in (Split.TRAIN, Split.VALIDATION))
+        train, validation = posts_to_use(dataset, Split.TRAIN, recipe), _monitored_posts(dataset, recipe)
         run = run_name(recipe, dataset)
 
     states, unseen = run_folder / f"{run}.states", []
@@ -66,11 +66,11 @@ def train_checkpoint(
         folder.mkdir()
         save_weights(folder, trainer.model)
         if figures_only:
-            score_test_posts(Checkpoint(out.name, folder, config), dataset, cache)
+            score_held_out_posts(Checkpoint(out.name, folder, config), dataset, cache)
         else:
             finish_checkpoint(Checkpoint(out.name, folder, config), dataset, train, known, unseen, cache)
     shutil.rmtree(states)
-    log.info("Saved the weights of epoch %d in '%s'.", learned.epoch, out)
+    log.info("The best epoch was %d.", learned.epoch)
     return Checkpoint.open(out)
 
 
@@ -80,6 +80,13 @@ def _release_other_processes(accelerator: Accelerator) -> bool:
     accelerator.wait_for_everyone()
     accelerator.end_training()
     return writes
+
+
+def _monitored_posts(dataset: Dataset, recipe: Recipe) -> list[Example]:
+    """Those whose score chooses the epoch."""
+    split = Split.TEST if recipe.training.choose_epoch_on_test else Split.VALIDATION
+    capped = posts_to_use(dataset, split, recipe)
+    return dataset.split(split) if recipe.training.monitor_per_post else capped
 
 
 def posts_to_use(dataset: Dataset, split: Split, recipe: Recipe) -> list[Example]:

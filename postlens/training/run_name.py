@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from postlens.data.dataset import Dataset
 from postlens.detectors.checkpoint import Checkpoint
-from postlens.detectors.registry import build_model
+from postlens.detectors.registry import build_model, outside_source
 from postlens.training.recipe import Recipe
 from postlens.versions import code_version
 
@@ -22,4 +22,6 @@ def run_name(recipe: Recipe, dataset: Dataset) -> str:
         "sources": [example.source for example in dataset.examples],
         "code": [code_version(), model.version, *(encoder.version for encoder in model.encoders)],
     }
+    if files := outside_source(recipe.architecture):
+        shape["source"] = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
     return hashlib.sha256(json.dumps(shape, sort_keys=True, default=str).encode()).hexdigest()[:12]

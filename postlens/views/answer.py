@@ -11,7 +11,7 @@ from postlens.analysis import Analysis
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.prediction import Prediction, Verdict
 from postlens.detectors.readouts import Signal
-from postlens.evaluation.wording import track_record
+from postlens.evaluation.wording import output_record, track_record
 from postlens.photos.frames import framed
 from postlens.plain.terminal import further_findings
 from postlens.teaching.cases import Case
@@ -24,10 +24,21 @@ def findings(analysis: Analysis, case: Case | None = None) -> Markup:
     return render("findings", analysis=analysis, case=case)
 
 
-def verdict(checkpoint: Checkpoint, prediction: Prediction, offers: Mapping[str, str] = {}) -> Markup:
-    """`offers` holds a label for each other detector to suggest, by its name."""
+def verdict(
+    checkpoint: Checkpoint, prediction: Prediction, offers: Mapping[str, str] = {}, labelled: bool = False
+) -> Markup:
+    """`offers` holds a label for each other detector to suggest, by its name.
+
+    Of a `labelled` post, the reader can judge the model's output, so that comes first. Otherwise its reliability does.
+    """
     return render(
-        "verdict", checkpoint=checkpoint, prediction=prediction, record=track_record(checkpoint), offers=offers
+        "verdict",
+        checkpoint=checkpoint,
+        prediction=prediction,
+        record=track_record(checkpoint),
+        output_record=prediction.output and output_record(checkpoint),
+        offers=offers,
+        labelled=labelled,
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from markupsafe import Markup
+from scipy.special import expit, logit
 
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.explain.deletion import PARTS, SHARES_DELETED, Deletion
@@ -13,7 +14,7 @@ from postlens.explain.method import Completeness
 from postlens.explain.methods import method_named
 from postlens.plots.internals import gate_curves, histograms
 from postlens.plots.style import inline_svg
-from postlens.views.attention import Piece, attention
+from postlens.views.attention import Piece, attention, attention_remark
 from postlens.views.lights import attention_lights, fit_lights
 from postlens.views.marked_text import marked_parts
 from postlens.views.rendering import render
@@ -35,38 +36,53 @@ def evidence(explanation: Explanation) -> Markup:
         of_signs=prediction.signs is not None,
         mismatched=explanation.detector.checkpoint.config.unsure.mismatched(prediction.signals),
         readings=[(described[name], prediction.signals[name]) for name in SHOWN_SIGNALS if name in prediction.signals],
-        completeness=explanation.completeness and completeness_line(explanation.completeness),
+        completeness=explanation.completeness and completeness_line(explanation.completeness, explanation.shown_scale),
     )
 
 
 def shares(explanation: Explanation) -> Markup:
-    total = max(sum(map(abs, explanation.shares.values())), 1)
-    return render("shares", explanation=explanation, total_share=total, method=method_named(explanation.method))
-
-
-def inside(checkpoint: Checkpoint, explanation: Explanation) -> Markup:
-    text, words = explanation.post.text, explanation.words
-    ends = [0, *(word.end for word in words)]
-    pieces = [
-        Piece(text[end : word.start], word.text, has_map)
-        for end, word, has_map in zip(ends, words, explanation.internals.has_map, strict=False)
-    ]
+    prediction = explanation.prediction
+    shown = {name: share * explanation.shown_scale for name, share in explanation.shares.items()}
+    end = prediction.logit if prediction.output else logit(prediction.p_fake)
     return render(
-        "inside",
-        attention=attention(explanation.post.photo, pieces, explanation.internals.attention),
-        gates=_gates(checkpoint, explanation),
-        panels=[(panel, Markup(inline_svg(histograms(panel)))) for panel in explanation.internals.histograms],
+        "shares",
+        explanation=explanation,
+        shares=shown,
+        ends=expit([end - sum(shown.values()), end]),
+        total_share=max(sum(map(abs, shown.values())), 1),
+        method=method_named(explanation.method),
     )
 
 
-def check(deletions: Mapping[str, Deletion]) -> Markup:
-    return render("message", text=check_line(deletions), kind="check")
+def inside(checkpoint: Checkpoint, explanation: Explanation, offer: str = "") -> Markup:
+    """`offer` names a detector whose attention was supervised, to suggest where this one's is flat."""
+    text, words, internals = explanation.post.text, explanation.words, explanation.internals
+    read = [place for place, has_map in enumerate(internals.has_map) if has_map]
+    maps = internals.attention if read else []
+    ends = [0, *(word.end for word in words)]
+    pieces = [
+        Piece(text[end : word.start], word.text, has_map)
+        for end, word, has_map in zip(ends, words, internals.has_map, strict=False)
+    ]
+    return render(
+        "inside",
+        attention=attention(explanation.post.photo, pieces, maps),
+        flat=any(attention_remark(each.weights[read]) for each in maps) and not internals.can_find_nothing,
+        offer=offer,
+        gates=_gates(checkpoint, explanation),
+        panels=[(panel, Markup(inline_svg(histograms(panel)))) for panel in internals.histograms],
+    )
 
 
-def check_line(deletions: Mapping[str, Deletion]) -> str:
+def check(deletions: Mapping[str, Deletion], scale: float) -> Markup:
+    return render("message", text=check_line(deletions, scale), kind="check")
+
+
+def check_line(deletions: Mapping[str, Deletion], scale: float) -> str:
+    """`scale` is the explanation's `shown_scale`, here and below."""
     findings = [
         f"{PARTS[part]}, it did {'better' if each.advantage > 0 else 'no better'} than chance "
-        f"({np.mean(each.ranked):+.2f} against {np.mean(each.random):+.2f})"
+        f"({scale * np.mean(each.ranked):+.2f} against {scale * np.mean(each.random):+.2f})"
         for part, each in deletions.items()
     ]
     return (
@@ -75,10 +91,11 @@ def check_line(deletions: Mapping[str, Deletion]) -> str:
     )
 
 
-def completeness_line(completeness: Completeness) -> str:
+def completeness_line(completeness: Completeness, scale: float) -> str:
     return (
         f"{'This map is unreliable. ' if completeness.unreliable else ''}"
-        f"Completeness error: {completeness.error:.3f}. The scores should add up to {completeness.change:+.3f}, "
+        f"Completeness error: {scale * completeness.error:.3f}. "
+        f"The scores should add up to {scale * completeness.change:+.3f}, "
         "the change in log-odds from a blank post, and miss it by that much."
     )
 

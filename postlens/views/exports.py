@@ -16,21 +16,31 @@ from postlens.errors import PostlensError
 from postlens.evaluation.scores import Scores
 from postlens.experiments import exhibits
 from postlens.experiments.exhibits import Exhibit
-from postlens.experiments.studies import Study
+from postlens.experiments.results import read_results
+from postlens.experiments.studies import Study, studies
+from postlens.experiments.tables import joint_tables
 from postlens.files import replacing
 from postlens.plots.chart import Chart
 from postlens.plots.evaluation import MATRIX, all_charts, confusion_figure
 from postlens.plots.gallery import Gallery, gallery_figure
-from postlens.plots.printing import FORMATS, file_bytes, printable
+from postlens.plots.printing import FORMATS, file_bytes, printable, without_titles
 from postlens.plots.table import Table
 from postlens.views.evaluation import about, figures_table, tables_of
 from postlens.views.table_files import WRITERS
 
 log = logging.getLogger(__name__)
-LONGEST_NAME = 120
+LONGEST_NAME, LONGEST_RECIPE = 72, 20  # bytes, before a hash stands for the rest
 
-Named = Iterable[tuple[str, Exhibit | Figure | None]]
+Named = Iterable[tuple[str, Exhibit | None]]
 """By the name of their files. `None` is one that can no longer be made, whose files would be stale."""
+
+
+def of_results(folder: Path, datasets: Sequence[Dataset] = ()) -> Named:
+    """Everything that a folder of results gives."""
+    results = read_results(folder)
+    yield from of_reproduction(studies(folder, results), datasets)
+    current = {"runs": [run for run in results["runs"] if not run["outdated"]]}
+    yield from ((file_name(table.title), table) for table in joint_tables(current))
 
 
 def of_reproduction(studies: Sequence[Study], datasets: Sequence[Dataset] = ()) -> Named:
@@ -38,15 +48,17 @@ def of_reproduction(studies: Sequence[Study], datasets: Sequence[Dataset] = ()) 
     latest = {(each.data, each.recipe): each.current for each in sorted(studies, key=lambda each: not each.outdated)}
     sets, recipes = told_apart(data for data, _ in latest), told_apart(recipe for _, recipe in latest)
     for recipe, label in recipes.items():
-        ours, ending = [each for each in latest.values() if each.recipe == recipe], label.removeprefix("laptop")
+        ours = [each for each in latest.values() if each.recipe == recipe]
+        ending = file_name(label.removeprefix("laptop"), longest=LONGEST_RECIPE)
         for name, make in exhibits.ACROSS_SETS.items():
             yield file_name(name, ending), make(ours)
         for study in ours:
-            names = [*exhibits.PER_SET]
-            # Without the posts at hand, the figure that was made with them is still right.
-            if exhibits.posts_of(study, datasets) or not exhibits.rescued.rescued_table(study):
-                names.append(exhibits.GALLERY)
-            for name in names:
+            # Without the posts at hand, a figure that was made with them is still right.
+            has_posts = bool(exhibits.posts_of(study, datasets))
+            galleries = [
+                name for name in exhibits.GALLERIES if has_posts or not exhibits.PER_SET[f"{name}-posts"](study)
+            ]
+            for name in *exhibits.PER_SET, *galleries:
                 yield file_name(name, sets[study.data], ending), exhibits.exhibit(name, study, datasets)
 
 
@@ -67,27 +79,33 @@ def checkpoint_figures(chosen: Mapping[str, Scores], threshold: float) -> dict[s
     return {MATRIX: confusion_figure(tables_of(chosen), threshold, about(chosen)), **charts}
 
 
-def figure_file(item: Chart | Gallery | Figure, format: str) -> bytes:
-    return file_bytes(_figure_of(item), format)
+def figure_file_name(chosen: Mapping[str, Scores], title: str) -> str:
+    first = next(iter(chosen.values()))
+    return file_name(*(Path(name).name for name in chosen), first.data, first.split, title)
 
 
-def files_of(item: Exhibit | Figure) -> Iterator[tuple[str, bytes]]:
+def figure_file(item: Chart | Gallery | Figure, format: str, titles: bool = True) -> bytes:
+    return file_bytes(_figure_of(item, titles), format)
+
+
+def files_of(item: Exhibit, titles: bool = True) -> Iterator[tuple[str, bytes]]:
     """By suffix."""
     if isinstance(item, Table):
         yield from ((suffix, write(item).encode(errors="replace")) for suffix, write in WRITERS.items())
         return
-    figure = _figure_of(item)
+    figure = _figure_of(item, titles)
     try:
         yield from ((format, file_bytes(figure, format)) for format in FORMATS)
     except PostlensError as error:
         log.warning("%s", error)
 
 
-def _figure_of(item: Chart | Gallery | Figure) -> Figure:
-    return printable(item) if isinstance(item, Chart) else gallery_figure(item) if isinstance(item, Gallery) else item
+def _figure_of(item: Chart | Gallery | Figure, titles: bool) -> Figure:
+    figure = printable(item) if isinstance(item, Chart) else gallery_figure(item) if isinstance(item, Gallery) else item
+    return figure if titles else without_titles(figure)
 
 
-def write_files(named: Named, folder: Path) -> int:
+def write_files(named: Named, folder: Path, titles: bool = True) -> int:
     """Returns how many tables and figures it wrote. Files of other names stay as they are."""
     count = 0
     for name, item in named:
@@ -95,18 +113,18 @@ def write_files(named: Named, folder: Path) -> int:
             for suffix in (*WRITERS, *FORMATS):
                 (folder / f"{name}.{suffix}").unlink(missing_ok=True)
             continue
-        for suffix, content in files_of(item):
+        for suffix, content in files_of(item, titles):
             with replacing(folder / f"{name}.{suffix}") as scratch:
                 scratch.write_bytes(content)
         count += 1
     return count
 
 
-def zipped(named: Named) -> bytes:
+def zipped(named: Named, titles: bool = True) -> bytes:
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, item in named:
-            for suffix, content in () if item is None else files_of(item):
+            for suffix, content in () if item is None else files_of(item, titles):
                 archive.writestr(f"{name}.{suffix}", content)
     return file.getvalue()
 
@@ -120,9 +138,10 @@ def told_apart(names: Iterable[str]) -> dict[str, str]:
     return labels
 
 
-def file_name(*parts: str) -> str:
+def file_name(*parts: str, longest: int = LONGEST_NAME) -> str:
     """Safe on every system, and in LaTeX's `\\input`."""
     name = "-".join(re.findall(r"[^\W_]+", " ".join(parts).lower()))
-    if len(name.encode()) <= LONGEST_NAME:
+    if len(name.encode()) <= longest:
         return name
-    return f"{name.encode()[:LONGEST_NAME].decode(errors='ignore')}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    start = name.encode()[:longest].decode(errors="ignore").rstrip("-")
+    return f"{start}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"

@@ -16,24 +16,22 @@ LEAST_SIGN = 0.05  # log-odds
 class Stretch(NamedTuple):
     text: str
     score: float | None = None  # if it is coloured
+    strength: float = 0  # of that colour
     unread: bool = False
-
-    @property
-    def strength(self) -> float:
-        return word_strength(self.score or 0)
 
 
 def marked_parts(explanation: Explanation, spans: Sequence[Span]) -> Iterator[tuple[int | None, list[Stretch]]]:
     """Each of the `spans` by its number, and what lies between them. Together they are the text as typed."""
     text = explanation.post.text
     numbers: list[int | None] = [None] * len(text)
-    marks: list[tuple[float | None, bool]] = [(None, False)] * len(text)
+    marks: list[tuple[float | None, float, bool]] = [(None, 0, False)] * len(text)
     for number, (start, end) in enumerate(spans):
         numbers[start:end] = [number] * (end - start)
     for each in _coloured(explanation):
-        marks[each.start : each.end] = [(each.score, False)] * len(each.text)
+        mark = each.score * explanation.shown_scale, word_strength(each.score * explanation.colour_scale), False
+        marks[each.start : each.end] = [mark] * len(each.text)
     for start, end in explanation.unread:
-        marks[start:end] = [(None, True)] * (end - start)
+        marks[start:end] = [(None, 0, True)] * (end - start)
     for span_number, places in groupby(range(len(text)), numbers.__getitem__):
         runs = groupby(places, marks.__getitem__)
         yield span_number, [Stretch("".join(text[place] for place in run), *mark) for mark, run in runs]

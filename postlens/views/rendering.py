@@ -14,8 +14,8 @@ from markupsafe import Markup
 from PIL import Image
 
 from postlens.checks.next_steps import REVERSE_SEARCHES
-from postlens.detectors.prediction import headline_of, remarks_of
-from postlens.plain.terminal import NOT_THE_SAME, percent
+from postlens.detectors.prediction import headline_of, output_of, percent, remarks_of
+from postlens.plain.terminal import NOT_THE_SAME
 from postlens.plots.heatmaps import PALE, is_faint, overlay, region_strengths
 from postlens.plots.style import ACCENTS, FAKE, NEUTRAL, REAL
 from postlens.post import Photo, shrunk_to
@@ -59,6 +59,7 @@ _templates.filters |= {
     "thousands": "{:,}".format,
     "heatmap_uri": heatmap_uri,
     "headline": headline_of,
+    "output": output_of,
     "remarks": remarks_of,
 }
 _templates.tests["faint"] = lambda regions, of_signs: is_faint(np.asarray(regions), of_signs)

@@ -15,7 +15,7 @@ def report(checkpoint: Checkpoint, analysis: Analysis, contents: Report | None) 
         sections += [
             evidence(contents.explanation),
             shares(contents.explanation),
-            check(contents.deletions),
+            check(contents.deletions, contents.explanation.shown_scale),
             signals(checkpoint, analysis.prediction),
             inside(checkpoint, contents.explanation),
         ]

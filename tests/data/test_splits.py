@@ -63,6 +63,17 @@ def test_a_copy_of_a_test_photo_is_dropped_from_training(dataset):
     }
 
 
+def test_random_validation_shares_photos_with_training_and_none_with_the_official_test_split(dataset):
+    tested = dataset.split(Split.TEST)
+    retweeted = [each for each in dataset.examples if each.split != Split.TEST] * 3
+    leak = replace(tested[0], split=Split.TRAIN)
+    split = split_dataset(replace(dataset, examples=[*retweeted, leak, *tested]), "random-validation")
+    train, validation, test = ({each.post.photo for each in split.split(name)} for name in Split)
+    assert [each.post for each in split.split(Split.TEST)] == [each.post for each in tested]
+    assert (bool(train & validation), (train | validation) & test) == (True, set())
+    assert split.dropped == {"photo also in a held-out split": 1}
+
+
 def test_too_few_posts_to_split_say_so(dataset):
     with pytest.raises(PostlensError, match="too few"):
         split_dataset(changed(replace(dataset, examples=dataset.examples[:3]), split=None))

@@ -26,11 +26,12 @@ from postlens.explain.fit_map import fit_map
 from postlens.explain.subject import Subject
 from postlens.explain.vague_texts import VAGUE_TEXTS
 from postlens.files import assets
+from postlens.plots.heatmaps import region_strengths
 from postlens.teaching.examples import EXAMPLES
 from postlens.teaching.showcase import showcase
 from postlens.training.recipe import load_recipe
 from postlens.views.answer import verdict
-from postlens.views.evidence import evidence
+from postlens.views.evidence import evidence, shares
 
 CAT = (0.75, 0.28)
 FOLDERS = {
@@ -138,6 +139,21 @@ def test_a_low_score_vouches_for_nothing_on_the_page():
     assert "Weak signs of a fake, but a false caption shows none" in card
     assert "%" not in regex.sub(r"(?s)<details.*?</details>", "", card)
     assert "pl-real" not in shown
+
+
+def test_bsean_for_twitter_shows_and_explains_its_own_output_on_the_papers_first_case(real_set):
+    detector = Detector.from_pretrained("bsean-twitter")
+    [post] = (each.post for each in real_set("mediaeval2016").examples if each.post.id == "552000556756385793")
+    explanation = explain(detector, post)
+    prediction = explanation.prediction
+    assert (prediction.output[:7], prediction.verdict, round(prediction.p_fake, 1)) == ("fake, 9", "unsure", 0.5)
+    for labelled in True, False:
+        card = regex.sub(r"(?s)<details.*?</details>", "", verdict(detector.checkpoint, prediction, labelled=labelled))
+        assert (card.index(prediction.output) < card.index("t tell")) == labelled
+        assert "of 1,117 posts about events it never saw" in card
+    strengths = region_strengths(explanation.heatmap.numpy())
+    assert strengths[:4].mean() > 0.5 > strengths[5:].mean() >= 0  # the cloud, and not the lake
+    assert "From 50% to 9" in shares(explanation)
 
 
 def test_the_shipped_words_are_what_the_backbone_gives():

@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from postlens.evaluation import metrics
 from postlens.evaluation.comparison import measure, over_folds, over_seeds, paired_difference
-from postlens.experiments.claims import GATE_CLAIM, judge_claims
+from postlens.experiments.claims import GATE_CLAIM, MISSES_CLAIM, judge_claims
 
 FAKE = np.arange(400) % 2 == 1
 
@@ -20,7 +20,7 @@ def run(wrong, confidence=2.0, slopes=(0, 0), fold=0):
 
 
 def judged(seeds, folds=None):
-    return {claim.claim: claim for claim in judge_claims(seeds, [folds] if folds else [])}
+    return {claim.claim: claim for claim in judge_claims(seeds, [folds] if folds else [], {})}
 
 
 def test_pairing_sees_a_small_steady_gain():
@@ -115,3 +115,17 @@ def test_halving_ece_is_judged_before_calibration(confidence, finding):
 def test_both_gates_must_fall_visibly_and_in_run_after_run(text, image, finding):
     runs = [run([], slopes=slopes) for slopes in zip(text, image, strict=True)]
     assert judged({"bsean": runs})[GATE_CLAIM].finding == finding
+
+
+@pytest.mark.parametrize(
+    ("wrong", "finding", "counts"),
+    [
+        (range(1, 120, 2), "held", "misses 60 fake posts and calls 0 real"),
+        (range(0, 120, 2), "failed", "misses 0 fake posts and calls 60 real"),
+        (range(60), "within noise", "misses 30 fake posts and calls 30 real"),
+    ],
+)
+def test_misses_are_weighed_against_false_alarms(wrong, finding, counts):
+    claim = judged({"bsean": [run(wrong)] * 2})[MISSES_CLAIM]
+    assert claim.finding == finding
+    assert counts in claim.evidence

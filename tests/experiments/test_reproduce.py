@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from postlens import PostlensError, versions
 from postlens.data.dataset import Source
@@ -14,6 +15,7 @@ from postlens.experiments.reproduce import Reproduction, predictions_file
 from postlens.experiments.results import best_baseline, read_results
 from postlens.experiments.studies import check_results, studies
 from postlens.experiments.tables import all_tables
+from tests.own_model import install, write_files
 
 
 @pytest.fixture
@@ -69,7 +71,7 @@ def test_cross_validation_tests_each_post_once_judges_the_claim_and_leaves_the_t
 def test_a_row_gives_the_probabilities_of_a_whole_checkpoint(run, trained, tmp_path):
     [study] = studies(tmp_path / "results", run("bsean"))
     stored = Checkpoint.open(trained("bsean")).predictions
-    assert study.runs["bsean"][0].p_fake.tolist() == pytest.approx(
+    assert study.runs["bsean"][0].calibrated.tolist() == pytest.approx(
         stored[stored.split == "test"].p_fake.tolist(), abs=1e-5
     )
 
@@ -86,11 +88,56 @@ def test_a_recipe_file_is_a_row_that_stays_current_until_the_file_changes(run, r
 
 
 def test_a_recipe_file_with_a_leaky_split_says_so_and_stays_out_of_the_papers_tables(run, recipes, tmp_path):
-    for name, split in ("mine", "official"), ("easy", "random"):
-        (tmp_path / f"{name}.yaml").write_text(f"extends: {recipes['mfffnd']}\ntraining: {{split: {split}}}", "utf-8")
-    results = run(str(tmp_path / "easy.yaml"), str(tmp_path / "mine.yaml"))
-    assert [each["row"] for each in results["runs"]] == ["easy-leaky-random-split", "mine"]
-    assert [row[1] for row in bsean_table_1(studies(tmp_path / "results", results)).rows[1:]] == ["mine"]
+    shutil.copy(recipes["mfffnd"], tmp_path / "plain.yaml")
+    changes = {"mine": "split: official", "easy": "split: random", "peeks": "choose_epoch_on_test: true"}
+    for name, change in changes.items():
+        (tmp_path / f"{name}.yaml").write_text(f"extends: plain.yaml\ntraining: {{{change}}}", "utf-8")
+    results = run(*(str(tmp_path / f"{name}.yaml") for name in changes))
+    assert [each["row"] for each in results["runs"]] == [
+        "easy-leaky-random-split",
+        "mine",
+        "peeks-leaky-test-epoch",
+        "plain",
+    ]
+    assert [row[1] for row in bsean_table_1(studies(tmp_path / "results", results)).rows[1:]] == ["mine", "plain"]
+    assert [claim["claim"] for claim in results["claims"]] == ["mine beats plain"]
+
+
+def test_the_docs_new_gate_is_compared_with_bsean_reused_aloud_and_trained_again_after_an_edit(
+    run, tiny_recipes, tmp_path, monkeypatch, logged
+):
+    write_files(tmp_path)
+    install(tmp_path / "curved", monkeypatch)
+    shutil.copy(tiny_recipes["bsean"], tmp_path / "tiny.yaml")
+    recipe = tmp_path / "curved-gates.yaml"
+    recipe.write_text(recipe.read_text("utf-8").replace("extends: bsean", "extends: tiny.yaml"), "utf-8")
+    logged.set_level("INFO", "postlens")
+    first = run(str(recipe), folds=2)
+    [claim] = first["claims"]
+    assert (claim["claim"], claim["basis"]) == ("curved-gates beats tiny", "2 folds and 1 seed, 36 posts")
+    assert "Saved" not in logged.text
+    assert "Reusing" not in logged.text
+
+    append(tmp_path / "curved" / "curved.py", "# an edit\n")
+    second = run(str(recipe))
+    assert [each in first["runs"] for each in second["runs"]] == [False, True]
+    assert [line for line in logged.messages if "Reusing" in line] == [
+        "Reusing the finished run of tiny on posts.csv, seed 0."
+    ]
+
+
+def test_folds_that_no_row_would_use_get_a_warning(run, logged):
+    run("larger-class", folds=2)
+    assert "--folds is not used" in logged.text
+
+
+def test_a_run_keeps_the_validation_figures_of_its_uncalibrated_outputs(run, trained):
+    [stored] = run("bsean")["runs"]
+    validated = Checkpoint.open(trained("bsean")).predictions.query("split == 'validation'")
+    assert stored["validation_accuracy"] == pytest.approx(
+        ((validated.logit >= 0) == (validated.label == "fake")).mean()
+    )
+    assert stored["validation_auc"] == pytest.approx(roc_auc_score(validated.label == "fake", validated.logit))
 
 
 def test_folds_that_cannot_be_made_are_refused_before_any_training(run, monkeypatch):

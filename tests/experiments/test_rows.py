@@ -6,6 +6,7 @@ from postlens import PostlensError
 from postlens.data import fakeddit, known_tables, mediaeval, read_dataset, weibo
 from postlens.data.dataset import Dataset, Source
 from postlens.detectors.registry import build_model
+from postlens.experiments.ladder import STEPS
 from postlens.experiments.plan import plan, seeded, usual_folds
 from postlens.experiments.reproduce import data_name, predictions_file
 from postlens.experiments.results import read_results
@@ -16,7 +17,7 @@ WEIBO = [Dataset(weibo.SOURCE)]
 
 
 def test_every_row_is_a_model_of_its_own(recipes):
-    built = [load_recipe(recipes[row.architecture], row.changes) for row in ROWS.values() if not row.fit]
+    built = [load_recipe(recipes[row.architecture], row.changes) for row in ROWS.values() if not (row.fit or row.file)]
     distinct = {(build_model(each).config, each.training, each.backbones["image"]) for each in built}
     assert len(distinct) == len(built) - 1  # The tiny recipe does not balance events to begin with.
 
@@ -34,7 +35,41 @@ def test_unasked_a_laptop_runs_the_rows_that_name_a_set_and_a_gpu_all_of_the_pap
     assert [len(names) for _, names in plan(WEIBO, [], "laptop")] == [13, 0]
     assert [len(names) for _, names in plan(WEIBO, [], "paper")] == [43, 0]
     both = plan([Dataset(mediaeval.SOURCE), Dataset(fakeddit.SOURCE)], [], "laptop")
-    assert [len(names) for _, names in both] == [17, 23, 9]
+    assert [len(names) for _, names in both] == [25, 23, 9]
+
+
+def test_the_ladder_brings_its_first_steps_over_five_seeds_and_starts_no_fine_tuning():
+    [(_, rows), _] = plan([Dataset(mediaeval.SOURCE)], ["ladder-*"], "laptop")
+    assert Counter(name for name, _ in seeded(rows, None)) == dict.fromkeys(
+        STEPS.keys() - {"gpu-ladder-fine-tuning"}, 5
+    )
+
+
+@pytest.mark.parametrize(
+    ("step", "changed"),
+    [
+        ("bsean-with-swin", {"image"}),
+        ("ladder-validation", {"split", "monitor_per_post"}),
+        ("ladder-widths", {"width", "heads", "filters", "feed_forward_width"}),
+        ("ladder-leaky-test-epoch", {"choose_epoch_on_test"}),
+        ("ladder-leaky-random-split", {"split"}),
+    ],
+)
+def test_each_step_of_the_ladder_changes_one_thing(step, changed):
+    def settings(row):
+        recipe = ROWS[row].recipe(mediaeval.SOURCE, "laptop", [], seed=0)
+        return dict(recipe.training) | recipe.network | recipe.backbones | dict(recipe.preprocessing)
+
+    before, after = settings(ROWS[step].base), settings(step)
+    assert {name for name in after if after[name] != before[name]} == changed
+
+
+@pytest.mark.parametrize(("extends", "base"), [("bsean-twitter", "bsean"), ("bsean", "bsean-recipe")])
+def test_a_recipe_file_is_compared_with_the_very_recipe_that_it_extends(tmp_path, extends, base):
+    (tmp_path / "mine.yaml").write_text(f"extends: {extends}", encoding="utf-8")
+    [(_, rows), _] = plan([Dataset(mediaeval.SOURCE)], [str(tmp_path / "mine.yaml")], "laptop")
+    assert (list(rows), rows["mine"].base) == ([base, "mine"], base)
+    assert rows[base].recipe(mediaeval.SOURCE, "laptop", [], seed=0) == load_recipe(extends)
 
 
 def test_a_setting_that_both_papers_networks_have_can_be_set_for_every_row():
@@ -49,6 +84,7 @@ def test_on_weibo_every_row_runs_and_the_models_and_main_ablations_three_times()
     assert {name for name, row in ROWS.items() if not row.together} - rows.keys() == {
         "bsean-leaky-random-split",
         "mfffnd-leaky-random-split",
+        *(name for name in ROWS if "ladder" in name),
     }
     assert Counter(Counter(name for name, _ in seeded(rows, None)).values()) == {3: 9, 1: len(rows) - 9}
     twice = Counter(name for name, _ in seeded(rows, 2))
@@ -103,7 +139,8 @@ def test_reproduce_would_keep_every_shipped_run_that_is_not_marked_outdated(real
     runs, folds = ([run for run in read_results()[part] if not run["outdated"]] for part in ("runs", "folds"))
     for run in runs:
         dataset = datasets[run["data"]]
-        recipe = ROWS[run["row"]].recipe(dataset.source, "laptop", [], run["seed"])
+        kind, *overrides = run["recipe"].split()
+        recipe = ROWS[run["row"]].recipe(dataset.source, kind, overrides, run["seed"])
         assert run["predictions"] == predictions_file(run["row"], recipe, dataset)
     # Cutting the folds again takes minutes. A change to a row or a set would outdate its whole run too.
     assert set() < {(run["row"], run["data"]) for run in folds} <= {(run["row"], run["data"]) for run in runs}

@@ -18,9 +18,9 @@ from postlens.explain.deletion import check_by_deletion
 from postlens.explain.explanation import explain
 from postlens.explain.method import Completeness
 from postlens.explain.methods import method_names
-from postlens.plots.heatmaps import attention_strengths, overlay
+from postlens.plots.heatmaps import attention_strengths, overlay, region_strengths
 from postlens.views.attention import attention_remark
-from postlens.views.evidence import evidence
+from postlens.views.evidence import evidence, shares
 from tests.made_up import rotated_by_exif
 
 TEXT = "RT @x: 😀 storm &amp; 地震 http://t.co/shark shark city today people"
@@ -82,10 +82,14 @@ def toy(tiny_checkpoints, monkeypatch):
     monkeypatch.setattr(Checkpoint, "load_model", lambda checkpoint, _: Toy(checkpoint.config))
     monkeypatch.setattr(Checkpoint, "neutral_rows", {})
 
-    def toy(**network):
+    def toy(temperature=1, **network):
         checkpoint = Checkpoint.open(tiny_checkpoints["bsean"])
         config = checkpoint.config.model_copy(
-            update={"network": network, "calibration": Calibration(), "unsure": AbstentionRules()}
+            update={
+                "network": network,
+                "calibration": Calibration(temperature=temperature),
+                "unsure": AbstentionRules(),
+            }
         )
         return Detector(replace(checkpoint, config=config))
 
@@ -175,3 +179,18 @@ def test_a_large_completeness_error_calls_the_map_unreliable(toy, post, error, u
 def test_an_attention_map_that_points_at_nothing_says_so(weights, remark):
     said = attention_remark(weights.unflatten(1, (2, 2)))
     assert said.endswith(remark) if remark else not said
+
+
+def test_flat_calibration_changes_the_json_scale_and_leaves_the_colours_and_the_shown_scores(toy, post):
+    plain, flattened = (explain(toy(temperature, word=2, corner=6), post) for temperature in (1, 80))
+    assert flattened.to_dict()["shares"]["text"] == pytest.approx(2 / 80, abs=1e-5)
+    torch.testing.assert_close(flattened.heatmap, plain.heatmap)
+    assert 'title="+2.000"' in evidence(flattened)
+    assert "no region stands out" not in evidence(flattened)
+    assert shares(flattened) == shares(plain)
+
+
+def test_a_region_is_never_coloured_against_its_own_sign():
+    scores = np.linspace(0.01, 0.2, 16).reshape(4, 4)
+    assert region_strengths(scores).min() == region_strengths(-scores).max() == 0
+    assert region_strengths(scores).max() == 1

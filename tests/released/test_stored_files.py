@@ -98,7 +98,7 @@ def test_reproduce_adds_to_results_of_format_1_and_loses_none_of_them(postlens, 
     assert {claim["claim"] for claim in stored["claims"]} <= rows.keys()
 
 
-@pytest.mark.parametrize("name", ["results_1", "results_2"])
+@pytest.mark.parametrize("name", ["results_1", "results_2", "results_3"])
 def test_released_results_open_for_the_app_with_every_run_and_claim(name):
     stored = json.loads((HERE / name / "results.json").read_bytes())
     cells = {row[0]: row for table in all_tables(check_results(HERE / name)) for row in table.rows}
@@ -107,6 +107,15 @@ def test_released_results_open_for_the_app_with_every_run_and_claim(name):
     assert stored["claims"]
     for claim in stored["claims"]:
         assert cells[claim["claim"]][1:3] == [claim["finding"], claim["evidence"]]
+
+
+def test_results_of_format_3_gain_uncalibrated_figures_and_say_that_their_claims_were_judged_after_calibration():
+    rows, claims = all_tables(HERE / "results_3")
+    probe = dict(zip(rows.rows[0], next(row for row in rows.rows if row[0] == "image-only"), strict=True))
+    assert (probe["Test: Accuracy"], probe["Test, calibrated: Accuracy"]) == (".794", ".424")
+    assert {row[0]: row[-1].endswith("after calibration") for row in claims.rows[1:]} == {
+        "MFFFND-Co beats MCAN": True,
+    }
 
 
 def test_fact_checks_of_format_1_are_searched_unchanged_and_stay_whole_when_added_to(tmp_path):

@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import torch
 from torch.testing import assert_close
@@ -6,7 +7,7 @@ from torch.testing import assert_close
 from postlens import Photo
 from postlens.detectors.registry import build_model
 from postlens.photos.reposts import reposted
-from postlens.training.batches import Batcher
+from postlens.training.batches import Batcher, distinct_inputs
 from postlens.training.recipe import load_recipe
 from tests.made_up import encoded, picture
 
@@ -37,3 +38,13 @@ def test_a_batch_with_reposts_holds_each_post_twice_with_its_label(recipes, data
     assert (targets["label"].tolist(), targets["event"].tolist()) == ([0, 1, 0, 1], [5, 7, 5, 7])
     assert torch.equal(*inputs["words"].chunk(2))
     assert not torch.equal(*inputs["dct_histograms"].chunk(2))
+
+
+def test_retweets_are_scored_once_and_each_gets_its_own_inputs_result(recipes, dataset):
+    first, second = dataset.examples[:2]
+    retweet = replace(first, post=replace(first.post, text=f"RT @someone: {first.post.text}", id="retweet"))
+    recaptioned = replace(first, post=replace(first.post, image=second.post.image))
+    encoders = build_model(load_recipe(recipes["bsean"])).encoders
+    distinct, indices = distinct_inputs(encoders, [first, second, retweet, recaptioned])
+    assert len(distinct) == 3
+    assert [distinct[index] for index in indices] == [retweet, second, retweet, recaptioned]

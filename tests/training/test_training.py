@@ -12,6 +12,7 @@ from postlens.data.dataset import Split
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.registry import build_model
 from postlens.evaluation.metrics import summarise
+from postlens.evaluation.wording import track_record
 from postlens.explain.explanation import explain
 from postlens.training.loop import Trainer
 from postlens.training.recipe import load_recipe
@@ -201,3 +202,16 @@ def test_what_the_starting_checkpoint_learned_is_never_held_out(trained, tiny_ch
     checkpoint = Checkpoint.open(trained("bsean", f"start_from={tiny_checkpoints['bsean']}", data=moved))
     assert dataset.examples[0].post.id not in set(checkpoint.predictions.id)
     assert dataset.examples[0].post.photo.sha256 in checkpoint.training_files
+
+
+@pytest.mark.parametrize(("setting", "split"), [("monitor_per_post", "validation"), ("choose_epoch_on_test", "test")])
+def test_the_epoch_is_chosen_on_test_posts_only_when_that_leak_is_asked_for(trained, monkeypatch, setting, split):
+    monitored, validate = set(), Trainer.validate
+
+    def watched(trainer, examples):
+        monitored.update(example.split for example in examples)
+        return validate(trainer, examples)
+
+    monkeypatch.setattr(Trainer, "validate", watched)
+    record = track_record(Checkpoint.open(trained("bsean", f"{setting}=true")))
+    assert (monitored, "leaky" in record) == ({split}, split == "test")

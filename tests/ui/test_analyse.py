@@ -1,3 +1,4 @@
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from html import escape
@@ -293,3 +294,15 @@ def test_a_report_works_on_its_own(page, tiny_checkpoints, post, tmp_path):
     expect(page.locator("output")).to_contain_text("Weights run from")
     for part in "Frequency", "Traces of compression", "than chance", "without “", "quality 50":
         expect(page.locator("body")).to_contain_text(part)
+
+
+def test_a_papers_model_shows_its_output_and_its_flat_attention_leads_to_that_of_bsean_plus(page, shipped_address):
+    page.goto(shipped_address)
+    pick_model(page, "tiny-bsean")
+    page.get_by_role("button", name="A doctored").click()
+    expect(page.locator("#answer [data-output]")).to_have_text(re.compile(r"(fake|real), .*%"))
+    switch_to(page, "Inside the model")
+    expect(page.locator("#inside")).to_contain_text("nothing in its loss ties a word to a region")
+    page.get_by_role("button", name="See BSEAN+'s attention").click()
+    expect(page.locator("#evidence")).to_contain_text("Attention: where")
+    expect(page.locator("#answer [data-output]")).to_have_count(0)

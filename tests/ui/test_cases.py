@@ -20,6 +20,7 @@ def test_real_cases_lead_once_fetched_a_link_opens_one_and_browsing_says_when_it
     expect(page.locator("#cases article")).to_have_count(6)
     page.get_by_role("button", name="Fetch the real posts").click()
     expect(page.locator("#cases article").first).to_contain_text("The paper's BSEAN: fake")
+    expect(page.locator("#cases article").first).to_contain_text("Twitter: uncalibrated output fake, 94%")
     expect(page.locator("#cases article").nth(1)).to_contain_text("Its photo was in training")
 
     switch_to(page, "Browse a data set")

@@ -28,7 +28,7 @@ def tab(page, shipped_address):
 def test_it_opens_on_the_stored_figures_and_the_slider_moves_the_matrix(tab, shipped_library):
     scores = stored_scores(shipped_library.checkpoints[shipped_library.default], "test", "MediaEval 2016")
     expect(tab.locator("#headline")).to_contain_text(ranged(scores.summary, "accuracy"))
-    expect(tab.locator("#headline")).to_contain_text("Best baseline: mcan")
+    expect(tab.locator("#headline")).to_contain_text("Our BSEAN, mean of 5 seeds, uncalibrated")
     expect(tab.locator("#headline tr").last).to_contain_text("Reported for BSEANaccuracy .883")
     unfold(tab, "How often does each check warn?")
     expect(tab.locator("#warnings tr")).to_have_count(1 + len(shipped_counts()))
@@ -64,6 +64,9 @@ def test_the_temperature_moves_the_reliability_diagram_and_its_ece(tab, shipped_
     pick(tab, "Model to evaluate", "BSEAN for Twitter")
     expect(tab.locator("#temperature")).to_contain_text("off the slider's scale")
     expect(box).to_be_hidden()
+    raw = stored_scores(shipped_library.checkpoints["bsean-twitter"], "test").summary["uncalibrated"]
+    expect(tab.locator("#headline tr").nth(1)).to_contain_text(f"bsean-twitter, uncalibrated{ranged(raw, 'accuracy')}")
+    expect(tab.locator("[data-accuracy]")).to_have_text(short(raw["accuracy"]))
 
 
 def test_two_checkpoints_are_paired_only_on_the_same_posts(tab):
@@ -88,7 +91,10 @@ def test_a_figure_downloads_in_each_format_also_after_an_error_and_only_those_th
     for format, start in ("svg", b"<?xml"), ("pdf", b"%PDF"), ("png", b"\x89PNG"):
         tab.get_by_role("radio", name=format).check()
         file = downloaded(tab, "Save the figure")
-        assert (file.suggested_filename, file.path().read_bytes()[: len(start)]) == (f"reliability.{format}", start)
+        assert (file.suggested_filename, file.path().read_bytes()[: len(start)]) == (
+            f"bsean-plus-mediaeval-2016-test-reliability.{format}",
+            start,
+        )
 
 
 def test_an_uploaded_table_stays_chosen_accounts_for_every_row_and_its_posts_open_in_analyse(tab, table, tmp_path):
@@ -113,11 +119,11 @@ def test_an_uploaded_table_stays_chosen_accounts_for_every_row_and_its_posts_ope
     tab.get_by_role("radio", name="validation").check()
     expect(tab.locator("#headline")).to_contain_text("3 of mine.csv")
     pick(tab, "Compare with", "BSEAN+")
-    expect(tab.locator("#headline").get_by_text("3 of mine.csv")).to_have_count(2)
+    expect(tab.locator("#headline").get_by_text("3 of mine.csv")).to_have_count(4)
     pick(tab, "Posts", "Fakeddit")
     expect(status).not_to_contain_text("mine.csv")
     pick(tab, "Posts", "Yours: mine.csv")
-    tab.get_by_role("button", name="tiny-bsean: 1 fake post scored 50% or more").click()
+    tab.get_by_role("button", name="tiny-bsean, uncalibrated: 1 fake post scored 50% or more").click()
     tab.get_by_role("button", name="Open in Analyse").first.click()
     expect(tab.locator("#answer")).to_contain_text("tiny-bsean")
     expect(tab.locator("#evidence .pl-text")).to_be_visible()
@@ -134,7 +140,10 @@ def test_the_papers_tables_and_figures_show_by_section_and_download_together(tab
     expect(papers.locator(".js-plotly-plot:visible")).to_have_count(3)
     pick(tab, "Results", "MediaEval 2016, laptop")
     expect(papers).to_contain_text("Paper, on its Twitter")
-    expect(papers.locator(".js-plotly-plot:visible")).to_have_count(0)
+    expect(papers.locator(".js-plotly-plot:visible")).to_have_count(2)
+    expect(papers).to_contain_text("cedar-cloud")
+    tab.get_by_role("radio", name="The gap to the paper").check()
+    expect(papers.get_by_role("row", name="fine-tuning")).to_contain_text("not tested")
     with tab.expect_download() as download:
         tab.get_by_role("button", name="Save all of these").click()
     assert "Paper, on its Twitter" in ZipFile(download.value.path()).read("bsean-table-1.tex").decode()

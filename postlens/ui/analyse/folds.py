@@ -7,6 +7,7 @@ import gradio as gr
 from gradio.components import Component
 
 from postlens import views
+from postlens.detectors.checkpoint import DEFAULT
 from postlens.detectors.library import Library
 from postlens.detectors.prediction import Prediction
 from postlens.detectors.spec import CAPTIONER
@@ -18,7 +19,15 @@ from postlens.explain.what_if import Change, WhatIf, removable_words, what_if
 from postlens.photos.metadata import file_details
 from postlens.post import MAX_TEXT_CHARACTERS, Photo
 from postlens.ui.analyse.visit import Submission, Visit
-from postlens.ui.components import Updates, error_message, loading_messages, message, photo_input, revealing
+from postlens.ui.components import (
+    Updates,
+    choices_html,
+    error_message,
+    loading_messages,
+    message,
+    photo_input,
+    revealing,
+)
 from postlens.ui.results import Result
 from postlens.ui.server.lanes import CAPTIONS, EXPLANATIONS, IMAGES, INSTANT, LATEST, SLOW, queued_on
 
@@ -29,6 +38,7 @@ class Fold(ABC):
     title: str
     lane = INSTANT
     result: gr.HTML
+    offers_a_model = False  # whether a click in its result chooses another model
 
     def __init__(self, library: Library, visit: gr.State, due: gr.State) -> None:
         """`due` is set to the visitor's turn when there is an answer and the panel is in view."""
@@ -135,14 +145,16 @@ class WhatIfFold(Fold):
 class InsideFold(Fold):
     title = "Inside the model"
     lane = EXPLANATIONS
+    offers_a_model = True
 
     def lay_out(self) -> Sequence[Component]:
-        self.result = gr.HTML(padding=False, elem_id="inside")
+        self.result = choices_html(elem_id="inside")
         return [self.result]
 
     def fill(self, submission: Submission) -> Iterator[Updates]:
         detector = self.library.detector(submission.model)
-        yield {self.result: views.inside(detector.checkpoint, explain(detector, submission.post))}
+        offer = DEFAULT if DEFAULT in self.library.checkpoints else ""
+        yield {self.result: views.inside(detector.checkpoint, explain(detector, submission.post), offer)}
 
 
 class CheckFold(Fold):
@@ -169,7 +181,7 @@ class CheckFold(Fold):
             explanation = explain(detector, submission.post, method, lambda done: progress(done, "Explaining"))
             deletions = check_by_deletion(detector, explanation, progress=lambda done: progress(done, "Deleting"))
             shown = "" if method == DEFAULT_METHOD else views.evidence(explanation) + views.shares(explanation)
-            yield {self.result: views.check(deletions) + shown}
+            yield {self.result: views.check(deletions, explanation.shown_scale) + shown}
 
         yield from visit.while_current(result(visit.current()))
 

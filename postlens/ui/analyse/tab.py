@@ -93,7 +93,8 @@ class AnalyseTab:
         self.switch.choice.change(self.look_at, [self.visit, self.switch.choice], dues, **LATEST, **INSTANT)
         for event in form.button.click, form.text.submit, form.date.submit, form.screenshot.read_too_late.change:
             self.analyse_on(event)
-        self.analyse_on(self.verdict.click(self.offered_model, None, form.model, **LATEST, **INSTANT).success)
+        for offering in self.verdict, *(fold.result for fold in self.folds if fold.offers_a_model):
+            self.analyse_on(offering.click(self.offered_model, None, form.model, **LATEST, **INSTANT).success)
         self.open_on(examples.click, self.chosen_example, [form.model])
 
     def lay_out_answer(self, app: gr.Blocks, feed: FeedJob | None, dues: Sequence[gr.State]) -> None:
@@ -215,11 +216,12 @@ class AnalyseTab:
         analysis = (analyse if detector.model.captioner else BATCHER.analyse)(post, detector)
         others = [] if post.missing_parts else self.library.better_readers(detector.name, post.text)
         offers = {each.name: with_download(self.library, each.name) for each in others}
+        case = self.case_of(post)
         updates: Updates = {
             self.result.source: visit.stamp,
-            self.findings: views.findings(analysis, self.case_of(post)),
+            self.findings: views.findings(analysis, case),
             self.card: gr.update(visible=True),
-            self.verdict: views.verdict(detector.checkpoint, analysis.prediction, offers),
+            self.verdict: views.verdict(detector.checkpoint, analysis.prediction, offers, bool(case and case.label)),
             self.steps: views.next_steps(analysis),
             self.saving: gr.update(visible=True),
         }

@@ -8,7 +8,7 @@ import gradio as gr
 from postlens import views
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.library import Library
-from postlens.detectors.prediction import IN_TRAINING
+from postlens.detectors.prediction import IN_TRAINING, percent
 from postlens.errors import PostlensError
 from postlens.post import Post
 from postlens.teaching.cases import Case, Casebook, answered_by, stored_answer
@@ -17,7 +17,6 @@ from postlens.ui.analyse.tab import AnalyseTab
 from postlens.ui.cases.browse import BrowsePanel
 from postlens.ui.components import Switch, Updates, as_toast, choices_html, hidden_text
 from postlens.ui.server.lanes import INSTANT, SLOW
-from postlens.views.rendering import percent
 
 FETCH = "Fetch the real posts from MediaEval's publishers"
 CASES, BROWSE = "With a lesson", "Browse a data set"
@@ -92,7 +91,8 @@ class CasesTab:
                 ours = stored_answer(case, name).prediction
                 nickname = Checkpoint.open(name).nickname
                 trained |= IN_TRAINING in ours.notes
-                yield f"Our {nickname}: {ours.headline} ({percent(ours.p_fake or 0)} for fake)."
+                output = ours.output and f"uncalibrated output {ours.output}. After calibration: "
+                yield f"Our {nickname}: {output}{ours.headline} ({percent(ours.p_fake or 0)} for fake)."
         if trained:
             yield "Its photo was in training."
 

@@ -48,9 +48,9 @@ class Figures:
             with gr.Row():
                 self.figure = gr.Dropdown(label="Figure", filterable=False, min_width=240)
                 format = gr.Radio(list(FORMATS), value="svg", label="Format", min_width=240)
-            download_on(
-                gr.Button("Save the figure"), self.file, [self.chosen, self.figure, format, self.threshold], INSTANT
-            )
+                titles = gr.Checkbox(True, label="With its title and caption", min_width=240)
+            saved = [self.chosen, self.figure, format, titles, self.threshold]
+            download_on(gr.Button("Save the figure"), self.file, saved, INSTANT)
         self.parts = [self.chosen, self.headline, self.matrices, self.posts, self.per_class, self.figure]
         self.parts += [*chain(*self.charts), *self.temperature.parts]
 
@@ -80,7 +80,7 @@ class Figures:
     def list_posts(self, chosen: Chosen, threshold: float | None, click: gr.EventData) -> str:
         place, label, side = click.choice.split()
         name, scores = list(chosen.items())[int(place)]
-        table, is_above = scores.table, side == "above"
+        table, is_above = scores.shown, side == "above"
         cell = table[(table.label == label) & ((table.p_fake >= (threshold or 0)) == is_above)]
         # One post of each photo comes first, or the list would be a hundred retweets of the same.
         surest = cell.sort_values("p_fake", ascending=not is_above)
@@ -96,11 +96,11 @@ class Figures:
         name, scores = list(chosen.items())[place]
         return scores.posts[row], name
 
-    def file(self, chosen: Chosen, title: str, format: str, threshold: float | None) -> tuple[str, bytes]:
+    def file(self, chosen: Chosen, title: str, format: str, titles: bool, threshold: float | None) -> tuple[str, bytes]:
         if threshold is None and title == MATRIX:
             raise PostlensError(NO_THRESHOLD)
         figure = exports.checkpoint_figures(chosen, threshold or 0)[title]
-        return f"{exports.file_name(title)}.{format}", exports.figure_file(figure, format)
+        return f"{exports.figure_file_name(chosen, title)}.{format}", exports.figure_file(figure, format, titles)
 
 
 def chart_slot() -> tuple[gr.HTML, gr.Plot]:

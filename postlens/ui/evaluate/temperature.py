@@ -1,6 +1,7 @@
 """A slider that shows what calibration does, by redrawing the reliability diagram at another temperature."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import gradio as gr
 import plotly.graph_objects as go
@@ -45,5 +46,5 @@ class Temperature:
             return gr.skip()
         name, scores = next(iter(chosen.items()))
         calibration = scores.checkpoint.config.calibration.model_copy(update={"temperature": temperature})
-        table = scores.table.assign(p_fake=calibration.probability(scores.table.logit))
-        return interactive(reliability_chart({name: table}, f"at temperature {temperature:g}"))
+        moved = replace(scores, table=scores.table.assign(p_fake=calibration.probability(scores.table.logit)))
+        return interactive(reliability_chart({name: moved.shown}, f"at temperature {temperature:g}"))

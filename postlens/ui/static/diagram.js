@@ -30,6 +30,7 @@
 
   // The gates' knob. The server has swept the deviation, and the log-odds are linear in each gate.
   const percent = (p) => (p < 0.01 ? "under 1%" : p > 0.99 ? "over 99%" : `${Math.round(100 * p)}%`);
+  const sigmoid = (x) => 1 / (1 + Math.exp(-x));
   const turn = (knob) => {
     const sweep = JSON.parse(knob.dataset.sweep);
     const shows = (name) => knob.querySelector(`[data-shows=${name}]`);
@@ -42,11 +43,13 @@
       shows("deviation").querySelectorAll("circle")[side].setAttribute("cy", 120 - 110 * gate);
       return gate;
     });
-    const p = 1 / (1 + Math.exp(-(sweep.closed[at] + sweep.slopes[0] * gates[0] + sweep.slopes[1] * gates[1])));
+    const logOdds = sweep.closed[at] + sweep.slopes[0] * gates[0] + sweep.slopes[1] * gates[1];
+    const [p, logit] = [sigmoid(logOdds), (logOdds - sweep.bias) * sweep.temperature];
     const verdicts = sweep.verdicts[Number(sweep.mismatched[at])];
     knob.elements.deviation.nextElementSibling.textContent = sweep.deviations[at].toFixed(2);
     shows("deviation").setAttribute("transform", `translate(${40 + 150 * sweep.deviations[at]})`);
     shows("score").textContent = percent(p);
+    shows("output")?.replaceChildren(`${logit >= 0 ? "fake" : "real"}, ${percent(sigmoid(Math.abs(logit)))}`);
     shows("verdict").textContent = verdicts[Math.round(p * (verdicts.length - 1))];
     shows("before").hidden = false;
   };
