@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
 
 import numpy as np
 import yaml
@@ -35,28 +34,31 @@ def case_examples(dataset: Dataset) -> list[Example]:
     return [example for example in examples if example.post.id in reported_cases()]
 
 
-def case_outputs(detector: Detector, examples: list[Example], heatmaps: bool) -> dict[str, Entry]:
-    """For `heatmaps`, the checkpoint must be whole, with the neutral post from which an explanation starts."""
+def case_outputs(detector: Detector, examples: list[Example]) -> dict[str, Entry]:
+    """By the id of the post."""
     outputs = {}
     for example in examples:
-        logit = detector.predict(example.post, look_up=False).logit
-        output: Entry = {"label": example.label, "split": example.split, "logit": round(logit or 0, 4)}
-        if heatmaps:
-            output["heatmap"] = explain(detector, example.post).heatmap.double().round(decimals=4).tolist()
-        outputs[str(example.post.id)] = output
+        explanation = explain(detector, example.post)
+        outputs[str(example.post.id)] = {
+            "label": example.label,
+            "split": example.split,
+            "logit": round(explanation.prediction.logit or 0, 6),
+            "heatmap": explanation.heatmap.double().round(decimals=4).tolist(),
+        }
     return outputs
 
 
 def case_table(study: Study) -> Table | None:
-    if not (seeds := _stored(study)):
+    if not (runs := _runs_with_cases(study)):
         return None
-    header = ["Case", "Label", "Its photo was", "The paper's BSEAN", *(f"Ours: Seed {seed}" for seed in seeds)]
+    header = ["Case", "Label", "Its photo was", "The paper's BSEAN", *(f"Ours: Seed {run['seed']}" for run in runs)]
     rows = [
         [
-            *(case["id"], first["label"], ROLES[first["split"]], case["paper"]),
-            *(output_words(outputs[post]["logit"]) for outputs in seeds.values()),
+            *(case["id"], stored["label"], ROLES[stored["split"]], case["paper"]),
+            *(output_words(run["cases"][post]["logit"]) for run in runs),
         ]
-        for post, case, first in _cases(seeds)
+        for post, case in reported_cases().items()
+        if (stored := runs[0]["cases"].get(post))
     ]
     note = f"{study.title}. Outputs are uncalibrated. We matched the posts to the paper's by its descriptions."
     return Table(TITLE, [header, *rows], note)
@@ -64,29 +66,25 @@ def case_table(study: Study) -> Table | None:
 
 def case_gallery(study: Study, posts: Mapping[str, Post]) -> Gallery | None:
     """`posts` are the data set's, by their ids."""
-    seeds, cards = _stored(study), []
-    for post, case, first in _cases(seeds):
-        if post in posts and "heatmap" in first:
-            fakes = sum(outputs[post]["logit"] >= 0 for outputs in seeds.values())
+    if not ((runs := _runs_with_cases(study)) and posts):
+        return None
+    best, cards = max(runs, key=lambda run: run["validation_auc"]), []
+    for post, case in reported_cases().items():
+        if stored := best["cases"].get(post):
+            fakes = sum(run["cases"][post]["logit"] >= 0 for run in runs)
             lines = [
-                f"Labelled {first['label']}; its photo was {ROLES[first['split']]}.",
+                f"Labelled {stored['label']}; its photo was {ROLES[stored['split']]}.",
                 f"The paper: {case['paper']}.",
-                f"Ours: {output_words(first['logit'])}. It is called fake by {fakes} of {counted(len(seeds), 'seed')}.",
+                f"Ours: {output_words(stored['logit'])}. It is called fake by {fakes} of {counted(len(runs), 'seed')}.",
             ]
-            cards.append(Card(posts[post], "\n".join(lines), np.array(first["heatmap"])))
+            cards.append(Card(posts[post], "\n".join(lines), np.array(stored["heatmap"])))
     about = (
-        f"{study.title}: the uncalibrated output and Captum heatmap of the first seed. Orange regions count toward "
-        "fake more than the rest of the photo, and blue ones toward real."
+        f"{study.title}: the uncalibrated output and Captum heatmap of seed {best['seed']}, which has the best "
+        "validation AUC. Orange regions count toward fake and blue ones toward real. What most regions of a photo "
+        "add alike is not coloured."
     )
-    return Gallery(TITLE, about, {"BSEAN on the paper's posts": cards}) if cards else None
+    return Gallery(TITLE, about, {"BSEAN on the paper's posts": cards})
 
 
-def _stored(study: Study) -> dict[int, dict[str, Entry]]:
-    """By seed, and then by post."""
-    return {run["seed"]: run["cases"] for run in study.results["runs"] if "cases" in run}
-
-
-def _cases(seeds: Mapping[int, Mapping[str, Entry]]) -> list[tuple[str, dict[str, str], dict[str, Any]]]:
-    """In the paper's order: each one's post, what the paper reports, and what the first seed stored."""
-    first = next(iter(seeds.values()), {})
-    return [(post, case, first[post]) for post, case in reported_cases().items() if post in first]
+def _runs_with_cases(study: Study) -> list[Entry]:
+    return [run for run in study.results["runs"] if "cases" in run]

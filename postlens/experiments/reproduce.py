@@ -142,7 +142,7 @@ class Reproduction:
             raise PostlensError(f"{dataset.source.name} has no test split to score.")
         folder = self.cache.folder / "reproduce" / Path(file).stem / name
         cases = case_examples(split) if name == "bsean" and not folds else []
-        whole = row.together or (bool(cases) and seed == 0)
+        whole = row.together or bool(cases)
         scored = self._fitted(row.fit, recipe, split) if row.fit else self._trained(recipe, posts, folder, whole)
         with replacing(self.out / file) as scratch:
             write_predictions(scored[scored.split == Split.TEST].filter(KEPT_COLUMNS), scratch)
@@ -159,7 +159,7 @@ class Reproduction:
             if not row.fit:
                 run["epoch"] = Checkpoint.open(folder).config.learned.epoch
             if cases:
-                run["cases"] = case_outputs(Detector(Checkpoint.open(folder), self.cache), cases, heatmaps=whole)
+                run["cases"] = case_outputs(Detector(Checkpoint.open(folder), self.cache), cases)
             self.ledger.record(run | figures_on_test(read_predictions(self.out / file)))
             # `postlens train` with the row's changes makes the weights again.
             shutil.rmtree(folder.parent, ignore_errors=True)
