@@ -13,7 +13,7 @@ NEAR_EVEN = "The probability is too close to even."
 LEANING = "It leans toward fake, but too many true posts score as high."
 DESPITE_A_SIGN = "The score is low, but that does not outweigh a sign."
 NEVER_SURE = (
-    "This model did little better than chance on its validation posts, so calibration moves every score to near 50%."
+    "This model was at about chance level on its validation posts, so calibration moves every score to near 50%."
 )
 
 

@@ -11,7 +11,7 @@ from postlens.detectors.checkpoint import Checkpoint
 from postlens.evaluation.metrics import accuracy, is_fake, larger_class, uncalibrated
 
 FEW_EVENTS = 5
-NO_VERDICTS = " It did little better than chance in validation, so it gives no verdicts."
+NO_VERDICTS = " It was at about chance level in validation, so it gives no verdicts."
 UNSEEN = {
     "events": "about events it never saw",
     "photos": "whose photos it never saw",
@@ -55,7 +55,8 @@ def output_record(checkpoint: Checkpoint) -> str:
     )
     if tested and checkpoint.config.unsure.never_sure:  # The test figure alone would then flatter it.
         validated = uncalibrated(checkpoint.predictions.query("split == 'validation'"))
-        return f"{record} On its validation posts, it was right on {_per_photo(validated)}."
+        right = _per_photo(validated)
+        return f"{record} On the validation posts, which it never trained on either, it was right on {right}."
     return record
 
 

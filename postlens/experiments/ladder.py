@@ -14,10 +14,10 @@ from postlens.plots.style import ACCENTS, NEUTRAL
 from postlens.plots.table import Table
 
 STEPS = {
-    "bsean": "1. Our laptop recipe",
+    "bsean": "1. Our recipe: frozen backbones, a narrow network",
     "bsean-with-swin": "2. Step 1 with the paper's backbones",
     "ladder-validation": "3. Step 2 with the paper's validation",
-    "ladder-widths": "4. Step 3 with the paper's widths",
+    "ladder-widths": "4. Step 3 with the paper's layer widths",
     "gpu-ladder-fine-tuning": "5. Step 4 with the paper's fine-tuning",
     "ladder-leaky-test-epoch": "Leak: step 3, epoch chosen on test",
     "ladder-leaky-random-split": "Leak: step 3, on a random split",
@@ -26,7 +26,8 @@ TITLE = "From our BSEAN to the paper's, one change at a time"
 NOT_TESTED = "not tested"
 METHOD = (
     "Outputs are uncalibrated. Steps 1 and 2 validate on unseen events, with one vote per photo. From step 3 on, "
-    "validation posts are drawn at random, so training has seen their photos. The random split has other test posts."
+    "validation posts are drawn at random, so training has seen their photos. The random split has other test posts. "
+    "Intervals count the luck of both photos and seeds."
 )
 
 
@@ -34,7 +35,8 @@ def ladder_table(study: Study) -> Table | None:
     if not _has_ladder(study):
         return None
     figures = {"Validation: Accuracy": "validation_accuracy", "Test: Accuracy": "raw_accuracy", "Test: AUC": "auc"}
-    header = ["Step", "Seeds", "Epochs chosen", *figures, "Change in test accuracy, in points (95% interval)"]
+    change = "Change from the step named: Test accuracy, in points (95% interval)"
+    header = ["Step", "Seeds", "Epochs chosen", *figures, change]
     rows = []
     for row, name in STEPS.items():
         if (seeds := study.figures(row)).empty:
@@ -65,7 +67,10 @@ def ladder_chart(study: Study) -> Chart | None:
     ]
     paper = _reported_accuracy(study)
     about = f"{study.about} {METHOD}" + (f" The dotted line is the paper's {short(paper)}." if paper else "")
-    reading = "A change explains the gap if it moves the test accuracy to the dotted line. A leak only seems to."
+    reading = (
+        "The paper reports a higher accuracy than we get. A step that explained this would move the test accuracy to "
+        "the dotted line. The two leaks raise it without making the model any better."
+    )
     return Chart(TITLE, reading, "Accuracy", "", series, "rows", mark=paper, about=about)
 
 
