@@ -87,3 +87,11 @@ def test_damaged_features_are_made_anew_before_the_workers_start(recipes, datase
     for file in cache.folder.rglob("*.safetensors"):
         file.write_bytes(file.read_bytes()[:-9])
     assert train_checkpoint(recipe, dataset, tmp_path / "second", cache).config.learned.epoch == 1
+
+
+def test_more_processes_than_cards_are_refused(recipes, table, tmp_path):
+    launch = "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"
+    train = "-m", "postlens", "train", recipes["bsean"], "--data", table, "--out", tmp_path / "two"
+    one_card = os.environ | {"CUDA_VISIBLE_DEVICES": "0"}
+    ended = subprocess.run([sys.executable, *launch, *train], env=one_card, capture_output=True, text=True, timeout=100)
+    assert "set --nproc-per-node to 1" in ended.stderr

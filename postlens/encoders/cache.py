@@ -10,7 +10,7 @@ from pathlib import Path
 
 import torch
 from cachetools import LRUCache
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor
 from tqdm import tqdm
@@ -120,13 +120,21 @@ class DiskCache(FeatureCache):
     def _fill_from(self, encoder: Encoder, posts: Sequence[Post]) -> None:
         distinct = {cache_key(encoder, post): post for post in posts}
         # Texts of one length go together, which spares padding.
-        missing = [distinct[key] for key in sorted(distinct, key=len) if not self._path(key).exists()]
+        missing = [distinct[key] for key in sorted(distinct, key=len) if not self._is_whole(key)]
         if not missing:
             return
         sample = self.features(encoder, missing[:: ceil(len(missing) / BATCH)])
         self._check_room(len(missing) * sum(map(size_of, sample)) // len(sample))
         for start in tqdm(range(0, len(missing), BATCH), f"Encoding {next(iter(sample[0]))}", unit="batch"):
             self.features(encoder, missing[start : start + BATCH])
+
+    def _is_whole(self, key: str) -> bool:
+        """Damage must be found now: later a forked worker reads the file, and it cannot run a backbone on a GPU."""
+        try:
+            with safe_open(self._path(key), "pt"):
+                return True
+        except (FileNotFoundError, SafetensorError):
+            return False
 
     def _check_room(self, needed: int) -> None:
         if needed > (free := shutil.disk_usage(self.folder).free):

@@ -34,8 +34,10 @@ def device() -> torch.device:
 @cache
 def _gpu_works() -> bool:
     """torch reports a card even when this build has no code for it. Only running something tells."""
+    torch.backends.cudnn.allow_tf32 = False  # Otherwise a float32 convolution keeps 10 of its 23 bits.
+    card = int(os.environ.get("LOCAL_RANK", 0)) % max(torch.cuda.device_count(), 1)
     try:
-        return bool((torch.ones(1, device=f"cuda:{os.environ.get('LOCAL_RANK', 0)}") + 1).cpu())
+        return bool((torch.ones(1, device=f"cuda:{card}") + 1).cpu())
     except RuntimeError as error:
         cause = str(error).partition("\n")[0]
         log.warning("This build of torch cannot use the GPU (%s), so Postlens runs on the CPU.", cause)

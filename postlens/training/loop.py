@@ -1,6 +1,7 @@
 """The one training loop: on a CPU, a GPU or several processes, with frozen backbones or not."""
 
 import logging
+import os
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
@@ -33,6 +34,10 @@ log = logging.getLogger(__name__)
 
 
 def make_accelerator(run_folder: Path) -> Accelerator:
+    processes = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    if device().type == "cuda" and processes > (cards := torch.cuda.device_count()):
+        raise PostlensError(f"Each of the {processes} processes needs its own GPU; set --nproc-per-node to {cards}.")
+    torch.backends.cudnn.deterministic = True
     return Accelerator(
         cpu=device().type == "cpu",
         mixed_precision="no",  # It can be set only once a process, so the step has its own autocast.

@@ -47,6 +47,16 @@ def test_a_killed_fill_resumes(disk):
     assert 40 <= encoder.calls < 60
 
 
+def test_a_fill_mends_damaged_files(disk):
+    posts = [Post("1"), Post("2")]
+    disk.fill([Counting()], posts)
+    damaged = next(disk.folder.rglob("*.safetensors"))
+    whole = damaged.read_bytes()
+    damaged.write_bytes(whole[:-1])
+    disk.fill([encoder := Counting()], posts)
+    assert (damaged.read_bytes(), encoder.calls) == (whole, 1)
+
+
 def test_a_full_disk_is_noticed_before_it_is_filled(disk, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=100))
     with pytest.raises(PostlensError, match="POSTLENS_CACHE"):

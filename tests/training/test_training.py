@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -154,7 +155,8 @@ def test_two_processes_train_the_same_model_as_one(trained, recipes, table, tmp_
         "--nproc-per-node=2",
     ]
     arguments = ["train", recipes["bsean"], "--data", table, "--out", tmp_path / "two", "--set", "network.dropout=0"]
-    subprocess.run([*launch, "-m", "postlens", *arguments], check=True, timeout=300)
+    on_the_cpu = os.environ | {"CUDA_VISIBLE_DEVICES": ""}  # A machine with one card would refuse two processes.
+    subprocess.run([*launch, "-m", "postlens", *arguments], check=True, timeout=300, env=on_the_cpu)
     one, two = (Detector.from_pretrained(each) for each in (trained("bsean", "network.dropout=0"), tmp_path / "two"))
     assert two.checkpoint.predictions.logit.tolist() == pytest.approx(
         one.checkpoint.predictions.logit.tolist(), abs=2e-3

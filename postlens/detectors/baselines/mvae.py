@@ -50,6 +50,11 @@ class LSTM(nn.LSTM):
         """It has no dropout, and out of training cuDNN would refuse an explanation its gradient."""
         return super().train(True)
 
+    def forward(self, words: Tensor) -> tuple[Tensor, tuple[Tensor, Tensor]]:  # type: ignore[override]
+        """Under any autocast cuDNN would run it in float16, whose small gradients vanish with no loss scaler."""
+        with torch.autocast("cuda", enabled=False):
+            return super().forward(words.float())
+
 
 class BiLSTM(nn.Module):
     """torch's own would start its way back in the padding, unless packed, which is several times slower on a CPU."""
