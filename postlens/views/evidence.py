@@ -43,7 +43,7 @@ def evidence(explanation: Explanation) -> Markup:
 def shares(explanation: Explanation) -> Markup:
     prediction = explanation.prediction
     shown = {name: share * explanation.shown_scale for name, share in explanation.shares.items()}
-    end = prediction.logit if prediction.output else logit(prediction.p_fake)
+    end = prediction.logit if prediction.output and prediction.logit is not None else logit(prediction.p_fake)
     return render(
         "shares",
         explanation=explanation,
