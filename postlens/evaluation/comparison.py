@@ -17,6 +17,7 @@ from postlens.evaluation.metrics import (
     resampled_auc,
     resampled_macro_f1,
 )
+from postlens.evaluation.wording import counted
 
 METRICS = {
     "accuracy": accuracy,
@@ -59,6 +60,13 @@ def measure(name: str, scale: float = 1, column: str = "p_fake") -> Measure:
         return lambda weights: scale * METRICS[name](fake, p_fake, weights)
 
     return of
+
+
+def one_answer_note(runs: Runs) -> str:
+    """A sentence to append if any run puts all posts on one side of 50%, which its accuracy would hide."""
+    if not (count := sum((run.p_fake >= 0.5).nunique() == 1 for run in runs)):
+        return ""
+    return f" Every post got the same answer in {count} of {counted(len(runs), 'run')}."
 
 
 def same_posts(first: pd.DataFrame, second: pd.DataFrame) -> bool:

@@ -10,7 +10,7 @@ from postlens.data import mediaeval
 from postlens.data.dataset import Dataset, Example, Split
 from postlens.detectors.detector import Detector
 from postlens.detectors.prediction import output_words
-from postlens.evaluation.wording import counted
+from postlens.evaluation.comparison import one_answer_note
 from postlens.experiments.results import Entry
 from postlens.experiments.studies import Study
 from postlens.explain.explanation import explain
@@ -61,27 +61,25 @@ def case_table(study: Study) -> Table | None:
         if (stored := runs[0]["cases"].get(post))
     ]
     note = f"{study.title}. Outputs are uncalibrated. We matched the posts to the paper's by its descriptions."
-    return Table(TITLE, [header, *rows], note)
+    return Table(TITLE, [header, *rows], note + one_answer_note(study.runs["bsean"]))
 
 
 def case_gallery(study: Study, posts: Mapping[str, Post]) -> Gallery | None:
     """`posts` are the data set's, by their ids."""
     if not ((runs := _runs_with_cases(study)) and posts):
         return None
-    best, cards = max(runs, key=lambda run: run["validation_auc"]), []
+    first, cards = runs[0], []
     for post, case in reported_cases().items():
-        if stored := best["cases"].get(post):
-            fakes = sum(run["cases"][post]["logit"] >= 0 for run in runs)
+        if stored := first["cases"].get(post):
             lines = [
                 f"Labelled {stored['label']}; its photo was {ROLES[stored['split']]}.",
                 f"The paper: {case['paper']}.",
-                f"Ours: {output_words(stored['logit'])}. It is called fake by {fakes} of {counted(len(runs), 'seed')}.",
+                f"Ours: {output_words(stored['logit'])}.",
             ]
             cards.append(Card(posts[post], "\n".join(lines), np.array(stored["heatmap"])))
     about = (
-        f"{study.title}: the uncalibrated output and Captum heatmap of seed {best['seed']}, which has the best "
-        "validation AUC. Orange regions count toward fake and blue ones toward real. What most regions of a photo "
-        "add alike is not coloured."
+        f"{study.title}: the uncalibrated output and Captum heatmap of one run, with seed {first['seed']}. Orange "
+        "regions count toward fake and blue ones toward real, compared with the rest of the photo."
     )
     return Gallery(TITLE, about, {"BSEAN on the paper's posts": cards})
 

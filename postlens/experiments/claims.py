@@ -14,6 +14,7 @@ from postlens.evaluation.comparison import (
     Runs,
     mean_of_samples,
     measure,
+    one_answer_note,
     over_folds,
     over_seeds,
 )
@@ -128,8 +129,9 @@ def _misses_claim(runs: Runs) -> Claim:
         f"The difference is {excess.value:+.1%} of all posts (from {excess.low:+.1%} to {excess.high:+.1%})"
     )
     basis = f"{counted(len(runs), 'seed')}, {len(runs[0]):,} test posts"
-    if len(runs) == 1:
-        return Claim(MISSES_CLAIM, "not tested", evidence, 1, basis, "misses", round(excess.value, 6), None, None)
+    if (note := one_answer_note(runs)) or len(runs) == 1:  # Such a run's errors are all of one kind.
+        evidence, effect = f"{evidence}.{note}".removesuffix("."), round(excess.value, 6)
+        return Claim(MISSES_CLAIM, "not tested", evidence, len(runs), basis, "misses", effect, None, None)
     return Claim(MISSES_CLAIM, _finding(excess, "misses"), evidence, len(runs), basis, "misses", *_stored(excess))
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from postlens.evaluation.comparison import mean_of, measure, paired_difference, same_posts
+from postlens.evaluation.comparison import mean_of, measure, one_answer_note, paired_difference, same_posts
 from postlens.evaluation.wording import short
 from postlens.experiments import reported
 from postlens.experiments.rows import ROWS
@@ -48,7 +48,7 @@ def ladder_table(study: Study) -> Table | None:
     if paper := _reported_accuracy(study):
         rows.append(["Reported in the paper", "", "", "", short(paper), "", ""])
     note = f"{study.about} Figures are the mean and standard deviation over seeds. {METHOD} Step 5 needs a GPU."
-    return Table(TITLE, [header, *rows], note)
+    return Table(TITLE, [header, *rows], note + _one_answer_notes(study))
 
 
 def ladder_chart(study: Study) -> Chart | None:
@@ -61,12 +61,13 @@ def ladder_chart(study: Study) -> Chart | None:
     seeds = pd.concat(study.figures(row) for row in tested).replace({"row": names})
     validation = seeds.groupby("row").validation_accuracy.mean().dropna()
     series = [
+        Series("Validation: mean", validation.tolist(), validation.index.tolist(), ACCENTS[1], marker="diamond"),
         Series("Test: mean and 95% interval", means, list(names.values()), ACCENTS[0], low, high, marker="circle"),
         Series("Test: one seed", seeds.raw_accuracy.tolist(), seeds.row.tolist(), NEUTRAL, marker="tick"),
-        Series("Validation: mean", validation.tolist(), validation.index.tolist(), ACCENTS[1], marker="diamond"),
     ]
     paper = _reported_accuracy(study)
-    about = f"{study.about} {METHOD}" + (f" The dotted line is the paper's {short(paper)}." if paper else "")
+    about = f"{study.about} {METHOD}{_one_answer_notes(study)}"
+    about += f" The dotted line is the paper's {short(paper)}." if paper else ""
     reading = (
         "The paper reports a higher accuracy than we get. A step that explained this would move the test accuracy to "
         "the dotted line. The two leaks raise it without making the model any better."
@@ -76,6 +77,11 @@ def ladder_chart(study: Study) -> Chart | None:
 
 def _has_ladder(study: Study) -> bool:
     return "ladder-validation" in study.runs
+
+
+def _one_answer_notes(study: Study) -> str:
+    notes = (one_answer_note(study.runs.get(row, [])) for row in STEPS if "-leaky-" not in row)
+    return "".join(f"{note.removesuffix('.')} of step {step}." for step, note in enumerate(notes, 1) if note)
 
 
 def _reported_accuracy(study: Study) -> float | None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from postlens.evaluation.comparison import Measure, Runs, mean_of, measure
+from postlens.evaluation.comparison import Measure, Runs, mean_of, measure, one_answer_note
 from postlens.evaluation.wording import counted
 from postlens.experiments import reported, variants
 from postlens.experiments.rows import FIXED_GATES
@@ -72,6 +72,7 @@ def bsean_figure_8(study: Study) -> Figure | None:
     if not (runs := study.runs.get("bsean")):
         return None
     about = f"{study.about} Outputs are uncalibrated, and counts are means over {counted(len(runs), 'seed')}."
+    about += one_answer_note(runs)
     title = "BSEAN's confusion matrix (after its Fig. 8)"
     return confusion_figure({"BSEAN": pd.concat(runs)}, 0.5, about, title, seeds=len(runs))
 

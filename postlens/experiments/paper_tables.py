@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from postlens.evaluation.comparison import Runs, mean_of, measure, paired_difference
+from postlens.evaluation.comparison import Runs, mean_of, measure, one_answer_note, paired_difference
 from postlens.evaluation.metrics import per_class
 from postlens.evaluation.wording import counted, short
 from postlens.experiments import reported, variants
@@ -104,4 +104,4 @@ def _interval(runs: Runs) -> list[str]:
 
 
 def _flag(runs: Runs) -> str:
-    return f" {ONE_ANSWER}" if any((run.p_fake >= 0.5).nunique() == 1 for run in runs) else ""
+    return f" {ONE_ANSWER}" if one_answer_note(runs) else ""

@@ -129,3 +129,9 @@ def test_misses_are_weighed_against_false_alarms(wrong, finding, counts):
     claim = judged({"bsean": [run(wrong)] * 2})[MISSES_CLAIM]
     assert claim.finding == finding
     assert counts in claim.evidence
+
+
+def test_a_run_that_calls_every_post_fake_leaves_the_misses_untested():
+    claim = judged({"bsean": [run(range(0, 400, 2)), run(range(0, 380, 2))]})[MISSES_CLAIM]
+    assert claim.finding == "not tested"
+    assert claim.evidence.endswith("Every post got the same answer in 1 of 2 runs")
