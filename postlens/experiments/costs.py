@@ -8,7 +8,12 @@ from postlens.experiments.claims import COMPARISONS
 from postlens.experiments.results import Entry, Results
 from postlens.experiments.rows import ROWS
 
-FINDINGS = {"held": "a real gain", "failed": "a real loss", "within noise": "too small to tell from luck"}
+FINDINGS = {
+    "held": "a real gain",
+    "failed": "a real loss",
+    "within noise": "too small to tell from luck",
+    "not tested": "too uncertain to judge",
+}
 LUCK = 0.05
 
 
@@ -24,7 +29,7 @@ def costs(row: str, results: Results) -> Iterator[tuple[str, str]]:
             each for each in results["claims"] if (each["data"], each["recipe"], each["claim"]) == (data, recipe, claim)
         )
         name = "" if recipe == "laptop" else f", {recipe} recipe"
-        if found := next((each for each in judged if not each["outdated"] and each["finding"] in FINDINGS), None):
+        if found := next((each for each in judged if not each["outdated"]), None):
             yield data + name, f"{found['evidence']}: {FINDINGS[found['finding']]}."
         elif whole and "per_source" in whole[0]:
             pairs = (
@@ -36,7 +41,9 @@ def costs(row: str, results: Results) -> Iterator[tuple[str, str]]:
 
 
 def _accuracies(whole: list[Entry], ablated: list[Entry]) -> str:
-    seeds = [run["raw_accuracy"] for run in whole]
-    with_it, without = np.mean(seeds), np.mean([run["raw_accuracy"] for run in ablated])
+    """Uncalibrated, unless a run was stored without that figure, as BSEAN+'s were."""
+    figure = "raw_accuracy" if all("raw_accuracy" in run for run in whole + ablated) else "accuracy"
+    seeds = [run[figure] for run in whole]
+    with_it, without = np.mean(seeds), np.mean([run[figure] for run in ablated])
     doubt = " That gap can be luck." if abs(with_it - without) < max(LUCK, np.ptp(seeds)) else ""
     return f"Right on {with_it:.1%} of test posts with it, and {without:.1%} without.{doubt}"

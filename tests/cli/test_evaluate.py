@@ -51,6 +51,7 @@ def test_out_writes_each_figure_in_three_formats_with_its_data_and_split_on_it(p
     for name in "reliability", "confusion-matrix", "roc-curve", "consistency-by-class":
         assert {path.suffix for path in tmp_path.glob(f"{start}-{name}.*")} == {".svg", ".pdf", ".png"}
         assert "posts.csv, validation split" in (tmp_path / f"{start}-{name}.svg").read_text(encoding="utf-8")
-    [row] = pd.read_csv(tmp_path / f"{start}-figures.csv").to_dict("records")
+    before, row = pd.read_csv(tmp_path / f"{start}-figures.csv").to_dict("records")
+    assert (before["Outputs"].lower(), row["Outputs"].lower()) == ("uncalibrated", "calibrated")
     assert row["Fake news: Recall"] == pytest.approx(json.loads(printed.out)["per_class"]["fake"]["recall"], abs=1e-3)
     assert (tmp_path / "thesis.tex").read_text(encoding="utf-8") == "mine"

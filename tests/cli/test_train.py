@@ -15,8 +15,8 @@ def test_training_on_the_made_up_table_ends_with_its_figures_beside_the_probes(
     for split, printed in zip(("validation", "test"), result.out.split("Test\n"), strict=True):
         summary = summarise(scored[scored.split == split])
         rows = {line.split("|")[1].strip(): line for line in printed.splitlines() if line.startswith("|")}
-        assert ranged(summary, "auc") in rows["Model, per post"]
-        assert ranged(summary["probe"], "auc") in rows["Linear probe, per post"]
+        assert ranged(summary, "auc") in rows["Calibrated, per post"]
+        assert ranged(summary["probe"], "auc") in rows["Linear probe, calibrated, per post"]
 
 
 def test_a_model_that_would_never_answer_gets_a_warning_and_tells_its_readers_why(trained, logged, post):

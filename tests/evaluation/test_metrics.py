@@ -42,7 +42,7 @@ def test_a_much_shared_photo_counts_once_per_photo():
     scored = pd.DataFrame(
         [("fake", 0.9, "fake", "viral")] * 8 + [("real", 0.55, "unsure", "rare"), ("real", 0.1, "real", "other")],
         columns=["label", "p_fake", "verdict", "photo_group"],
-    ).assign(event="storm")
+    ).assign(event="storm", logit=0.0)
     summary = summarise(scored)
     assert summary["per_event"] == {
         "storm": {"posts": 10, "accuracy": 0.9, "verdicts": {"real": 0.1, "unsure": 0.1, "fake": 0.8}}
@@ -56,7 +56,7 @@ def test_a_much_shared_photo_counts_once_per_photo():
 def test_posts_of_one_label_have_no_auc():
     scored = pd.DataFrame(
         {"label": "real", "p_fake": [0.2, 0.7], "verdict": "unsure", "event": "", "photo_group": ["a", "b"]}
-    )
+    ).assign(logit=0.0)
     assert (summarise(scored)["auc"], summarise(scored)["accuracy"]) == (None, 0.5)
 
 

@@ -10,6 +10,6 @@ def test_browsing_filters_by_event_outcome_and_disagreement(real_set):
     assert all((each.scores[DEFAULT].p_fake >= 0.5) != (each.example.label == "fake") for each in wrong)
     disputed = browser.posts(DEFAULT, "bsean-twitter", "", "disagree").posts
     assert disputed
-    assert all(min(each.scores.values()).p_fake < 0.5 <= max(each.scores.values()).p_fake for each in disputed)
+    assert all({score.leans_fake for score in each.scores.values()} == {True, False} for each in disputed)
     trained_on = browser.posts(DEFAULT, "", "sandy", "wrong")
     assert (trained_on.posts, trained_on.scored, trained_on.total > 1000) == ([], 0, True)
