@@ -61,9 +61,9 @@ def ladder_chart(study: Study) -> Chart | None:
     seeds = pd.concat(study.figures(row) for row in tested).replace({"row": names})
     validation = seeds.groupby("row").validation_accuracy.mean().dropna()
     series = [
-        Series("Validation: mean", validation.tolist(), validation.index.tolist(), ACCENTS[1], marker="diamond"),
         Series("Test: mean and 95% interval", means, list(names.values()), ACCENTS[0], low, high, marker="circle"),
         Series("Test: one seed", seeds.raw_accuracy.tolist(), seeds.row.tolist(), NEUTRAL, marker="tick"),
+        Series("Validation: mean", validation.tolist(), validation.index.tolist(), ACCENTS[1], marker="diamond"),
     ]
     paper = _reported_accuracy(study)
     about = f"{study.about} {METHOD}{_one_answer_notes(study)}"

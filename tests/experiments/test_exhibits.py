@@ -80,7 +80,7 @@ def test_the_ladder_gives_each_steps_change_from_the_one_that_it_builds_on_and_s
     assert float(change.split()[0]) == pytest.approx(expected, abs=0.051)
     assert list(steps[6].values())[-1].endswith("(other posts)")
     chart = exhibit("bsean-ladder-figure", TWITTER, [])
-    assert (chart.series[1].x[1], chart.mark) == (pytest.approx(accuracy("bsean-with-swin")), 0.883)
+    assert (chart.series[0].x[1], chart.mark) == (pytest.approx(accuracy("bsean-with-swin")), 0.883)
     assert chart.rows[4].endswith("not tested")
     assert "the same answer in 3 of 5 runs of step 1." in chart.about
     assert exhibit("bsean-ladder", WEIBO, []) is None
