@@ -14,8 +14,8 @@ import pandas as pd
 from postlens import Detector
 from postlens.data import read_dataset
 from postlens.detectors.checkpoint import shipped_names
-from postlens.explain.internals import internals_of, variety_of
-from postlens.explain.subject import Subject
+from postlens.explain.attribution import AttributionTarget
+from postlens.explain.explanation import internals_of, variety_of
 
 from .reporting import print_rows
 
@@ -29,7 +29,7 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
         for name in (name for name in shipped_names() if name.endswith(platform)):
             detector = Detector.from_pretrained(name)
             validation = detector.checkpoint.predictions.query("split == 'validation'").drop_duplicates("photo_group")
-            subjects = (Subject(detector, posts[id]) for id in validation.id.sample(POSTS, random_state=0))
+            subjects = (AttributionTarget(detector, posts[id]) for id in validation.id.sample(POSTS, random_state=0))
             found = pd.DataFrame(
                 {"map": each.name, **variety_of(each.weights[[word.read for word in subject.words]])._asdict()}
                 for subject in subjects

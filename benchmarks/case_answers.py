@@ -1,4 +1,4 @@
-"""Store the shipped checkpoints' answers to the cases and the quiz. Run it when either changes.
+"""Store what the models measure on the cases and the quiz. Run it when a shipped checkpoint or a case changes.
 
 From the root of a clone: .venv/bin/python -m benchmarks.case_answers mediaeval2016
 """
@@ -8,14 +8,15 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from postlens.analysis import analyse
+from postlens.app.cases.casebook import ANSWERS, Casebook
+from postlens.checks import Context
+from postlens.checks.fit import measure_fit, threshold_for
 from postlens.data import read_dataset
 from postlens.detectors.checkpoint import DEFAULT, Checkpoint
 from postlens.detectors.detector import Detector
 from postlens.explain.explanation import explain
 from postlens.files import assets
-from postlens.photos.index import with_shipped
-from postlens.teaching.cases import ANSWERS, Casebook
+from postlens.photos.index import matches_of, with_shipped
 
 if __name__ == "__main__":
     book = Casebook(read_dataset(Path(sys.argv[1])))
@@ -24,15 +25,14 @@ if __name__ == "__main__":
         ("bsean-twitter", book.papers),
         (DEFAULT, book.papers + book.deck + book.examples + book.made_up),
     ):
-        detector = Detector(Checkpoint.open(name), indexes=with_shipped())
+        detector = Detector(Checkpoint.open(name))
         for case in cases:
-            regions = explain(detector, case.post).regions.double().round(decimals=3).tolist()
-            answer = analyse(case.post, detector)
-            findings = [finding.to_dict() for finding in answer.findings]
+            context, threshold = Context(case.post, (), (), detector.cache), threshold_for(case.post.text)
             answers[case.id][name] = {
                 "digest": case.digest,
-                "findings": findings,
-                "prediction": answer.prediction.to_dict(),
-                "regions": regions,
+                "measurement": detector.measure([case.post])[0]._asdict(),
+                "matches": matches_of(case.post, with_shipped()),
+                "fit": None if threshold is None else measure_fit(context, threshold),
+                "regions": explain(detector, case.post).regions.double().round(decimals=3).tolist(),
             }
     (assets() / "cases" / ANSWERS).write_text(json.dumps(answers) + "\n", encoding="utf-8")

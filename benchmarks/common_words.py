@@ -11,8 +11,7 @@ from safetensors.torch import save
 
 from postlens import Post
 from postlens.data import read_datasets
-from postlens.data.dataset import Split
-from postlens.data.sampling import pick_per_photo
+from postlens.data.dataset import Split, pick_per_photo
 from postlens.data.splits import split_dataset
 from postlens.detectors.plus.model import PlusModel
 from postlens.encoders.cache import DiskCache

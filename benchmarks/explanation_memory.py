@@ -3,8 +3,8 @@
 From the root of a clone, on Linux: .venv/bin/python -m benchmarks.explanation_memory [--json]
 """
 
+from postlens.app.analyse.examples import EXAMPLES
 from postlens.post import MAX_TEXT_CHARACTERS
-from postlens.teaching.examples import EXAMPLES
 
 from .reporting import cost_of_command, print_rows
 

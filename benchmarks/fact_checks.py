@@ -17,13 +17,12 @@ import yaml
 from sklearn.linear_model import LogisticRegression
 from tqdm import tqdm
 
+from postlens.checks.fact_checks import matching
+from postlens.checks.fact_checks.archive import Archive, FactCheck
+from postlens.checks.fact_checks.sources import read_fact_checks
+from postlens.checks.fact_checks.words import plain
 from postlens.data import mediaeval
-from postlens.data.fact_checks import read_fact_checks
 from postlens.data.rows import read_rows
-from postlens.factchecks import matching
-from postlens.factchecks.archive import Archive
-from postlens.factchecks.fact_check import FactCheck
-from postlens.factchecks.words import plain
 from postlens.files import cache_folder
 
 from .reporting import print_rows

@@ -13,11 +13,10 @@ from PIL import Image, ImageOps
 
 from postlens import Detector, Photo, Post
 from postlens.data import read_dataset
-from postlens.data.dataset import Split
-from postlens.data.sampling import pick_per_photo
+from postlens.data.dataset import Split, pick_per_photo
 from postlens.evaluation.scores import examples_of
+from postlens.explain.attribution import AttributionTarget
 from postlens.explain.fit_map import fit_map
-from postlens.explain.subject import Subject
 from postlens.post import Label
 
 from .reporting import print_rows
@@ -44,7 +43,7 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
             regions = fit_map(detector, Post(post.text, collage(post.photo, other, stacked, first)), []).regions
             along, middle = divmod(int(regions.argmax()), len(regions))[0 if stacked else 1], (len(regions) - 1) / 2
             hits.append(along < middle if first else along > middle)  # A peak on the seam is a miss.
-            phrases = Subject(detector, post).phrases
+            phrases = AttributionTarget(detector, post).phrases
             own += fit_map(detector, post, phrases).found
             swapped += fit_map(detector, Post(post.text, other), phrases).found
         shares = {"peak": np.mean(hits), "found_in_own": np.mean(own), "found_in_other": np.mean(swapped)}

@@ -16,13 +16,12 @@ import numpy as np
 import yaml
 
 from postlens import Label, Photo, Post
-from postlens.checks.fit_score import FitScorer, fit_settings, language_of, plain_words
+from postlens.app.analyse.examples import example_photo
+from postlens.checks.fit import FitScorer, fit_settings, language_of, plain_words
 from postlens.data import read_dataset
-from postlens.data.dataset import Split
-from postlens.data.sampling import pick_per_photo
+from postlens.data.dataset import Split, pick_per_photo
 from postlens.encoders.cache import DiskCache
 from postlens.files import assets, cache_folder
-from postlens.teaching.examples import example_photo
 
 from .reporting import print_rows
 

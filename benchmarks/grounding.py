@@ -16,21 +16,19 @@ from PIL import Image
 
 from postlens import Detector, Post
 from postlens.data import read_dataset
-from postlens.data.dataset import Example, Split
-from postlens.data.sampling import pick_per_photo
+from postlens.data.dataset import Example, Split, pick_per_photo
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.model import fake_logit
 from postlens.encoders.cache import DiskCache
 from postlens.evaluation.metrics import auc
-from postlens.evaluation.scoring import batches_of
-from postlens.explain.internals import internals_of
+from postlens.evaluation.scores import batches_of
+from postlens.explain.attribution import AttributionTarget, blurred
+from postlens.explain.explanation import internals_of
 from postlens.explain.methods.fast import seam_map
-from postlens.explain.regions import blurred
-from postlens.explain.subject import Subject
 from postlens.files import cache_folder
-from postlens.photos.pastes import white_part
-from postlens.plots.heatmaps import DEEPEST, PALE, region_strengths
+from postlens.photos.augmentation import white_part
 from postlens.post import Label
+from postlens.render.plots.heatmaps import DEEPEST, PALE, region_strengths
 
 from .fit_maps import collage
 from .heatmaps import correlation, mirrored
@@ -52,7 +50,7 @@ def on_collages(detector: Detector, true: Sequence[Example]) -> Iterator[Row]:
     posts, hits, sides, found = [each.post for each in true[: 2 * COLLAGES]], [], [], []
     for number, (first, second) in enumerate(zip(posts[::2], posts[1::2], strict=False)):
         stacked = number % 2 == 1
-        subject = Subject(
+        subject = AttributionTarget(
             detector, Post(f"{first.text} {second.text}", collage(first.photo, second.photo, stacked, True))
         )
         internals = internals_of(subject)
@@ -73,7 +71,7 @@ def on_collages(detector: Detector, true: Sequence[Example]) -> Iterator[Row]:
 
 
 def on_splices(detector: Detector, splices: Sequence[Example]) -> Iterator[Row]:
-    subjects = [Subject(detector, replace(each.post, text=ANY_TEXT)) for each in splices]
+    subjects = [AttributionTarget(detector, replace(each.post, text=ANY_TEXT)) for each in splices]
     maps = [seam_map(subject) for subject in subjects]
     size = len(maps[0]), len(maps[0])
     inside = np.array([white_part(each.mask).resize(size, Image.Resampling.BOX) for each in splices if each.mask]) > 127
@@ -86,7 +84,10 @@ def on_splices(detector: Detector, splices: Sequence[Example]) -> Iterator[Row]:
     yield row("Splices with a region in full colour", [strength(each) >= DEEPEST for each in maps])
 
     some, random = list(zip(subjects, maps, strict=True))[:EDITED], torch.Generator().manual_seed(0)
-    mirror = [correlation(each, seam_map(Subject(detector, mirrored(subject.post))).flip(1)) for subject, each in some]
+    mirror = [
+        correlation(each, seam_map(AttributionTarget(detector, mirrored(subject.post))).flip(1))
+        for subject, each in some
+    ]
     yield row("Median correlation with the mirrored photo's map", mirror, summary=np.median)
     lower = [
         score_when_blurred(subject, each) < score_when_blurred(subject, torch.rand(size, generator=random))
@@ -100,13 +101,13 @@ def strength(regions: torch.Tensor) -> float:
 
 
 @torch.no_grad()
-def score_when_blurred(subject: Subject, ranking: torch.Tensor) -> float:
+def score_when_blurred(subject: AttributionTarget, ranking: torch.Tensor) -> float:
     shown, image = (ranking < ranking.quantile(1 - BLURRED_SHARE)).float(), subject.model.image
     return float(subject.log_odds(**image.grids(blurred(image.pixels(subject.post), shown[None]))))
 
 
 def on_honest_photos(detector: Detector, news: Sequence[Example]) -> Iterator[Row]:
-    strengths = np.array([strength(seam_map(Subject(detector, each.post))) for each in news])
+    strengths = np.array([strength(seam_map(AttributionTarget(detector, each.post))) for each in news])
     yield row("True news photos with a region in full colour", strengths >= DEEPEST)
     yield row("With a mark that is more than pale", strengths >= PALE)
 

@@ -16,12 +16,11 @@ from PIL import ImageOps
 
 from postlens import Detector, Photo, Post
 from postlens.data import read_dataset
-from postlens.data.dataset import Split
-from postlens.data.sampling import pick_per_photo
+from postlens.data.dataset import Split, pick_per_photo
 from postlens.evaluation.scores import examples_of
+from postlens.explain.attribution import AttributionTarget
 from postlens.explain.methods.fast import seam_map
 from postlens.explain.methods.occlusion import occluded_regions
-from postlens.explain.subject import Subject
 from postlens.progress import unreported
 
 from .reporting import print_rows
@@ -49,8 +48,8 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
         posts = detector.model.captioned([each.post for each in pick_per_photo(validation, photos=PHOTOS)])
         mirror, occlusion, strongest = [], [], Counter[int]()
         for post in posts:
-            regions = seam_map(subject := Subject(detector, post))
-            mirror.append(correlation(regions, seam_map(Subject(detector, mirrored(post))).flip(1)))
+            regions = seam_map(subject := AttributionTarget(detector, post))
+            mirror.append(correlation(regions, seam_map(AttributionTarget(detector, mirrored(post))).flip(1)))
             occlusion.append(correlation(regions, occluded_regions(subject, unreported)))
             strongest[int(regions.abs().argmax())] += 1
         yield {

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
+from postlens.app.analyse.examples import EXAMPLES
 from postlens.post import Post
-from postlens.teaching.examples import EXAMPLES
 
 SIZE = (640, 480)
 _numbers = count()

@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from captum.attr import IntegratedGradients
 
-from postlens.analysis import analyse, analyse_rows
+from postlens.analysis import Lookups, analyse, analyse_rows
 from postlens.detectors.checkpoint import DEFAULT, Checkpoint
 from postlens.detectors.detector import Detector
 from postlens.encoders.loading import device
+from postlens.explain.attribution import AttributionTarget
 from postlens.explain.explanation import explain
-from postlens.explain.subject import Subject
 from postlens.post import Post
 
 from .measuring import Upload, new_uploads, ratio, row, seconds
@@ -93,7 +93,7 @@ def explanation(checkpoint: str | None) -> Rows:
     for length, chosen in ("50 words", wordy), ("a sentence", posts):
         alone, fast = map(median, zip(*map(timed, chosen), strict=True))
         yield ratio(f"default explanation of {length}, with its fit map / one verdict ({tuned.name})", fast, alone, 5)
-    subject = Subject(plain, posts[0])
+    subject = AttributionTarget(plain, posts[0])
     inputs = subject.backbone_inputs(), subject.backbone_inputs(blank=True)
     method = IntegratedGradients(subject.through_backbones)
     slow = seconds(lambda: method.attribute(*inputs, n_steps=50, internal_batch_size=5))
@@ -103,12 +103,12 @@ def explanation(checkpoint: str | None) -> Rows:
 def table(checkpoint: str | None) -> Rows:
     """Every side runs every check, on posts of its own."""
     tuned, plain = warm_pair(checkpoint)
-    sides = {"float32": (Detector(tuned.checkpoint, indexes=tuned.indexes), 2)}
+    sides = {"float32": (Detector(tuned.checkpoint), 2)}
     sides |= {"bfloat16": (tuned, 4)} if is_tuned(tuned) else {}
     singly = seconds(deque, (analyse(each.post(), plain) for each in new_uploads(TABLE_POSTS)))
     for precision, (detector, target) in sides.items():
         detector.warm_up()
-        ours = seconds(deque, analyse_rows(detector, map(Upload.post, new_uploads(TABLE_POSTS))))
+        ours = seconds(deque, analyse_rows(detector, Lookups.open(), map(Upload.post, new_uploads(TABLE_POSTS))))
         name = f"rate of a table of {TABLE_POSTS} in {precision} / one plain call a post ({tuned.name})"
         yield row(name, singly / ours, target, at_least=True, seconds=ours, baseline_seconds=singly)
 
@@ -126,7 +126,7 @@ def edited_text(checkpoint: str | None) -> Rows:
 def warm_pair(checkpoint: str | None) -> tuple[Detector, Detector]:
     """As it is served, and with its backbones as their libraries build them, in float32."""
     tuned = Detector.from_pretrained(checkpoint)
-    plain = Detector(Checkpoint.open(checkpoint), indexes=tuned.indexes)
+    plain = Detector(Checkpoint.open(checkpoint))
     for encoder in plain.model.named_encoders.values():
         if not encoder.private:
             encoder.module = encoder.build(encoder.backbone).to(device()).eval().requires_grad_(False)
@@ -145,7 +145,7 @@ def explained(detector: Detector, post: Post) -> object:
 
 
 def verdict(detector: Detector, upload: Upload) -> float:
-    return detector.predict(upload.post(), look_up=False).p_fake or 0
+    return detector.predict(upload.post()).p_fake or 0
 
 
 @torch.no_grad()

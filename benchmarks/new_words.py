@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from postlens import Detector, Post, analyse, views
+from postlens import Detector, Post, analyse
 from postlens.data import read_dataset
 from postlens.explain.explanation import explain
+from postlens.render import views
 
 from .measuring import seconds
 from .reporting import print_rows

@@ -26,7 +26,7 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
         dataset, checkpoint = read_dataset(data / folder), Checkpoint.open(name)
         posts = {example.post.id: example.post for example in dataset.examples}
         stored = parts_by_source(checkpoint, checkpoint.predictions.query("split == 'test'"))[dataset.source.name]
-        live = Detector(checkpoint, precision=torch.bfloat16).predict_many([posts[id] for id in stored.id], False)
+        live = Detector(checkpoint, precision=torch.bfloat16).predict_many([posts[id] for id in stored.id])
         moved = np.abs(stored.p_fake.to_numpy() - [each.p_fake for each in live])
         changed = [{old, new.verdict} for old, new in zip(stored.verdict, live, strict=True) if old != new.verdict]
         yield {

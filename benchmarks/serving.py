@@ -14,12 +14,13 @@ from typing import Any
 import httpx
 import psutil
 
+from postlens.analysis import Lookups
+from postlens.app.analyse.examples import EXAMPLES
+from postlens.app.library import Library, offered_checkpoints
 from postlens.detectors.detector import Detector
-from postlens.detectors.library import Library, offered_checkpoints
 from postlens.encoders.loading import serving_precision
 from postlens.errors import PostlensError
 from postlens.photos.index import with_shipped
-from postlens.teaching.examples import EXAMPLES
 
 from .measuring import new_uploads, ratio, row, seconds
 from .visitor import Visitor
@@ -64,7 +65,7 @@ def memory(checkpoint: str | None) -> Rows:
 
 
 def print_memory() -> None:
-    library = Library(offered_checkpoints(), with_shipped(), serving_precision())
+    library = Library(offered_checkpoints(), Lookups(with_shipped()), serving_precision())
     for name, upload in zip(library.checkpoints, new_uploads(len(library.checkpoints)), strict=True):
         library.detector(name).predict(upload.post())
     print(psutil.Process().memory_info().rss)
@@ -91,7 +92,7 @@ def class_of_thirty(checkpoint: str | None) -> Rows:
         waits, ends, answers = zip(*(future.result() for future in running), strict=True)
 
     detector = Detector.from_pretrained()
-    expected = (detector.predict(upload.post(), look_up=False).p_fake or 0 for upload in uploads)
+    expected = (detector.predict(upload.post()).p_fake or 0 for upload in uploads)
     wrong = sum(abs(given - right) > TOLERANCE for given, right in zip(answers, expected, strict=False))
     details = {"median_seconds": median(waits), "last_explanation_seconds": max(ends)}
     yield ratio(

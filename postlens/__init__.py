@@ -7,11 +7,11 @@ from postlens.errors import PostlensError
 from postlens.post import Label, Photo, Post
 
 if TYPE_CHECKING:
-    from postlens.analysis import analyse, analyse_many
+    from postlens.analysis import Lookups, analyse, analyse_many
     from postlens.detectors.detector import Detector
 
-__all__ = ["Detector", "Label", "Photo", "Post", "PostlensError", "analyse", "analyse_many"]
-_HEAVY = {"Detector": "detectors.detector", "analyse": "analysis", "analyse_many": "analysis"}
+__all__ = ["Detector", "Label", "Lookups", "Photo", "Post", "PostlensError", "analyse", "analyse_many"]
+_HEAVY = {"Detector": "detectors.detector", "Lookups": "analysis", "analyse": "analysis", "analyse_many": "analysis"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,23 +1,56 @@
 """A post's whole answer: the one path of the page, the API, tables, the command line and Python."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
 
+import torch
 from tqdm import tqdm
 
 from postlens.checks import Context, Finding, Step
-from postlens.checks.next_steps import next_steps
+from postlens.checks.fact_checks.archive import Archive, with_fetched
 from postlens.checks.registry import run_checks
-from postlens.checks.summary import lead_of, summary_of
+from postlens.checks.summary import lead_of, next_steps, summary_of
 from postlens.data.table import BadRow
+from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.detector import Detector
-from postlens.detectors.prediction import Prediction
+from postlens.detectors.prediction import IN_TRAINING, Prediction
 from postlens.encoders.cache import BATCH
 from postlens.errors import results_or_errors, sentence_for
+from postlens.files import cache_folder
+from postlens.photos.index import PhotoIndex, matches_of, with_shipped
 from postlens.post import Post
+
+
+@dataclass(frozen=True)
+class Lookups:
+    """Where a post is looked up. One serves any number of detectors and threads.
+
+    Attributes:
+        indexes: Of photos that were seen before.
+        archives: Of fact checks.
+    """
+
+    indexes: tuple[PhotoIndex, ...] = ()
+    archives: tuple[Archive, ...] = ()
+
+    @classmethod
+    def open(cls, indexes: Iterable[str | PathLike[str]] = (), factchecks: Iterable[str | PathLike[str]] = ()) -> Self:
+        """The shipped photo index and the fetched feed of fact checks, with any of your own.
+
+        Args:
+            indexes: Folders made by `postlens index`.
+            factchecks: Folders made by `postlens factchecks`.
+
+        Raises:
+            PostlensError: If an index or an archive cannot be found or read.
+        """
+        return cls(with_shipped(map(Path, indexes)), with_fetched(map(Path, factchecks)))
 
 
 @dataclass(frozen=True)
@@ -27,11 +60,13 @@ class Analysis:
         post: What was analysed.
         findings: One from each check, warnings first. They enter no figure of the detector.
         prediction: The detector's verdict.
+        seen_before: The photo's matches in the indexes, the closest first.
     """
 
     post: Post
     findings: list[Finding]
     prediction: Prediction
+    seen_before: list[dict[str, Any]]
 
     @property
     def summary(self) -> str:
@@ -51,62 +86,98 @@ class Analysis:
     def to_dict(self) -> dict[str, Any]:
         """As `postlens predict --json` prints it."""
         findings = [finding.to_dict() for finding in self.findings]
-        return self.prediction.to_dict() | {"summary": self.summary, "findings": findings}
+        return self.prediction.to_dict() | {
+            "seen_before": self.seen_before,
+            "summary": self.summary,
+            "findings": findings,
+        }
 
 
-def analyse(post: Post, detector: Detector | None = None, look_up: bool = True) -> Analysis:
+def analyse(post: Post, detector: Detector | None = None, look_up: Lookups | bool = True) -> Analysis:
     """Run every check on a post, and ask a detector. A text alone or a photo alone gets an answer too.
 
     Args:
         post: What to analyse.
-        detector: From `Detector.from_pretrained`, which also takes indexes and archives; by default `bsean-plus`.
-        look_up: Whether to look the photo and the claim up.
+        detector: From `Detector.from_pretrained`; by default `bsean-plus`.
+        look_up: Where to look the photo and the claim up, from `Lookups.open`. `True` means the shipped index and the
+            fetched fact checks, and `False` nowhere.
     """
     return analyse_many([post], detector, look_up)[0]
 
 
-def analyse_many(posts: Sequence[Post], detector: Detector | None = None, look_up: bool = True) -> list[Analysis]:
+def analyse_many(
+    posts: Sequence[Post], detector: Detector | None = None, look_up: Lookups | bool = True
+) -> list[Analysis]:
     """As `analyse`, but faster for each post.
 
     Args:
         posts: What to analyse. The answers come in their order.
         detector: By default `bsean-plus`.
-        look_up: Whether to look the photos and the claims up.
+        look_up: As for `analyse`.
     """
     detector, analyses = detector or _default_detector(), list[Analysis]()
-    indexes, archives = (detector.indexes, detector.archives) if look_up else ((), ())
+    if isinstance(look_up, bool):
+        look_up = _default_lookups(cache_folder()) if look_up else Lookups()
     # Batch by batch, so that the checks find the photos still decoded.
     for batch in (posts[start : start + BATCH] for start in range(0, len(posts), BATCH)):
-        predictions = detector.predict_many(batch, look_up)
+        predictions = detector.predict_many(batch)
         contexts = [
-            Context(
-                post,
-                indexes,
-                prediction.seen_before,
-                detector.cache,
-                detector.model.precision,
-                archives,
-                detector.checkpoint.config.unsure.mismatched(prediction.signals),
-            )
-            for post, prediction in zip(batch, predictions, strict=True)
+            Context(post, look_up.indexes, matches, detector.cache, detector.model.precision, look_up.archives)
+            for post, matches in zip(batch, _photo_matches(batch, look_up.indexes), strict=True)
         ]
-        analyses += map(Analysis, batch, run_checks(contexts), predictions)
+        analyses += with_findings(detector.checkpoint, predictions, contexts)
     return analyses
 
 
+def with_findings(
+    checkpoint: Checkpoint, predictions: Sequence[Prediction], contexts: Sequence[Context]
+) -> list[Analysis]:
+    """Run the checks on posts whose verdicts already stand, so that no finding can sway one."""
+    contexts = [
+        replace(context, mismatched=checkpoint.config.unsure.mismatched(prediction.signals))
+        for prediction, context in zip(predictions, contexts, strict=True)
+    ]
+    analyses = []
+    for prediction, context, findings in zip(predictions, contexts, run_checks(contexts), strict=True):
+        noted = with_training_note(checkpoint, prediction, context.matches)
+        analyses.append(Analysis(context.post, findings, noted, [dict(match) for match in context.matches]))
+    return analyses
+
+
+def with_training_note(checkpoint: Checkpoint, prediction: Prediction, matches: Sequence[dict[str, Any]]) -> Prediction:
+    """A detector knows its own training files, but only the photo's `matches` show that it is a copy of one."""
+    copies = {match["sha256"] for match in matches if not match["beside"]}
+    if IN_TRAINING in prediction.notes or not copies & checkpoint.training_files:
+        return prediction
+    return replace(prediction, notes=[*prediction.notes, IN_TRAINING])
+
+
 def analyse_rows(
-    detector: Detector, rows: Iterable[Post | BadRow], progress: bool = False, size: int = BATCH
+    detector: Detector, lookups: Lookups, rows: Iterable[Post | BadRow], progress: bool = False, size: int = BATCH
 ) -> Iterator[dict[str, Any]]:
     """A table of any length, as a stream in its order. A post that fails becomes a `BadRow`, and costs no other."""
     remaining = iter(tqdm(rows, "Analysing", unit="post", disable=not progress))
     while batch := list(islice(remaining, size)):
         posts = [row for row in batch if isinstance(row, Post)]
-        outcomes = iter(results_or_errors(lambda some: analyse_many(some, detector), posts, detector.warm_up))
+        outcomes = iter(results_or_errors(lambda some: analyse_many(some, detector, lookups), posts, detector.warm_up))
         for row in batch:
             outcome = next(outcomes) if isinstance(row, Post) else row
             if isinstance(outcome, Exception):
                 outcome = BadRow(row.id, sentence_for(outcome, "The analysis of this post"))
             yield outcome._asdict() if isinstance(outcome, BadRow) else outcome.to_dict()
+
+
+def _photo_matches(posts: Sequence[Post], indexes: tuple[PhotoIndex, ...]) -> list[Sequence[dict[str, Any]]]:
+    if not indexes:
+        return [() for _ in posts]
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        return list(pool.map(lambda post: matches_of(post, indexes), posts))
+
+
+@cache
+def _default_lookups(cache_location: Path) -> Lookups:
+    """Opened once for each location of the cache, which holds the fetched fact checks."""
+    return Lookups.open()
 
 
 @cache

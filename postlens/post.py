@@ -23,10 +23,8 @@ from cachetools import LRUCache, cached
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 from PIL.ImageFile import ImageFile as PillowFile
 
-from postlens.animation import Animation, animation_of
+from postlens.decoding import Animation, Header, animation_of, read_header, with_its_end, without_bad_metadata
 from postlens.errors import PostlensError
-from postlens.header import Header, read_header
-from postlens.repair import with_its_end, without_bad_metadata
 
 MAX_IMAGE_BYTES = 30 * 2**20
 MAX_IMAGE_PIXELS = 120_000_000

@@ -15,8 +15,8 @@ import yaml
 from hypothesis import settings
 
 from postlens import Detector, Post
-from postlens.checks import fit_score
-from postlens.checks.fit_score import FitSettings
+from postlens.checks import fit
+from postlens.checks.fit import FitSettings
 from postlens.data import read_dataset
 from postlens.encoders.cache import DiskCache
 from postlens.files import cache_folder
@@ -138,16 +138,16 @@ def recipes(tmp_path_factory):
 @pytest.fixture(scope="session", autouse=True)
 def tiny_fit(recipes):
     """The fit check on a tiny backbone, and never warning. Returns the function that gives the real settings."""
-    recipe, real = load_recipe(recipes["bsean-plus"]), fit_score.fit_settings
+    recipe, real = load_recipe(recipes["bsean-plus"]), fit.fit_settings
     tiny = FitSettings(backbone=recipe.backbones["text"], preprocessing=recipe.preprocessing, thresholds={"en": -1})
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fit_score, "fit_settings", lambda: tiny)
+        patch.setattr(fit, "fit_settings", lambda: tiny)
         yield real
 
 
 @pytest.fixture
 def real_fit(tiny_fit, monkeypatch):
-    monkeypatch.setattr(fit_score, "fit_settings", tiny_fit)
+    monkeypatch.setattr(fit, "fit_settings", tiny_fit)
 
 
 @pytest.fixture(scope="session")

@@ -7,8 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from postlens.factchecks.archive import Archive
-from postlens.factchecks.fact_check import FactCheck
+from postlens.checks.fact_checks.archive import Archive, FactCheck
 
 SHARK = FactCheck(
     "A photo shows a shark swimming on a flooded motorway in Rotterdam after Storm Ilse.",

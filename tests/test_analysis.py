@@ -6,11 +6,12 @@ import pytest
 import regex
 from PIL import Image
 
-from postlens import Detector, Post, analyse, analyse_many, views
+from postlens import Detector, Post, analyse, analyse_many
+from postlens.app.analyse.examples import showcase
 from postlens.checks.caption import CaptionCheck
 from postlens.checks.registry import all_checks
 from postlens.detectors.abstention import MISMATCH
-from postlens.teaching.showcase import showcase
+from postlens.render import views
 from tests.made_up import dated, encoded, picture, with_xmp
 from tests.own_model import PAGE, install, write_files
 

@@ -10,7 +10,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from postlens.hub.space import TORCH, Plan
+from postlens.app.space import TORCH, Plan
 
 ROOT = Path(__file__).parent.parent
 COMPUTERS = [

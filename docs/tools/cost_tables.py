@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from docs.tools.registry import Summary, by_source, measured, sentence, table
+from postlens.checks.fact_checks import models
 from postlens.detectors.checkpoint import Checkpoint, shipped_names
 from postlens.evaluation.wording import markdown_table
-from postlens.factchecks import models
 
 
 @table

@@ -12,13 +12,12 @@ from postlens.detectors.registry import model_class
 from postlens.evaluation.metrics import auc, is_fake, summarise
 from postlens.evaluation.warnings import shipped_counts, warnings_table
 from postlens.evaluation.wording import markdown_table, parts_by_source, ranged, short
-from postlens.experiments.ladder import ladder_table
 from postlens.experiments.reported import reported
-from postlens.experiments.results import read_results, runs_of, shipped_results
-from postlens.experiments.studies import studies
-from postlens.experiments.tables import joint_tables, mean_and_deviation, single_set_tables
-from postlens.explain.deletion import PARTS
-from postlens.views.table_files import tables_markdown
+from postlens.experiments.results import read_results, runs_of, shipped_results, studies
+from postlens.explain.faithfulness import PARTS
+from postlens.render.papers.charts import ladder_table
+from postlens.render.papers.tables import joint_tables, mean_and_deviation, single_set_tables
+from postlens.render.table import tables_markdown
 
 
 @cache

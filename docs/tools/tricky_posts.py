@@ -5,9 +5,9 @@ From the root of a clone: .venv/bin/python -m docs.tools.tricky_posts
 
 from PIL import ExifTags, Image
 
+from postlens.app.analyse.examples import example_photo
 from postlens.data import TRICKY
 from postlens.files import assets
-from postlens.teaching.examples import example_photo
 from tests.made_up import dated, encoded, with_xmp, write_table
 from tests.signing import SOURCE_TYPES, signed
 

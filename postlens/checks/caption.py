@@ -1,8 +1,6 @@
 """What do the file's own caption, credit and place say?"""
 
-from postlens.checks.check import Check
-from postlens.checks.context import Context
-from postlens.checks.finding import Finding, Step
+from postlens.checks.check import Check, Context, Finding, Step
 
 SHOWN_CHARACTERS = 200
 

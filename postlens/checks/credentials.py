@@ -2,10 +2,8 @@
 
 import regex
 
-from postlens.checks.check import Check
-from postlens.checks.context import Context
+from postlens.checks.check import Check, Context, Finding, Link, Step
 from postlens.checks.date_words import in_words
-from postlens.checks.finding import Finding, Link, Step
 
 # Only these show a change. Untouched files from large makers fail other tests, over their certificates.
 RECORD_MISMATCH = regex.compile(r"(?:claimSignature|assertion\.hashedURI)\.mismatch")

@@ -4,10 +4,8 @@ from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
-from postlens.checks.check import Check
-from postlens.checks.context import Context
+from postlens.checks.check import Check, Context, Finding, Step
 from postlens.checks.date_words import CLEARLY, Mention, Period, TimeWords, in_words, post_date, time_words
-from postlens.checks.finding import Finding, Step
 from postlens.errors import PostlensError
 
 CAVEAT = "A file's date can be edited, or come from a wrong clock."

@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from postlens.checks.check import Check
-from postlens.checks.context import Context
-from postlens.checks.finding import Finding, Step
+from postlens.checks.check import Check, Context, Finding, Step
 from postlens.photos.metadata import Tag, one_line
 
 # IPTC's digital source types.

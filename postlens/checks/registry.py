@@ -5,12 +5,10 @@ from functools import cache
 from importlib.metadata import entry_points
 
 from postlens.checks.caption import CaptionCheck
-from postlens.checks.check import Check
-from postlens.checks.context import Context
+from postlens.checks.check import Check, Context, Finding, Status
 from postlens.checks.credentials import CredentialsCheck
 from postlens.checks.date import DateCheck
-from postlens.checks.fact_check import FactCheckCheck
-from postlens.checks.finding import Finding, Status
+from postlens.checks.fact_checks.check import FactCheckCheck
 from postlens.checks.fit import FitCheck
 from postlens.checks.generated import GeneratedCheck
 from postlens.checks.seen_before import SeenBeforeCheck

@@ -1,13 +1,10 @@
 """Has this photo been seen, and in what story?"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
-from postlens.checks.check import Check
-from postlens.checks.context import Context
-from postlens.checks.finding import Finding, Step, Story
-from postlens.checks.next_steps import REVERSE_SEARCHES
+from postlens.checks.check import Check, Citation, Context, Finding, Step
+from postlens.checks.summary import REVERSE_SEARCHES
 from postlens.photos.index import Catalogue
 from postlens.post import Label
 
@@ -38,14 +35,14 @@ class SeenBeforeCheck(Check):
         subject, telling = ("This photo", own) if own else ("A smaller photo in this screenshot", telling)
         first = min(telling, key=lambda match: match["year"] or 9999)
         about, when = _about_and_when(first)
+        stories = [
+            Citation(match["shows"], match["publisher"], match["url"], label="What our copy really shows")
+            for match in telling
+            if match.get("shows")
+        ][:1]
         if misused:
-            finding = self.warning(f"{subject} was shared{when} with false claims{about}.", *evidence, step=step)
-        else:
-            finding = self.note(f"{subject} {_history(first)}.", *evidence, step=step, leads=True)
-        told = (match for match in telling if match.get("shows"))
-        return replace(
-            finding, story=next((Story(each["shows"], each["publisher"], each["url"]) for each in told), None)
-        )
+            return self.warning(f"{subject} was shared{when} with false claims{about}.", *evidence, *stories, step=step)
+        return self.note(f"{subject} {_history(first)}.", *evidence, *stories, step=step, leads=True)
 
 
 def _described(catalogue: Catalogue, matches: Sequence[Mapping[str, Any]]) -> list[str]:

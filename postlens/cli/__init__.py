@@ -10,24 +10,7 @@ import threading
 
 import typer
 
-from postlens.cli import (
-    app,
-    bench,
-    checks,
-    data,
-    download,
-    evaluate,
-    explain,
-    factchecks,
-    faithfulness,
-    figures,
-    hub,
-    index,
-    predict,
-    reproduce,
-    stress,
-    train,
-)
+from postlens.cli import answers, data, measuring, serving, training
 from postlens.cli.output import PrintableFormatter, printable
 from postlens.errors import PostlensError
 from postlens.files import NO_ROOM
@@ -40,25 +23,25 @@ commands = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    app.app,
-    predict.predict,
-    explain.explain,
-    index.index,
-    train.train,
-    evaluate.evaluate,
-    checks.checks,
-    faithfulness.faithfulness,
-    stress.stress,
-    reproduce.reproduce,
-    figures.figures,
-    download.download,
-    hub.publish,
-    hub.deploy,
-    bench.bench,
+    serving.app,
+    answers.predict,
+    answers.explain,
+    data.index,
+    training.train,
+    measuring.evaluate,
+    measuring.checks,
+    measuring.faithfulness,
+    measuring.stress,
+    training.reproduce,
+    training.figures,
+    serving.download,
+    serving.publish,
+    serving.deploy,
+    measuring.bench,
 ):
     commands.command()(command)
-commands.add_typer(data.commands, name="data")
-commands.add_typer(factchecks.commands, name="factchecks")
+commands.add_typer(data.data_commands, name="data")
+commands.add_typer(data.fact_check_commands, name="factchecks")
 
 
 def end_cleanly_on_signals() -> None:

@@ -1,18 +1,21 @@
+"""The commands that fetch or prepare data: `data`, `index` and `factchecks`."""
+
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import typer
 from typer import Argument, Exit, Option, Typer
 
-from postlens.cli.options import FakeLabel, Json, Mirror
+from postlens.cli.options import FakeLabel, Feed, Json, Mirror
 from postlens.cli.output import echo
 
-commands = Typer(help="Fetch a data set, or look for its leaks and shortcuts.", no_args_is_help=True)
+data_commands = Typer(help="Fetch a data set, or look for its leaks and shortcuts.", no_args_is_help=True)
 
 
-@commands.command()
-def fetch(
+@data_commands.command("fetch")
+def fetch_data(
     name: Annotated[Literal["mediaeval"], Argument(help="The data set.")],
     out: Annotated[Path, Option(help="The folder to fill.")] = Path("mediaeval2016"),
     mirror: Mirror = None,
@@ -30,7 +33,7 @@ def fetch(
     raise Exit(bool(differences.missing))
 
 
-@commands.command()
+@data_commands.command()
 def audit(
     path: Annotated[Path, Argument(help="A data set's folder, or a table.")],
     as_json: Json = False,
@@ -77,3 +80,60 @@ def describe(result: dict[str, Any]) -> Iterator[str]:
 
 def share(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.1%}"
+
+
+def index(
+    path: Annotated[Path, Argument(help="A folder of images, a table with an image column, or MediaEval's folder.")],
+    out: Annotated[Path, Option(help="The index folder to make.")],
+    fake_label: FakeLabel = None,
+) -> None:
+    """Index an archive of photos, so that --index finds their copies."""
+    from postlens.data.indexing import build_index
+
+    built, left_out = build_index(path, out, fake_label)
+    echo(f"Indexed {built}, in '{out}'." + (f" Left out {len(left_out):,}, named above." if left_out else ""))
+
+
+fact_check_commands = typer.Typer(
+    help="Get or build an archive of fact checks to look claims up in.", no_args_is_help=True
+)
+
+
+@fact_check_commands.command("fetch")
+def fetch_fact_checks(
+    out: Annotated[
+        Path | None, Option(help="The archive's folder.", show_default="in the cache, where every command finds it")
+    ] = None,
+    feed: Feed = None,
+) -> None:
+    """Download the public ClaimReview feed. A rerun adds what is new, and removes what was withdrawn."""
+    from postlens.checks.fact_checks.archive import fetched_archive
+    from postlens.checks.fact_checks.sources import fetch_feed
+
+    folder = out or fetched_archive().folder
+    _report(folder, fetch_feed(folder, feed))
+
+
+@fact_check_commands.command()
+def build(
+    sources: Annotated[list[Path], Argument(help="Tables with a claim column, or ClaimReview JSON files.")],
+    out: Annotated[Path, Option(help="The archive's folder, to make or to add to.")],
+) -> None:
+    """Build an archive for --factchecks from your own files. A file that is given again replaces its old rows."""
+    from postlens.checks.fact_checks.sources import read_fact_checks
+
+    checks = {source: read_fact_checks(source) for source in sources}
+
+    from postlens.checks.fact_checks import models
+    from postlens.checks.fact_checks.archive import Archive, source_named
+
+    archive = Archive.create(out)
+    for backbone in models.BACKBONES:
+        backbone.folder()
+    _report(out, sum(archive.add(each, source=source_named(source)) for source, each in checks.items()))
+
+
+def _report(folder: Path, new: int) -> None:
+    from postlens.checks.fact_checks.archive import Archive
+
+    echo(f"Fact checks in '{folder}': {len(Archive(folder)):,}, of which {new:,} new.")

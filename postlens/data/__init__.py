@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from postlens.data import fakeddit, known_tables, mediaeval, verite, weibo
-from postlens.data.archive import ImageArchive
+from postlens.data import mediaeval, published
 from postlens.data.dataset import Dataset, Source
+from postlens.data.images import ImageArchive
 from postlens.data.table import count_uploaded, read_table, require_labels
 from postlens.errors import PostlensError
 from postlens.files import assets
@@ -15,7 +15,13 @@ from postlens.files import assets
 # Two small tables ship with Postlens: one to try training on, and one of posts that could mislead a check.
 MADE_UP, TRICKY = "made-up", "tricky"
 SHIPPED = {MADE_UP: Source(name="made-up posts"), TRICKY: Source(name="Made-up tricky posts")}
-LAYOUTS = [mediaeval, weibo, fakeddit, verite]
+# Each published set, how to tell its folder, and its reader.
+LAYOUTS = [
+    (mediaeval.SOURCE, mediaeval.recognises, mediaeval.read),
+    (published.WEIBO, published.is_weibo, published.read_weibo),
+    (published.FAKEDDIT, published.is_fakeddit, published.read_fakeddit),
+    (published.VERITE, published.is_verite, published.read_verite),
+]
 
 
 def read_dataset(
@@ -27,16 +33,16 @@ def read_dataset(
     """
     if str(path) in SHIPPED and not path.exists():
         return replace(read_table(assets() / path / "posts.csv"), source=SHIPPED[str(path)])
-    if path.resolve().name in known_tables.SOURCES and (path / known_tables.FILE).is_file():
-        path /= known_tables.FILE
+    if path.resolve().name in published.KNOWN_TABLES and (path / published.TABLE_FILE).is_file():
+        path /= published.TABLE_FILE
     if path.is_dir():
-        layout = next((layout for layout in LAYOUTS if layout.recognises(path)), None)
-        if layout is None:
-            names = ", ".join(layout.SOURCE.name for layout in LAYOUTS)
+        read = next((read for _, recognises, read in LAYOUTS if recognises(path)), None)
+        if read is None:
+            names = ", ".join(source.name for source, *_ in LAYOUTS)
             raise PostlensError(
                 f"'{path}' is not the folder of a set that we know ({names}); for a table, name its file."
             )
-        dataset: Dataset = layout.read(path)
+        dataset = read(path)
     else:
         if need_labels:
             require_labels(path)

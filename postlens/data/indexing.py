@@ -19,8 +19,8 @@ from postlens.data.table import Entry, RowError, entries, label_of
 from postlens.errors import sentence_for
 from postlens.files import assets, check_new_folder
 from postlens.photos.fingerprint import views_of
-from postlens.photos.gallery import batches_on_every_core
 from postlens.photos.index import IndexedPhoto, PhotoIndex, write_index
+from postlens.photos.matching import batches_on_every_core
 from postlens.photos.metadata import file_facts
 from postlens.post import Photo
 

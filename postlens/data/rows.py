@@ -14,7 +14,7 @@ import openpyxl
 import regex
 from openpyxl.utils.escape import unescape
 
-from postlens.data.archive import MAX_UNPACKED_BYTES, unpacked_bytes
+from postlens.data.images import MAX_UNPACKED_BYTES, unpacked_bytes
 from postlens.errors import PostlensError
 from postlens.post import MAX_TEXT_CHARACTERS
 

@@ -6,10 +6,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from postlens.data.archive import ImageArchive, unpacked_bytes
 from postlens.data.dataset import Dataset, Split
-from postlens.data.images import in_its_own_case
-from postlens.data.known_tables import source_of
+from postlens.data.images import ImageArchive, in_its_own_case, unpacked_bytes
+from postlens.data.published import source_of
 from postlens.data.rows import NoHeader, Row, read_rows, sheets_left_out
 from postlens.errors import PostlensError, sentence_for
 from postlens.post import Label, Photo, Post

@@ -1,12 +1,106 @@
-"""When a detector says that it can't tell, and why."""
+"""When a detector says that it can't tell, and why.
 
-from collections.abc import Mapping
-from typing import Any
+The ways in which a post can be unlike those that a model learned from, each as a number that grows with it.
+"""
 
+import threading
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+import regex
+import torch
+import torch.nn.functional as F
+from cachetools import LRUCache, cached
 from pydantic import Field
+from torch import Tensor
 
-from postlens.detectors.outliers import OUTLIER_KINDS
+from postlens.encoders.languages import MAX_LOG_ODDS, language_log_odds
+from postlens.encoders.preprocessing import Preprocessing
+from postlens.post import Photo, Post
 from postlens.settings import Settings
+
+TRIGRAM_SLOTS = 2**17
+SIDE = 640
+PLAIN = Preprocessing(lowercase=True, letters_only=True)
+
+
+class OutlierKind(NamedTuple):
+    reason: str
+    least_limit: float  # Few validation posts must not make ordinary ones outliers.
+    headroom: float = 1  # how many times further from the median than the most extreme validation posts the limit lies
+
+
+OUTLIER_KINDS = {
+    "language": OutlierKind("its text seems to be in another language, or in none", MAX_LOG_ODDS, headroom=0),
+    "gibberish": OutlierKind("its text does not look like the words that it knows", 0.3),
+    "length": OutlierKind("its text is far longer", 80, headroom=3),
+    "blank": OutlierKind("its image is almost blank", 0.9),
+    "print": OutlierKind("its image is mostly text", 0.55),
+    "picture": OutlierKind("its image resembles none of theirs", 0, headroom=1.2),
+}
+
+
+class TrainingReference(NamedTuple):
+    """What a checkpoint keeps of its training posts. No text or picture can be made from it."""
+
+    languages: Sequence[str]
+    trigrams: Tensor  # (TRIGRAM_SLOTS,): whether any text had three letters with that hash
+    prototypes: Tensor  # (prototypes, width): the centres of clusters of the pictures' features
+
+    def outlier_scores(self, post: Post, regions: Tensor) -> dict[str, float]:
+        text = PLAIN.clean(post.text).text
+        slots = trigram_slots(text)
+        return {
+            "language": language_log_odds(text, self.languages),
+            # The few more keep one rare name from making a short text an outlier.
+            "gibberish": int((~self.trigrams[slots]).sum()) / (len(slots) + 5),
+            "length": len(regex.findall(r"\p{Han}|\w+", text)),
+            **_image_scores(post.photo),
+            "picture": 1 - float((self.prototypes.float() @ picture_vector(regions)).max()),
+        }
+
+
+@cached(LRUCache(4096), key=lambda photo: photo.sha256, lock=threading.Lock())
+def _image_scores(photo: Photo) -> dict[str, float]:
+    image = photo.upright().convert("L")
+    size = [max(round(side * SIDE / max(image.size)), 8) for side in image.size]
+    grey = cv2.resize(np.asarray(image), size, interpolation=cv2.INTER_LINEAR)
+    darkest, brightest = np.percentile(grey[::3, ::3], [0.1, 99.9])
+    return {"blank": 1 - float(brightest - darkest) / 255, "print": share_of_print(grey)}
+
+
+def picture_vector(regions: Tensor) -> Tensor:
+    return F.normalize(regions.mean(dim=0), dim=0).cpu()
+
+
+def trigram_slots(text: str) -> list[int]:
+    trigrams = regex.findall(r".\S.", f" {text} ", overlapped=True)
+    return [zlib.crc32(trigram.encode()) % TRIGRAM_SLOTS for trigram in trigrams]
+
+
+def known_trigrams(texts: Iterable[str]) -> Tensor:
+    known = torch.zeros(TRIGRAM_SLOTS, dtype=torch.bool)
+    for text in texts:
+        known[trigram_slots(text)] = True
+    return known
+
+
+def share_of_print(grey: np.ndarray) -> float:
+    """The share of a picture's sharp marks that stand in several long, thin lines, times that of its even ground."""
+    ground = cv2.medianBlur(np.ascontiguousarray(grey[::5, ::5]), 7)
+    away = cv2.absdiff(grey, cv2.resize(ground, grey.shape[::-1]))
+    ink = (away > 30).view(np.uint8)
+    _, blobs, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(ink, np.ones((1, 17), np.uint8)))
+    width, height, area = stats[:, 2:].T
+    is_line = (height > 2) & (width > 4 * height) & (area > 0.45 * width * height)
+    paper = cv2.dilate(ink, np.ones((3, 3), np.uint8)) == 0
+    even = np.count_nonzero(paper & (away < 8)) / (np.count_nonzero(paper) or 1)
+    in_lines = np.count_nonzero(is_line[blobs[ink.view(bool)]]) / (np.count_nonzero(ink) or 1)
+    return float(in_lines * min(is_line[1:].sum() / 4, 1) * even)
+
 
 MISMATCH = "Photo and text seem to disagree."
 NEAR_EVEN = "The probability is too close to even."

@@ -1,11 +1,16 @@
-"""Finding, reading and writing checkpoint folders. Nothing is ever unpickled."""
+"""Finding, reading and writing checkpoint folders.
+
+From checkpoints of format versions 1 to 4 to today's networks, which then give the same probabilities.
+
+Finding, reading and writing checkpoint folders. Nothing is ever unpickled.
+"""
 
 import json
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 import torch
@@ -14,17 +19,61 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
+from postlens.detectors.abstention import TrainingReference
 from postlens.detectors.config import FORMAT_VERSION, CheckpointConfig
-from postlens.detectors.migrations import CHANGED_IN, current_config, current_weights
 from postlens.detectors.model import Model
-from postlens.detectors.outliers import TrainingReference
 from postlens.detectors.readouts import Signal
 from postlens.detectors.registry import build_model, model_class
 from postlens.encoders.backbone import Backbone
 from postlens.errors import PostlensError
 from postlens.files import assets, digest_of
-from postlens.hub.client import download
+from postlens.hub import download
 from postlens.settings import validating
+
+CHANGED_IN = 4
+RENAMED_IN = 5  # Until then, `bsean-plus` was the network that is now `linear`.
+DROPPED_FROM_PLUS = (
+    "events",
+    "hard_negatives",
+    "event_offsets",
+    "lambda_offsets",
+    "lambda_swapped",
+    "fake_cues",
+    "real_cues",
+    "text_cue",
+    "image_cue",
+)
+
+Stored = dict[str, Any]
+"""A `config.json` as it was written."""
+
+
+def current_config(stored: Stored) -> Stored:
+    if stored["format_version"] >= RENAMED_IN or stored.get("architecture") != "bsean-plus":
+        return stored
+    network = {name: value for name, value in stored["network"].items() if name not in DROPPED_FROM_PLUS}
+    two_sided = {"mismatch_from": None} if stored["format_version"] < CHANGED_IN else {}
+    return stored | {"architecture": "linear", "network": network | two_sided}
+
+
+def current_weights(stored: Stored, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Of a checkpoint from before `CHANGED_IN`."""
+    if stored["architecture"] == "bsean-plus":
+        return _with_cues_folded_in(stored["network"], weights)
+    if "network.sdc.to_logits.weight" in weights:  # Its gates read the deviation as it is.
+        neutral = {"steps": torch.tensor(0), "mean": torch.tensor(0.0), "variance": torch.tensor(1.0)}
+        return weights | {f"network.sdc.standardise.{name}": value for name, value in neutral.items()}
+    return weights
+
+
+def _with_cues_folded_in(network: Stored, stored: dict[str, Tensor]) -> dict[str, Tensor]:
+    """A cue was a fixed direction added to a head. The offsets of events acted in training alone."""
+    weights = {name: values.float() for name, values in stored.items() if name != "network.offsets"}
+    for side in "text", "image":
+        cue = network[f"{side}_cue"] * weights.pop(f"network.{side}.cue")
+        weights[f"network.{side}.weight"] += cue * weights[f"network.{side}.scale"]
+    return weights
+
 
 DEFAULT = "bsean-plus"
 CONFIG = "config.json"

@@ -8,10 +8,10 @@ import torch
 from pydantic import TypeAdapter
 from torch import Tensor, nn
 
+from postlens.detectors.config import CAPTIONER, ModelSpec
 from postlens.detectors.diagrams.block import Block
 from postlens.detectors.diagrams.common import plain_diagram
 from postlens.detectors.readouts import GATE_SIGNALS, Attention, FixedInput, Histograms, Signal
-from postlens.detectors.spec import CAPTIONER, ModelSpec
 from postlens.encoders.aligned import AlignedImageEncoder
 from postlens.encoders.backbone import Backbone
 from postlens.encoders.base import BackboneEncoder, Encoder, Features

@@ -14,6 +14,9 @@ IN_TRAINING = "This photo was in the model's training data, so the answer may be
 FRAMED = "Only the photo in this image was judged, and not what lies around it."
 ANIMATED = "The image is an animation, and only its frame {} of {} was judged."
 SMALL_SIGNS = "Several small signs add up."
+TRUNCATED = "The text was cut: the model read only its first {} tokens."
+TOO_LONG = "The image is {:.0f} times as long as wide, and the model sees only a blur of it."
+NO_TOKENS = "The text has nothing that this model reads; links and mentions are left out."
 NO_LINKS = "We open no links: paste the post's own text, and add its photo or a screenshot."
 
 
@@ -55,7 +58,6 @@ class Prediction:
         reasons: Why the verdict is `unsure`.
         notes: What else a reader should know, such as that the text was cut.
         signals: The model's own readings, such as its deviation and gates.
-        seen_before: The photo's matches in the indexes, the closest first.
         logit: The network's log-odds of fake, before calibration.
         frame: The left, top, right and bottom edges of the part that was judged, if it was not the whole image.
         signs: The signs of a fake that it found, as sentences; `None` from a detector that names none.
@@ -68,7 +70,6 @@ class Prediction:
     reasons: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     signals: dict[str, float | str] = field(default_factory=dict)
-    seen_before: list[dict[str, Any]] = field(default_factory=list)
     logit: float | None = None
     frame: Box | None = None
     signs: list[str] | None = None

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import torch
 
+from postlens.detectors.baselines.linear import LinearModel
 from postlens.detectors.baselines.mcan import MCANModel
 from postlens.detectors.baselines.mvae import MVAEModel
 from postlens.detectors.bsean import BSEANModel
-from postlens.detectors.linear.model import LinearModel
+from postlens.detectors.config import ModelSpec
 from postlens.detectors.mfffnd import MFFFNDModel
 from postlens.detectors.model import Model
 from postlens.detectors.plus.model import PlusModel
-from postlens.detectors.spec import ModelSpec
 from postlens.errors import PostlensError
 
 BUILT_IN: dict[str, type[Model]] = {

@@ -16,8 +16,7 @@ from filelock import FileLock
 from PIL import Image
 from tqdm import tqdm
 
-from postlens.encoders.backbone import Backbone
-from postlens.encoders.damage import mending
+from postlens.encoders.backbone import Backbone, mending
 from postlens.encoders.loading import caption_model, load_module, once
 from postlens.files import assets, writing
 from postlens.post import Photo, Post

@@ -10,7 +10,7 @@ from safetensors import safe_open
 from torch import Tensor
 
 from postlens.encoders.base import Encoder, Features
-from postlens.encoders.function_words import FUNCTION_WORDS, language_for
+from postlens.encoders.languages import FUNCTION_WORDS, language_for
 from postlens.encoders.preprocessing import Span
 from postlens.encoders.text import TextEncoder
 from postlens.files import assets

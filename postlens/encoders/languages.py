@@ -1,4 +1,9 @@
-"""Which language a text is in, by its two-letter code."""
+"""Which language a text is in, and that language's function words.
+
+Which language a text is in, by its two-letter code.
+
+The small words that hold a sentence together and claim nothing. Negations claim much, so they are not among them.
+"""
 
 import threading
 from collections.abc import Collection
@@ -31,3 +36,31 @@ def language_log_odds(text: str, languages: Collection[str]) -> float:
 @cached({}, condition=threading.Condition())
 def identifier() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+_LISTS = {
+    "en": "a an the this that these those of in on at to for from by with as into onto over about beside near via "
+    "after before during through out up down off and or but so than then if when while which who is are was were be "
+    "been being am has have had do does did will would can could it its it's he she they we you i me him them his her "
+    "their our your my there",
+    "es": "el la los las un una unos unas este esta estos estas de del al a en con por para sobre y o pero que como "
+    "es son fue está están ha han se su sus lo le les me mi",
+    "fr": "le la les un une des du de au aux à en dans sur sous avec par pour et ou mais que qui est sont a ont été "
+    "ce cet cette ces se son sa ses leur il elle ils on nous vous je",
+    "de": "der die das den dem des ein eine einer einem einen eines in im an am auf aus bei mit nach von vom zu zum "
+    "zur für über und oder aber dass ist sind war hat haben wird werden es er sie wir ich sich sein ihr",
+    "pt": "o a os as um uma uns umas de do da dos das em no na nos nas ao à com por para sobre e ou mas que como é "
+    "são foi está estão se seu sua este esta",
+    "it": "il lo la i gli le un uno una di del della dei delle a al alla in nel nella su sul con da per e o ma che "
+    "è sono ha hanno si suo sua questo questa",
+    "zh": "的 了 是 和 与 着 吗 吧 呢 啊 呀 也 把 这 那",
+}
+FUNCTION_WORDS = {language: frozenset(words.split()) for language, words in _LISTS.items()}
+# A word that fills another's place, and says nothing.
+STAND_INS = {"en": "thing", "es": "cosa", "fr": "chose", "de": "Ding", "pt": "coisa", "it": "cosa", "zh": "某"}
+
+
+def language_for(text: str) -> str:
+    """Among those listed. One language's article is another's noun, and a few words count as English if they can."""
+    plausible = plausible_languages(text.lower(), FUNCTION_WORDS)
+    return "en" if "en" in plausible else plausible[0]

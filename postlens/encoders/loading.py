@@ -1,23 +1,89 @@
-"""Loading backbones. Frozen ones are loaded once and shared; a fine-tuned one is its detector's own copy."""
+"""Loading backbones, on the right device and in the right precision.
+
+SigLIP's linear layers on oneDNN's kernels. They are nearly all of an answer's cost on a CPU.
+
+Loading backbones. Frozen ones are loaded once and shared; a fine-tuned one is its detector's own copy.
+"""
 
 import logging
 import os
 import threading
 from collections.abc import Callable
 from functools import cache
+from itertools import product
 from typing import Any, TypeVar
 
 import torch
+import torch.nn.functional as F
 import transformers
 from cachetools import cached
-from torch import nn
+from torch import Tensor, nn
 
-from postlens.encoders import kernels
-from postlens.encoders.backbone import Backbone
-from postlens.encoders.damage import mending
+from postlens.encoders.backbone import Backbone, mending
 from postlens.errors import PostlensError
 
 log = logging.getLogger(__name__)
+TANH_GELU = "gelu_pytorch_tanh"
+
+
+class PackedLinear(nn.Module):
+    """A frozen layer, and the GELU after it, with weights in the order in which the kernel reads them.
+
+    Plain PyTorch reorders them at every call in bfloat16, and in float32 uses MKL, which is slow on AMD's CPUs.
+    """
+
+    def __init__(self, layer: nn.Linear, gelu: bool = False) -> None:
+        super().__init__()
+        self.packed, self.bias, self.gelu = torch.ops.mkldnn._reorder_linear_weight(layer.weight), layer.bias, gelu
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        inputs = inputs.to(self.packed.dtype)
+        if inputs.requires_grad:  # The kernel has no gradient.
+            outputs = F.linear(inputs, self.packed.to_dense(), self.bias)
+            return F.gelu(outputs, approximate="tanh") if self.gelu else outputs
+        activation = "gelu" if self.gelu else "none"
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, activation, [], "tanh")
+
+
+def has_kernels(dtype: torch.dtype) -> bool:
+    """The two operators are private to torch, so they are tried on a small layer before they replace any."""
+    is_x86 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    if not (is_x86 and (dtype == torch.float32 or cpu_has_bfloat16())):
+        return False
+    try:
+        _compare_with_plain_layer(dtype)
+    except Exception as error:
+        log.warning("This torch's oneDNN kernels failed (%s), so answers will be slower.", type(error).__name__)
+        return False
+    return True
+
+
+def cpu_has_bfloat16() -> bool:
+    """This function of torch's is private too."""
+    return getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+
+
+def _compare_with_plain_layer(dtype: torch.dtype) -> None:
+    with torch.random.fork_rng(devices=[]):
+        layer, inputs = nn.Linear(32, 16, dtype=dtype).requires_grad_(False), torch.randn(2, 3, 32, dtype=dtype)
+    for gelu, needs_gradient in product([False, True], repeat=2):
+        expected = F.gelu(layer(inputs), approximate="tanh") if gelu else layer(inputs)
+        outputs = PackedLinear(layer, gelu)(inputs.clone().requires_grad_(needs_gradient))
+        if not torch.allclose(outputs, expected, atol=0.05):
+            raise ValueError("The kernel gives another result than the plain layer.")
+
+
+def pack(siglip: Any) -> None:
+    for tower in siglip.text_model, siglip.vision_model:
+        for block in tower.encoder.layers:
+            for name, layer in block.self_attn.named_children():
+                setattr(block.self_attn, name, PackedLinear(layer))
+            mlp, gelu = block.mlp, tower.config.hidden_act == TANH_GELU
+            mlp.fc1, mlp.fc2 = PackedLinear(mlp.fc1, gelu), PackedLinear(mlp.fc2)
+            if gelu:
+                mlp.activation_fn = nn.Identity()
+
+
 Loaded = TypeVar("Loaded")
 
 transformers.logging.set_verbosity_error()
@@ -50,7 +116,7 @@ def on_zero_gpu() -> bool:
 
 def serving_precision() -> torch.dtype:
     """Of frozen backbones: bfloat16 on a CPU that has instructions for it. On any other it is several times slower."""
-    return _precision(device().type == "cpu" and kernels.cpu_has_bfloat16())
+    return _precision(device().type == "cpu" and cpu_has_bfloat16())
 
 
 def training_precision() -> torch.dtype:
@@ -88,8 +154,8 @@ def _load(backbone: Backbone, build: Callable[[Backbone], nn.Module], dtype: tor
     for layer in module.modules():
         if isinstance(layer, nn.Linear | nn.Conv2d):  # Autocast would convert these anew at every call.
             layer.to(dtype)
-    if build is aligned_model and not backbone.private and device().type == "cpu" and kernels.has_kernels(dtype):
-        kernels.pack(module)
+    if build is aligned_model and not backbone.private and device().type == "cpu" and has_kernels(dtype):
+        pack(module)
     return module
 
 

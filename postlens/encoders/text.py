@@ -8,9 +8,8 @@ import transformers
 from tokenizers import Encoding, Tokenizer
 from torch import Tensor
 
-from postlens.encoders.backbone import Backbone
+from postlens.encoders.backbone import Backbone, mending
 from postlens.encoders.base import BackboneEncoder, Features
-from postlens.encoders.damage import mending
 from postlens.encoders.loading import once, text_model
 from postlens.encoders.preprocessing import Preprocessing, Span
 from postlens.post import Post

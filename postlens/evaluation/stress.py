@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 import regex
 
-from postlens.data.dataset import Example, photo_weights
-from postlens.data.sampling import pick_per_photo
+from postlens.data.dataset import Example, photo_weights, pick_per_photo
 from postlens.detectors.detector import Detector
 from postlens.evaluation.metrics import auc
-from postlens.evaluation.scoring import score
-from postlens.photos.reposts import shrunk
+from postlens.evaluation.scores import score
+from postlens.photos.augmentation import shrunk
 from postlens.post import Label, Post
 
 SWAPS = 600

@@ -17,19 +17,22 @@ from postlens.detectors.registry import build_model
 from postlens.encoders.cache import DiskCache
 from postlens.encoders.loading import serving_precision
 from postlens.errors import PostlensError
-from postlens.evaluation.scoring import post_columns
-from postlens.experiments.baseline_rows import Fit, Inputs
-from postlens.experiments.case_studies import case_examples, case_outputs
+from postlens.evaluation.scores import post_columns
 from postlens.experiments.claims import compared_rows
-from postlens.experiments.ledger import Ledger
-from postlens.experiments.plan import Planned, plan, seeded, usual_folds
-from postlens.experiments.results import Entry, read_results
-from postlens.experiments.rows import ROWS, Row
-from postlens.experiments.run_figures import figures_on_test, figures_on_validation, figures_per_source
+from postlens.experiments.results import (
+    Entry,
+    Ledger,
+    case_examples,
+    case_outputs,
+    figures_on_test,
+    figures_on_validation,
+    figures_per_source,
+    read_results,
+)
+from postlens.experiments.rows import ROWS, Fit, Inputs, Planned, Row, plan, seeded, usual_folds
 from postlens.files import replacing
 from postlens.training.recipe import Recipe
-from postlens.training.run import posts_to_use, train_checkpoint
-from postlens.training.run_name import run_name
+from postlens.training.run import posts_to_use, run_name, train_checkpoint
 from postlens.versions import code_version
 
 log = logging.getLogger(__name__)

@@ -1,18 +1,67 @@
-"""The rows of the papers' tables, each a few changes to a recipe, and the baselines beside them."""
+"""The rows of the papers' tables: what each changes in a recipe, its name in the paper, and which rows a command runs.
 
-from collections.abc import Sequence
+The rows that fit a baseline to a recipe's posts and features, and train no network.
+
+The rows of the papers' tables, each a few changes to a recipe, and the baselines beside them.
+
+The rows of each of the papers' comparisons, under the papers' names. The whole model comes first.
+
+Which rows a reproduction runs on which posts, and how often.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import NamedTuple
 
 from bsean import BSEANConfig
-from postlens.data import fakeddit, known_tables, mediaeval
-from postlens.data.dataset import Source
-from postlens.experiments import baseline_rows
-from postlens.experiments.baseline_rows import Fit
-from postlens.training.recipe import Recipe, load_recipe, recipe_names
+from postlens.data import mediaeval, merged, published
+from postlens.data.dataset import Dataset, Example, Source, Split
+from postlens.detectors.model import Model
+from postlens.detectors.registry import build_model
+from postlens.encoders.cache import FeatureCache
+from postlens.errors import PostlensError
+from postlens.evaluation import baselines
+from postlens.evaluation.baselines import Baseline, linear_probe
+from postlens.training.recipe import Recipe, Training, extended_recipe, load_recipe, recipe_names
+
+
+class Inputs(NamedTuple):
+    model: Model  # untrained, for its encoders
+    dataset: Dataset
+    train: list[Example]  # as many posts of each photo as the recipe allows
+    validation: list[Example]
+    cache: FeatureCache
+
+
+Fit = Callable[[Inputs], Baseline]
+
+
+def larger_class(given: Inputs) -> Baseline:
+    return baselines.larger_class(given.dataset.split(Split.TRAIN))
+
+
+def tf_idf(given: Inputs) -> Baseline:
+    return baselines.tf_idf(given.train, given.validation, given.model.text.preprocessing)
+
+
+def text_probe(given: Inputs) -> Baseline:
+    return linear_probe(given.model.text_encoders, [], given.train, given.validation, given.cache)
+
+
+def image_probe(given: Inputs) -> Baseline:
+    return linear_probe([], given.model.image_encoders, given.train, given.validation, given.cache)
+
+
+def concatenation_probe(given: Inputs) -> Baseline:
+    texts, images = given.model.text_encoders, given.model.image_encoders
+    return linear_probe(texts, images, given.train, given.validation, given.cache, cosines=False)
+
 
 MAIN_SEEDS, LADDER_SEEDS = 3, 5
 ANY_SET = None
-MEDIAEVAL, FAKEDDIT, MFAN = (mediaeval.SOURCE,), (fakeddit.SOURCE,), (known_tables.SOURCES["weibo_mfan"],)
+MEDIAEVAL, FAKEDDIT, MFAN = (mediaeval.SOURCE,), (published.FAKEDDIT,), (published.KNOWN_TABLES["weibo_mfan"],)
 
 
 @dataclass(frozen=True)
@@ -87,13 +136,13 @@ EANN = ("network.bmmn=false", "network.sie=none", "network.sdc=false", "network.
 ROWS = {
     "bsean": Row("bsean", datasets=ANY_SET, seeds=MAIN_SEEDS),
     "mfffnd": Row("mfffnd", datasets=ANY_SET, seeds=MAIN_SEEDS),
-    "larger-class": _baseline(baseline_rows.larger_class),
-    "tf-idf": _baseline(baseline_rows.tf_idf),
-    "text-only": _baseline(baseline_rows.text_probe),
-    "image-only": _baseline(baseline_rows.image_probe),
-    "concatenation": _baseline(baseline_rows.concatenation_probe),
+    "larger-class": _baseline(larger_class),
+    "tf-idf": _baseline(tf_idf),
+    "text-only": _baseline(text_probe),
+    "image-only": _baseline(image_probe),
+    "concatenation": _baseline(concatenation_probe),
     # As in the BSEAN paper: the two aligned embeddings side by side.
-    "clip-style": _baseline(baseline_rows.concatenation_probe, "linear"),
+    "clip-style": _baseline(concatenation_probe, "linear"),
     "eann-style": _baseline_network("bsean", *EANN),
     "bsean-text-only": _baseline_network("bsean", "network.modalities=text"),
     "bsean-image-only": _baseline_network("bsean", "network.modalities=image"),
@@ -150,3 +199,141 @@ def recipe_name(architecture: str, source: Source, kind: str) -> str:
     """The shipped recipe that comes closest to the kind and the platform."""
     base = architecture if kind == "laptop" else f"{architecture}-{kind}"
     return next((name for name in (f"{base}-{source.platform}", base) if name in recipe_names()), architecture)
+
+
+BSEAN_MODULES = {
+    "BSEAN": "bsean",
+    **{f"w/o {module}": f"bsean-without-{module.lower()}" for module in ("BMMN", "SIE", "SDC", "DAL")},
+}
+BSEAN_ABLATIONS = BSEAN_MODULES | {
+    f"SIE as {kind}": f"bsean-sie-{kind.lower()}" for kind in ("Self-Only", "Cross-Only", "Self-Cross")
+}
+MFFFND_ABLATIONS = {
+    "MFFFND-Co": "mfffnd",
+    **{f"w/o {part}": f"mfffnd-without-{part.lower()}" for part in ("CA", "Text", "Frequency", "Space", "Semantic")},
+}
+FUSIONS = {
+    "Co-attention, -ca": "mfffnd",
+    "Multi-head self-attention, -ma": "mfffnd-fusion-multi-head",
+    "Attention, -a": "mfffnd-fusion-attention",
+    "Concatenation, -c": "mfffnd-without-ca",
+}
+FREQUENCY_READERS = {
+    "DCT-CNNs": "mfffnd",
+    "DCT-CNN": "mfffnd-frequency-dct-cnn",
+    "Fully connected, -f": "mfffnd-frequency-linear",
+    "No frequency branch": "mfffnd-without-frequency",
+}
+# In the order of the paper's Table 3, whose BERT and VGG19 are one layer on a backbone.
+MFFFND_BASELINES = {
+    "Text backbone (BERT)": "text-only",
+    "Image backbone (for VGG19)": "image-only",
+    "MVAE": "mvae",
+    "MCAN": "mcan",
+    "MFFFND": "mfffnd-plain",
+    "MFFFND-Co": "mfffnd",
+}
+
+
+FOLDS = 5
+FEW_POSTS = 5000  # Above this, a test split is large enough and folds are dear.
+LEAST_PHOTOS = 100  # Below this, folds would show nothing either.
+
+
+class Planned(NamedTuple):
+    dataset: Dataset
+    rows: dict[str, Row]
+
+
+def plan(datasets: Sequence[Dataset], only: Sequence[str], kind: str) -> list[Planned]:
+    """Each set with the rows that train on it, and last all the sets together with theirs.
+
+    `only` holds names of rows, patterns of them, and recipe files.
+    """
+    files = [each for each in only if each.lower().endswith((".yaml", ".yml"))]
+    patterns = [each for each in only if each not in files]
+    if unknown := [pattern for pattern in patterns if not any(fnmatch(name, pattern) for name in ROWS)]:
+        raise PostlensError(
+            f"There is no row named '{unknown[0]}'; name a recipe file that ends in .yaml, or one of {', '.join(ROWS)}."
+        )
+
+    def runs(name: str, row: Row, source: Source) -> bool:
+        if only:
+            return row.own or any(fnmatch(name, pattern) for pattern in patterns)
+        if kind == "paper":
+            return not (row.together or row.laptop_only)
+        if row.together and len(datasets) == 1:
+            return False
+        return row.datasets is None or source in row.datasets
+
+    def rows_for(source: Source, together: bool) -> dict[str, Row]:
+        rows = ROWS | _own_rows(files, source, kind)
+        chosen = [name for name, row in rows.items() if row.together == together and runs(name, row, source)]
+        return _with_bases(chosen, rows)
+
+    alone = [dataset for dataset in datasets if len(datasets) == 1 or _can_be_tested(dataset)]
+    trained_on = [*((dataset, False) for dataset in alone), (merged(datasets), True)]
+    return [Planned(dataset, rows_for(dataset.source, together)) for dataset, together in trained_on]
+
+
+def seeded(rows: Mapping[str, Row], seeds: int | None) -> Iterator[tuple[str, int]]:
+    """Seed by seed, so that an unfinished reproduction already has every row once."""
+    counts = {name: 1 if row.fit or row.together else seeds or row.seeds for name, row in rows.items()}
+    for seed in range(max(counts.values(), default=0)):
+        yield from ((name, seed) for name, count in counts.items() if seed < count)
+
+
+def usual_folds(dataset: Dataset) -> int:
+    photos = {example.post.photo.sha256 for example in dataset.examples}
+    return FOLDS if len(photos) >= LEAST_PHOTOS and len(dataset.examples) < FEW_POSTS else 0
+
+
+def _with_bases(chosen: Sequence[str], rows: Mapping[str, Row]) -> dict[str, Row]:
+    """The chosen rows and those that they are compared with, which get as many seeds."""
+    seeds = {name: rows[name].seeds for name in chosen}
+    for name in chosen:
+        base = rows[name].base
+        while base:
+            seeds[base], base = max(seeds.get(base, 1), rows[name].seeds), rows[base].base
+    return {name: replace(row, seeds=seeds[name]) for name, row in rows.items() if name in seeds}
+
+
+def _own_rows(files: Sequence[str], source: Source, kind: str) -> dict[str, Row]:
+    """A row for each of a user's recipe files, and for the recipe that it extends, if no shipped row has that."""
+    rows: dict[str, Row] = {}
+    shipped = {recipe_name(name, source, kind): name for name in ("bsean", "mfffnd")}
+
+    def add(reference: str, base: str = "") -> str:
+        recipe = load_recipe(reference)
+        build_model(recipe.as_published())  # A mistaken setting fails now, and not hours later.
+        name = _row_name(reference, recipe.training)
+        if name in ROWS or (name in rows and rows[name].file != reference):
+            raise PostlensError(f"There is a row named '{name}' already; rename the file '{reference}'.")
+        if base or name not in rows:
+            rows[name] = Row(recipe.architecture, seeds=MAIN_SEEDS, base=base, file=reference, own=True)
+        return name
+
+    for file in (str(Path(each).resolve()) for each in files):
+        training, extended = load_recipe(file).training, extended_recipe(Path(file))
+        if extended and not training.leaks and load_recipe(extended).training.split == training.split:
+            add(file, base=shipped.get(extended) or add(extended))
+        else:
+            add(file)
+    return rows
+
+
+def _row_name(reference: str, training: Training) -> str:
+    """After its file, and after its split if that is not the others'. A leak is named as one."""
+    parts = {
+        f"{reference}-recipe" if reference in recipe_names() else Path(reference).stem: True,
+        "leaky": training.leaks,
+        "test-epoch": training.choose_epoch_on_test,
+        f"{training.split}-split": training.split != "official",
+    }
+    return "-".join(part for part, applies in parts.items() if applies)
+
+
+def _can_be_tested(dataset: Dataset) -> bool:
+    splits = {example.split for example in dataset.examples}
+    only_masks = bool(dataset.textless) and not splits
+    return Split.TEST in splits or (splits <= {None} and not only_masks)

@@ -1,28 +1,93 @@
-"""Everything that a detector can show of one post."""
+"""Everything that a detector can show of one post.
+
+What goes on inside a model for one post, in the forms that the model offers.
+"""
 
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any
+from math import isqrt
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
+import torch.nn.functional as F
 from scipy.special import expit, logit
 from torch import Tensor
 
 from postlens.detectors.detector import Detector
 from postlens.detectors.prediction import Prediction
+from postlens.detectors.readouts import Attention, Histograms
 from postlens.encoders.preprocessing import Span
 from postlens.errors import PostlensError
+from postlens.explain.ablation import shares
+from postlens.explain.attribution import AttributionTarget, Completeness
 from postlens.explain.fit_map import FitMap, fit_map
-from postlens.explain.internals import Internals, internals_of
-from postlens.explain.method import Completeness
 from postlens.explain.methods import DEFAULT_METHOD, method_named
-from postlens.explain.phrases import Phrase, adding_up_to, scored
-from postlens.explain.shares import shares
-from postlens.explain.subject import Subject
-from postlens.explain.words import Word, unread_spans
-from postlens.photos.frames import framed
+from postlens.explain.words import Phrase, Word, adding_up_to, scored, token_shares, unread_spans
+from postlens.photos.screenshot import framed
 from postlens.post import Box, Post
 from postlens.progress import Progress, unreported
+
+DEVIATIONS = np.linspace(0, 2, 41, dtype=np.float32)
+
+
+class Internals(NamedTuple):
+    attention: list[Attention]  # here the weights are (words, rows, columns)
+    attending: list[bool]  # for each word, whether the attention has a row for it
+    gate_curves: dict[str, np.ndarray]  # at `DEVIATIONS`, by the name of the gate's signal
+    histograms: list[Histograms]
+
+    @property
+    def can_find_nothing(self) -> bool:
+        return bool(self.attention) and self.attention[-1].found is not None
+
+    @property
+    def has_map(self) -> list[bool]:
+        """For each word. One that finds nothing in the photo has none."""
+        return self.attending if not self.attention or (found := self.attention[-1].found) is None else found.tolist()
+
+
+class Variety(NamedTuple):
+    """How far a map of one post is from saying nothing. The first two are standard deviations over the mean weight."""
+
+    between_regions: float  # within a word's map
+    between_words: float  # of the words' total weights
+    likeness: float  # the mean correlation between two words' maps
+
+
+def variety_of(weights: Tensor) -> Variety:
+    """`weights` is (words, rows, columns), for the words that were read."""
+    maps = weights.flatten(1).double()
+    size = maps.abs().mean(dim=1).clamp_min(1e-12)
+    shapes = F.normalize(maps - maps.mean(dim=1, keepdim=True), dim=1)
+    pairs = (shapes @ shapes.T)[~torch.eye(len(maps), dtype=torch.bool)]
+    return Variety(
+        between_regions=float((maps.std(dim=1) / size).mean()),
+        between_words=float(size.std(correction=0) / size.mean()),
+        likeness=float(pairs.mean()) if len(pairs) else 0,
+    )
+
+
+@torch.no_grad()
+def internals_of(subject: AttributionTarget) -> Internals:
+    model = subject.model
+    curves = model.gate_curves(torch.tensor(DEVIATIONS, device=next(model.parameters()).device))
+    gates = {name: curve.cpu().numpy() for name, curve in curves.items()}
+    maps, shares = model.attention(subject.output()), torch.zeros(len(subject.words), 0)
+    if maps:
+        shares = token_shares(subject.words, [span for _, span in model.attended_words(subject.post.text)])
+    by_word = [_by_word(each, shares) for each in maps]
+    return Internals(by_word, shares.any(dim=1).tolist(), gates, model.histograms(subject.features))
+
+
+def _by_word(attention: Attention, shares: Tensor) -> Attention:
+    """Each word gets the mean map of its tokens, or of those that find something."""
+    if attention.found is not None:
+        shares = shares * attention.found[0].cpu()
+    rows = shares / shares.sum(dim=1, keepdim=True).clamp_min(1e-9) @ attention.weights[0].cpu()
+    found = None if attention.found is None else shares.any(dim=1)
+    return attention._replace(weights=rows.unflatten(1, (isqrt(rows.shape[1]), -1)), found=found)
+
 
 USUAL_LOGIT_SPREAD = 1.7  # The colours are made for logits with this standard deviation.
 
@@ -148,7 +213,7 @@ def explain(
     chosen, explaining = method_named(method), detector
     if chosen.float32 and detector.model.precision != torch.float32:
         explaining = Detector(detector.checkpoint, detector.cache)
-    subject = Subject(explaining, judged := framed(post))
+    subject = AttributionTarget(explaining, judged := framed(post))
     with torch.enable_grad():
         attribution = chosen.attribute(subject, progress)
     parts, scores = shares(subject), attribution.words

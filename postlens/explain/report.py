@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from postlens.detectors.detector import Detector
-from postlens.explain.deletion import Deletion, check_by_deletion
 from postlens.explain.explanation import Explanation
+from postlens.explain.faithfulness import Deletion, check_by_deletion
 from postlens.explain.what_if import WhatIf, usual_changes, what_if
 
 

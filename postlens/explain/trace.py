@@ -11,7 +11,7 @@ from postlens.detectors.diagrams.block import GatedLogit, Trace
 from postlens.detectors.prediction import Prediction, verdict_of
 from postlens.detectors.readouts import Histograms
 from postlens.errors import PostlensError
-from postlens.photos.frames import framed
+from postlens.photos.screenshot import framed
 from postlens.post import Box, Photo, Post
 
 DEVIATIONS, SCORES = np.linspace(0, 2, 201), np.linspace(0, 1, 201)
@@ -45,7 +45,7 @@ def trace_of(detector: Detector, post: Post) -> tuple[Trace, Prediction]:
     if lacks := why_unscored(post):
         raise PostlensError(lacks[0])
     [post] = detector.model.captioned([replace(framed(post), frame=Box())])
-    prediction, features = detector.predict(post, look_up=False), detector.features([post])
+    prediction, features = detector.predict(post), detector.features([post])
     return Trace(detector.model, post, features, detector.model.network(features), prediction.p_fake or 0), prediction
 
 

@@ -9,7 +9,7 @@ from postlens.detectors.prediction import Prediction
 from postlens.errors import PostlensError
 from postlens.explain.explanation import Explanation
 from postlens.explain.words import WORD
-from postlens.photos.frames import framed
+from postlens.photos.screenshot import framed
 from postlens.post import Box, Photo, Post
 
 
@@ -58,9 +58,7 @@ def what_if(detector: Detector, post: Post, change: Change) -> WhatIf:
     if not str(change):
         raise PostlensError("Choose something to change first.")
     changed = change.apply(post)
-    return WhatIf(
-        str(change), *(Outcome(each, detector.predict(each, look_up=False)) for each in (framed(post), changed))
-    )
+    return WhatIf(str(change), *(Outcome(each, detector.predict(each)) for each in (framed(post), changed)))
 
 
 def usual_changes(explanation: Explanation) -> list[Change]:

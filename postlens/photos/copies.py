@@ -14,7 +14,7 @@ from postlens import versions
 from postlens.errors import log_failure
 from postlens.files import cache_folder, replacing, writing
 from postlens.photos.fingerprint import View, views_of
-from postlens.photos.gallery import Gallery, batches_on_every_core
+from postlens.photos.matching import Gallery, batches_on_every_core
 from postlens.post import Photo
 
 FEW_KEYPOINTS = 50

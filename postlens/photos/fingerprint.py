@@ -8,9 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
-from postlens.photos.crops import part_of
-from postlens.photos.insets import inset_of
-from postlens.photos.layout import Layout, flat_areas, layout_of
+from postlens.photos.layout import Layout, flat_areas, inset_of, layout_of, part_of
 from postlens.post import Box, Photo
 
 SIDE = 448

@@ -14,11 +14,10 @@ from cachetools import LRUCache, cached
 
 from postlens.errors import PostlensError
 from postlens.files import assets, replacing
-from postlens.photos.crops import cropped
 from postlens.photos.fingerprint import FINGERPRINT, Keypoints, stored, unpacked, views_of
-from postlens.photos.frames import frame_of
-from postlens.photos.gallery import Gallery
-from postlens.photos.layout import layout_of
+from postlens.photos.layout import cropped, layout_of
+from postlens.photos.matching import Gallery
+from postlens.photos.screenshot import frame_of
 from postlens.post import Box, Label, Photo, Post
 from postlens.settings import Settings, validating
 

@@ -1,7 +1,19 @@
-"""Finding the photos in a screenshot, a card or a collage: chiefly by the flat colours around them."""
+"""Finding the photos in a screenshot, a card or a collage.
+
+Cutting a part out of a photo.
+
+Finding a photo by its straight edges, where it lies on a wallpaper, a gradient or another picture.
+
+Finding the photos in a screenshot, a card or a collage: chiefly by the flat colours around them.
+
+Where the photo of a feed may be when it is as wide as its card, or too dark or too plain to look like a photo.
+
+Leaving out the hairline and the round corners that an app draws around a photo.
+"""
 
 import threading
 from collections.abc import Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import cv2
@@ -9,8 +21,79 @@ import numpy as np
 from cachetools import LRUCache, cached
 from PIL import Image
 
-from postlens.photos.insets import inset_of
-from postlens.post import Box, Photo
+from postlens.errors import PostlensError
+from postlens.post import Box, Photo, shrunk_to
+
+CROP_SIDE = 2048
+
+
+def cropped(photo: Photo, box: Box) -> Photo:
+    return photo if box == Box() else _cropped(photo, box)
+
+
+def part_of(photo: Photo, box: Box, width: int) -> Image.Image:
+    """Cut from a decoding in which the part is `width` pixels wide, if the file has that many."""
+    image = photo.legible(round(width / max(box.right - box.left, 0.1)))
+    left, top, right, bottom = box.pixels(image.size)
+    if right <= left or bottom <= top:
+        raise PostlensError("The photo's rectangle is empty; move its edges apart.")
+    return image.crop((left, top, right, bottom))
+
+
+@cached(LRUCache(8), key=lambda photo, box: (photo.sha256, box), lock=threading.Lock())
+def _cropped(photo: Photo, box: Box) -> Photo:
+    return Photo.from_image(shrunk_to(part_of(photo, box, CROP_SIDE), CROP_SIDE), compress_level=1)
+
+
+LINES = 14  # of each direction are tried
+MIN_STEP, MIN_CONTRAST = 8, 1.3  # An edge is a step in colour, and this much sharper than anything just beside it.
+MIN_SIDE, MAX_AREA, MAX_INSET_ASPECT = 0.25, 0.8, 2.5
+MIN_FILLED = 0.6
+MIN_EDGE, MIN_OUTLINE = 0.4, 0.62  # shares of the weakest side, and of all four
+
+
+def inset_of(pixels: np.ndarray) -> Box | None:
+    """The rectangle with the clearest outline, if one has all four sides."""
+    height, width = pixels.shape[:2]
+    shortest = MIN_SIDE * min(height, width)
+    if shortest < 16:
+        return None
+    (rows, along_rows), (columns, along_columns) = (_lines(each, shortest) for each in (pixels, cv2.transpose(pixels)))
+    if not (len(rows) and len(columns)):
+        return None
+    (top, bottom), (left, right) = rows.T[..., None], columns.T[:, None]
+    wide, tall = right - left, bottom - top
+    sides = np.array(
+        [(along_rows[row, right] - along_rows[row, left]) / wide for row in (top, bottom)]
+        + [(along_columns[column, bottom] - along_columns[column, top]) / tall for column in (left, right)]
+    )
+    is_shaped = (np.maximum(wide, tall) <= MAX_INSET_ASPECT * np.minimum(wide, tall)) & (
+        wide * tall <= MAX_AREA * height * width
+    )
+    is_outlined = (sides.min(axis=0) >= MIN_EDGE) & (sides.mean(axis=0) >= MIN_OUTLINE) & is_shaped
+    # Of a photo and the bubble around it, both outlined, the photo has the fuller inside.
+    detail = cv2.integral((cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((3, 3))).max(axis=2) > 0).astype("u1"))
+    filled = (detail[bottom, right] - detail[top, right] - detail[bottom, left] + detail[top, left]) / (wide * tall)
+    scores = is_outlined * (filled >= MIN_FILLED) * sides.mean(axis=0) * filled * (wide * tall) ** 0.1
+    if not scores.any():
+        return None
+    row, column = np.unravel_index(scores.argmax(), scores.shape)
+    (top, bottom), (left, right) = (rows[row] + 1).tolist(), (columns[column] + 1).tolist()
+    return Box(left / width, top / height, right / width, bottom / height)
+
+
+def _lines(pixels: np.ndarray, shortest: float) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of rows that could be a top and a bottom, and along each row the running count of its edge pixels."""
+    steps = np.maximum.reduce(cv2.split(cv2.absdiff(pixels[2:], pixels[:-2])))
+    steps = cv2.blur(np.pad(steps, ((1, 1), (0, 0))).astype(np.float32), (5, 1))
+    beside = np.maximum(np.roll(steps, 3, axis=0), np.roll(steps, -3, axis=0))
+    edges = ((steps >= MIN_STEP) & (steps > MIN_CONTRAST * beside)).astype(np.float32)
+    strengths = cv2.blur(edges, (round(1.5 * shortest), 1)).max(axis=1) + edges.mean(axis=1)
+    peaks = np.flatnonzero((strengths >= np.roll(strengths, 1)) & (strengths > np.roll(strengths, -1)))
+    best = np.sort(peaks[np.argsort(-strengths[peaks], kind="stable")[:LINES]])
+    pairs = [pair for pair in combinations(best, 2) if pair[1] - pair[0] >= shortest]
+    return np.array(pairs, int), edges.cumsum(axis=1)
+
 
 WORKING_WIDTH, WORKING_PIXELS = 500, 3_000_000
 TOLERANCE = 7  # How far JPEG moves a flat colour.
@@ -161,3 +244,95 @@ def _letters(ink: np.ndarray) -> int:
     _, _, widths, heights, _ = cv2.connectedComponentsWithStats(ink.astype(np.uint8))[2][1:].T
     is_line = (heights >= 4) & (heights < min(ink.shape) / 8)
     return int(np.clip(widths / heights, 1, 6)[is_line].sum())
+
+
+BAND_TOLERANCE = 3  # Tight, so that a night sky stands out from a black page.
+RIPPLE, RIPPLE_REACH, MIN_DROP = 12, 0.1, 0.6
+MIN_CARD_SHARE, BLANK = 0.3, 0.95
+MIN_WIDTH, MAX_BAND_ASPECT, MAX_GROUND = 0.25, 3, 0.75
+
+
+def bands_of(photo: Photo) -> list[Box]:
+    """For each flat colour, the tallest stretch with no blank row; lines of text have such rows between them.
+
+    Any picture with a margin has one, so only the words around it can tell that it is a post's photo.
+    """
+    pixels = np.asarray(photo.legible(WORKING_WIDTH, WORKING_PIXELS))
+    bands = (_band(pixels, np.median(pixels[flat][::50], axis=0)) for flat in flat_areas(pixels))
+    return sorted(filter(None, bands), key=lambda box: box.area)  # A card is a band of the page, and holds the photo.
+
+
+def _band(pixels: np.ndarray, colour: np.ndarray) -> Box | None:
+    ground = cv2.inRange(pixels, colour - BAND_TOLERANCE, colour + BAND_TOLERANCE) > 0
+    shares = ground.mean(axis=0)
+    first, last = np.flatnonzero(shares >= MIN_CARD_SHARE * shares.max())[[0, -1]]
+    card = ground[:, first : last + 1]
+    blank = np.flatnonzero(card.mean(axis=1) >= BLANK)
+    if len(blank) < 2:
+        return None
+    widest = np.diff(blank).argmax()
+    top, bottom = blank[widest] + 1, blank[widest + 1]
+    if bottom == top or card[top:bottom].mean() > MAX_GROUND:
+        return None
+    left, right = first + np.flatnonzero(card[top:bottom].mean(axis=0) < BLANK)[[0, -1]] + [0, 1]
+    if right - left < MIN_WIDTH * min(ground.shape) or right - left > MAX_BAND_ASPECT * (bottom - top):
+        return None
+    # JPEG's ripples can fill the gap between the photo and a row of icons.
+    near = cv2.inRange(pixels[top:bottom, left:right], colour - RIPPLE, colour + RIPPLE).mean(axis=1) / 255
+    reach = round(RIPPLE_REACH * (right - left))
+    top, bottom = top + _overhang(near[:reach]), bottom - _overhang(near[::-1][:reach])
+    return Box(*np.divide([left, top, right, bottom], ground.shape[::-1] * 2).tolist())
+
+
+def _overhang(shares: np.ndarray) -> int:
+    """How many rows are mostly ground, if a sharp edge follows them. A photo's own dark end fades instead."""
+    end = int((shares < 0.5).argmax())
+    return end if end and shares[end - 1] - shares[end : end + 2].min() > MIN_DROP else 0
+
+
+# In widths of the photo: how far in a border may lie, and how far a round corner may reach along the diagonal.
+BORDER_REACH, CORNER_REACH, MIN_REACH = 0.012, 0.035, 5
+MIN_BORDER_STEP, MIN_BORDER_CONTRAST = (
+    4,
+    2,
+)  # A border ends in a step of colour, this much sharper than the photo's own.
+BORDER_TOLERANCE = 12  # JPEG moves a colour further beside an edge.
+
+
+@cached(LRUCache(256), key=lambda photo, box: (photo.sha256, box), lock=threading.Lock())
+def borderless(photo: Photo, box: Box) -> Box:
+    """The box of a screenshot's photo, shrunk just enough to hold nothing but the photo."""
+    image = photo.legible(CROP_SIDE)
+    edges = np.array(box.pixels(image.size))
+    inwards, width = np.array([1, 1, -1, -1]), edges[2] - edges[0]
+    border_reach, corner_reach = (max(round(share * width), MIN_REACH) for share in (BORDER_REACH, CORNER_REACH))
+    if min(edges[2:] - edges[:2]) <= 4 * (border_reach + corner_reach):
+        return box
+    pixels = np.asarray(image.crop(tuple(edges.tolist())), np.int16)
+    sides = pixels.swapaxes(0, 1), pixels, pixels.swapaxes(0, 1)[::-1], pixels[::-1]
+    borders = np.array([_border(side, border_reach) for side in sides])
+    edges += inwards * borders
+    if corner := _corner(image, edges, corner_reach):
+        edges += inwards * (corner + max(borders.min(), 1))  # The hairline goes round the corner too.
+    return Box(*(edges / np.tile(image.size, 2)).tolist())
+
+
+def _border(rows: np.ndarray, reach: int) -> int:
+    """How many of the first rows lie outside the photo: up to the last step that runs all along them."""
+    steps = np.median(np.abs(np.diff(rows[: 2 * reach], axis=0)).max(axis=2), axis=1)
+    sharp = np.flatnonzero(steps[:reach] >= max(MIN_BORDER_STEP, MIN_BORDER_CONTRAST * np.median(steps[reach:])))
+    return int(sharp.max(initial=-1)) + 1
+
+
+def _corner(image: Image.Image, edges: np.ndarray, reach: int) -> int:
+    """How far the colour around the photo runs in from its corners, along the diagonals."""
+    left, top, right, bottom = edges
+    along, depths = np.arange(-max(reach // 6, 2), reach), []
+    for columns in left + along, right - 1 - along:
+        for rows in top + along, bottom - 1 - along:
+            points = np.clip(np.stack([columns, rows], axis=1), 0, np.subtract(image.size, 1)).tolist()
+            colours = np.array([image.getpixel(tuple(point)) for point in points])
+            differs = np.abs(colours - colours[0]).max(axis=1) > BORDER_TOLERANCE
+            # A corner that is itself of that colour, such as a white sky on a white page, tells nothing.
+            depths += along[differs & (along >= 0)][:1].tolist()
+    return min(sorted(depths)[-2:], default=0)  # Two must show it: a messenger may round only the upper ones.

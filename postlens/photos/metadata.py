@@ -1,21 +1,56 @@
-"""What an image file says of itself in EXIF, IPTC, XMP and a PNG's texts. Anyone can edit all of it."""
+"""What an image file says of itself.
+
+An XMP packet's properties.
+
+What an image file says of itself in EXIF, IPTC, XMP and a PNG's texts. Anyone can edit all of it.
+"""
 
 import io
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date, timedelta
 from email.utils import parsedate
 from functools import cache
 from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element, ParseError
 
 import ftfy
 import numpy as np
 import regex
+from defusedxml.ElementTree import fromstring
 from PIL import ExifTags, Image
 
-from postlens.header import Header
-from postlens.photos.xmp import xmp_properties
+from postlens.decoding import Header
 from postlens.post import Photo
+
+BARE_AMPERSAND = regex.compile(rb"&(?!#?\w+;)")  # Programs leave them in captions and prompts.
+
+
+def xmp_properties(packet: bytes) -> dict[str, list[str]]:
+    """By name, without its namespace. They are the picture's own, and not those of the files that went into it."""
+    try:
+        root = fromstring(BARE_AMPERSAND.sub(b"&amp;", packet[: packet.rfind(b">") + 1]))
+    except (ParseError, ValueError, LookupError):
+        return {}
+    properties = defaultdict(list)
+    for graph in (element for element in root.iter() if _name(element.tag) == "RDF"):
+        for description in graph:
+            for name, value in description.attrib.items():
+                properties[_name(name)].append(value)
+            for field in description:
+                properties[_name(field.tag)] += _values(field)
+    return dict(properties)
+
+
+def _values(field: Element) -> Iterator[str]:
+    yield from (text for text in field.itertext() if text.strip())
+    yield from (value for name, value in field.attrib.items() if _name(name) == "resource")
+
+
+def _name(tag: str) -> str:
+    return tag.rpartition("}")[2]
+
 
 Tag = ExifTags.Base
 MAX_CHARACTERS = 400

@@ -1,10 +1,17 @@
-"""A post's own words among the lines of a screen, without names, times and counters."""
+"""A post's own words among the lines of a screenshot.
 
-from itertools import takewhile, zip_longest
+A post's own words among the lines of a screen, without names, times and counters.
+
+A post's own words on Instagram, which puts them under the photo, and on Facebook, which puts them above it.
+"""
+
+from difflib import SequenceMatcher
+from itertools import pairwise, takewhile, zip_longest
 
 import regex
 
-from postlens.photos.ocr import Line, joined
+from postlens.photos.ocr import Line, joined, rows_of
+from postlens.post import Box
 
 TIME = r"(?<![\d$€£.,])(?:[01]?\d|2[0-3]):[0-5]\d\s*(?:[AP]\.?M\.?)?"
 MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
@@ -103,3 +110,156 @@ def _caption(lines: list[Line], edge: float) -> str:
         parts.append(line.text)
         edge = line.bottom
     return " ".join(parts)
+
+
+# OCR drops spaces and dots, and reads an icon as a character or two.
+COUNT = r"\d[\d.,]*\s*[KM]?"
+UNIT = r"(?:(?:sec(?:ond)?|min(?:ute)?|h(?:ou)?r|day|week|month|year)s?|[smhdwy])"
+DAY = rf"(?:(?:\d{{1,2}}\s*{MONTH}|{MONTH}\s*\d{{1,2}})(?:,?\s*\d{{4}})?|yesterday)"
+WHEN = rf"(?:(?:\d{{1,2}}|an?)\s*{UNIT}(?:\s*ago)?|{DAY}(?:\s*at\s*{TIME})?|just\s*now|sponsored)"
+TRANSLATE = r"see\s*(?:translation|original)|rate\s*this\s*translation"
+# Facebook's line under the name; in a group it starts with the author's.
+STAMP = regex.compile(rf"(?:\p{{Lu}}[^@·•]*[·•]\s*)?(?i:{WHEN}(?:\W*edited)?)\W*\w?\W*")
+REACTIONS = regex.compile(rf"(?i)like.{{0,6}}comment.{{0,14}}(?:share|send)|{COUNT}\s*comments?\W*{COUNT}\s*shares?")
+LIKES = regex.compile(rf"(?i)(?:\S{{1,3}}\s)?liked\s*by.*|{COUNT}\s*(?:likes?|views?)|be\s*the\s*first\s*to\s*like.*")
+COMMENTS = regex.compile(rf"(?i)view\s*(?:all|more|1)\s*(?:{COUNT})?\s*comments?|add\s*a\s*comment.*")
+FEED_FOOTER = regex.compile(rf"(?i)(?:(?:{WHEN}|{TRANSLATE}|edited|{COUNT}\s*likes?|reply)\W*)++")
+LIKERS = regex.compile(rf"(?:\p{{Lu}}\S*\s*){{1,4}}and\s*{COUNT}\s*others")
+COUNTS = regex.compile(r"(?:[\W\p{Lu}]{0,3}\d[\d.,]*+){2,}+[KM]?")
+MORE = regex.compile(r"(?i)\s*(?:(?:…|\.{2,})\s*(?:see\s*)?more|\.?\s*see\s*(?:more|less))$")
+USERNAME = regex.compile(r"[a-z\d_][a-z\d_.]{2,29}")
+INDENT, FLUSH = 0.06, 0.015  # in widths of the photo: a name stands beside its avatar
+PARAGRAPH_GAP, MAX_GAP = 0.15, 2  # in heights of a line
+SPARE_LETTERS = 7  # for the margin, and for letters wider than the average
+MIN_COUNTS = 3  # beside the icons, in the newer layout
+SAME_NAME = 0.8
+
+
+def is_feed_interface(line: Line) -> bool:
+    is_whole = any(each.fullmatch(line.text) for each in (STAMP, LIKES, LIKERS, COUNTS, COMMENTS, FEED_FOOTER))
+    return is_whole or is_interface(line)
+
+
+def feed_text(above: list[Line], below: list[Line], photo: Box) -> str | None:
+    """None if the lines are those of neither app, and empty if the post has no text."""
+    rows, under = rows_of(above), rows_of(below)
+    names = [
+        line
+        for line in above
+        if USERNAME.match(line.text) and line.middle > rows[-2:][0].top and _is_indented(line, photo.left, photo)
+    ]
+    # Instagram's icons and likes come first, and then the caption, which starts with the author's name.
+    counters = list(takewhile(lambda row: LIKES.fullmatch(row.text) or _is_icons(row), under))
+    words = under[len(counters) :]
+    has_room_for_icons = words and words[0].top - photo.bottom > words[0].height
+    if (
+        has_room_for_icons
+        and any(map(is_feed_interface, under))
+        and (caption := _feed_caption(words, names, photo.right))
+    ):
+        return caption
+    if (text := _facebook_text(rows, under, photo)) is not None:
+        return text
+    if has_header(above) and not names:
+        return None
+    if any(LIKES.fullmatch(row.text) for row in counters) or any(COMMENTS.fullmatch(row.text) for row in under):
+        # Under a name, words that start with another are a comment. With the name cut off, we cannot tell.
+        return "" if names else _feed_caption(words, words[:1], photo.right)
+    has_counts = len(regex.findall(COUNT, joined(counters[:1]))) >= MIN_COUNTS
+    return "" if names and has_counts and not has_header(above) else None
+
+
+def panel_text(beside: list[Line]) -> str | None:
+    """On a desktop, a post that was opened has its name and its text in a panel beside the photo."""
+    rows = rows_of(beside)
+    if any(LIKES.fullmatch(row.text) or COMMENTS.fullmatch(row.text) for row in rows) and USERNAME.match(rows[0].text):
+        right = max(row.right for row in rows)
+        # A place and a button may come between the name and the caption.
+        return next(filter(None, (_feed_caption(rows[start:], rows[:1], right) for start in (1, 2, 3))), "")
+    if any(STAMP.fullmatch(row.text) for row in rows[:3]):
+        return text_under_stamp(rows)
+    return None
+
+
+def text_under_stamp(lines: list[Line]) -> str | None:
+    """Facebook's first post, up to its reactions, where no photo marks the end."""
+    rows = rows_of(lines)
+    stamp = next((place for place, row in enumerate(rows) if STAMP.fullmatch(row.text)), None)
+    if stamp is None or not any(REACTIONS.search(row.text) for row in rows[stamp:]):
+        return None
+    body = takewhile(lambda row: not (is_feed_interface(row) or REACTIONS.search(row.text)), rows[stamp + 1 :])
+    return MORE.sub("", joined(list(body)))
+
+
+def _facebook_text(rows: list[Line], under: list[Line], photo: Box) -> str | None:
+    indented = [
+        place
+        for place, row in enumerate(rows)
+        if _is_indented(row, min(photo.left, *(each.left for each in rows[place:])), photo)
+    ]
+    stamps = [place for place in indented if STAMP.fullmatch(rows[place].text)]
+    # A meme may say "10 years ago" too, but not flush under a name.
+    flush = FLUSH * (photo.right - photo.left)
+    is_signed = any(abs(rows[place].left - row.left) < flush for place in stamps for row in rows[:place][-1:])
+    if not (is_signed or any(REACTIONS.search(row.text) for row in under[:3])):
+        return None
+    # A stamp that is unread, or in another language, is still indented. Reactions above the photo end an earlier post.
+    earlier = [place for place, row in enumerate(rows) if REACTIONS.search(row.text)]
+    headers = [place for place in stamps if place > max(earlier, default=-1)] or indented + earlier
+    body = rows[max(headers, default=-1) + 1 :]
+    return MORE.sub("", joined([row for row in body if not regex.match(rf"(?i)\W*(?:{TRANSLATE})", row.text)]))
+
+
+def _feed_caption(rows: list[Line], header: list[Line], right: float) -> str:
+    """Empty unless the first row starts with a name in the header."""
+    if not rows or not (name := _author(rows[0].text, header)) or is_feed_interface(rows[0]):
+        return ""
+    parts = [rows[0].text.removeprefix(name)]
+    for row, following in pairwise(rows):
+        if MORE.search(row.text) or _ends_caption(following, row, right):
+            break
+        parts.append(following.text)
+    # The badge of a verified name is read as a symbol.
+    return regex.sub(r"^(?:\s|[^\w\s#@]\s)+", "", MORE.sub("", " ".join(parts)))
+
+
+def _author(text: str, header: list[Line]) -> str:
+    """The start of the text that repeats a name. OCR may misread a letter, or take an underscore for a space."""
+    scored = [
+        (SequenceMatcher(None, _letters(start), _letters(name)).ratio(), start)
+        for start in _starts(text)
+        for line in header
+        for name in _starts(line.text)
+    ]
+    likeness, start = max(scored, default=(0, ""))
+    return start if likeness >= SAME_NAME else ""
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
+
+
+def _starts(text: str) -> list[str]:
+    """Its first one, two and three words, as far as they could be part of a username."""
+    words = regex.match(r"(?:([a-z\d_.]+) ?){0,3}", text)
+    return [text[:end] for end in words.ends(1)] if words else []
+
+
+def _ends_caption(row: Line, previous: Line, right: float) -> bool:
+    """A footer does, and so does a comment: it starts with a name, and not because the line before it was full."""
+    gap = (row.top - previous.bottom) / row.height
+    if is_feed_interface(row):  # The caption itself may wrap to a line of "2021." or "@reuters".
+        is_footer = FEED_FOOTER.fullmatch(row.text) and not row.text.endswith(".")
+        return bool(gap > PARAGRAPH_GAP or is_footer or COMMENTS.fullmatch(row.text))
+    if not (name := USERNAME.match(row.text)):
+        return gap > MAX_GAP
+    room = (right - previous.right) / (row.right - row.left) * len(row.text)  # in letters
+    return gap > PARAGRAPH_GAP or "_" in name[0] or room > len(name[0]) + SPARE_LETTERS
+
+
+def _is_icons(row: Line) -> bool:
+    return is_interface(row) or not regex.search(r"\p{L}{3}", row.text)
+
+
+def _is_indented(row: Line, margin: float, photo: Box) -> bool:
+    return row.left - margin > INDENT * (photo.right - photo.left)

@@ -1,21 +1,78 @@
-"""Reading a screenshot: the post's text without the interface's."""
+"""Reading a screenshot, and deciding which part of a post's image is judged.
+
+The card that an app draws for a link: a photo above a flat strip with a domain and a headline.
+
+Reading a screenshot: the post's text without the interface's.
+
+The part of a post's image that is judged. Every interface gets it from here, so that one post has one answer.
+"""
 
 import threading
 from math import ceil
 from statistics import median
 from typing import NamedTuple
 
+import numpy as np
+import regex
 from cachetools import LRUCache, cached
 
-from postlens.photos.bands import bands_of
-from postlens.photos.borders import borderless
-from postlens.photos.crops import part_of
-from postlens.photos.feed_text import feed_text, is_feed_interface, panel_text, text_under_stamp
-from postlens.photos.layout import layout_of, printed_lines
-from postlens.photos.link_cards import DOMAIN, strip_top
+from postlens.photos.layout import (
+    WORKING_PIXELS,
+    WORKING_WIDTH,
+    bands_of,
+    borderless,
+    cropped,
+    layout_of,
+    part_of,
+    printed_lines,
+)
 from postlens.photos.ocr import MAX_SIDE, Line, joined, read_lines, readable_part
-from postlens.photos.screen_text import first_post_text, has_footer, has_header, is_interface, post_text
-from postlens.post import Box, Photo
+from postlens.photos.screen_text import (
+    feed_text,
+    first_post_text,
+    has_footer,
+    has_header,
+    is_feed_interface,
+    is_interface,
+    panel_text,
+    post_text,
+    text_under_stamp,
+)
+from postlens.post import Box, Photo, Post
+
+# OCR reads the icon of a link as a character or two.
+DOMAIN = regex.compile(r"(?:\S{1,2}\s|\W)?\s*(?:[a-z\d-]+\.)+[a-z]{2,8}|(?:[A-Z\d-]+\.\s?)+[A-Z]{2,8}")
+TOLERANCE, MIN_GROUND = 10, 0.75  # Between its lines of text, a row of the strip is nearly all of one colour.
+MAX_STRIP, HEADLINE_WITHIN = 8, 2  # in heights of the domain's line
+
+
+def strip_top(photo: Photo, lines: list[Line], box: Box) -> float | None:
+    """Where the strip begins, if one lies in the lower half of the box or just under it."""
+    for domain in (line for line in lines if DOMAIN.fullmatch(line.text) and _has_headline(line, lines)):
+        is_low = (box.top + box.bottom) / 2 < domain.top < box.bottom + MAX_STRIP * domain.height
+        if is_low and box.left - domain.height < domain.left < box.right and (top := _top_of(photo, domain, box)):
+            return top
+    return None
+
+
+def _has_headline(domain: Line, lines: list[Line]) -> bool:
+    near = (line for line in lines if 0 < abs(line.middle - domain.middle) < HEADLINE_WITHIN * domain.height)
+    return any(sum(map(str.isalpha, line.text)) >= 8 for line in near)
+
+
+def _top_of(photo: Photo, domain: Line, box: Box) -> float | None:
+    """The colour behind the domain ends there, going up."""
+    image = photo.legible(WORKING_WIDTH, WORKING_PIXELS)
+    left, top, right, bottom = Box(*domain[1:]).pixels(image.size)
+    pixels = np.asarray(image, np.int16)
+    colour = np.median(pixels[top:bottom, left:right], axis=(0, 1))
+    rows = pixels[:bottom, left : max(box.pixels(image.size)[2], right)]
+    ground = (np.abs(rows - colour).max(axis=2) <= TOLERANCE).mean(axis=1)
+    # For a whole line's height, so that a line of text is not taken for the photo.
+    is_photo = np.convolve(ground < MIN_GROUND, np.ones(bottom - top))[:bottom] == bottom - top
+    end = int(np.flatnonzero(is_photo).max(initial=0))
+    return (end + 1) / image.height if 0 < top - end < MAX_STRIP * (bottom - top) else None
+
 
 SCREEN_HEIGHT = 2.3  # in widths
 COLUMN_MARGIN = 0.1  # in widths of the photo
@@ -178,3 +235,16 @@ def _read(photo: Photo, window: Box) -> list[Line]:
         line._replace(top=top + (bottom - top) * line.top, bottom=top + (bottom - top) * line.bottom)
         for line in read_lines(part_of(photo, window, MAX_SIDE))
     ]
+
+
+def frame_of(post: Post) -> Box:
+    """The one that it was given, or else the photo in a screenshot, or else the whole."""
+    if post.frame is not None or post.image is None:
+        return post.frame or Box()
+    return propose(post.image).box if is_screenshot(post.image) else Box()
+
+
+def framed(post: Post) -> Post:
+    """With its frame as its whole image."""
+    image = post.image and cropped(post.image, frame_of(post))
+    return Post(post.text, image, post.caption, post.id, post.date, Box())

@@ -1,25 +1,73 @@
-"""Fitting the rules for `unsure`: the reference comes from the training posts, every limit from validation."""
+"""Fitting the rules for `unsure`.
 
+How a recipe scores true posts from a source that it never saw, which is where a detector's users take it.
+
+Fitting the rules for `unsure`: the reference comes from the training posts, every limit from validation.
+"""
+
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
 import torch.nn.functional as F
+from accelerate import Accelerator
 from sklearn.cluster import MiniBatchKMeans
 from torch import Tensor
 
-from postlens.data.dataset import Example, by_source, labels_and_weights
-from postlens.data.sampling import pick_per_photo
-from postlens.detectors import outliers
-from postlens.detectors.abstention import AbstentionConfig, AbstentionRules
+from postlens.data.dataset import Example, by_source, calibration_weights, labels_and_weights, pick_per_photo
+from postlens.detectors import abstention
+from postlens.detectors.abstention import OUTLIER_KINDS, PLAIN, AbstentionConfig, AbstentionRules, TrainingReference
 from postlens.detectors.detector import Detector
-from postlens.detectors.outliers import OUTLIER_KINDS, PLAIN, TrainingReference
+from postlens.encoders.cache import DiskCache
 from postlens.encoders.languages import language_log_odds, likeliest_language
-from postlens.evaluation.scoring import batches_of
+from postlens.evaluation.calibration import calibrate
+from postlens.evaluation.scores import batches_of
 from postlens.evaluation.stress import mismatch_auc, swapped_scores
-from postlens.training.unseen_sources import RealPosts
+from postlens.post import Label
+from postlens.training.fitting import fit_model, made_ready
+from postlens.training.recipe import Recipe
+
+log = logging.getLogger(__name__)
+
+
+class RealPosts(NamedTuple):
+    p_fake: np.ndarray
+    weights: np.ndarray
+
+
+def leave_each_source_out(
+    recipe: Recipe,
+    train: Sequence[Example],
+    validation: Sequence[Example],
+    accelerator: Accelerator,
+    cache: DiskCache,
+    states: Path,
+    textless: Sequence[Example] = (),
+) -> Iterator[RealPosts]:
+    """For each source that the others can do without: its true posts, under a model trained and calibrated on them."""
+    for number, source in enumerate(sorted({example.source for example in train})):
+        rest, held_out = ([each for each in split if each.source != source] for split in (train, validation))
+        reals = [each for each in (*train, *validation) if each.source == source and each.label == Label.REAL]
+        if not reals or any({each.label for each in split} != set(Label) for split in (rest, held_out)):
+            continue
+        log.info("Training without %s, to see how it treats an unseen source.", source)
+        trainer, _ = fit_model(recipe, rest, held_out, accelerator, cache, states / f"without-{number}", textless)
+        with accelerator.main_process_first():
+            ready = [made_ready(trainer.model, each, cache) for each in (held_out, reals)]
+        logits = [trainer.logits(each) for each in ready]
+        del trainer
+        accelerator.free_memory()
+        calibration = calibrate(labels_and_weights(held_out)[0], logits[0], calibration_weights(held_out))
+        scored = RealPosts(calibration.probability(logits[1]), labels_and_weights(reals)[1])
+        low = np.average(scored.p_fake <= 0.5 - recipe.unsure.margin, weights=scored.weights)
+        log.info("Without it, %.0f%% of the true posts of %s score low enough to be called real.", 100 * low, source)
+        yield scored
+
 
 PROTOTYPES = 64
 MAX_PICTURES = 5000
@@ -38,9 +86,9 @@ def fit_reference(detector: Detector, train: Sequence[Example]) -> TrainingRefer
     texts = (PLAIN.clean(example.post.text).text for example in train)
     native = (text for text in texts if language_log_odds(text, languages) <= OUTLIER_KINDS["language"].least_limit)
     sample = pick_per_photo(train, photos=MAX_PICTURES)
-    pictures = torch.stack([outliers.picture_vector(regions) for _, regions in _regions(detector, sample)])
+    pictures = torch.stack([abstention.picture_vector(regions) for _, regions in _regions(detector, sample)])
     centres = MiniBatchKMeans(min(PROTOTYPES, len(pictures)), random_state=0).fit(pictures.numpy()).cluster_centers_
-    return TrainingReference(languages, outliers.known_trigrams(native), F.normalize(torch.tensor(centres)).half())
+    return TrainingReference(languages, abstention.known_trigrams(native), F.normalize(torch.tensor(centres)).half())
 
 
 def fit_rules(

@@ -1,5 +1,12 @@
-"""From a recipe and posts to a trained model, which is not saved yet."""
+"""From a recipe and posts to a trained model, which is not saved yet.
 
+Starting from a checkpoint.
+
+What teaches a model where an edit lies: photos with masks, and true posts with an object pasted in.
+"""
+
+import json
+import logging
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -8,22 +15,83 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import set_seed
 
-from postlens.data.dataset import Example
-from postlens.data.sampling import is_drawn, pick_per_photo
+from postlens.data.dataset import Dataset, Example, Split, is_drawn, pick_per_photo
 from postlens.detectors.checkpoint import Checkpoint
+from postlens.detectors.config import CAPTIONER, ModelSpec
 from postlens.detectors.model import Model
 from postlens.detectors.registry import build_model
-from postlens.detectors.spec import CAPTIONER, ModelSpec
 from postlens.encoders.cache import DiskCache
 from postlens.encoders.loading import serving_precision
-from postlens.evaluation.scoring import batches_of
-from postlens.photos.reposts import stored_repost
-from postlens.post import Photo, Post
-from postlens.training.edits import edited_photos
+from postlens.errors import PostlensError
+from postlens.evaluation.scores import batches_of
+from postlens.files import replacing
+from postlens.photos.augmentation import Edited, pasted, stored_repost, white_part
+from postlens.post import Label, Photo, Post
+from postlens.training.batches import event_numbers
 from postlens.training.loop import Trainer
 from postlens.training.recipe import Recipe
-from postlens.training.sampling import event_numbers
-from postlens.training.warm_start import take_weights
+
+log = logging.getLogger(__name__)
+
+
+def without_known(dataset: Dataset, files: set[str]) -> Dataset:
+    """A photo that the starting checkpoint learned from is not held out, and nor are its copies."""
+    known = {example.photo_group for example in dataset.examples if example.post.photo.sha256 in files}
+    reason = "held out, but learned by the starting checkpoint"
+    return dataset.without(lambda example: example.split != Split.TRAIN and example.photo_group in known, reason)
+
+
+def take_weights(model: Model, start: Checkpoint) -> None:
+    """All that fit. Those that depend on the data, such as an event discriminator's last layer, start afresh."""
+    ours, theirs = model.spec, start.config
+    kinds = [(each.architecture, _encoder_backbones(each)) for each in (ours, theirs)]
+    sizes = [{name: value for name, value in each.network.items() if name.endswith("width")} for each in (ours, theirs)]
+    if kinds[0] != kinds[1] or sizes[0] != sizes[1]:
+        raise PostlensError(f"'{start.name}' has another architecture, width or backbone than the recipe.")
+    loaded = start.load_model()
+    for name in model.fixed_by_weights:
+        if getattr(model.config, name) != (needed := getattr(loaded.config, name)):
+            raise PostlensError(f"The weights of '{start.name}' need --set network.{name}={json.dumps(needed)}.")
+    shapes = {name: values.shape for name, values in model.state_dict().items()}
+    fitting = {name: each for name, each in loaded.state_dict().items() if shapes.get(name) == each.shape}
+    model.load_state_dict(fitting, strict=False)
+    log.info("Starting from '%s', which has %d of the %d tensors.", start.name, len(fitting), len(shapes))
+
+
+def _encoder_backbones(spec: ModelSpec) -> dict[str, str]:
+    return {name: backbone.id for name, backbone in spec.backbones.items() if name != CAPTIONER}
+
+
+FOLDER = "pastes-1"  # When the pastes change, raise this number and the `version` of BSEAN+.
+EDITS = "edited photos"  # their event
+
+
+def edited_photos(train: Sequence[Example], textless: Sequence[Example], share: float, cache: Path) -> list[Example]:
+    """The `textless` photos that are for training, and a twin with a paste for that `share` of the true posts' photos.
+
+    A copy-move is left out: its part looks like the rest of the photo, and its mask may show only one of the two.
+    """
+    usable = [each for each in textless if each.split in (Split.TRAIN, None) and each.kind != "copy-move"]
+    masked = (Edited(each.post.photo, each.mask) for each in (*train, *usable) if each.mask)
+    donors = sorted((each for each in masked if white_part(each.mask).getbbox()), key=lambda each: each.photo.sha256)
+    if not donors:
+        log.warning("No training photo has a mask, so this model will not learn to mark regions.")
+    true = dict.fromkeys(each.post.photo for each in train if each.label == Label.REAL)
+    hosts = [photo for photo in true if donors and is_drawn(photo, share)]
+    twins = [_twin(host, donors[int(host.sha256[-8:], 16) % len(donors)], cache) for host in hosts]
+    return [replace(each, event=EDITS, photo_group=each.post.photo.sha256) for each in usable + twins]
+
+
+def _twin(host: Photo, donor: Edited, cache: Path) -> Example:
+    """Its files lie in the cache folder, so that a large data set's need not fit in memory."""
+    name = f"{host.sha256[:24]}-{donor.photo.sha256[:12]}-{donor.mask.sha256[:12]}"
+    paths = [cache / FOLDER / f"{name}.{suffix}" for suffix in ("jpg", "png")]
+    if not all(path.exists() for path in paths):
+        for path, made in zip(paths, pasted(host, donor), strict=True):
+            with replacing(path) as scratch:
+                scratch.write_bytes(made.read_bytes())
+    photo, mask = map(Photo, paths)
+    return Example(Post(image=photo), Label.FAKE, mask=mask)
 
 
 def fit_model(

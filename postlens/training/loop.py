@@ -26,9 +26,8 @@ from postlens.evaluation.calibration import calibrate
 from postlens.evaluation.metrics import METRICS
 from postlens.files import replacing
 from postlens.post import Photo
-from postlens.training.batches import Batch, Batcher, Loader, distinct_inputs
+from postlens.training.batches import Batch, Batcher, Loader, distinct_inputs, epoch_rows
 from postlens.training.recipe import Training
-from postlens.training.sampling import epoch_rows
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from postlens.data.splits import LEAKY, Strategy
 from postlens.detectors.abstention import AbstentionConfig
-from postlens.detectors.spec import ModelSpec
+from postlens.detectors.config import ModelSpec
 from postlens.errors import PostlensError
 from postlens.files import assets
 from postlens.settings import Settings, validating

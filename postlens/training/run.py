@@ -1,29 +1,50 @@
-"""From a recipe and a data set to a finished checkpoint folder."""
+"""From a recipe and a data set to a finished checkpoint folder.
 
+A run is named after all that shapes it, so that whatever changes starts afresh and nothing stale is reused.
+"""
+
+import hashlib
+import json
 import logging
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 
 from accelerate import Accelerator
 
-from postlens.data.dataset import Dataset, Example, Split
-from postlens.data.sampling import pick_per_photo
+from postlens.data.dataset import Dataset, Example, Split, pick_per_photo
 from postlens.data.splits import split_dataset
 from postlens.detectors.abstention import AbstentionRules
 from postlens.detectors.checkpoint import Checkpoint, save_weights
 from postlens.detectors.config import CheckpointConfig
-from postlens.detectors.registry import build_model
+from postlens.detectors.registry import build_model, outside_source
 from postlens.encoders.cache import DiskCache
 from postlens.errors import PostlensError
 from postlens.files import check_new_folder, replacing, writing
 from postlens.post import Label
+from postlens.training.abstention import leave_each_source_out
 from postlens.training.finishing import describe_training, finish_checkpoint, score_held_out_posts
-from postlens.training.fitting import fit_model
+from postlens.training.fitting import fit_model, without_known
 from postlens.training.loop import best_epoch, make_accelerator
 from postlens.training.recipe import Recipe
-from postlens.training.run_name import run_name
-from postlens.training.unseen_sources import leave_each_source_out
-from postlens.training.warm_start import without_known
+from postlens.versions import code_version
+
+
+def run_name(recipe: Recipe, dataset: Dataset) -> str:
+    """Settings count whether they were written down or left to their defaults."""
+    model, start = build_model(recipe.as_published()), recipe.training.start_from
+    shape = {
+        "recipe": recipe.pinned().model_dump(exclude={"network": True, "backbones": {"__all__": {"megabytes"}}}),
+        "network": asdict(model.config),
+        "start": start and Checkpoint.open(start).digest,
+        "posts": dataset.digest(),
+        "sources": [example.source for example in dataset.examples],
+        "code": [code_version(), model.version, *(encoder.version for encoder in model.encoders)],
+    }
+    if files := outside_source(recipe.architecture):
+        shape["source"] = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
+    return hashlib.sha256(json.dumps(shape, sort_keys=True, default=str).encode()).hexdigest()[:12]
+
 
 log = logging.getLogger(__name__)
 

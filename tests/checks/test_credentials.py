@@ -30,7 +30,7 @@ def test_a_mismatch_that_is_not_of_the_hash_is_not_called_a_change(finding, monk
     read = read_credentials(Photo(signed(JPEG)))._replace(
         failures=["assertion.dataHash.mismatch"], explanations=[cause]
     )
-    monkeypatch.setattr("postlens.checks.context.read_credentials", lambda _: read)
+    monkeypatch.setattr("postlens.checks.check.read_credentials", lambda _: read)
     result = finding("credentials", JPEG)
     assert (result.status, result.text) == ("note", "The file has Content Credentials that we could not fully check.")
 

@@ -2,7 +2,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from benchmarks.edits import screen
-from postlens.factchecks.archive import FEED_SOURCE, Archive
+from postlens.checks.fact_checks.archive import FEED_SOURCE, Archive
 from tests.fact_checks import BRIDGE, ROCKET, SHARK, SHARK_POST
 from tests.made_up import encoded, picture
 from tests.screens import x_screen
@@ -77,7 +77,7 @@ def test_a_post_on_the_claims_topic_gets_it_as_related_and_never_as_its_headline
 
 
 def test_from_the_feed_only_an_established_publisher_leads_and_from_ones_own_files_any(finding, tmp_path, monkeypatch):
-    monkeypatch.setattr("postlens.factchecks.archive.ESTABLISHED_FROM", 2)
+    monkeypatch.setattr("postlens.checks.fact_checks.archive.ESTABLISHED_FROM", 2)
     archive, impostor = Archive.create(tmp_path), SHARK._replace(url="https://checks.example@casino.example/1")
 
     def answer(*feed):

@@ -3,12 +3,11 @@ from dataclasses import replace
 import pytest
 
 from postlens import Post, PostlensError
+from postlens.app.analyse.examples import example_photo
 from postlens.checks import Context
-from postlens.checks.fit import FitCheck
-from postlens.checks.fit_score import FitScorer, fit_settings, plain_words
+from postlens.checks.fit import FitCheck, FitScorer, fit_settings, plain_words
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.encoders.cache import MemoryCache
-from postlens.teaching.examples import example_photo
 
 pytestmark = pytest.mark.usefixtures("real_fit")
 CAT, ROCKET = example_photo("chelsea.png"), example_photo("rocket.jpg")

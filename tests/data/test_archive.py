@@ -3,8 +3,8 @@ import zipfile
 import pytest
 
 from postlens import Photo, PostlensError
-from postlens.data import archive, read_upload
-from postlens.data.archive import ImageArchive
+from postlens.data import images, read_upload
+from postlens.data.images import ImageArchive
 from postlens.data.table import count_uploaded, stream_posts
 from tests.made_up import encoded, picture, write_table
 
@@ -37,7 +37,7 @@ def test_ambiguous_and_oversized_uploads_are_refused(tmp_path, monkeypatch):
         upload(tmp_path, ["a.png"], ["x/a.png", "y/a.png"])
     with pytest.raises(PostlensError, match="more than 500 posts"):
         upload(tmp_path, ["a.png"] * 501, ["a.png"])
-    monkeypatch.setattr(archive, "MAX_UNPACKED_BYTES", len(IMAGE))
+    monkeypatch.setattr(images, "MAX_UNPACKED_BYTES", len(IMAGE))
     with pytest.raises(PostlensError, match="unpacks to more"):
         upload(tmp_path, ["a.png"], ["a.png", "b.png"])
 

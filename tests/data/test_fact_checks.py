@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from postlens import PostlensError
-from postlens.data.fact_checks import read_fact_checks
-from postlens.factchecks.fact_check import FactCheck
+from postlens.checks.fact_checks.archive import FactCheck
+from postlens.checks.fact_checks.sources import read_fact_checks
 from tests.fact_checks import CHECKS, SHARK, claim_review, feed_of
 
 REVIEWS = [claim_review(check) for check in CHECKS]

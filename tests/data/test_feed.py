@@ -2,8 +2,8 @@ import pytest
 from filelock import FileLock
 
 from postlens import PostlensError
-from postlens.data.feed import fetch_feed
-from postlens.factchecks.archive import Archive
+from postlens.checks.fact_checks.archive import Archive
+from postlens.checks.fact_checks.sources import fetch_feed
 from tests.fact_checks import CHECKS, feed_of
 
 
@@ -49,7 +49,7 @@ def test_a_failed_fetch_says_why_loses_nothing_and_the_next_one_works(feed, tmp_
 
 def test_a_busy_feed_is_asked_again(feed, tmp_path, monkeypatch):
     feed.status = 429
-    monkeypatch.setattr("postlens.data.web.sleep", lambda _: setattr(feed, "status", None))
+    monkeypatch.setattr("postlens.data.fetch.sleep", lambda _: setattr(feed, "status", None))
     assert (fetch_feed(tmp_path), feed.answers) == (4, [429, 200])
 
 

@@ -14,8 +14,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from postlens import PostlensError
-from postlens.data import web
-from postlens.data.web import PatientClient
+from postlens.data import fetch
+from postlens.data.fetch import PatientClient
 
 
 class Busy(BaseHTTPRequestHandler):
@@ -34,7 +34,7 @@ class Busy(BaseHTTPRequestHandler):
 def server(monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Busy) as server:
         server.refusals, server.waits = [], []
-        monkeypatch.setattr(web, "sleep", server.waits.append)
+        monkeypatch.setattr(fetch, "sleep", server.waits.append)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()

@@ -4,9 +4,9 @@ import pytest
 from PIL import Image, ImageDraw
 
 from postlens import Detector, Photo, Post
+from postlens.app.analyse.examples import EXAMPLES
 from postlens.detectors.abstention import MISMATCH, AbstentionRules
 from postlens.detectors.checkpoint import Checkpoint
-from postlens.teaching.examples import EXAMPLES
 
 ORDINARY = "BREAKING: SpaceX's Falcon 9 is on the pad at Cape Canaveral, lift-off at 6:05 PM! #launch"
 
@@ -57,7 +57,7 @@ def shipped(request):
     ],
 )
 def test_a_post_unlike_the_training_data_is_unsure_and_says_how(shipped, change, cause):
-    prediction = shipped.predict(replace(EXAMPLES[0].post(), **change), look_up=False)
+    prediction = shipped.predict(replace(EXAMPLES[0].post(), **change))
     assert prediction.verdict == "unsure"
     assert cause in prediction.reasons[0]
 

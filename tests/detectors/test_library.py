@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from postlens import PostlensError
-from postlens.detectors.library import Library, offered_checkpoints
+from postlens.app.library import Library, offered_checkpoints
 
 
 def test_a_visitor_can_load_only_what_is_listed(tiny_checkpoints):

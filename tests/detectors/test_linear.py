@@ -2,7 +2,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from postlens.detectors.linear.network import GatedProbes, LinearConfig
+from postlens.detectors.baselines.linear import GatedProbes, LinearConfig
 
 WIDTH, POSTS = 64, 256
 

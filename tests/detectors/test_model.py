@@ -10,15 +10,15 @@ from safetensors.torch import load_file
 from torch import nn
 
 from postlens import Detector
+from postlens.app.offline import download_all
 from postlens.detectors.model import Model
 from postlens.detectors.registry import BUILT_IN
 from postlens.encoders.aligned import AlignedTextEncoder
 from postlens.encoders.backbone import Backbone
 from postlens.encoders.image import ImageEncoder
-from postlens.explain.deletion import check_by_deletion
 from postlens.explain.explanation import explain
+from postlens.explain.faithfulness import check_by_deletion
 from postlens.explain.methods import method_names
-from postlens.hub.offline import download_all
 from postlens.training.recipe import load_recipe
 from tests.made_up import save_tiny_image_model
 
@@ -99,7 +99,7 @@ def test_a_further_encoder_is_cached(fourfold, dataset, disk_cache, monkeypatch)
 def test_every_encoders_backbone_is_downloaded(fourfold, monkeypatch):
     fetched = []
     monkeypatch.setattr(Backbone, "folder", lambda backbone: fetched.append(backbone))
-    monkeypatch.setattr("postlens.hub.offline.Casebook.fetch", lambda _: None)
+    monkeypatch.setattr("postlens.app.offline.Casebook.fetch", lambda _: None)
     download_all([fourfold.checkpoint], fact_checks=False)
     assert set(fetched) >= set(fourfold.checkpoint.config.backbones.values())
     assert len(fourfold.checkpoint.config.distinct_backbones) == 4

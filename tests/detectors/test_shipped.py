@@ -15,23 +15,21 @@ import torch
 
 from benchmarks.heatmaps import correlation, mirrored
 from postlens import Detector, Photo, Post, analyse
-from postlens.checks import fit_score
+from postlens.app.analyse.examples import EXAMPLES, showcase
+from postlens.checks import fit
 from postlens.detectors.abstention import MISMATCH
 from postlens.detectors.checkpoint import Checkpoint, shipped_names
 from postlens.encoders.cache import MemoryCache
 from postlens.evaluation.metrics import summarise
 from postlens.evaluation.wording import figures_table, parts_by_source
+from postlens.explain.attribution import AttributionTarget
 from postlens.explain.explanation import explain
-from postlens.explain.fit_map import fit_map
-from postlens.explain.subject import Subject
-from postlens.explain.vague_texts import VAGUE_TEXTS
+from postlens.explain.fit_map import VAGUE_TEXTS, fit_map
 from postlens.files import assets
-from postlens.plots.heatmaps import region_strengths
-from postlens.teaching.examples import EXAMPLES
-from postlens.teaching.showcase import showcase
+from postlens.render.plots.heatmaps import region_strengths
+from postlens.render.views.answer import verdict
+from postlens.render.views.evidence import evidence, shares
 from postlens.training.recipe import load_recipe
-from postlens.views.answer import verdict
-from postlens.views.evidence import evidence, shares
 
 CAT = (0.75, 0.28)
 FOLDERS = {
@@ -68,7 +66,7 @@ def test_todays_code_gives_the_stored_predictions(shipped, real_set):
 def check_stored_predictions(shipped, dataset, scored):
     posts = {example.post.id: example.post for example in dataset.examples}
     stored = scored.drop_duplicates("id", keep=False).sample(6, random_state=0)
-    fresh = shipped.predict_many([posts[id] for id in stored.id], look_up=False)
+    fresh = shipped.predict_many([posts[id] for id in stored.id])
     assert [each.logit for each in fresh] == pytest.approx(stored.logit.tolist(), abs=2e-3)
     assert [each.verdict for each in fresh] == stored.verdict.tolist()
 
@@ -81,11 +79,11 @@ def test_both_gates_span_over_a_tenth_on_test_posts(name):
 
 def test_the_default_tells_numbers_apart_and_lets_the_fit_check_share_its_encodings(real_fit):
     detector, post = Detector.from_pretrained(), Post("BREAKING: 12 dead at the #RocketLaunch!", EXAMPLES[0].path)
-    first = detector.predict(post, look_up=False)
+    first = detector.predict(post)
     encoded = len(detector.cache._recent)
     assert {each.check: each.status for each in analyse(post, detector, look_up=False).findings}["fit"] == "clear"
     assert len(detector.cache._recent) == encoded
-    assert detector.predict(replace(post, text=post.text.replace("12", "12,000")), look_up=False).logit != first.logit
+    assert detector.predict(replace(post, text=post.text.replace("12", "12,000"))).logit != first.logit
 
 
 def test_the_fit_map_finds_the_spoon_and_no_volcano(real_fit):
@@ -101,9 +99,11 @@ def test_chinese_words_do_not_find_something_in_every_photo_from_china(real_fit,
         [each.post for each in real_set("weibo_mfan").split("validation")[:60:12]],
     )
     swapped = [Post(post.text[:40], other.photo) for post, other in pairwise(posts)]
-    found = [each for post in swapped for each in fit_map(detector, post, Subject(detector, post).phrases).found]
+    found = [
+        each for post in swapped for each in fit_map(detector, post, AttributionTarget(detector, post).phrases).found
+    ]
     assert np.mean(found) < 0.4
-    assert VAGUE_TEXTS.keys() == fit_score.fit_settings().thresholds.keys()
+    assert VAGUE_TEXTS.keys() == fit.fit_settings().thresholds.keys()
 
 
 def test_the_default_marks_the_paste_also_when_mirrored_and_each_word_looks_at_its_own_thing():
@@ -164,7 +164,9 @@ def test_the_shipped_words_are_what_the_backbone_gives():
 
 def test_siglip_does_not_seem_to_read_a_link_before_a_word():
     text = "A rocket http://t.co/x stands"
-    assert [word.read for word in Subject(Detector.from_pretrained(), Post(text, EXAMPLES[0].path)).words] == [
+    assert [
+        word.read for word in AttributionTarget(Detector.from_pretrained(), Post(text, EXAMPLES[0].path)).words
+    ] == [
         True,
         True,
         False,
@@ -196,7 +198,7 @@ def test_mfffnd_reddit_does_not_read_the_label_from_the_file_format(real_set):
 
 
 def test_the_captioner_sees_a_cat():
-    prediction = Detector.from_pretrained("mfffnd-twitter").predict(EXAMPLES[-1].post(), look_up=False)
+    prediction = Detector.from_pretrained("mfffnd-twitter").predict(EXAMPLES[-1].post())
     assert "cat" in prediction.signals["caption"].lower()
 
 
@@ -224,7 +226,7 @@ def predict_without_a_hub(**variables):
 
 
 def test_a_later_start_needs_no_network_and_no_utf8_locale():
-    expected = Detector.from_pretrained().predict(Post("Séisme 地震 😀", EXAMPLES[0].path), look_up=False)
+    expected = Detector.from_pretrained().predict(Post("Séisme 地震 😀", EXAMPLES[0].path))
     result = predict_without_a_hub(LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
     assert json.loads(result.stdout)["p_fake"] == pytest.approx(expected.p_fake, abs=1e-5)
     assert result.stderr == b""

@@ -8,12 +8,12 @@ from torch.testing import assert_close
 from transformers import AutoTokenizer
 
 from postlens import Detector, Photo, Post
-from postlens.detectors.linear.network import region_cosines
+from postlens.app.analyse.examples import EXAMPLES
+from postlens.detectors.baselines.linear import region_cosines
 from postlens.detectors.registry import build_model
 from postlens.encoders.aligned import CPU_BATCH
-from postlens.encoders.kernels import PackedLinear, cpu_has_bfloat16, has_kernels
+from postlens.encoders.loading import PackedLinear, cpu_has_bfloat16, has_kernels
 from postlens.encoders.text import load_tokenizer
-from postlens.teaching.examples import EXAMPLES
 from postlens.training.recipe import load_recipe
 
 

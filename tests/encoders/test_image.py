@@ -6,8 +6,7 @@ from torch.testing import assert_close
 
 from postlens import Photo, Post, PostlensError
 from postlens.encoders.backbone import Backbone
-from postlens.encoders.grids import native_size, region_grid
-from postlens.encoders.image import ImageEncoder
+from postlens.encoders.image import ImageEncoder, native_size, region_grid
 from postlens.encoders.loading import image_model
 from postlens.encoders.preprocessing import Preprocessing
 from tests.made_up import save_tiny_image_model

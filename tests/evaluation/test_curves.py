@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from postlens.evaluation.curves import coverage_curve, reliability_curve, roc_curve, share_interval
-from postlens.evaluation.metrics import auc, is_fake
+from postlens.evaluation.metrics import auc, coverage_curve, is_fake, reliability_curve, roc_curve, share_interval
 
 SCORED = pd.DataFrame(
     {"p_fake": [0.9375, 0.25, 0.75, 0.5625], "label": ["fake", "real", "real", "fake"], "photo_group": [*"abcd"]}

@@ -10,9 +10,8 @@ from sklearn.metrics import f1_score, precision_score, recall_score
 from postlens.data.dataset import Dataset
 from postlens.detectors.prediction import output_words
 from postlens.experiments import reported
-from postlens.experiments.exhibits import ACROSS_SETS, GALLERIES, PER_SET, SECTIONS, exhibit
-from postlens.experiments.results import read_results, shipped_results
-from postlens.experiments.studies import studies
+from postlens.experiments.results import read_results, shipped_results, studies
+from postlens.render.papers.exhibits import ACROSS_SETS, GALLERIES, PER_SET, SECTIONS, exhibit
 
 STUDIES = {study.data: study for study in studies(shipped_results(), read_results()) if study.recipe == "laptop"}
 WEIBO, TWITTER = STUDIES["Weibo (MFAN)"], STUDIES["MediaEval 2016"]

@@ -2,9 +2,8 @@ import pandas as pd
 import pytest
 
 from postlens import versions
-from postlens.experiments.results import read_results, shipped_results
-from postlens.experiments.studies import studies
-from postlens.views.exports import of_reproduction, write_files
+from postlens.experiments.results import read_results, shipped_results, studies
+from postlens.render.exports import of_reproduction, write_files
 
 
 @pytest.fixture

@@ -10,11 +10,9 @@ from postlens import PostlensError, versions
 from postlens.data.dataset import Source
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.experiments import reproduce, rows
-from postlens.experiments.paper_tables import bsean_table_1
 from postlens.experiments.reproduce import Reproduction, predictions_file
-from postlens.experiments.results import best_baseline, read_results
-from postlens.experiments.studies import check_results, studies
-from postlens.experiments.tables import all_tables
+from postlens.experiments.results import best_baseline, check_results, read_results, studies
+from postlens.render.papers.tables import all_tables, bsean_table_1
 from tests.own_model import install, write_files
 
 

@@ -3,17 +3,16 @@ from collections import Counter
 import pytest
 
 from postlens import PostlensError
-from postlens.data import fakeddit, known_tables, mediaeval, read_dataset, weibo
+from postlens.data import mediaeval, published, read_dataset
 from postlens.data.dataset import Dataset, Source
 from postlens.detectors.registry import build_model
-from postlens.experiments.ladder import STEPS
-from postlens.experiments.plan import plan, seeded, usual_folds
 from postlens.experiments.reproduce import data_name, predictions_file
 from postlens.experiments.results import read_results
-from postlens.experiments.rows import ROWS, recipe_name
+from postlens.experiments.rows import ROWS, plan, recipe_name, seeded, usual_folds
+from postlens.render.papers.charts import STEPS
 from postlens.training.recipe import load_recipe
 
-WEIBO = [Dataset(weibo.SOURCE)]
+WEIBO = [Dataset(published.WEIBO)]
 
 
 def test_every_row_is_a_model_of_its_own(recipes):
@@ -34,7 +33,7 @@ def test_rows_are_chosen_by_pattern_and_a_wrong_one_is_refused():
 def test_unasked_a_laptop_runs_the_rows_that_name_a_set_and_a_gpu_all_of_the_papers():
     assert [len(names) for _, names in plan(WEIBO, [], "laptop")] == [13, 0]
     assert [len(names) for _, names in plan(WEIBO, [], "paper")] == [43, 0]
-    both = plan([Dataset(mediaeval.SOURCE), Dataset(fakeddit.SOURCE)], [], "laptop")
+    both = plan([Dataset(mediaeval.SOURCE), Dataset(published.FAKEDDIT)], [], "laptop")
     assert [len(names) for _, names in both] == [25, 23, 9]
 
 
@@ -75,12 +74,12 @@ def test_a_recipe_file_is_compared_with_the_very_recipe_that_it_extends(tmp_path
 def test_a_setting_that_both_papers_networks_have_can_be_set_for_every_row():
     [(_, rows), _] = plan(WEIBO, [], "laptop")
     changes = ["network.width=32", "network.heads=2", "network.dropout=0.2"]
-    networks = [row.recipe(weibo.SOURCE, "laptop", changes, seed=0) for row in rows.values() if not row.fit]
+    networks = [row.recipe(published.WEIBO, "laptop", changes, seed=0) for row in rows.values() if not row.fit]
     assert {build_model(recipe).config.width for recipe in networks} == {32}
 
 
 def test_on_weibo_every_row_runs_and_the_models_and_main_ablations_three_times():
-    [(_, rows), _] = plan([Dataset(known_tables.SOURCES["weibo_mfan"])], [], "laptop")
+    [(_, rows), _] = plan([Dataset(published.KNOWN_TABLES["weibo_mfan"])], [], "laptop")
     assert {name for name, row in ROWS.items() if not row.together} - rows.keys() == {
         "bsean-leaky-random-split",
         "mfffnd-leaky-random-split",
@@ -116,9 +115,9 @@ def test_a_mistaken_recipe_file_is_refused_before_anything_runs(tmp_path, name, 
     [
         ("bsean", mediaeval.SOURCE, "laptop", "bsean-twitter"),
         ("bsean", Source(name="posts.csv"), "laptop", "bsean"),
-        ("mfffnd", weibo.SOURCE, "paper", "mfffnd-paper-weibo"),
-        ("mfffnd", fakeddit.SOURCE, "paper", "mfffnd-paper"),
-        ("bsean-plus", fakeddit.SOURCE, "paper", "bsean-plus"),
+        ("mfffnd", published.WEIBO, "paper", "mfffnd-paper-weibo"),
+        ("mfffnd", published.FAKEDDIT, "paper", "mfffnd-paper"),
+        ("bsean-plus", published.FAKEDDIT, "paper", "bsean-plus"),
     ],
 )
 def test_a_row_takes_the_closest_shipped_recipe(architecture, source, kind, name):

@@ -9,12 +9,12 @@ import pytest
 import torch
 
 from postlens import Detector, Post, PostlensError
-from postlens.checks.fit_score import FitScorer
+from postlens.checks.fit import FitScorer
+from postlens.explain.ablation import PASSES
 from postlens.explain.explanation import explain
 from postlens.explain.faithfulness import rank_correlations, with_random_weights
 from postlens.explain.methods import method_names
-from postlens.explain.omission import PASSES
-from postlens.views.evidence import evidence, shares
+from postlens.render.views.evidence import evidence, shares
 from tests.made_up import WORDS, encoded, picture
 
 

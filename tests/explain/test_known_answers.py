@@ -14,13 +14,12 @@ from postlens.detectors.abstention import AbstentionRules
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.config import Calibration
 from postlens.detectors.model import Model
-from postlens.explain.deletion import check_by_deletion
+from postlens.explain.attribution import Completeness
 from postlens.explain.explanation import explain
-from postlens.explain.method import Completeness
+from postlens.explain.faithfulness import check_by_deletion
 from postlens.explain.methods import method_names
-from postlens.plots.heatmaps import attention_strengths, overlay, region_strengths
-from postlens.views.attention import attention_remark
-from postlens.views.evidence import evidence, shares
+from postlens.render.plots.heatmaps import attention_strengths, overlay, region_strengths
+from postlens.render.views.evidence import attention_remark, evidence, shares
 from tests.made_up import rotated_by_exif
 
 TEXT = "RT @x: 😀 storm &amp; 地震 http://t.co/shark shark city today people"

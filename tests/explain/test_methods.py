@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from postlens import PostlensError
 from postlens.explain import methods
+from postlens.explain.attribution import regridded
 from postlens.explain.explanation import explain
-from postlens.explain.regions import regridded
 
 FLAT = """
 import torch

@@ -12,9 +12,8 @@ from postlens.detectors.registry import build_model
 from postlens.experiments.costs import costs
 from postlens.experiments.results import read_results
 from postlens.explain.trace import gate_sweep, saved_once_and_twice, trace_of
-from postlens.plots.equations import outline
+from postlens.render.views.diagram import diagram, outline
 from postlens.training.recipe import load_recipe
-from postlens.views.diagram import diagram
 from tests.variants import ALL, VARIANTS
 
 SHIPPED = {

@@ -7,19 +7,18 @@ from hypothesis import strategies as st
 from postlens import Detector, Photo, Post
 from postlens.encoders.preprocessing import Preprocessing
 from postlens.encoders.text import TextEncoder
+from postlens.explain.attribution import AttributionTarget
 from postlens.explain.explanation import explain
-from postlens.explain.phrases import MAX_PHRASES, split_phrases
-from postlens.explain.subject import Subject
-from postlens.explain.words import split_words, token_shares, unread_spans
+from postlens.explain.words import MAX_PHRASES, split_phrases, split_words, token_shares, unread_spans
+from postlens.render.views.evidence import marked_parts
 from postlens.training.recipe import load_recipe
-from postlens.views.marked_text import marked_parts
 from tests.made_up import picture
 
 PHOTO = Photo.from_image(picture(0))
 
 
 def words_of(detector, text):
-    subject = Subject(detector, Post(text, PHOTO, caption="a river"))
+    subject = AttributionTarget(detector, Post(text, PHOTO, caption="a river"))
     return subject.words
 
 

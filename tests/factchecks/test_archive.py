@@ -4,11 +4,10 @@ from contextlib import closing
 import pytest
 
 from postlens import PostlensError
-from postlens.factchecks import archive as archives
-from postlens.factchecks import models
-from postlens.factchecks.archive import FILE, Archive
-from postlens.factchecks.fact_check import FactCheck
-from postlens.factchecks.matching import matches
+from postlens.checks.fact_checks import archive as archives
+from postlens.checks.fact_checks import models
+from postlens.checks.fact_checks.archive import FILE, Archive, FactCheck
+from postlens.checks.fact_checks.matching import matches
 from tests.fact_checks import BRIDGE, CHECKS, GARLIC, SHARK, SHARK_POST
 
 

@@ -3,11 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import fact_checks as benchmark
-from postlens.factchecks.archive import Archive
-from postlens.factchecks.details import conflicts
-from postlens.factchecks.fact_check import FactCheck
-from postlens.factchecks.matching import matches
-from postlens.factchecks.words import passages, plain, terms
+from postlens.checks.fact_checks.archive import Archive, FactCheck
+from postlens.checks.fact_checks.matching import conflicts, matches
+from postlens.checks.fact_checks.words import passages, plain, terms
 from tests.fact_checks import GARLIC, SHARK, SHARK_POST
 
 FILLER = "We spent the weekend at my aunt's, and the children loved the garden. Dinner was late again, as always. "

@@ -10,7 +10,7 @@ import threading
 import pytest
 from huggingface_hub import SpaceCard, constants, hf_hub_download
 
-from postlens.hub.space import Plan
+from postlens.app.space import Plan
 from tests.mock_hub import COMMIT, MockHub, Repo
 
 FILES = {

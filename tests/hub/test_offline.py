@@ -4,10 +4,10 @@ import socket
 import pytest
 
 from postlens import PostlensError
+from postlens.app.cases.casebook import Casebook, fetched_folder
+from postlens.app.offline import download_all
+from postlens.checks.fact_checks.archive import fetched_archive
 from postlens.detectors.checkpoint import Checkpoint
-from postlens.factchecks.archive import fetched_archive
-from postlens.hub.offline import download_all
-from postlens.teaching.cases import Casebook, fetched_folder
 
 
 def test_a_fetch_that_breaks_off_keeps_the_made_up_quiz_and_a_whole_one_needs_no_network(

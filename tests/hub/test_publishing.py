@@ -9,9 +9,9 @@ import pytest
 from huggingface_hub import ModelCard, SpaceCard, constants, hf_api
 
 from postlens import Detector, PostlensError
+from postlens.app import space
 from postlens.detectors.checkpoint import FILES, shipped_names
 from postlens.files import assets
-from postlens.hub import space, startup
 from tests.mock_hub import COMMIT, TOKEN, VERDICT, MockHub, Repo
 
 
@@ -139,7 +139,7 @@ def test_a_second_deploy_adds_public_repos_and_drops_our_stale_files(postlens, h
 def test_a_failed_space_prints_the_end_of_its_log(postlens, hub, stage, log):
     hub.stages = ["BUILDING", stage]
     lines = postlens("deploy", "me/lens").status.splitlines()
-    assert (stage in lines[0], lines[-1], len(lines)) == (True, f"{log} line 99", 2 + startup.LOG_LINES)
+    assert (stage in lines[0], lines[-1], len(lines)) == (True, f"{log} line 99", 2 + space.LOG_LINES)
 
 
 @pytest.mark.parametrize("before", ["NO_APP_FILE", "stale BUILD_ERROR"])

@@ -6,8 +6,8 @@ import sys
 
 from huggingface_hub.utils import httpx
 
-from postlens.hub import startup
-from postlens.hub.space import Plan
+from postlens.app import space
+from postlens.app.space import Plan
 
 
 def test_the_files_of_a_space_start_and_give_the_verdict_that_deploy_asks_for(tmp_path):
@@ -18,7 +18,7 @@ def test_the_files_of_a_space_start_and_give_the_verdict_that_deploy_asks_for(tm
         try:
             said = next(line for line in app.stderr if "running on" in line)
             with httpx.Client(base_url=f"{said.split()[4]}gradio_api", timeout=120) as client:
-                [answer] = startup._patiently_ask(client)
+                [answer] = space._patiently_ask(client)
         finally:
             app.terminate()
     assert 0 < answer["p_fake"] < 1

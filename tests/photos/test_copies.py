@@ -7,10 +7,10 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 from benchmarks.edits import card, chat, meme, screen
 from benchmarks.seen_before import FRAMES
 from postlens import Photo
+from postlens.app.analyse.examples import EXAMPLES
 from postlens.data.images import images_by_stem
 from postlens.photos.copies import first_copies, group_copies
 from postlens.photos.fingerprint import views_of
-from postlens.teaching.examples import EXAMPLES
 from tests.made_up import picture
 
 
@@ -59,7 +59,7 @@ def test_screenshots_of_different_texts_by_one_author_stay_apart_and_a_copy_join
 
 
 def test_copies_are_found_across_batches_and_the_groups_are_the_same_every_time(monkeypatch):
-    monkeypatch.setattr("postlens.photos.gallery.BATCH", 4)
+    monkeypatch.setattr("postlens.photos.matching.BATCH", 4)
     photos = [Photo.from_image(picture(seed % 7, (400 + seed, 300)), "JPEG") for seed in range(14)]
     assert first_copies(photos) == first_copies(photos) == [*range(7)] * 2
 

@@ -7,18 +7,18 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 from benchmarks.edits import card, collage, screen
-from postlens import Detector, Photo, Post, PostlensError, analyse, views
+from postlens import Detector, Photo, Post, PostlensError, analyse
+from postlens.app.analyse.examples import EXAMPLES
 from postlens.checks.check import FAILED
 from postlens.data import read_dataset
 from postlens.evaluation.scores import score_dataset
 from postlens.explain.explanation import explain
 from postlens.explain.what_if import Change, what_if
 from postlens.photos import screenshot
-from postlens.photos.crops import cropped
-from postlens.photos.frames import frame_of
-from postlens.photos.layout import Layout, layout_of
+from postlens.photos.layout import Layout, cropped, layout_of
+from postlens.photos.screenshot import frame_of
 from postlens.post import Box
-from postlens.teaching.examples import EXAMPLES
+from postlens.render import views
 from tests.made_up import dated, picture, write_table
 from tests.screens import SIZE, facebook_screen, instagram_screen, link_card, whatsapp_screen, x_screen
 
@@ -90,7 +90,7 @@ def test_a_screenshot_is_judged_and_explained_by_its_photo_and_its_file_still_sp
 
 def test_a_sliver_gets_no_confident_verdict(detector):
     whole = Post("hoax", Photo.from_image(screen(12_000)(COFFEE.upright())), caption="a cup", frame=(0, 0, 1, 1))
-    prediction = detector.predict(whole, look_up=False)
+    prediction = detector.predict(whole)
     assert (prediction.verdict, prediction.frame) == ("unsure", None)
     assert "11 times as long as wide" in prediction.reasons[0]
 
@@ -127,7 +127,7 @@ def test_an_animation_that_fades_in_is_judged_by_a_frame_that_shows_something(de
     steady = Photo.from_image(others[2], "GIF", save_all=True, append_images=others[1:2])
     assert np.array_equal(fading.upright(), COFFEE.upright())
     assert steady.animation.judged == 0
-    assert "frame 3 of 4" in detector.predict(Post("a cup", fading, caption="a cup"), look_up=False).notes[0]
+    assert "frame 3 of 4" in detector.predict(Post("a cup", fading, caption="a cup")).notes[0]
 
 
 @settings(max_examples=12)

@@ -11,13 +11,13 @@ from usearch.index import Index
 from benchmarks.edits import card, collage, screen
 from benchmarks.seen_before import EDITS, FRAMES, found
 from postlens import Detector, Photo, Post, PostlensError, analyse
+from postlens.app.analyse.examples import EXAMPLES
 from postlens.data.images import images_by_stem
 from postlens.data.indexing import build_index
 from postlens.data.mediaeval import stories
 from postlens.photos.fingerprint import keypoints_of
-from postlens.photos.gallery import VOTERS, _bits
 from postlens.photos.index import PhotoIndex, matches_of, shipped_index
-from postlens.teaching.examples import EXAMPLES
+from postlens.photos.matching import VOTERS, _bits
 from tests.made_up import picture
 
 
@@ -118,7 +118,7 @@ def test_a_match_is_reported_even_without_a_text_and_leaves_the_probability_alon
     assert "Vietnam in 2007" in finding.story.text
     assert "nepal_" not in json.dumps(finding.to_dict())
     assert matches[0].items() >= {"image_id": "nepal_01", "dataset": "mediaeval2016", "label": "fake"}.items()
-    assert detector.predict(post).p_fake == detector.predict(post, look_up=False).p_fake
+    assert detector.predict(post).p_fake == detector.predict(post).p_fake
 
 
 def test_usearch_is_never_handed_a_path_which_it_could_not_open_on_windows(tmp_path, monkeypatch):

@@ -5,15 +5,13 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from benchmarks.edits import screen
 from postlens import Photo, Post
+from postlens.app.analyse.examples import EXAMPLES
 from postlens.detectors.detector import why_unscored
-from postlens.photos.feed_text import feed_text, panel_text, text_under_stamp
-from postlens.photos.frames import frame_of
 from postlens.photos.layout import layout_of
 from postlens.photos.ocr import Line, joined, read_lines
-from postlens.photos.screen_text import first_post_text, post_text
-from postlens.photos.screenshot import propose, words_in
+from postlens.photos.screen_text import feed_text, first_post_text, panel_text, post_text, text_under_stamp
+from postlens.photos.screenshot import frame_of, propose, words_in
 from postlens.post import Box
-from postlens.teaching.examples import EXAMPLES
 from tests.screens import TEXT, facebook_screen, instagram_screen, link_card, whatsapp_screen, x_screen
 
 PHOTOS = [example.post().photo for example in EXAMPLES[::2]]

@@ -3,14 +3,13 @@ import pandas as pd
 import pytest
 
 from postlens.detectors.readouts import GATE_SIGNALS
-from postlens.plots import fonts
-from postlens.plots.chart import Chart, Series
-from postlens.plots.evaluation import all_charts, confusion_figure, event_chart
-from postlens.plots.fonts import fonts_for
-from postlens.plots.interactive import interactive
-from postlens.plots.internals import gate_curves
-from postlens.plots.printing import file_bytes, printable
-from postlens.views import exports
+from postlens.render import exports
+from postlens.render.plots import printing
+from postlens.render.plots.chart import Chart, Series
+from postlens.render.plots.evaluation import all_charts, confusion_figure, event_chart
+from postlens.render.plots.heatmaps import gate_curves
+from postlens.render.plots.interactive import interactive
+from postlens.render.plots.printing import file_bytes, fonts_for, printable
 
 HOSTILE = "$x^{$ <a href='x'>"
 SCORED = {
@@ -56,7 +55,7 @@ def test_gates_that_barely_move_are_drawn_on_an_axis_from_zero_to_one():
 
 
 def test_a_letter_that_no_font_has_is_never_drawn_as_a_box(monkeypatch, caplog):
-    monkeypatch.setattr(fonts, "_family_with", lambda character: fonts.USUAL if character.isascii() else None)
+    monkeypatch.setattr(printing, "_family_with", lambda character: printing.USUAL if character.isascii() else None)
     chart = Chart("Events", "", "Share right", "Event", [Series("ours", [0.5], ["地震"], "red")], "rows")
     files = dict(exports.files_of(chart))
     assert (list(files), "地震</text>" in files["svg"].decode()) == (["svg"], True)

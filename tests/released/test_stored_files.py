@@ -10,14 +10,14 @@ from PIL import ImageOps
 
 from benchmarks.edits import crop, shrink
 from postlens import Detector, Photo, Post
-from postlens.experiments.studies import check_results
-from postlens.experiments.tables import all_tables
+from postlens.app.analyse.examples import EXAMPLES
+from postlens.checks.fact_checks.archive import FILE, Archive
+from postlens.checks.fact_checks.matching import leading, matches
+from postlens.experiments.results import check_results
 from postlens.explain.explanation import explain
-from postlens.factchecks.archive import FILE, Archive
-from postlens.factchecks.matching import leading, matches
 from postlens.photos.index import PhotoIndex
-from postlens.teaching.examples import EXAMPLES
-from postlens.views.evidence import shares
+from postlens.render.papers.tables import all_tables
+from postlens.render.views.evidence import shares
 from tests.fact_checks import GARLIC, SHARK, SHARK_POST
 from tests.made_up import encoded, picture
 
@@ -32,13 +32,13 @@ PROBABILITIES = {
 @pytest.mark.parametrize("name", PROBABILITIES)
 def test_a_checkpoint_of_format_2_gives_its_released_probabilities(name):
     posts = [replace(EXAMPLES[place].post(), caption="a photo") for place in (0, 3, 5, 6)]
-    predictions = Detector.from_pretrained(HERE / "checkpoint_2" / name).predict_many(posts, look_up=False)
+    predictions = Detector.from_pretrained(HERE / "checkpoint_2" / name).predict_many(posts)
     assert [each.p_fake for each in predictions] == pytest.approx(PROBABILITIES[name], abs=1e-4)
 
 
 def test_bsean_plus_of_format_4_opens_as_the_linear_baseline_with_its_released_probabilities():
     detector = Detector.from_pretrained(HERE / "checkpoint_4" / "bsean-plus")
-    predictions = detector.predict_many([EXAMPLES[place].post() for place in (0, 3, 5, 6)], look_up=False)
+    predictions = detector.predict_many([EXAMPLES[place].post() for place in (0, 3, 5, 6)])
     assert [each.p_fake for each in predictions] == pytest.approx([0.058889, 0.718315, 0.165345, 0.11084], abs=1e-4)
     assert (detector.checkpoint.config.architecture, predictions[0].signs) == ("linear", None)
 
@@ -55,7 +55,7 @@ def test_a_checkpoint_of_format_1_gives_the_answers_that_it_stored(tmp_path, rea
     detector = Detector.from_pretrained(folder)
     posts = {example.post.id: example.post for example in real_set("fakeddit").examples}
     stored = detector.checkpoint.predictions.groupby("verdict").head(2)
-    fresh = detector.predict_many([posts[id] for id in stored.id], look_up=False)
+    fresh = detector.predict_many([posts[id] for id in stored.id])
     assert detector.checkpoint.config.format_version == 1
     assert [each.verdict for each in fresh] == stored.verdict.tolist()
     assert [each.p_fake for each in fresh] == pytest.approx(stored.p_fake.tolist(), abs=1e-3)

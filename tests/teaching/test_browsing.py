@@ -1,6 +1,6 @@
+from postlens.app.cases.browse import Browser
+from postlens.app.library import Library, offered_checkpoints
 from postlens.detectors.checkpoint import DEFAULT
-from postlens.detectors.library import Library, offered_checkpoints
-from postlens.teaching.browsing import Browser
 
 
 def test_browsing_filters_by_event_outcome_and_disagreement(real_set):

@@ -5,12 +5,12 @@ import pytest
 import regex
 
 from postlens import Detector, PostlensError, analyse_many
+from postlens.app.cases.casebook import Casebook, answered_by, fetched_folder, shipped, stored_answer
 from postlens.detectors.checkpoint import DEFAULT, Checkpoint, shipped_names
 from postlens.detectors.prediction import IN_TRAINING
+from postlens.explain.attribution import AttributionTarget
 from postlens.explain.methods.fast import seam_map
-from postlens.explain.subject import Subject
 from postlens.photos.index import seen_before, with_shipped
-from postlens.teaching.cases import Casebook, answered_by, fetched_folder, shipped, stored_answer
 from tests.made_up import picture
 from tests.mediaeval_mirror import mirror_of
 
@@ -57,7 +57,7 @@ def test_publishers_that_lack_the_posts_get_a_sentence(elsewhere, tmp_path, monk
 
 
 def test_each_made_up_lesson_still_fits_the_result(default):
-    cases = {case.id: default.predict(case.post, look_up=False) for case in Casebook().made_up}
+    cases = {case.id: default.predict(case.post) for case in Casebook().made_up}
     assert {id: each.verdict for id, each in cases.items()} == {
         each["id"]: each["verdict"] for each in shipped("made-up")
     }
@@ -87,7 +87,7 @@ def test_the_stored_answers_and_heatmaps_are_those_of_todays_code(book, real_fit
     detector = Detector(Checkpoint.open(name), indexes=with_shipped())
     assert cases
     for case, fresh in zip(cases, analyse_many([case.post for case in cases], detector), strict=True):
-        stored, subject = stored_answer(case, name), Subject(detector, case.post)
+        stored, subject = stored_answer(case, name), AttributionTarget(detector, case.post)
         assert [each.text for each in fresh.findings] == [each.text for each in stored.analysis.findings]
         assert thresholds_in(fresh) == thresholds_in(stored.analysis)
         assert (fresh.prediction.verdict, fresh.prediction.notes) == (

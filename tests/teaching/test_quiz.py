@@ -1,8 +1,8 @@
 import pytest
 
 from postlens import Label, PostlensError
-from postlens.teaching.cases import Casebook
-from postlens.teaching.quiz import Guess, Lesson
+from postlens.app.cases.casebook import Casebook
+from postlens.app.classroom.quiz import Guess, Lesson
 
 SURE_FAKE, UNSURE_REAL = Guess(Label.FAKE, True), Guess(Label.REAL, False)
 

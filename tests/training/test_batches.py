@@ -6,7 +6,7 @@ from torch.testing import assert_close
 
 from postlens import Photo
 from postlens.detectors.registry import build_model
-from postlens.photos.reposts import reposted
+from postlens.photos.augmentation import reposted
 from postlens.training.batches import Batcher, distinct_inputs
 from postlens.training.recipe import load_recipe
 from tests.made_up import encoded, picture

@@ -5,7 +5,7 @@ from PIL import Image
 from postlens import Detector, Photo, Post, PostlensError
 from postlens.data import merged, read_dataset, read_datasets
 from postlens.explain.explanation import explain
-from postlens.photos.pastes import Edited, pasted, white_part
+from postlens.photos.augmentation import Edited, pasted, white_part
 from postlens.training.batches import mask_grid
 from tests.made_up import encoded, picture, write_table
 

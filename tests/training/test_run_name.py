@@ -8,7 +8,7 @@ from postlens import versions
 from postlens.detectors.bsean import BSEANModel
 from postlens.encoders.image import ImageEncoder
 from postlens.training.recipe import Training, load_recipe
-from postlens.training.run_name import run_name
+from postlens.training.run import run_name
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from postlens.data.sampling import pick_per_photo
+from postlens.data.dataset import pick_per_photo
+from postlens.training.batches import epoch_rows
 from postlens.training.recipe import Training
-from postlens.training.sampling import epoch_rows
 
 
 @pytest.fixture

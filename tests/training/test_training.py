@@ -8,13 +8,14 @@ import torch
 from safetensors.torch import load_file
 from torch.testing import assert_close
 
-from postlens import Detector, Label, PostlensError, views
+from postlens import Detector, Label, PostlensError
 from postlens.data.dataset import Split
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.registry import build_model
 from postlens.evaluation.metrics import summarise
 from postlens.evaluation.wording import track_record
 from postlens.explain.explanation import explain
+from postlens.render import views
 from postlens.training.loop import Trainer
 from postlens.training.recipe import load_recipe
 from postlens.training.run import train_checkpoint

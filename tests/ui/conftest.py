@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from postlens.app.library import Library, offered_checkpoints
+from postlens.app.page import start
 from postlens.detectors.checkpoint import Checkpoint
-from postlens.detectors.library import Library, offered_checkpoints
 from postlens.encoders.captioner import Captioner
 from postlens.photos.index import with_shipped
-from postlens.ui import start
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
 ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"

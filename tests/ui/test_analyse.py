@@ -10,17 +10,16 @@ from playwright.sync_api import expect
 from benchmarks.edits import screen
 from benchmarks.measuring import new_uploads
 from benchmarks.visitor import Visitor
-from postlens import Detector, Photo, Post, analyse, views
+from postlens import Detector, Photo, Post, analyse
+from postlens.app.analyse import tab as analyse_tab
+from postlens.app.analyse.examples import EXAMPLES, showcase
+from postlens.app.server.queue import BATCHER, VERDICTS
 from postlens.encoders.captioner import Captioner
 from postlens.explain.explanation import explain
 from postlens.explain.report import make_report
-from postlens.photos.crops import cropped
+from postlens.photos.layout import cropped
 from postlens.post import Box
-from postlens.teaching.examples import EXAMPLES
-from postlens.teaching.showcase import showcase
-from postlens.ui.analyse import tab as analyse_tab
-from postlens.ui.server.batching import BATCHER
-from postlens.ui.server.lanes import VERDICTS
+from postlens.render import views
 from tests.made_up import dated, encoded, picture, rotated_by_exif, with_xmp
 from tests.pages import HOSTILE, paste, pick_model, shown_probability, submit, switch_to, unfold, upload
 from tests.screens import TEXT, x_screen

@@ -7,7 +7,7 @@ from gradio_client import Client, handle_file
 from PIL import Image
 
 from postlens import Detector, analyse
-from postlens.ui.server import uploads
+from postlens.app.server import requests
 from tests.made_up import dated, encoded, picture
 
 
@@ -69,8 +69,8 @@ def test_bad_input_is_refused_with_its_cause_and_the_app_goes_on(client, tmp_pat
 
 def test_a_visitor_cannot_name_an_address_or_a_file_of_the_server(address, client, elsewhere, tmp_path):
     picture(0).save(own := tmp_path / "own.png")
-    (link := uploads.upload_folder() / "link.png").symlink_to(own)
-    climbing = f"{uploads.upload_folder()}{'/..' * 9}{own}"
+    (link := requests.upload_folder() / "link.png").symlink_to(own)
+    climbing = f"{requests.upload_folder()}{'/..' * 9}{own}"
     for path in elsewhere.url, str(own), str(link), climbing, None:
         file = {"path": path, "url": elsewhere.url, "meta": {"_type": "gradio.FileData"}}
         for data in ["a", file], [file, None]:
@@ -78,7 +78,7 @@ def test_a_visitor_cannot_name_an_address_or_a_file_of_the_server(address, clien
             assert (response.status_code, "Upload the file itself" in response.text) == (422, True)
     for route in f"file={elsewhere.url}", f"proxy={elsewhere.url}", f"deep_link?session_hash={client.session_hash}":
         assert "does not offer" in httpx.get(f"{address}gradio_api/{route}").text
-    for path in own, link, uploads.upload_folder():
+    for path in own, link, requests.upload_folder():
         assert httpx.get(f"{address}gradio_api/file={path}").status_code == 403
     assert elsewhere.asked == 0
 

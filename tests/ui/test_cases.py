@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from postlens.teaching import cases
+from postlens.app.cases import casebook
 from tests.mediaeval_mirror import mirror_of
 from tests.pages import pick, switch_to
 
@@ -9,9 +9,9 @@ from tests.pages import pick, switch_to
 @pytest.fixture
 def fetching(serve, shipped_library, real_data, tmp_path, monkeypatch):
     """An app that fetches from our copy of MediaEval."""
-    monkeypatch.setattr(cases, "fetched_folder", lambda: tmp_path / "mediaeval2016")
+    monkeypatch.setattr(casebook, "fetched_folder", lambda: tmp_path / "mediaeval2016")
     with mirror_of(real_data / "mediaeval2016") as mirror:
-        yield serve(shipped_library, cases.Casebook(mirror=mirror.url))
+        yield serve(shipped_library, casebook.Casebook(mirror=mirror.url))
 
 
 def test_real_cases_lead_once_fetched_a_link_opens_one_and_browsing_says_when_it_has_only_a_part(page, fetching):

@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
 from postlens import Detector
-from postlens.teaching.cases import Casebook, stored_answer
-from postlens.teaching.quiz import Lesson
-from postlens.ui.classroom import tab as classroom_tab
+from postlens.app.cases.casebook import Casebook, stored_answer
+from postlens.app.classroom import tab as classroom_tab
+from postlens.app.classroom.quiz import Lesson
 from tests.made_up import encoded, picture
 from tests.pages import open_tab, switch_to, tap_twice, upload
 

@@ -7,12 +7,12 @@ import pytest
 from playwright.sync_api import expect
 from scipy.special import expit
 
+from postlens.app.evaluate.tab import OWN, Choice, Desk, EvaluateTab
 from postlens.evaluation.metrics import confusion, ece, is_fake
 from postlens.evaluation.scores import stored_scores
 from postlens.evaluation.warnings import shipped_counts
 from postlens.evaluation.wording import ranged, short
 from postlens.experiments.reproduce import Reproduction
-from postlens.ui.evaluate.tab import OWN, Choice, Desk, EvaluateTab
 from tests.made_up import write_table
 from tests.pages import downloaded, pick, unfold, upload_files
 

@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
+from postlens.app.library import Library
+from postlens.checks.fact_checks.archive import with_fetched
 from postlens.detectors.checkpoint import Checkpoint
-from postlens.detectors.library import Library
-from postlens.factchecks.archive import with_fetched
 from tests.fact_checks import SHARK, SHARK_POST, feed_of
 from tests.pages import HOSTILE, submit
 

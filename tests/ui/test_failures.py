@@ -3,7 +3,7 @@
 import gradio as gr
 from playwright.sync_api import expect
 
-from postlens.ui.analyse import tab
+from postlens.app.analyse import tab
 from tests.made_up import MP4, encoded, picture
 from tests.pages import shown_probability, submit, upload
 

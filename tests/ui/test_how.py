@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from postlens.analysis import analyse
-from postlens.ui.server.batching import BATCHER
+from postlens.app.server.queue import BATCHER
 from tests.pages import pick
 
 

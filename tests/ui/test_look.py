@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from postlens.teaching.showcase import showcase
+from postlens.app.analyse.examples import showcase
 from tests.pages import open_tab, switch_to
 
 OFF_SCREEN = """() => [...document.querySelectorAll("[role=tab], .pl :is(td, p, h2, summary), .js-plotly-plot")]

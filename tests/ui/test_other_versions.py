@@ -19,8 +19,8 @@ import pytest
 from packaging.version import Version
 from playwright.sync_api import expect
 
-from postlens.hub import space
-from postlens.teaching.examples import EXAMPLES
+from postlens.app import space
+from postlens.app.analyse.examples import EXAMPLES
 from tests.pages import open_tab, shown_probability, submit, upload
 
 lowest, newest = pytest.mark.lowest, pytest.mark.newest

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
+from postlens.app.library import Library
 from postlens.detectors.checkpoint import Checkpoint
-from postlens.detectors.library import Library
 from postlens.evaluation.scores import stored_scores
 from postlens.training.recipe import load_recipe
 from postlens.training.run import train_checkpoint

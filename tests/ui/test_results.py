@@ -8,11 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from postlens import Post
+from postlens.app.analyse import screenshot, tab
+from postlens.app.analyse.examples import EXAMPLES, showcase
 from postlens.photos.screenshot import Proposal
 from postlens.post import Box
-from postlens.teaching.examples import EXAMPLES
-from postlens.teaching.showcase import showcase
-from postlens.ui.analyse import screenshot, tab
 from tests.made_up import encoded, picture
 from tests.pages import downloaded, paste, pick_model, shown_probability, submit, switch_to, upload
 from tests.screens import TEXT, x_screen

@@ -5,9 +5,8 @@ import pytest
 from markdown_it import MarkdownIt
 from markupsafe import escape
 
-from postlens.plots.table import Table
-from postlens.views.exports import file_name, told_apart
-from postlens.views.table_files import as_csv, as_latex, as_markdown
+from postlens.render.exports import file_name, told_apart
+from postlens.render.table import Table, as_csv, as_latex, as_markdown
 
 HOSTILE = r"=1+1 | <b>[a](b) *c* _d_ 50% $x^{ & #2 ~\input{secret}"
 HEADER = ["Dataset", "Method", "Fake news: Recall", "Fake news: F1"]

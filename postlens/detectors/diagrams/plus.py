@@ -7,7 +7,7 @@ from torch import Tensor
 
 from postlens.detectors.diagrams import bsean, common
 from postlens.detectors.diagrams.block import Bars, Block, Picture, Regions, Tokens, Trace
-from postlens.detectors.plus.patch_head import PatchHead
+from postlens.detectors.plus.layers import PatchHead
 
 TEXT, PHOTO, PATCHES = range(1), range(1, 3), range(2, 3)
 

@@ -10,9 +10,8 @@ from postlens.detectors.abstention import MISMATCH
 from postlens.detectors.diagrams import plus as diagram
 from postlens.detectors.diagrams.block import Block
 from postlens.detectors.model import Model
-from postlens.detectors.plus.config import PlusConfig
+from postlens.detectors.plus.config import PlusConfig, PlusOutput
 from postlens.detectors.plus.network import BSEANPlus
-from postlens.detectors.plus.outputs import PlusOutput
 from postlens.detectors.readouts import GATE_SIGNALS, Attention, FixedInput, Signal
 from postlens.encoders.aligned import AlignedTextEncoder, PatchEncoder
 from postlens.encoders.base import Encoder, Features

@@ -12,10 +12,8 @@ from bsean.dal import DAL, Guesses
 from bsean.sdc import SDC
 from bsean.sie import SIE
 from bsean.tokens import Tokens
-from postlens.detectors.plus.config import PlusConfig
-from postlens.detectors.plus.outputs import Pairs, PlusOutput, Terms
-from postlens.detectors.plus.patch_head import PatchHead, mask_losses, standing_out
-from postlens.detectors.plus.space import SharedSpace, start_near_identity
+from postlens.detectors.plus.config import Pairs, PlusConfig, PlusOutput, Terms
+from postlens.detectors.plus.layers import PatchHead, SharedSpace, mask_losses, standing_out, start_near_identity
 
 SWAP_EVERY = 4  # One text in so many of a training batch also meets the photo of the post before it.
 SAME_PHOTO = 0.85  # Above this cosine, that photo may be a copy of the text's own, and so makes no mismatch.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from postlens.errors import PostlensError
 
 if TYPE_CHECKING:
-    from postlens.explain.method import Method
+    from postlens.explain.attribution import Method
 
 DEFAULT_METHOD = "fast"
 

@@ -4,26 +4,24 @@ import torch
 from captum.attr import IntegratedGradients
 from torch import Tensor
 
-from postlens.explain.method import Attribution, Method
-from postlens.explain.omission import word_scores
-from postlens.explain.regions import smoothed
-from postlens.explain.subject import Subject, per_row
+from postlens.explain.ablation import word_scores
+from postlens.explain.attribution import Attribution, AttributionTarget, Method, per_row, smoothed
 from postlens.progress import Progress
 
 STEPS = 6
 
 
-def attribute(subject: Subject, progress: Progress) -> Attribution:
+def attribute(subject: AttributionTarget, progress: Progress) -> Attribution:
     scores = seam_scores(subject)
     return Attribution(word_scores(subject, scores), seam_map(subject, scores), subject.by_omission)
 
 
-def seam_map(subject: Subject, scores: dict[str, Tensor] | None = None) -> Tensor:
+def seam_map(subject: AttributionTarget, scores: dict[str, Tensor] | None = None) -> Tensor:
     return smoothed(subject.region_scores(scores or seam_scores(subject)).view(1, -1))[0]
 
 
 @torch.enable_grad()
-def seam_scores(subject: Subject) -> dict[str, Tensor]:
+def seam_scores(subject: AttributionTarget) -> dict[str, Tensor]:
     """A score for each row of each explained feature, and of each other input that has a row for each region."""
     moved = [*subject.explained, *(each.feature for each in subject.fixed if each.by_region)]
     given, neutral = subject.features | subject.held, subject.neutral | subject.neutral_fixed

@@ -3,18 +3,17 @@
 from captum.attr import LayerGradCam
 from torch import Tensor, nn
 
-from postlens.explain.method import Attribution, Method
-from postlens.explain.omission import word_scores
-from postlens.explain.subject import Subject
+from postlens.explain.ablation import word_scores
+from postlens.explain.attribution import Attribution, AttributionTarget, Method
 from postlens.progress import Progress
 
 
-def attribute(subject: Subject, progress: Progress) -> Attribution:
+def attribute(subject: AttributionTarget, progress: Progress) -> Attribution:
     scores = {name: activation_map(subject, name) for name in subject.explained}
     return Attribution(word_scores(subject, scores), subject.region_scores(scores), subject.by_omission)
 
 
-def activation_map(subject: Subject, feature: str) -> Tensor:
+def activation_map(subject: AttributionTarget, feature: str) -> Tensor:
     """Captum hooks a layer made for this call, and wants the channels first."""
     values, tap = subject.features[feature], nn.Identity()
 

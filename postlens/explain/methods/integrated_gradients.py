@@ -4,15 +4,14 @@ import torch
 from captum.attr import IntegratedGradients
 from torch import Tensor
 
-from postlens.explain.method import Attribution, Completeness, Method
-from postlens.explain.subject import Subject, per_row
+from postlens.explain.attribution import Attribution, AttributionTarget, Completeness, Method, per_row
 from postlens.progress import Progress
 
 STEPS = 50
 STEPS_AT_ONCE = 2  # Bounds the memory of the backward pass through the backbones.
 
 
-def attribute(subject: Subject, progress: Progress) -> Attribution:
+def attribute(subject: AttributionTarget, progress: Progress) -> Attribution:
     inputs, blank, done = subject.backbone_inputs(), subject.backbone_inputs(blank=True), 0
 
     def counting(*steps: Tensor) -> Tensor:

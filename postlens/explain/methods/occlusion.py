@@ -6,10 +6,8 @@ import torch
 from captum.attr import Occlusion
 from torch import Tensor
 
-from postlens.explain.method import Attribution, Method
-from postlens.explain.omission import losses
-from postlens.explain.regions import blurred, regridded
-from postlens.explain.subject import Subject
+from postlens.explain.ablation import losses
+from postlens.explain.attribution import Attribution, AttributionTarget, Method, blurred, regridded
 from postlens.progress import Progress
 
 WINDOW = 2  # regions a side. Hiding a single one changes next to nothing.
@@ -17,7 +15,7 @@ FINEST = 7  # regions a side. Each window costs a pass through the backbone.
 AT_ONCE = 6
 
 
-def attribute(subject: Subject, progress: Progress) -> Attribution:
+def attribute(subject: AttributionTarget, progress: Progress) -> Attribution:
     regions, words = occluded_regions(subject, progress), torch.zeros(len(subject.words))
     content = [place for phrase in subject.phrases for place in phrase.content]
     for start in range(0, len(content), AT_ONCE):
@@ -28,7 +26,7 @@ def attribute(subject: Subject, progress: Progress) -> Attribution:
 
 
 @torch.no_grad()
-def occluded_regions(subject: Subject, progress: Progress) -> Tensor:
+def occluded_regions(subject: AttributionTarget, progress: Progress) -> Tensor:
     side, done = min(subject.side, FINEST), 0
     window = min(WINDOW, side)
 

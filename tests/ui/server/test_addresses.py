@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import psutil
 
-from postlens.ui.server.addresses import EVERY_INTERFACE, addresses_for_others
+from postlens.app.server.hosting import EVERY_INTERFACE, addresses_for_others
 
 
 def test_pupils_get_the_addresses_of_real_interfaces_that_are_up(monkeypatch):

@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from postlens import Post, PostlensError
-from postlens.ui.server import batching
+from postlens.app.server import queue
 
 
 @pytest.fixture
 def crowd(monkeypatch):
     """Sends `(text, detector)` pairs while the worker is busy. Gives their answers, and the batches."""
-    batches, allowed, batcher = [], threading.Event(), batching.Batcher()
+    batches, allowed, batcher = [], threading.Event(), queue.Batcher()
 
     def analyse_many(posts, detector):
         batches.append(texts := sorted(post.text for post in posts))
@@ -32,7 +32,7 @@ def crowd(monkeypatch):
             allowed.set()
         return [str(each.exception() or each.result()) for each in answers], sorted(batches[1:])
 
-    monkeypatch.setattr(batching, "analyse_many", analyse_many)
+    monkeypatch.setattr(queue, "analyse_many", analyse_many)
     return crowd
 
 

@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from postlens.ui.server.traffic import Traffic
+from postlens.app.server.queue import Traffic
 
 
 def test_slow_work_waits_for_a_verdict_and_then_goes_on():

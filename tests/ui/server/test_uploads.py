@@ -10,17 +10,17 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from postlens.ui.server import uploads
+from postlens.app.server import requests
 
 
 def test_uploads_go_when_they_are_old_or_too_many(tmp_path, monkeypatch):
-    monkeypatch.setattr(uploads, "MAX_BYTES", 25)
+    monkeypatch.setattr(requests, "MAX_BYTES", 25)
     for minutes in 55, 30, 20, 10:
         (tmp_path / str(minutes)).write_bytes(bytes(0 if minutes == 55 else 10))
         os.utime(tmp_path / str(minutes), (0, time.time() - 60 * minutes))
     (tmp_path / "empty").mkdir()
     os.utime(tmp_path / "empty", (0, 0))
-    uploads.sweep(tmp_path)
+    requests.sweep(tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["10", "20"]
 
 
@@ -41,7 +41,7 @@ def test_uploads_go_when_the_terminal_closes_and_after_a_kill_at_the_next_start(
     folders = [Path(app.stdout.readline().strip()) for app in apps]
     killed.kill()
     killed.communicate()
-    uploads.delete_abandoned(folders[0].parent)
+    requests.delete_abandoned(folders[0].parent)
     assert [folder.exists() for folder in folders] == [True, False]
     closed.send_signal(signal.SIGHUP)
     closed.communicate(timeout=30)

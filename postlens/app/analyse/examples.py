@@ -1,0 +1,91 @@
+"""Made-up posts to try Postlens on.
+
+Made-up posts over the public-domain photos that scikit-image ships: a true and a false text for each.
+
+The made-up posts of the first screen. Together they show what Postlens can find, and what it cannot.
+"""
+
+from datetime import date
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import ExifTags, Image, ImageDraw, ImageFilter
+
+from postlens.checks.date_words import in_words
+from postlens.files import assets
+from postlens.post import Photo, Post
+
+
+def example_photo(file: str) -> Path:
+    return Path(str(files("skimage") / "data" / file))
+
+
+class ExamplePost(NamedTuple):
+    file: str
+    true: bool
+    text: str
+
+    @property
+    def path(self) -> Path:
+        return example_photo(self.file)
+
+    def post(self) -> Post:
+        return Post(self.text, self.path)
+
+
+EXAMPLES = [
+    ExamplePost("rocket.jpg", True, "A Falcon 9 rocket stands on its launch pad at Cape Canaveral, Florida."),
+    ExamplePost("rocket.jpg", False, "LEAKED: secret missile rolled out in the middle of London tonight! Share now!"),
+    ExamplePost("hubble_deep_field.jpg", True, "The Hubble telescope found thousands of galaxies in one patch of sky."),
+    ExamplePost("hubble_deep_field.jpg", False, "Unbelievable photo of an alien fleet heading for Earth, taken today!"),
+    ExamplePost("coffee.png", True, "A cup of espresso on a red saucer, with a spoon beside it."),
+    ExamplePost("coffee.png", False, "One cup of this coffee lets you go a whole month without sleep, tests prove."),
+    ExamplePost("chelsea.png", True, "A close-up of a tabby cat with green eyes."),
+    ExamplePost("chelsea.png", False, "Escaped tiger seen in the flooded New York subway after the hurricane!"),
+]
+
+
+DSCOVR_LAUNCH = "2015:02:11 12:00:00"  # The photo of the rocket is of that launch; its file has no date of its own.
+
+
+class Showpiece(NamedTuple):
+    title: str
+    post: Post
+
+
+@cache
+def showcase() -> list[Showpiece]:
+    rocket, coffee, cat = map(example_photo, ["rocket.jpg", "coffee.png", "chelsea.png"])
+    today = f"A rocket stands ready on its launch pad, pictured on {in_words(date.today())}."
+    return [
+        Showpiece("A doctored photo", Post("A giant cat appears beside the rocket!", _with_cat(rocket, cat))),
+        Showpiece("The wrong photo", Post("Thousands flee as a volcano erupts over the capital.", cat)),
+        Showpiece("An old photo as today's news", Post(today, _taken_on(Photo(rocket), DSCOVR_LAUNCH))),
+        Showpiece(
+            "A file labelled as generated",
+            Post("Northern lights over the dunes of the Sahara!", assets() / "examples" / "aurora.jpg"),
+        ),
+        Showpiece(
+            "A false claim that nothing catches",
+            Post("Norway bans espresso for everyone under thirty, its health ministry says.", coffee),
+        ),
+    ]
+
+
+def _with_cat(rocket: Path, cat: Path) -> Photo:
+    """The cat's face, cut out along an ellipse and pasted into the sky."""
+    scene, face = Photo(rocket).upright(), Photo(cat).upright()
+    outline = Image.new("L", face.size)
+    ImageDraw.Draw(outline).ellipse((90, 10, 390, 290), fill=255)
+    face.putalpha(outline.filter(ImageFilter.GaussianBlur(4)))
+    face = face.resize((315, 210), Image.Resampling.LANCZOS)
+    scene.paste(face, (310, 15), face)
+    return Photo.from_image(scene, "JPEG", quality=90)
+
+
+def _taken_on(photo: Photo, when: str) -> Photo:
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = when
+    return Photo.from_image(photo.upright(), "JPEG", quality=90, exif=exif)

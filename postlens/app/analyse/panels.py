@@ -1,0 +1,208 @@
+"""The panels under an answer. Each is filled once for a post, when it is first in view."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+import gradio as gr
+from gradio.components import Component
+
+from postlens.app.analyse.visit import Submission, Visit
+from postlens.app.events import Result, Updates, revealing
+from postlens.app.inputs import choices_html, photo_input
+from postlens.app.library import Library
+from postlens.app.messages import error_message, loading_messages, message
+from postlens.app.server.queue import CAPTIONS, EXPLANATIONS, IMAGES, INSTANT, LATEST, SLOW, queued_on
+from postlens.detectors.checkpoint import DEFAULT
+from postlens.detectors.config import CAPTIONER
+from postlens.detectors.prediction import Prediction
+from postlens.errors import sentence_for
+from postlens.explain.explanation import explain
+from postlens.explain.faithfulness import check_by_deletion
+from postlens.explain.methods import DEFAULT_METHOD, method_named, method_names
+from postlens.explain.what_if import Change, WhatIf, removable_words, what_if
+from postlens.photos.metadata import file_details
+from postlens.post import MAX_TEXT_CHARACTERS, Photo
+from postlens.render import views
+
+MAX_REPORTED = 5  # what-ifs, each of which may hold a photo in memory
+
+
+class Fold(ABC):
+    title: str
+    lane = INSTANT
+    result: gr.HTML
+    offers_a_model = False  # whether a click in its result chooses another model
+
+    def __init__(self, library: Library, visit: gr.State, due: gr.State) -> None:
+        """`due` is set to the visitor's turn when there is an answer and the panel is in view."""
+        self.library, self.visit, self.due = library, visit, due
+        due.change(self.refresh, visit, self.lay_out(), **LATEST, **self.lane)
+
+    @property
+    def blank(self) -> Updates:
+        """What it holds as soon as another post is submitted."""
+        return {self.result: ""}
+
+    @abstractmethod
+    def lay_out(self) -> Sequence[Component]:
+        """Make the components, and return those that `fill` changes."""
+
+    @abstractmethod
+    def fill(self, submission: Submission) -> Iterator[Updates]: ...
+
+    def refresh(self, visit: Visit) -> Iterator[Updates]:
+        submission = visit.submission if visit.has_verdict else None
+        yield from visit.while_current(self.fill(submission) if submission else [gr.skip()])
+
+
+class CompareFold(Fold):
+    title = "Compare models"
+    lane = CAPTIONS
+
+    def lay_out(self) -> Sequence[Component]:
+        self.result = gr.HTML(padding=False, elem_id="comparison")
+        self.download = gr.Button("Download the missing models and run them", visible=False)
+        outputs = [self.result, self.download]
+        self.download.click(self.fill_all, self.visit, outputs, show_progress="hidden", **SLOW)
+        return outputs
+
+    def fill_all(self, visit: Visit) -> Iterator[Updates]:
+        yield from visit.while_current(self.fill(visit.current(), download=True))
+
+    def fill(self, submission: Submission, download: bool = False) -> Iterator[Updates]:
+        checkpoints = self.library.checkpoints
+        missing = {
+            name: size for name in checkpoints if not download and (size := self.library.megabytes_to_download(name))
+        }
+        results: dict[str, Prediction | str] = dict.fromkeys(checkpoints, "Working…")
+        results |= {name: f"Needs a download of {size:,} MB." for name, size in missing.items()}
+
+        def show(name: str, result: Prediction | str) -> Updates:
+            results[name] = result
+            return {
+                self.result: views.comparison(checkpoints, results),
+                self.download: gr.update(visible=bool(missing)),
+            }
+
+        # Models that caption the photo go last, and each result is shown as it comes.
+        for name in sorted(checkpoints, key=lambda name: CAPTIONER in checkpoints[name].config.backbones):
+            if name not in missing:
+                try:
+                    yield from (show(name, text) for text, _ in loading_messages(self.library, name))
+                    yield show(name, self.library.detector(name).predict(submission.post))
+                except Exception as error:
+                    yield show(name, sentence_for(error, "This model"))
+
+
+class WhatIfFold(Fold):
+    title = "What if"
+
+    def lay_out(self) -> Sequence[Component]:
+        with gr.Row():
+            with gr.Column(min_width=260):
+                self.words = gr.Dropdown(label="Remove words", multiselect=True, elem_id="without")
+                self.text = gr.Textbox(label="Swap the text for this one", max_length=MAX_TEXT_CHARACTERS)
+                qualities = [("No", 0), ("Lightly (85)", 85), ("Clearly (50)", 50), ("Heavily (15)", 15)]
+                self.quality = gr.Radio(qualities, value=0, label="Recompress as a JPEG (quality)")
+            with gr.Column(min_width=260):
+                self.photo = photo_input("other-photo", label="Swap the photo for this one", height=220)
+        button = gr.Button("Show before and after")
+        self.tried = Result("what-if", [self.words, self.text, self.photo, self.quality])
+        with self.tried.part():
+            self.result = gr.HTML(padding=False, elem_id="what-if")
+        outputs, asking = [self.result, self.tried.source], self.tried.asking(self.visit)
+        shown = button.click(self.compare, outputs=outputs, **asking, **queued_on(self.result), **CAPTIONS)
+        shown.success(**revealing("#what-if"))
+        return [self.words]
+
+    @property
+    def blank(self) -> Updates:
+        changes = {self.words: gr.update(choices=[], value=[]), self.text: "", self.photo: None, self.quality: 0}
+        return super().blank | changes | {self.tried.source: ""}
+
+    def fill(self, submission: Submission) -> Iterator[Updates]:
+        yield {self.words: gr.update(choices=removable_words(submission.post.text), value=[])}
+
+    def compare(
+        self, visit: Visit, stamp: str, words: list[str] | None, text: str | None, path: str | None, quality: int
+    ) -> Iterator[Updates]:
+        def result(submission: Submission, for_report: list[WhatIf]) -> Iterator[Updates]:
+            change = Change(words or (), (text or "").strip(), Photo(path) if path else None, quality)
+            tried = what_if(self.library.detector(submission.model), submission.post, change)
+            for_report[:] = [*(each for each in for_report if each != tried), tried][-MAX_REPORTED:]
+            yield {self.result: views.render("what_if", what_if=tried), self.tried.source: stamp}
+
+        yield from visit.while_current(result(visit.current(), visit.what_ifs))
+
+
+class InsideFold(Fold):
+    title = "Inside the model"
+    lane = EXPLANATIONS
+    offers_a_model = True
+
+    def lay_out(self) -> Sequence[Component]:
+        self.result = choices_html(elem_id="inside")
+        return [self.result]
+
+    def fill(self, submission: Submission) -> Iterator[Updates]:
+        detector = self.library.detector(submission.model)
+        offer = DEFAULT if DEFAULT in self.library.checkpoints else ""
+        yield {self.result: views.inside(detector.checkpoint, explain(detector, submission.post), offer)}
+
+
+class CheckFold(Fold):
+    title = "Test the explanation"
+
+    def lay_out(self) -> Sequence[Component]:
+        choices = [(method_label(name), name) for name in method_names()]
+        method = gr.Radio(choices, value=DEFAULT_METHOD, label="Method")
+        button = gr.Button("Run it, and check it by deletion")
+        self.tested = Result("check", [method])
+        with self.tested.part():
+            self.result = gr.HTML(padding=False, elem_id="check")
+        outputs, asking = [self.result, self.tested.source], self.tested.asking(self.visit)
+        button.click(self.check, outputs=outputs, **asking, show_progress_on=self.result, **SLOW)
+        return [self.result]
+
+    def fill(self, submission: Submission) -> Iterator[Updates]:
+        yield {self.result: gr.skip()}
+
+    def check(self, visit: Visit, stamp: str, method: str, progress: gr.Progress = gr.Progress()) -> Iterator[Updates]:
+        def result(submission: Submission) -> Iterator[Updates]:
+            yield {self.result: "", self.tested.source: stamp}
+            detector = self.library.detector(submission.model)
+            explanation = explain(detector, submission.post, method, lambda done: progress(done, "Explaining"))
+            deletions = check_by_deletion(detector, explanation, progress=lambda done: progress(done, "Deleting"))
+            shown = "" if method == DEFAULT_METHOD else views.evidence(explanation) + views.shares(explanation)
+            yield {self.result: views.check(deletions, explanation.shown_scale) + shown}
+
+        yield from visit.while_current(result(visit.current()))
+
+
+FOLDS: list[type[Fold]] = [CompareFold, WhatIfFold, InsideFold, CheckFold]
+
+
+def method_label(name: str) -> str:
+    method = method_named(name)
+    if name == DEFAULT_METHOD:
+        return f"{method.title}, as above"
+    return f"{method.title} (slow)" if method.slow else method.title
+
+
+def file_fold(photo: gr.Image) -> None:
+    """About the upload itself, so it needs no answer."""
+
+    def details(path: str | None, is_open: bool) -> str:
+        if not is_open:
+            return ""
+        try:
+            return views.render("file", details=file_details(Photo(path))) if path else message("Add an image first.")
+        except Exception as error:
+            return error_message(error, "Reading the file's details")
+
+    with gr.Accordion("File details", open=False) as accordion:
+        result = gr.HTML(padding=False, elem_id="file")
+    is_open = gr.State(False)
+    accordion.collapse(lambda: False, None, is_open, **LATEST, **INSTANT)
+    for event in accordion.expand(lambda: True, None, is_open, **LATEST, **INSTANT).then, photo.change:
+        event(details, [photo, is_open], result, **LATEST, **IMAGES)

@@ -1,0 +1,114 @@
+"""The Cases tab: posts with a lesson each, and a data set to browse."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+
+import gradio as gr
+
+from postlens.app.analyse.tab import AnalyseTab
+from postlens.app.cases.browse import BrowsePanel
+from postlens.app.cases.casebook import Case, Casebook, answered_by, stored_answer
+from postlens.app.classroom.quiz import Lesson, without_spoilers
+from postlens.app.events import Updates
+from postlens.app.inputs import Switch, choices_html, hidden_text
+from postlens.app.library import Library
+from postlens.app.messages import as_toast
+from postlens.app.server.queue import INSTANT, SLOW
+from postlens.detectors.checkpoint import Checkpoint
+from postlens.detectors.prediction import IN_TRAINING, percent
+from postlens.errors import PostlensError
+from postlens.post import Post
+from postlens.render import views
+
+FETCH = "Fetch the real posts from MediaEval's publishers"
+CASES, BROWSE = "With a lesson", "Browse a data set"
+
+
+class CasesTab:
+    def __init__(
+        self, tab: gr.Tab, library: Library, book: Casebook, analyse: AnalyseTab, lesson: Lesson | None
+    ) -> None:
+        """In a lesson, pupils get neither the quiz's answers nor a data set's graphic photos."""
+        self.library, self.book, self.analyse, self.lesson = library, book, analyse, lesson
+        switch = None if lesson else Switch("What to show", [CASES, BROWSE])
+        with switch.panel(CASES) if switch else nullcontext():
+            self.fetch_button = gr.Button(FETCH, visible=False, size="md")
+            self.cards = choices_html(elem_id="cases")
+        tab.select(self.show, None, [self.cards, self.fetch_button], show_progress="hidden", **INSTANT)
+        self.fetch_button.click(self.fetch, None, [self.cards, self.fetch_button], show_progress_on=self.cards, **SLOW)
+        analyse.open_on(self.cards.click, lambda _, id: self.chosen(id), analyse.visit)
+        if switch:
+            with switch.panel(BROWSE):
+                browse = BrowsePanel(library, book, analyse)
+            browse.fetched.then(self.show, None, [self.cards, self.fetch_button], show_progress="hidden", **INSTANT)
+
+    def follow_links(self, app: gr.Blocks) -> None:
+        linked = hidden_text()
+        app.load(None, None, linked, js="() => postlens.arrivedWith.case ?? ''")
+        self.analyse.fill_on(linked.change, self.open_linked, linked)
+
+    def show(self) -> Updates:
+        groups = [
+            ("Your teacher's cases", "Click one to analyse it.", self.book.own),
+            (
+                "The three cases of BSEAN's paper",
+                "Real tweets from MediaEval 2016. Click one to analyse it.",
+                self.book.papers,
+            ),
+            (
+                "The quiz's deck",
+                "Real tweets whose photos no model trained on. These give the quiz away.",
+                [] if self.lesson else self.book.deck,
+            ),
+            (
+                "Made-up cases",
+                "We wrote these texts, over public-domain photos. Click one to analyse it.",
+                self.book.made_up,
+            ),
+        ]
+        described = [
+            (title, note, [(case, list(self.lines(case))) for case in without_spoilers(cases, self.lesson)])
+            for title, note, cases in groups
+        ]
+        # The teacher's own address is this computer's, which is of no use to a pupil.
+        address = next((f"{each}/" for each in self.lesson.addresses), "") if self.lesson else ""
+        return {
+            self.cards: views.render("cases", groups=described, address=address),
+            self.fetch_button: gr.update(visible=not (self.book.is_whole or self.lesson)),
+        }
+
+    def lines(self, case: Case) -> Iterator[str]:
+        if case.label:
+            yield (
+                f"Made up; it is {'true' if case.label == 'real' else 'false'}."
+                if case.made_up
+                else f"Labelled {case.label}."
+            )
+        if case.source:
+            yield f"Source: {case.source}"
+        trained = any(case.post.photo.sha256 in each.training_files for each in self.library.checkpoints.values())
+        if case.paper:
+            yield f"The paper's BSEAN: {case.paper}."
+            for name in answered_by(case):
+                ours = stored_answer(case, name).prediction
+                nickname = Checkpoint.open(name).nickname
+                trained |= IN_TRAINING in ours.notes
+                output = ours.output and f"uncalibrated output {ours.output}. After calibration: "
+                yield f"Our {nickname}: {output}{ours.headline} ({percent(ours.p_fake or 0)} for fake)."
+        if trained:
+            yield "Its photo was in training."
+
+    def fetch(self, progress: gr.Progress = gr.Progress()) -> Updates:
+        with as_toast():
+            self.book.fetch(lambda done: progress(done, "Fetching"))
+        return self.show()
+
+    def open_linked(self, id: str) -> Updates:
+        with as_toast():
+            return self.analyse.filled_in(*self.chosen(id))
+
+    def chosen(self, id: str) -> tuple[Post, str]:
+        post = self.book.find(id).post
+        if self.lesson and self.lesson.gives_away(post):
+            raise PostlensError("That post is in the quiz, so it opens once your teacher has shown its answer.")
+        return post, self.library.default

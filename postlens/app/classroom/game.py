@@ -1,0 +1,84 @@
+"""What-if as a game: change a post of the deck until the model gives the opposite verdict."""
+
+import gradio as gr
+
+from postlens.app.cases.casebook import Case, Casebook, stored_answer
+from postlens.app.classroom.quiz import Lesson, fools, without_spoilers
+from postlens.app.events import Result, Updates, keep_over_reloads, revealing
+from postlens.app.inputs import Switch, choices_html, hidden_text, photo_input
+from postlens.app.library import Library
+from postlens.app.messages import as_toast, message
+from postlens.app.server.queue import GAMES, INSTANT, LATEST, TRAFFIC, queued_on
+from postlens.detectors.prediction import Verdict
+from postlens.errors import PostlensError
+from postlens.explain.what_if import Change, what_if
+from postlens.post import MAX_TEXT_CHARACTERS, Photo
+from postlens.render import views
+
+OPPOSITE = {Verdict.FAKE: Verdict.REAL, Verdict.REAL: Verdict.FAKE}
+
+
+class FoolTheModel:
+    def __init__(self, app: gr.Blocks, switch: Switch, library: Library, book: Casebook, lesson: Lesson | None) -> None:
+        self.library, self.book, self.lesson = library, book, lesson
+        self.card = hidden_text()
+        with gr.Row():
+            with gr.Column(min_width=280):
+                self.goal = choices_html(elem_id="goal")
+            with gr.Column(min_width=280):
+                self.text = gr.Textbox(
+                    label="Rewrite the text", lines=3, max_length=MAX_TEXT_CHARACTERS, elem_id="game-text"
+                )
+                button = gr.Button("Try it", variant="primary")
+                self.photo = photo_input("game-photo", label="Or swap the photo", height=170)
+        result = Result("game", [self.card, self.text, self.photo])
+        with result.part():
+            outcome = gr.HTML(padding=False, elem_id="game")
+        keep_over_reloads(app, "game", [switch.choice, self.card, self.text])
+        dealt = [self.card, self.goal, self.text, self.photo]
+        switch.choice.change(self.deal, self.card, dealt, **LATEST, **INSTANT)
+        self.goal.click(self.choose, self.card, dealt, **LATEST, **INSTANT)
+        played = button.click(
+            self.play, outputs=[outcome, result.source], **result.asking(), **queued_on(self.goal), **GAMES
+        )
+        played.success(**revealing("#game"))
+
+    def cards(self) -> dict[str, Case]:
+        """Those with a verdict to turn around, each text once. In a lesson, none that is still to come in the quiz."""
+        cases = without_spoilers([*self.book.made_up, *self.book.quiz], self.lesson)
+        by_text = {case.shown_text: case for case in reversed(cases)}
+        playable = (case for case in cases if by_text[case.shown_text] is case)
+        return {card.id: card for card in playable if stored_answer(card).prediction.verdict in OPPOSITE}
+
+    def choose(self, current: str | None, clicked: gr.EventData) -> Updates:
+        return self.deal(current, clicked.choice)
+
+    def deal(self, current: str | None, wanted: str | None = None) -> Updates:
+        """A player's changes last until another post is dealt, and no longer."""
+        cards = self.cards()
+        card = cards.get(wanted or current or "") or next(iter(cards.values()))
+        prediction = stored_answer(card).prediction
+        goal = views.render(
+            "goal", cards=cards.values(), card=card, prediction=prediction, goal=OPPOSITE[prediction.verdict]
+        )
+        fresh = {self.card: card.id, self.text: card.shown_text, self.photo: None}
+        return {self.goal: goal, **(fresh if card.id != current else {})}
+
+    def play(self, stamp: str, id: str | None, text: str | None, path: str | None) -> tuple[str, str]:
+        with as_toast():
+            if not (card := self.cards().get(id or "")):
+                raise PostlensError("Choose a post first.")
+            if not (text := (text or "").strip()):
+                raise PostlensError("The post needs a text.")
+            rewritten = "" if text == card.shown_text else text
+            change = Change(text=rewritten, image=Photo(path) if path else None)
+            detector = self.library.detector(self.library.default)
+            with TRAFFIC.verdict():
+                tried = what_if(detector, card.post, change)
+        won = fools(stored_answer(card).prediction, tried.after.prediction)
+        news = (
+            "You fooled it! Did the post become any more or less true?"
+            if won
+            else "Not yet: only the opposite verdict counts."
+        )
+        return message(news, "won" if won else "check") + views.render("what_if", what_if=tried), stamp

@@ -1,0 +1,78 @@
+"""The papers' tables and figures, from the shipped results and from a user's."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
+from pathlib import Path
+
+import gradio as gr
+
+from postlens.app.events import Updates, download_on
+from postlens.app.messages import as_toast, message
+from postlens.app.server.queue import INSTANT, LATEST, SLOW
+from postlens.data.dataset import Dataset
+from postlens.experiments.results import Study, read_results, shipped_results, studies
+from postlens.render import exports
+from postlens.render.papers.exhibits import SECTIONS, Exhibit, exhibit
+from postlens.render.papers.tables import joint_tables
+from postlens.render.plots.chart import Chart
+from postlens.render.plots.interactive import interactive
+from postlens.render.table import Table
+from postlens.render.views import evaluation
+
+NOT_RUN = "These results have no rows for this part. “postlens reproduce --only” runs the rows that you name."
+
+
+class Papers:
+    def __init__(self, tab: gr.Tab, own_results: Path | None, dataset: Dataset | None) -> None:
+        """With results of the user's own it starts open, and on those."""
+        self.datasets = [dataset] if dataset else []
+        self.results = dict(chain(_results(own_results, "Yours: ") if own_results else (), _results(shipped_results())))
+        with gr.Accordion("The papers' tables, figures and claims", open=bool(own_results)) as fold:
+            with gr.Row():
+                chosen = gr.Dropdown(list(self.results), label="Results", filterable=False, min_width=280)
+                self.section = gr.Radio(list(SECTIONS), label="Show", min_width=280)
+            with gr.Column(elem_id="papers"):
+                self.slots = [
+                    (gr.HTML(padding=False, visible=False), gr.Plot(show_label=False, container=False, visible=False))
+                    for _ in max(SECTIONS.values(), key=len)
+                ]
+            self.save = gr.Button("Save all of these results' tables and figures")
+            download_on(self.save, self.archive, [chosen], SLOW)
+        triggers = [tab.select if own_results else fold.expand, chosen.change, self.section.input]
+        outputs = [self.section, self.save, *chain(*self.slots)]
+        gr.on(triggers, self.show, [chosen, self.section], outputs, **LATEST, **INSTANT)
+
+    def show(self, chosen: str, section: str | None) -> Updates:
+        """Until a section is chosen, it is the claims or, where none was judged, every row."""
+        result, (first, *_, last) = self.results[chosen], SECTIONS
+        items: Sequence[Exhibit] = [result] if isinstance(result, Table) else []
+        if isinstance(result, Study):
+            section = section or (first if result.results["claims"] else last)
+            with as_toast():
+                items = [each for name in SECTIONS[section] if (each := exhibit(name, result, self.datasets))]
+        updates: Updates = {
+            self.section: gr.update(value=section, visible=isinstance(result, Study)),
+            self.save: gr.update(visible=isinstance(result, Study) and not result.outdated),
+        }
+        for (text, plot), item in zip_longest(self.slots, items):
+            updates[text] = gr.update(value=evaluation.exhibit(item) if item else "", visible=bool(item))
+            updates[plot] = (
+                gr.update(value=interactive(item), visible=True)
+                if isinstance(item, Chart)
+                else gr.update(visible=False)
+            )
+        return updates if items else updates | {self.slots[0][0]: gr.update(value=message(NOT_RUN), visible=True)}
+
+    def archive(self, chosen: str) -> tuple[str, bytes]:
+        result = self.results[chosen]
+        named = exports.of_reproduction([result] if isinstance(result, Study) else [], self.datasets)
+        return f"{exports.file_name('tables and figures', result.title)}.zip", exports.zipped(named)
+
+
+def _results(folder: Path, whose: str = "") -> Iterator[tuple[str, Study | Table]]:
+    """By their names in the list, current ones first and of those the fullest."""
+    results = read_results(folder)
+    for study in sorted(studies(folder, results), key=lambda each: (each.outdated, -len(each.results["runs"]))):
+        yield whose + study.title, study
+    for table in joint_tables(results):
+        yield whose + table.title, table

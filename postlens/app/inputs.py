@@ -1,0 +1,100 @@
+"""The input components that several tabs share."""
+
+import json
+from abc import ABCMeta
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
+
+import gradio as gr
+from gradio.data_classes import FileData, ImageData
+
+from postlens.app.events import Updates
+from postlens.app.library import Library
+from postlens.app.messages import error_message
+from postlens.app.server.queue import IMAGES
+from postlens.post import Photo
+from postlens.render.views.templating import photo_uri
+
+SEND_CHOICE = """element.addEventListener("click", (event) => {
+    const chosen = event.target.closest("[data-choice]");
+    if (!chosen) return;
+    postlens.ignoreNextTap();
+    // A keyboard would otherwise lose its place when the button is drawn anew.
+    if (!event.detail) Object.assign(element, {tabIndex: -1}).focus({preventScroll: true});
+    trigger("click", {choice: chosen.dataset.choice});
+});"""
+Kind = TypeVar("Kind")
+
+
+def _handing_over(kind: type[Kind], preprocess: Callable[[Any, Any], Any]) -> type[Kind]:
+    """A subclass, since any update builds a component anew from its class. Gradio's metaclass would write a file."""
+    members = {"preprocess": preprocess, "__module__": kind.__module__}
+    return ABCMeta.__new__(cast(Any, type(kind)), kind.__name__, (kind,), members)
+
+
+def _uploaded_path(_: object, payload: ImageData | FileData | None) -> str | None:
+    return payload.path if payload else None
+
+
+def _within_range(slider: gr.Slider, typed: object) -> float | None:
+    return typed if isinstance(typed, int | float) and slider.minimum <= typed <= slider.maximum else None
+
+
+# Gradio's own leave an empty file behind, open an image before we do, and raise at an empty or impossible number.
+File, Image = _handing_over(gr.File, _uploaded_path), _handing_over(gr.Image, _uploaded_path)
+Slider = _handing_over(gr.Slider, _within_range)
+
+
+def file_input(label: str, elem_id: str | None = None, **options: Any) -> gr.File:
+    return File(label=label, height=140, min_width=260, elem_id=elem_id, **options)
+
+
+def photo_input(elem_id: str, **options: Any) -> gr.Image:
+    """A drop area that hands over the uploaded file itself, and shows the picture as we decode it."""
+    sources: list[Any] = ["upload", "clipboard"]
+    options |= {"sources": sources, "buttons": [], "elem_id": elem_id, "elem_classes": "pl-drop"}
+    drop_area = Image(type="filepath", image_mode=None, **options)
+    note = gr.HTML(visible=False, padding=False)
+
+    def preview(path: str | None) -> Updates:
+        try:
+            # Browsers cannot show HEIC or TIFF. Styling swaps what is shown and leaves the upload as it is.
+            style = path and f"<style>#{elem_id} img {{ content: url({photo_uri(Photo(path), 480)}) }}</style>"
+        except Exception as error:
+            return gr.update(value=error_message(error, "Opening the image"), visible=True)
+        return gr.update(value=style or "", visible="hidden")
+
+    drop_area.change(preview, drop_area, note, show_progress="hidden", **IMAGES)
+    return drop_area
+
+
+def hidden_text() -> gr.Textbox:
+    """A value that the browser can read. Gradio's own hiding ends when the column around it is shown again."""
+    return gr.Textbox(visible="hidden", container=False, elem_classes="pl-hidden")
+
+
+def choices_html(value: str = "", **options: Any) -> gr.HTML:
+    """HTML in which a click on an element with `data-choice` fires `click`, with that attribute as `choice`."""
+    return gr.HTML(value, js_on_load=SEND_CHOICE, padding=False, **options)
+
+
+class Switch:
+    """A row of pills, each of which shows one panel. Unlike tabs, they wrap on a phone."""
+
+    def __init__(self, label: str, titles: Sequence[str]) -> None:
+        self.choice = gr.Radio(titles, value=titles[0], label=label, show_label=False, elem_classes="pl-switch")
+
+    def panel(self, title: str) -> gr.Column:
+        column = gr.Column(visible=title == self.choice.value, min_width=0)
+        show = f"(chosen) => ({{__type__: 'update', visible: chosen === {json.dumps(title)}}})"
+        self.choice.change(None, self.choice, column, js=show)
+        return column
+
+
+def model_choices(library: Library) -> list[tuple[str, str]]:
+    return [(checkpoint.nickname, name) for name, checkpoint in library.checkpoints.items()]
+
+
+def with_download(library: Library, name: str) -> str:
+    megabytes = library.megabytes_to_download(name)
+    return library.checkpoints[name].nickname + (f" (downloads {megabytes:,} MB)" if megabytes else "")

@@ -1,0 +1,129 @@
+"""Readers for published data sets, each in its authors' layout. MediaEval has its own module.
+
+Fakeddit's multimodal posts, in their published layout.
+
+VERITE's fact-checked pairs, in their published layout. They are for testing only.
+
+The Weibo rumour set, in its published layout. It has no validation split, so one is made from its training posts.
+
+Others' data sets that we keep as tables. Each is a folder of its name, with a `posts.csv`.
+"""
+
+from itertools import product
+from pathlib import Path, PurePosixPath
+
+from postlens.data.dataset import Dataset, Source, Split
+from postlens.data.images import images_by_stem
+from postlens.data.rows import open_text, read_rows
+from postlens.errors import PostlensError
+from postlens.post import Label
+
+FAKEDDIT = Source(
+    name="Fakeddit",
+    posts="Reddit posts labelled by their subreddit",
+    platform="reddit",
+    credit="Collected and labelled by Nakamura, Levy and Wang (2020); for research use.",
+)
+FAKEDDIT_FILES = {
+    "multimodal_train.tsv": Split.TRAIN,
+    "multimodal_validate.tsv": Split.VALIDATION,
+    "multimodal_test_public.tsv": Split.TEST,
+}
+FAKEDDIT_LABELS = {"1": Label.REAL, "0": Label.FAKE}  # of `2_way_label`; in `6_way_label` it is 0 that is true
+
+
+def is_fakeddit(path: Path) -> bool:
+    return any((path / name).is_file() for name in FAKEDDIT_FILES)
+
+
+def read_fakeddit(path: Path) -> Dataset:
+    dataset, images = Dataset(FAKEDDIT), images_by_stem(path)
+    for name, split in FAKEDDIT_FILES.items():
+        for row in read_rows(path / name, ("id", "clean_title", "2_way_label")):
+            if row.fault or (label := FAKEDDIT_LABELS.get(row.cells.get("2_way_label", ""))) is None:
+                dataset.dropped["broken row"] += 1
+            else:
+                dataset.add(row.cells["id"], row.cells["clean_title"], images.get(row.cells["id"]), label, split=split)
+    return dataset
+
+
+VERITE = Source(
+    name="VERITE",
+    posts="fact-checked pairs",
+    credit="Collected and labelled by Papadopoulos et al. (2024); for research use.",
+)
+VERITE_LABELS = {"true": Label.REAL, "miscaptioned": Label.FAKE, "out-of-context": Label.FAKE}
+
+
+def is_verite(path: Path) -> bool:
+    return (path / "VERITE.csv").is_file()
+
+
+def read_verite(path: Path) -> Dataset:
+    """A pair's kind stands as its event, so that figures per event are figures per kind."""
+    dataset = Dataset(VERITE)
+    for number, row in enumerate(read_rows(path / "VERITE.csv", ("caption", "image_path", "label"))):
+        kind = row.cells.get("label", "").lower()
+        if row.fault or kind not in VERITE_LABELS:
+            dataset.dropped["broken row"] += 1
+            continue
+        # Its `caption` is the claim, and no description of the image.
+        id, text, image = row.cells.get("") or str(number), row.cells["caption"], path / row.cells["image_path"]
+        dataset.add(id, text, image, VERITE_LABELS[kind], event=kind, kind=kind, split=Split.TEST)
+    return dataset
+
+
+WEIBO = Source(
+    name="Weibo",
+    posts="Chinese microblog posts",
+    platform="weibo",
+    credit="Collected by Jin et al. (2017), with labels from Weibo's rumour desk and Xinhua; for research use.",
+)
+WEIBO_LABELS = {"rumor": Label.FAKE, "nonrumor": Label.REAL}
+
+
+def is_weibo(path: Path) -> bool:
+    return (path / "tweets" / "train_rumor.txt").is_file()
+
+
+def read_weibo(path: Path) -> Dataset:
+    dataset, images = Dataset(WEIBO), images_by_stem(path)
+    for split, kind in product((Split.TRAIN, Split.TEST), WEIBO_LABELS):
+        name = f"tweets/{split}_{kind}.txt"
+        # Three lines a post, of which the text may be empty or hold other kinds of line break.
+        with open_text(path / name, newline="\n") as file:
+            for fields in filter(str.strip, file):
+                urls, text = next(file, "").strip().split("|"), next(file, "").strip()
+                if urls[-1] != "null":
+                    raise PostlensError(f"'{name}' is not in Weibo's layout of three lines a post.")
+                stems = (PurePosixPath(url).stem for url in urls)
+                image = next((images[stem] for stem in stems if stem in images), None)
+                dataset.add(fields.split("|")[0], text, image, WEIBO_LABELS[kind], split=split)
+    return dataset
+
+
+TABLE_FILE = "posts.csv"
+KNOWN_TABLES = {
+    "weibo_mfan": Source(
+        name="Weibo (MFAN)",
+        posts="Chinese microblog posts",
+        platform="weibo",
+        credit="Collected and labelled by Song et al. (2019), as selected by Zheng et al. (2022); for research use.",
+    ),
+    "pheme_news": Source(
+        name="PHEME news",
+        posts="true news tweets",
+        credit="The news tweets were collected and labelled by Zubiaga et al. (2016); for research use.",
+    ),
+    "casia": Source(
+        name="CASIA v1",
+        posts="edited photos",
+        credit="The edited photos are by Dong, Wang and Tan (2013), and their masks by Pham et al.; for research use.",
+    ),
+    "fakeddit_more": FAKEDDIT.model_copy(update={"name": "More Fakeddit", "part_of": FAKEDDIT.name}),
+}
+
+
+def source_of(table: Path) -> Source:
+    known = KNOWN_TABLES.get(table.resolve().parent.name) if table.name == TABLE_FILE else None
+    return known or Source(name=table.name)

@@ -1,1 +1,0 @@
-"""Answers without HTML. They stand apart from `views`, whose imports would slow down every `predict`."""

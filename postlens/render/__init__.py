@@ -1,0 +1,1 @@
+"""Figures, HTML, terminal text and spreadsheets, as pure functions of results."""

@@ -1,0 +1,71 @@
+"""Every table and figure of a reproduction, under the name of its files."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from matplotlib.figure import Figure
+
+from postlens.data.dataset import Dataset
+from postlens.experiments.results import Study
+from postlens.post import Post
+from postlens.render.papers import charts, posts, tables
+from postlens.render.papers.tables import claims_table, rows_table
+from postlens.render.plots.chart import Chart
+from postlens.render.plots.printing import Gallery
+from postlens.render.table import Table
+
+Exhibit = Table | Chart | Gallery | Figure
+
+# These have a block for each data set.
+ACROSS_SETS: dict[str, Callable[[Sequence[Study]], Exhibit | None]] = {
+    "bsean-table-1": tables.bsean_table_1,
+    "bsean-ablations": tables.bsean_ablations,
+    "mfffnd-table-3": tables.mfffnd_table_3,
+    "mfffnd-table-4": tables.mfffnd_table_4,
+}
+PER_SET: dict[str, Callable[[Study], Exhibit | None]] = {
+    "claims": claims_table,
+    "claims-figure": charts.claims_chart,
+    "bsean-ladder": charts.ladder_table,
+    "bsean-ladder-figure": charts.ladder_chart,
+    "bsean-figure-5": charts.bsean_figure_5,
+    "bsean-figure-6": charts.bsean_figure_6,
+    "bsean-figure-7": charts.bsean_figure_7,
+    "bsean-figure-8": charts.bsean_figure_8,
+    "bsean-figure-9-posts": posts.case_table,
+    "mfffnd-figure-4": charts.mfffnd_figure_4,
+    "mfffnd-figure-5": charts.mfffnd_figure_5,
+    "mfffnd-figure-6-posts": posts.rescued_table,
+    "every-row": rows_table,
+}
+# These show the posts themselves, which results do not store. Each lists them in a table named NAME-posts.
+GALLERIES: dict[str, Callable[[Study, Mapping[str, Post]], Gallery | None]] = {
+    "bsean-figure-9": posts.case_gallery,
+    "mfffnd-figure-6": posts.rescued_gallery,
+}
+SECTIONS = {
+    "The claims": ["claims-figure", "claims"],
+    "The gap to the paper": ["bsean-ladder-figure", "bsean-ladder"],
+    "BSEAN": [
+        *("bsean-table-1", "bsean-figure-5", "bsean-ablations", "bsean-figure-6", "bsean-figure-7"),
+        *("bsean-figure-8", "bsean-figure-9-posts", "bsean-figure-9"),
+    ],
+    "MFFFND-Co": [
+        *("mfffnd-table-3", "mfffnd-table-4", "mfffnd-figure-4", "mfffnd-figure-5"),
+        *("mfffnd-figure-6-posts", "mfffnd-figure-6"),
+    ],
+    "Every row": ["every-row"],
+}
+
+
+def exhibit(name: str, study: Study, datasets: Sequence[Dataset]) -> Exhibit | None:
+    """`None` where the study lacks the rows for it."""
+    if name in GALLERIES:
+        return GALLERIES[name](study, posts_of(study, datasets))
+    return ACROSS_SETS[name]([study]) if name in ACROSS_SETS else PER_SET[name](study)
+
+
+def posts_of(study: Study, datasets: Sequence[Dataset]) -> Mapping[str, Post]:
+    """By id, if they are among the data sets. Another table of the same name does not pass for them."""
+    digests = {run.get("digest") for run in study.results["runs"]}
+    same = (each for each in datasets if each.source.name == study.data and each.digest() in digests)
+    return {str(example.post.id): example.post for dataset in same for example in dataset.examples}

@@ -1,0 +1,77 @@
+"""Answers as lines of text."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from postlens.analysis import Analysis
+from postlens.checks import Status
+from postlens.checks.check import FAILED
+from postlens.detectors.prediction import headline_of, output_of, percent, remarks_of
+
+NO_CHECK = "That is no check of the claim."
+NOT_THE_SAME = "A similar claim is not the same claim: this post may say something else, or even debunk it."
+
+
+def whole_answer(analysis: Analysis) -> str:
+    findings = [
+        line
+        for each in analysis.findings
+        for line in [
+            f"  {each.status.words}, {each.title}: {each.text}",
+            *(f"    {line}" for line in sources(each.to_dict())),
+        ]
+    ]
+    steps = [
+        line
+        for step in analysis.next_steps
+        for line in [f"  {step.text}", *(f"    {link.title}: {link.url}" for link in step.links)]
+    ]
+    return "\n".join(
+        [analysis.summary, *findings, "", verdict_line(analysis.prediction.to_dict()), "", "What to check next", *steps]
+    )
+
+
+def row_answer(result: Mapping[str, Any]) -> str:
+    """One row of a table, on one line."""
+    if "error" in result:
+        line = f"{result['id']}: No answer. {result['error']}"
+    else:
+        line = " ".join([f"{result['id']}: {result['summary']}", *further_findings(result), verdict_line(result)])
+    return " ".join(line.split())
+
+
+def further_findings(result: Mapping[str, Any]) -> Iterator[str]:
+    """The warnings and notes that the summary does not give, the checks that failed, and every finding's sources."""
+    for finding in result["findings"]:
+        if finding["status"] in (Status.WARNING, Status.NOTE) and finding["text"][1:] not in result["summary"]:
+            yield f"{Status(finding['status']).words}: {finding['text']}"
+        elif finding["text"] == FAILED:
+            yield f"The check “{finding['title']}” failed on this post."
+        yield from sources(finding)
+
+
+def sources(finding: Mapping[str, Any]) -> Iterator[str]:
+    """Its citations and its pictures' captions, a line each."""
+    for cited in finding.get("citations", ()):
+        source = _cited(cited["publisher"], cited["date"], cited["url"])
+        if cited["rating"] is None:
+            yield f"{cited['label']}: {cited['text']}{source}"
+        else:
+            rating = f", rated “{cited['rating']}”" if cited["rating"] else ""
+            yield f"The checked claim: “{cited['text']}”{rating}{source}"
+    if finding.get("matches"):
+        yield NOT_THE_SAME
+    yield from (f"A picture, which the page and the report show: {caption}" for caption in finding.get("pictures", ()))
+
+
+def _cited(*parts: str) -> str:
+    return f" ({', '.join(filter(None, parts))})" if any(parts) else ""
+
+
+def verdict_line(result: Mapping[str, Any]) -> str:
+    start, remarks = f"The detector {result['checkpoint']} says: {headline_of(result)}.", remarks_of(result)
+    if result["p_fake"] is None:
+        return " ".join([start, *remarks])
+    score = f"Its score for fake is {percent(result['p_fake'])}."
+    output = [f"Its uncalibrated output is {words}."] if (words := output_of(result)) else []
+    return " ".join([start, *remarks, score, *output, NO_CHECK])

@@ -1,0 +1,95 @@
+"""The summary, the findings and the verdict, and the model's signals placed among those of its held-out posts."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from postlens.analysis import Analysis
+from postlens.detectors.checkpoint import Checkpoint
+from postlens.detectors.prediction import Prediction, Verdict
+from postlens.detectors.readouts import Signal
+from postlens.evaluation.wording import output_record, track_record
+from postlens.photos.screenshot import framed
+from postlens.render.terminal import further_findings
+from postlens.render.views.templating import render
+
+BARS = 40
+
+
+def findings(analysis: Analysis, case: Any = None) -> Markup:
+    """If the post is one of the app's cases, `case` puts its lesson above the findings."""
+    return render("findings", analysis=analysis, case=case)
+
+
+def verdict(
+    checkpoint: Checkpoint, prediction: Prediction, offers: Mapping[str, str] = {}, labelled: bool = False
+) -> Markup:
+    """`offers` holds a label for each other detector to suggest, by its name.
+
+    Of a `labelled` post, the reader can judge the model's output, so that comes first. Otherwise its reliability does.
+    """
+    return render(
+        "verdict",
+        checkpoint=checkpoint,
+        prediction=prediction,
+        record=track_record(checkpoint),
+        output_record=prediction.output and output_record(checkpoint),
+        offers=offers,
+        labelled=labelled,
+    )
+
+
+def next_steps(analysis: Analysis) -> Markup:
+    return render("next_steps", analysis=analysis, picture=framed(analysis.post))
+
+
+def many(results: Sequence[Mapping[str, Any]]) -> Markup:
+    """Rows that failed come first, and then those with a warning."""
+
+    def status(result: Mapping[str, Any]) -> str:
+        return "error" if "error" in result else result["findings"][0]["status"]
+
+    ordered = sorted(results, key=lambda result: (status(result) != "error", status(result) != "warning"))
+    return render("many", rows=[(each, status(each)) for each in ordered], further_findings=further_findings)
+
+
+def comparison(checkpoints: Mapping[str, Checkpoint], results: Mapping[str, Prediction | str]) -> Markup:
+    """A text in the place of a prediction says why there is none yet."""
+    rows = [(checkpoints[name], result, track_record(checkpoints[name])) for name, result in results.items()]
+    answered = {checkpoints[name].nickname: each for name, each in results.items() if isinstance(each, Prediction)}
+    headlines = defaultdict(list)
+    for nickname, each in sorted(answered.items(), key=lambda named: list(Verdict).index(named[1].verdict)):
+        headlines[each.headline].append(nickname)
+    approaches = {each.title: each.model_class.approach for each in checkpoints.values() if each.model_class.approach}
+    return render(
+        "comparison",
+        rows=rows,
+        camps={each.verdict for each in answered.values()},
+        headlines=headlines,
+        approaches=approaches,
+    )
+
+
+def signals(checkpoint: Checkpoint, prediction: Prediction) -> Markup:
+    gauges = [
+        _gauge(checkpoint.signals[name], value, checkpoint.predictions[name].to_numpy())
+        for name, value in prediction.signals.items()
+        if isinstance(value, float)
+    ]
+    return render("signals", gauges=gauges, caption=prediction.signals.get("caption"))
+
+
+def _gauge(signal: Signal, value: float, held_out: np.ndarray) -> dict[str, Any]:
+    counts, edges = np.histogram(held_out, np.histogram_bin_edges([value, *held_out, *(signal.scale or ())], BARS))
+    return {
+        "signal": signal,
+        "value": value,
+        "ends": (edges[0], edges[-1]),
+        "place": (value - edges[0]) / (edges[-1] - edges[0]),
+        "bars": counts / counts.max(),
+        "above": np.mean(held_out < value),
+        "range": (held_out.min(), held_out.max()),
+    }

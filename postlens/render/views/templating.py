@@ -1,0 +1,74 @@
+"""Templates that escape every value, so that a post's text stays text."""
+
+import base64
+import io
+import threading
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+import regex
+from cachetools import LRUCache, cached
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from PIL import Image
+
+from postlens.checks.summary import REVERSE_SEARCHES
+from postlens.detectors.prediction import headline_of, output_of, percent, remarks_of
+from postlens.post import Photo, shrunk_to
+from postlens.render.plots.chart import ACCENTS, FAKE, NEUTRAL, REAL
+from postlens.render.plots.heatmaps import PALE, is_faint, overlay, region_strengths
+from postlens.render.terminal import NOT_THE_SAME
+
+OVERLAY_SIZE = (140, 140)  # The page stretches it over the photo.
+PREVIEW_BYTES = 8 * 2**20
+
+_static = files(__package__) / "static"
+_named = {"fake": FAKE, "real": REAL, "unsure": NEUTRAL, "accent": ACCENTS[0], "second-accent": ACCENTS[1]}
+_colours = f":root {{ {' '.join(f'--{name}: {colour};' for name, colour in _named.items())} }}\n"
+STYLE = Markup(_colours + (_static / "postlens.css").read_text(encoding="utf-8"))
+SCRIPT = Markup(
+    "".join((_static / name).read_text(encoding="utf-8") for name in ("attention.js", "copy.js", "phrases.js"))
+)
+
+
+def data_uri(image: Image.Image) -> str:
+    encoded = io.BytesIO()
+    image.save(encoded, "WEBP", quality=85, method=1)
+    return f"data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}"
+
+
+@cached(LRUCache(PREVIEW_BYTES, len), key=lambda photo, side=720: (photo.sha256, side), lock=threading.Lock())
+def photo_uri(photo: Photo, side: int = 720) -> str:
+    """Our own decoding, since a browser cannot show every format, and would pass on the file's metadata."""
+    image = photo.upright()
+    image = shrunk_to(image, side)
+    return data_uri(image)
+
+
+def heatmap_uri(regions: Any, of_signs: bool) -> str:
+    return data_uri(overlay(np.asarray(regions), OVERLAY_SIZE, of_signs))
+
+
+_templates = Environment(
+    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+_templates.filters |= {
+    "photo_uri": photo_uri,
+    "picture_uri": lambda image: data_uri(shrunk_to(image.convert("RGB"), 720)),
+    "percent": percent,
+    "thousands": "{:,}".format,
+    "heatmap_uri": heatmap_uri,
+    "headline": headline_of,
+    "output": output_of,
+    "remarks": remarks_of,
+}
+_templates.tests["faint"] = lambda regions, of_signs: is_faint(np.asarray(regions), of_signs)
+_templates.tests["pale"] = lambda regions: region_strengths(np.asarray(regions), of_signs=True).max() < PALE
+_templates.tests["web_address"] = regex.compile(r"(?i)https?://\S+").fullmatch
+_templates.globals |= {"reverse_searches": REVERSE_SEARCHES, "not_the_same": NOT_THE_SAME}
+
+
+def render(template: str, **values: Any) -> Markup:
+    html = _templates.get_template(f"{template}.html").render(values)
+    return Markup(html.encode(errors="replace").decode())  # Half an emoji cannot be sent or saved.

@@ -1,1 +1,0 @@
-"""The examples, the cases and the quiz."""

@@ -1,1 +1,0 @@
-"""The "How it works" tab."""
