@@ -1,4 +1,4 @@
-# Ten made-up posts, each translated by a language model. `photos/` is a folder of DATA; the rest come with scikit-image.
+# Ten made-up posts, each translated by a language model. `photos/` is a folder of DATA; the rest are in assets/examples.
 photos:
   - photos/harvey_rescue.jpg
   - photos/forest_fire.jpg

@@ -31,7 +31,7 @@ ON_REAL_BACKBONES = {
     "test_shipped",
     "test_abstention",
     "test_stored_files",
-    "test_cases",
+    "test_casebook",
     "test_fit",
     "test_analysis",
     "test_aligned",

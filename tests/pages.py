@@ -2,6 +2,7 @@
 
 import base64
 import re
+from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
@@ -79,3 +80,14 @@ def shown_probability(page, within="#answer"):
 
 def unfold(page, title):
     page.get_by_role("button", name=title).click()
+
+
+@contextmanager
+def all_answers_received(page):
+    """Gradio ends a page's stream of events once every handler that it waits for has answered."""
+    ended = []
+    for ending in "requestfinished", "requestfailed":
+        page.on(ending, lambda request: "/queue/data" in request.url and ended.append(request))
+    yield
+    assert any(ended or page.wait_for_timeout(20) for _ in range(2000))
+    page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")

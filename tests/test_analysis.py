@@ -1,4 +1,5 @@
 import json
+import runpy
 from dataclasses import replace
 from urllib.parse import unquote
 
@@ -6,12 +7,14 @@ import pytest
 import regex
 from PIL import Image
 
-from postlens import Detector, Post, analyse, analyse_many
+from postlens import Detector, Lookups, Post, analyse, analyse_many
 from postlens.app.analyse.examples import showcase
 from postlens.checks.caption import CaptionCheck
 from postlens.checks.registry import all_checks
 from postlens.detectors.abstention import MISMATCH
+from postlens.photos.index import PhotoIndex
 from postlens.render import views
+from postlens.render.terminal import whole_answer
 from tests.made_up import dated, encoded, picture, with_xmp
 from tests.own_model import PAGE, install, write_files
 
@@ -98,3 +101,33 @@ def test_the_docs_own_check_joins_the_answer(postlens, tiny, tmp_path, monkeypat
     assert (printed["findings"][0]["check"], printed["findings"][0]["status"]) == ("chain_letter", "warning")
     assert printed["summary"] == "The text asks you to pass it on: “Forward this to”."
     assert "Warning: Chain letter" in views.findings(analyse(Post(text), tiny))
+
+
+def test_a_check_from_outside_shows_a_picture_and_a_citation(tiny, post, tmp_path, monkeypatch):
+    write_files(tmp_path, PAGE.with_name("own-check.md"))
+    check = runpy.run_path(str(tmp_path / "edges" / "edges.py"))["Edges"]()
+    monkeypatch.setattr("postlens.checks.registry.all_checks", lambda: (check,))
+    analysis = analyse(post, tiny)
+    page = views.findings(analysis)
+    assert '<img src="data:image/webp;base64,' in page
+    assert 'href="https://en.wikipedia.org/wiki/Edge_detection"' in page
+    [printed] = json.loads(json.dumps(analysis.to_dict()))["findings"]
+    assert (printed["pictures"], printed["citations"][0]["publisher"]) == (
+        ["Bright lines are sharp edges."],
+        "Wikipedia",
+    )
+    assert "Bright lines are sharp edges." in whole_answer(analysis)
+
+
+def test_a_verdict_alone_looks_nothing_up_and_one_set_of_lookups_serves_every_detector(
+    tiny_checkpoints, post, monkeypatch
+):
+    searched, lookups = [], Lookups.open()
+    monkeypatch.setattr(PhotoIndex, "matches", lambda index, photo: searched.append(index) or [])
+    for number, folder in enumerate(tiny_checkpoints.values()):
+        detector, unseen = Detector.from_pretrained(folder), replace(post, image=encoded(picture(7000 + number)))
+        detector.predict(unseen)
+        assert searched == []
+        analyse(unseen, detector, lookups)
+        assert set(searched) == set(lookups.indexes)
+        searched.clear()

@@ -53,7 +53,7 @@ def test_every_package_that_the_source_imports_is_declared():
     modules += [name.name for node in nodes if isinstance(node, ast.Import) for name in node.names]
     ours = {"postlens", "bsean", "mfffnd", "benchmarks", *sys.stdlib_module_names}
     declared, providers = {each.name for each in listed("requirements.txt")}, packages_distributions()
-    imported = {module.partition(".")[0] for module in modules} - ours
+    imported = {module.partition(".")[0] for module in modules} - ours - {"spaces"}  # which only a Space gets
     assert {name for name in imported if not declared & set(map(canonicalize_name, providers[name]))} == set()
 
 
@@ -61,6 +61,7 @@ def test_a_space_gets_the_tested_releases_but_for_those_that_the_hub_chooses():
     requirements = requirements_in(Plan.of("me/lens", False, [], None).files["requirements.txt"].decode())
     pinned = {each.name: str(each.specifier) for each in requirements if str(each.specifier).startswith("==")}
     assert pinned["pillow"] == next(str(pin.specifier) for pin in listed("constraints.txt") if pin.name == "pillow")
+    assert "spaces" in {each.name for each in requirements}
     assert pinned["torch"] == f"=={TORCH}"
     assert not pinned.keys() & {"torchvision", "pydantic", "pydantic-core", "gradio", "spaces", "pytest", "audioop-lts"}
 

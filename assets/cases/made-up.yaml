@@ -1,4 +1,4 @@
-# Our own texts, over the photos that scikit-image ships. A test holds each lesson to the default detector's `verdict`,
+# Our own texts, over the photos in assets/examples. A test holds each lesson to the default detector's `verdict`,
 # and to the checks that give `warnings`.
 - id: match
   lesson: "A match: text and photo fit, so no check warns. That is not proof."

@@ -17,8 +17,7 @@ from postlens.app.evaluate.tab import EvaluateTab
 from postlens.app.how import HowTab
 from postlens.app.library import Library
 from postlens.app.look import look
-from postlens.app.server import hosting  # noqa: F401
-from postlens.app.server.hosting import addresses_for_others
+from postlens.app.server.hosting import addresses_for_others, declare_gpu_function
 from postlens.app.server.queue import MAX_QUEUE, MAX_THREADS
 from postlens.app.server.requests import Guard, upload_folder
 from postlens.data.images import MAX_UNPACKED_BYTES
@@ -77,6 +76,7 @@ def start(
     results: Path | None = None,
 ) -> gr.Blocks:
     """Serve the page in the background, and only then begin to load the default detector."""
+    declare_gpu_function()
     uploads, feed = upload_folder(), FeedJob()
     app = build_app(library, book or Casebook(), lesson, feed if library.lookups.archives else None, results)
     try:

@@ -125,7 +125,7 @@ def _ask(app: httpx.Client) -> Iterator[tuple[str, Any]]:
 ZERO_GPU = "zero-a10g"
 PYTHON, TORCH = "3.12.12", "2.13.0"  # ZeroGPU has a short list of each
 # The Hub's builder chooses these, or limits them in ways that change. Gradio's release is set in the README.
-LEFT_TO_THE_HUB = r"(?:torch|torchvision|setuptools|gradio|gradio-client|pydantic|pydantic-core|spaces)=="
+LEFT_TO_THE_HUB = r"(?:torch|torchvision|setuptools|gradio|gradio-client|pydantic|pydantic-core)=="
 PACKAGES = ("postlens", "bsean", "mfffnd")
 CODE = ("**/*.py", "**/static/*.css", "**/static/*.js", "**/templates/*.html")
 CHECKPOINTS = (
@@ -143,7 +143,10 @@ ASSETS = (
         "fit.json",
         "mediaeval2016.csv",
         "mediaeval-stories.yaml",
-        "examples/aurora.jpg",
+    ),
+    *(
+        f"examples/{file}"
+        for file in ("aurora.jpg", "chelsea.png", "coffee.png", "hubble_deep_field.jpg", "rocket.jpg")
     ),
 )
 PRELOADED = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")  # at build time
@@ -254,7 +257,9 @@ def _requirements() -> str:
     ranges = (assets().parent / "requirements.txt").read_text(encoding="utf-8")
     # The Hub checks the torch line against ZeroGPU's list before it builds, and our range reaches past that list.
     ranges = regex.sub(r"(?m)^torch[<>=].*", f"torch=={TORCH}", ranges)
-    return ranges + "".join(f"{pin}\n" for pin in _tested_releases() if not regex.match(LEFT_TO_THE_HUB, pin))
+    return f"{ranges}spaces\n" + "".join(
+        f"{pin}\n" for pin in _tested_releases() if not regex.match(LEFT_TO_THE_HUB, pin)
+    )
 
 
 def _tested_releases() -> list[str]:

@@ -57,7 +57,7 @@ class ContentWordEncoder(Encoder):
 
     def encode_with(self, cache: "FeatureCache", posts: Sequence[Post]) -> list[Features]:
         """A word costs as much as a whole text, so the common ones ship, and each other is cached by itself."""
-        words, vectors = [[word.text for word in self.words_of(post.text)] for post in posts], self._common()
+        words, vectors = [[word.text for word in self.words_of(post.text)] for post in posts], self.common_words()
         new = list({word for each in words for word in each} - vectors.keys())
         encoded = (each[self.text.feature] for each in cache.features(self.text, [Post(word) for word in new]))
         vectors, none = vectors | dict(zip(new, encoded, strict=True)), cache.pooled(self.text, posts)[:0]
@@ -69,7 +69,7 @@ class ContentWordEncoder(Encoder):
         """All that decides a word's vector."""
         return f"{self.text.backbone.id}@{self.text.backbone.revision}, {self.text.preprocessing.max_tokens} tokens"
 
-    def _common(self) -> dict[str, Tensor]:
+    def common_words(self) -> dict[str, Tensor]:
         author, vectors = shipped_words()
         return vectors if author == self.author else {}
 

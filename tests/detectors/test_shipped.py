@@ -77,12 +77,13 @@ def test_both_gates_span_over_a_tenth_on_test_posts(name):
     assert (gates.quantile(0.95) - gates.quantile(0.05)).min() > 0.1
 
 
-def test_the_default_tells_numbers_apart_and_lets_the_fit_check_share_its_encodings(real_fit):
+def test_the_default_tells_numbers_apart_and_lets_the_fit_check_share_its_encodings(real_fit, monkeypatch):
     detector, post = Detector.from_pretrained(), Post("BREAKING: 12 dead at the #RocketLaunch!", EXAMPLES[0].path)
     first = detector.predict(post)
-    encoded = len(detector.cache._recent)
+    encoded, put = [], detector.cache.put
+    monkeypatch.setattr(detector.cache, "put", lambda key, features: encoded.append(key) or put(key, features))
     assert {each.check: each.status for each in analyse(post, detector, look_up=False).findings}["fit"] == "clear"
-    assert len(detector.cache._recent) == encoded
+    assert encoded == []
     assert detector.predict(replace(post, text=post.text.replace("12", "12,000"))).logit != first.logit
 
 
@@ -158,7 +159,7 @@ def test_bsean_for_twitter_shows_and_explains_its_own_output_on_the_papers_first
 
 def test_the_shipped_words_are_what_the_backbone_gives():
     encoder, post = Detector.from_pretrained().model.content_words, Post("water police")
-    assert {"water", "police"} <= encoder._common().keys()
+    assert {"water", "police"} <= encoder.common_words().keys()
     torch.testing.assert_close(MemoryCache().features(encoder, [post]), encoder.encode([post]), atol=1e-3, rtol=0)
 
 

@@ -4,7 +4,6 @@ import math
 import numpy as np
 import pytest
 import scipy.fft
-import skimage.data
 import torch
 import torch.nn.functional as F
 from hypothesis import given
@@ -17,6 +16,7 @@ from mfffnd.consistency import consistency
 from mfffnd.dct import aligned_crop, block_dct, dct_histograms, spectra
 from mfffnd.fusion import CoAttention, Sequence
 from mfffnd.standardise import Standardise
+from postlens.app.analyse.examples import example_photo
 
 
 @given(st.integers(8, 40), st.integers(8, 40))
@@ -59,15 +59,19 @@ def spectra_after(pixels, *qualities):
     return spectra(dct_histograms(torch.tensor(np.asarray(image)))).flatten().numpy()
 
 
+def pixels_of(name):
+    return np.asarray(Image.open(example_photo(name)))
+
+
 def test_the_spectra_separate_once_from_twice_compressed_jpegs_of_unseen_photos():
     def samples(*photos):
-        crops = [photo[top : top + 192, :256, 1] for photo in photos for top in (3, 51, 101)]
+        crops = [photo[top : top + 192, :256, 1] for photo in map(pixels_of, photos) for top in (3, 51, 101)]
         histories = [(85,), (55, 85), (85,), (70, 85)]
         rows = [(spectra_after(crop, *history), len(history)) for crop in crops for history in histories]
         return tuple(zip(*rows, strict=True))
 
-    classifier = LogisticRegression().fit(*samples(skimage.data.coffee(), skimage.data.rocket()))
-    assert classifier.score(*samples(skimage.data.chelsea(), skimage.data.astronaut())) > 0.9
+    classifier = LogisticRegression().fit(*samples("coffee.png", "rocket.jpg"))
+    assert classifier.score(*samples("chelsea.png", "hubble_deep_field.jpg")) > 0.9
 
 
 def test_co_attention_is_scaled_softmax_attention_with_both_residuals():

@@ -112,13 +112,13 @@ def test_the_shipped_index_finds_edited_copies_and_none_of_the_examples(real_dat
 def test_a_match_is_reported_even_without_a_text_and_leaves_the_probability_alone(real_data, tiny_checkpoints):
     detector = Detector.from_pretrained(tiny_checkpoints["bsean"])
     post = Post("storm", images_by_stem(real_data / "mediaeval2016")["nepal_01"])
-    matches = detector.predict(Post(image=post.image)).seen_before
+    matches = analyse(Post(image=post.image), detector).seen_before
     finding = analyse(post, detector).findings[0]
     assert finding.text == "This photo was shared in 2015 with false claims about the Nepal earthquake."
-    assert "Vietnam in 2007" in finding.story.text
+    assert "Vietnam in 2007" in finding.to_dict()["story"]["text"]
     assert "nepal_" not in json.dumps(finding.to_dict())
     assert matches[0].items() >= {"image_id": "nepal_01", "dataset": "mediaeval2016", "label": "fake"}.items()
-    assert detector.predict(post).p_fake == detector.predict(post).p_fake
+    assert analyse(post, detector).prediction.p_fake == detector.predict(post).p_fake
 
 
 def test_usearch_is_never_handed_a_path_which_it_could_not_open_on_windows(tmp_path, monkeypatch):

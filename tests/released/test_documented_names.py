@@ -33,11 +33,10 @@ OPTIONS = {
 }
 IMPORTS = """
     postlens:Detector.from_pretrained postlens:Detector.predict_many postlens:Post postlens:PostlensError
-    postlens.explain.explanation:explain postlens.explain.subject:Subject postlens.files:assets
+    postlens.explain.explanation:explain postlens:Lookups.open postlens.files:assets
     postlens.encoders.text:TextEncoder postlens.encoders.text:CaptionEncoder postlens.encoders.image:ImageEncoder
     postlens.encoders.captioner:Captioner
     bsean:BSEAN bsean:BSEANConfig bsean:group_layers mfffnd:MFFFND mfffnd:MFFFNDConfig mfffnd:dct_histograms
-    benchmarks.seen_before benchmarks.steadiness benchmarks.training_memory benchmarks.case_answers
 """
 MODEL_HOOKS = "signals attention gate_curves extra_encoders fixed_inputs fit_statistics approach combine_layers"
 RECIPES = "bsean-plus " + " ".join(

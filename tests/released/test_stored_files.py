@@ -9,7 +9,7 @@ import pytest
 from PIL import ImageOps
 
 from benchmarks.edits import crop, shrink
-from postlens import Detector, Photo, Post
+from postlens import Detector, Lookups, Photo, Post, analyse
 from postlens.app.analyse.examples import EXAMPLES
 from postlens.checks.fact_checks.archive import FILE, Archive
 from postlens.checks.fact_checks.matching import leading, matches
@@ -71,8 +71,8 @@ def test_results_keep_a_row_that_is_no_longer_offered(postlens, table, tmp_path)
 
 
 def test_an_index_of_format_1_finds_a_mirrored_copy(tiny_checkpoints):
-    detector = Detector.from_pretrained(tiny_checkpoints["bsean"], indexes=[HERE / "index_1"])
-    [match] = detector.predict(Post("storm", encoded(ImageOps.mirror(picture(1, (480, 360)))))).seen_before
+    detector, lookups = Detector.from_pretrained(tiny_checkpoints["bsean"]), Lookups.open([HERE / "index_1"])
+    [match] = analyse(Post("storm", encoded(ImageOps.mirror(picture(1, (480, 360))))), detector, lookups).seen_before
     assert match.keys() >= {"image_id", "dataset", "sha256", "event", "year", "label", "similarity"}
     assert [match[key] for key in ("image_id", "event", "year", "label")] == ["1.jpg", "the flood", 2015, "fake"]
 

@@ -1,13 +1,12 @@
 """Made-up posts to try Postlens on.
 
-Made-up posts over the public-domain photos that scikit-image ships: a true and a false text for each.
+Made-up posts over public-domain photos: a true and a false text for each.
 
 The made-up posts of the first screen. Together they show what Postlens can find, and what it cannot.
 """
 
 from datetime import date
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +18,7 @@ from postlens.post import Photo, Post
 
 
 def example_photo(file: str) -> Path:
-    return Path(str(files("skimage") / "data" / file))
+    return assets() / "examples" / file
 
 
 class ExamplePost(NamedTuple):

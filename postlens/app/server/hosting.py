@@ -1,23 +1,18 @@
-"""What depends on where the app runs: its addresses on a local network, and ZeroGPU on a Space.
-
-The addresses at which other devices reach this computer. Finding them sends nothing.
-
-ZeroGPU starts only an app that declares a function for the GPU. Ours never borrows it.
-
-It would run in a fork, which cannot start CUDA once this process has run a backward pass, as explanations do.
-"""
+"""What depends on where the app runs: its addresses on a local network, and ZeroGPU on a Space."""
 
 import socket
 from ipaddress import ip_address
 
 import psutil
-import spaces
+
+from postlens.encoders.loading import on_zero_gpu
 
 EVERY_INTERFACE = "0.0.0.0"
 VIRTUAL = ("docker", "br-", "veth", "virbr", "vmnet", "vbox", "vethernet")
 
 
 def addresses_for_others(host: str, port: int) -> list[str]:
+    """Those at which other devices reach this computer. Finding them sends nothing."""
     if host != EVERY_INTERFACE:
         return [f"http://{host}:{port}"]
     states = psutil.net_if_stats()
@@ -31,6 +26,16 @@ def addresses_for_others(host: str, port: int) -> list[str]:
     return [f"http://{address}:{port}" for address in found if not (address.is_loopback or address.is_link_local)]
 
 
-@spaces.GPU
-def declared_for_zero_gpu() -> None:
+def declare_gpu_function() -> None:
+    """ZeroGPU starts only an app that declares a function for the GPU. Ours is never called.
+
+    It would run in a fork, which cannot start CUDA once this process has run a backward pass, as explanations do.
+    """
+    if on_zero_gpu():
+        import spaces  # Only a Space has this package.
+
+        spaces.GPU(_unused)
+
+
+def _unused() -> None:
     pass

@@ -109,6 +109,10 @@ class Batcher:
         # One, since it uses every core. A daemon, so that Ctrl-C does not wait for a download.
         threading.Thread(target=self._keep_serving, daemon=True).start()
 
+    @property
+    def waiting_count(self) -> int:
+        return len(self._waiting)
+
     def analyse(self, post: Post, detector: Detector, lookups: Lookups) -> Analysis:
         with self._changed:
             self._waiting.append(request := Request(post, detector, lookups, Future()))

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from postlens import Lookups
 from postlens.app.library import Library
 from postlens.checks.fact_checks.archive import with_fetched
 from postlens.detectors.checkpoint import Checkpoint
@@ -9,7 +10,7 @@ from tests.pages import HOSTILE, submit
 
 def fresh_library(checkpoints, folder, monkeypatch):
     monkeypatch.setenv("POSTLENS_CACHE", str(folder))
-    return Library([Checkpoint.open(checkpoints["bsean"])], archives=with_fetched())
+    return Library([Checkpoint.open(checkpoints["bsean"])], Lookups(archives=with_fetched()))
 
 
 def test_one_click_gets_the_fact_checks_after_a_failure_too_and_their_text_stays_text(
@@ -41,7 +42,7 @@ def test_one_click_gets_the_fact_checks_after_a_failure_too_and_their_text_stays
 def test_a_space_gets_them_by_itself(page, serve, feed, tiny_checkpoints, tmp_path, monkeypatch):
     page.goto(serve(library := fresh_library(tiny_checkpoints, tmp_path, monkeypatch), fetch_fact_checks=True))
     expect(page.locator("#analyse")).to_be_visible()
-    assert any(library.archives[0].is_whole or page.wait_for_timeout(100) for _ in range(3000))
+    assert any(library.lookups.archives[0].is_whole or page.wait_for_timeout(100) for _ in range(3000))
     submit(page, SHARK_POST)
     expect(page.locator("[data-match]")).to_contain_text(SHARK.claim)
-    assert len(library.archives[0]) == 4
+    assert len(library.lookups.archives[0]) == 4

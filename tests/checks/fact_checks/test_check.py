@@ -8,6 +8,10 @@ from tests.made_up import encoded, picture
 from tests.screens import x_screen
 
 
+def matches_in(finding):
+    return tuple(FactCheck(**each) for each in finding.to_dict().get("matches", ()))
+
+
 def test_a_match_is_a_note_with_the_fact_checkers_own_words(finding, claims):
     result = finding("fact_check", None, SHARK_POST, archives=[claims])
     assert (result.status, result.leads) == ("note", True)
@@ -17,7 +21,7 @@ def test_a_match_is_a_note_with_the_fact_checkers_own_words(finding, claims):
 
 def test_a_rating_of_true_stays_beside_its_claim_and_out_of_the_sentence(finding, claims):
     result = finding("fact_check", None, "Lisbon's mayor bans red bicycles on Vasco da Gama bridge", archives=[claims])
-    assert (result.text, result.matches) == (
+    assert (result.text, matches_in(result)) == (
         f"A fact-checker has examined a similar claim: “{BRIDGE.claim}”",
         (BRIDGE,),
     )
@@ -34,7 +38,7 @@ def test_a_rating_of_true_stays_beside_its_claim_and_out_of_the_sentence(finding
 )
 def test_without_a_match_it_claims_nothing(finding, claims, text, image, status, words):
     result = finding("fact_check", image, text, archives=[claims])
-    assert (result.status, words in result.text, result.matches) == (status, True, ())
+    assert (result.status, words in result.text, matches_in(result)) == (status, True, ())
 
 
 def test_without_an_archive_it_says_how_to_get_one_and_makes_none(finding, tmp_path):
@@ -46,21 +50,21 @@ def test_without_an_archive_it_says_how_to_get_one_and_makes_none(finding, tmp_p
 def test_a_damaged_archive_is_named_and_costs_no_other(finding, claims, tmp_path):
     (tmp_path / "factchecks.sqlite").write_bytes(b"junk" * 999)
     result = finding("fact_check", None, SHARK_POST, archives=[Archive(tmp_path), claims])
-    assert (result.matches, "delete it" in result.evidence[-1]) == ((SHARK,), True)
+    assert (matches_in(result), "delete it" in result.lines[-1]) == ((SHARK,), True)
 
 
 @pytest.mark.parametrize("typed", ["", "Is this real?"])
 def test_a_screenshots_text_is_looked_up(finding, claims, typed):
     result = finding("fact_check", encoded(x_screen(picture(1), dark=False)[0]), typed, archives=[claims])
-    assert result.matches == (ROCKET,)
-    assert result.evidence[0].startswith("We read this in the image: “A rocket stands")
+    assert matches_in(result) == (ROCKET,)
+    assert result.lines[0].startswith("We read this in the image: “A rocket stands")
 
 
 def test_so_is_that_of_a_post_with_no_photo_in_a_long_screenshot(finding, claims):
     image = screen(9000)(Image.new("RGB", (1000, 200), "white"))
     words = "A shark is swimming on the flooded\nmotorway in Rotterdam after Storm Ilse"
     ImageDraw.Draw(image).text((40, 420), words, "black", font_size=48)
-    assert finding("fact_check", encoded(image), archives=[claims]).matches == (SHARK,)
+    assert matches_in(finding("fact_check", encoded(image), archives=[claims])) == (SHARK,)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +77,7 @@ def test_so_is_that_of_a_post_with_no_photo_in_a_long_screenshot(finding, claims
 )
 def test_a_post_on_the_claims_topic_gets_it_as_related_and_never_as_its_headline(finding, claims, text):
     result = finding("fact_check", None, text, archives=[claims])
-    assert (result.matches, result.leads, "may be related" in result.text) == ((BRIDGE,), False, True)
+    assert (matches_in(result), result.leads, "may be related" in result.text) == ((BRIDGE,), False, True)
 
 
 def test_from_the_feed_only_an_established_publisher_leads_and_from_ones_own_files_any(finding, tmp_path, monkeypatch):
@@ -85,10 +89,10 @@ def test_from_the_feed_only_an_established_publisher_leads_and_from_ones_own_fil
         return finding("fact_check", None, SHARK_POST, archives=[archive])
 
     unknown = answer(impostor, BRIDGE)
-    assert (unknown.leads, unknown.matches[0].host) == (False, "casino.example")
+    assert (unknown.leads, unknown.citations[0].host) == (False, "casino.example")
     assert "may not be a fact-checker" in unknown.text
-    assert "Data Commons" in unknown.evidence[-1]
+    assert "Data Commons" in unknown.lines[-1]
     established = answer(impostor, SHARK, BRIDGE)
-    assert (established.leads, established.matches) == (True, (SHARK, impostor))
+    assert (established.leads, matches_in(established)) == (True, (SHARK, impostor))
     archive.add([impostor], source="mine")
     assert answer(impostor).leads

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from postlens import Lookups
 from postlens.app.library import Library, offered_checkpoints
 from postlens.app.page import start
 from postlens.detectors.checkpoint import Checkpoint
@@ -38,7 +39,7 @@ def library(tiny_checkpoints):
 
 @pytest.fixture(scope="session")
 def shipped_library(tiny_checkpoints):
-    return Library(offered_checkpoints([str(tiny_checkpoints["bsean"])]), with_shipped())
+    return Library(offered_checkpoints([str(tiny_checkpoints["bsean"])]), Lookups(with_shipped()))
 
 
 @pytest.fixture(scope="session")

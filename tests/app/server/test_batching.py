@@ -13,7 +13,7 @@ def crowd(monkeypatch):
     """Sends `(text, detector)` pairs while the worker is busy. Gives their answers, and the batches."""
     batches, allowed, batcher = [], threading.Event(), queue.Batcher()
 
-    def analyse_many(posts, detector):
+    def analyse_many(posts, detector, lookups):
         batches.append(texts := sorted(post.text for post in posts))
         assert allowed.wait(30)
         if "bad" in texts:
@@ -25,10 +25,10 @@ def crowd(monkeypatch):
 
     def crowd(*requests):
         with ThreadPoolExecutor(10) as pool:
-            pool.submit(batcher.analyse, Post("early"), "plus")
+            pool.submit(batcher.analyse, Post("early"), "plus", None)
             wait_until(lambda: batches)
-            answers = [pool.submit(batcher.analyse, Post(text), detector) for text, detector in requests]
-            wait_until(lambda: len(batcher._waiting) == len(requests))
+            answers = [pool.submit(batcher.analyse, Post(text), detector, None) for text, detector in requests]
+            wait_until(lambda: batcher.waiting_count == len(requests))
             allowed.set()
         return [str(each.exception() or each.result()) for each in answers], sorted(batches[1:])
 

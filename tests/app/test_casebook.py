@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import regex
 
-from postlens import Detector, PostlensError, analyse_many
+from postlens import Detector, Lookups, PostlensError, analyse_many
 from postlens.app.cases.casebook import Casebook, answered_by, fetched_folder, shipped, stored_answer
 from postlens.detectors.checkpoint import DEFAULT, Checkpoint, shipped_names
 from postlens.detectors.prediction import IN_TRAINING
@@ -77,16 +77,18 @@ def test_the_made_up_lessons_say_rightly_which_checks_warn(default, real_fit):
 
 def test_every_stored_answer_is_of_todays_post(book):
     for case in book.papers + book.deck + book.examples + book.made_up:
-        assert {stored_answer(case, name).digest for name in answered_by(case)} == {case.digest}
+        assert {stored_answer(case, name).stored["digest"] for name in answered_by(case)} == {case.digest}
 
 
 @pytest.mark.parametrize("name", [DEFAULT, "bsean-twitter"])
 def test_the_stored_answers_and_heatmaps_are_those_of_todays_code(book, real_fit, name):
     """They are all written in one go, so other weights, thresholds or code show in any few of them."""
     cases = [case for case in book.papers + book.deck + book.examples if name in answered_by(case)][::7]
-    detector = Detector(Checkpoint.open(name), indexes=with_shipped())
+    detector = Detector(Checkpoint.open(name))
     assert cases
-    for case, fresh in zip(cases, analyse_many([case.post for case in cases], detector), strict=True):
+    for case, fresh in zip(
+        cases, analyse_many([case.post for case in cases], detector, Lookups(with_shipped())), strict=True
+    ):
         stored, subject = stored_answer(case, name), AttributionTarget(detector, case.post)
         assert [each.text for each in fresh.findings] == [each.text for each in stored.analysis.findings]
         assert thresholds_in(fresh) == thresholds_in(stored.analysis)
@@ -106,7 +108,7 @@ def test_the_papers_cases_fit_their_lessons(book):
     cedar, liberty, children = (stored_answer(case).prediction for case in book.papers)
     assert [IN_TRAINING in each.notes for each in (cedar, liberty, children)] == [False, True, False]
     assert cedar.signals["deviation"] < 1
-    assert children.seen_before
+    assert stored_answer(book.papers[2]).analysis.seen_before
 
 
 def test_the_deck_mixes_labels_and_no_checkpoint_trained_on_a_copy_of_its_photos(book):
@@ -123,3 +125,11 @@ def test_a_teachers_table_adds_cases_and_a_faulty_one_names_its_line(tmp_path):
     (tmp_path / "cases.csv").write_text("text,image\nWater!,\n", encoding="utf-8")
     with pytest.raises(PostlensError, match=r"Line 2 .* needs both"):
         Casebook(own=tmp_path / "cases.csv")
+
+
+def test_the_stored_answers_hold_no_sentence_of_ours_so_a_rewording_needs_no_data():
+    case = Casebook().examples[0]
+    answer = stored_answer(case)
+    sentences = [finding.text for finding in answer.analysis.findings] + answer.prediction.remarks
+    assert len(sentences) >= 7
+    assert not any(sentence in str(answer.stored) for sentence in sentences)

@@ -21,7 +21,17 @@ from postlens.photos.layout import cropped
 from postlens.post import Box
 from postlens.render import views
 from tests.made_up import dated, encoded, picture, rotated_by_exif, with_xmp
-from tests.pages import HOSTILE, paste, pick_model, shown_probability, submit, switch_to, unfold, upload
+from tests.pages import (
+    HOSTILE,
+    all_answers_received,
+    paste,
+    pick_model,
+    shown_probability,
+    submit,
+    switch_to,
+    unfold,
+    upload,
+)
 from tests.screens import TEXT, x_screen
 
 _, VOLCANO, *_, NORWAY = (example.post for example in showcase())
@@ -109,8 +119,8 @@ def test_a_slow_answer_never_lands_on_a_later_post(app, library, monkeypatch):
     pick_model(app, "tiny-bsean")
     app.get_by_role("button", name=VOLCANO.text).click()
     expect(app.locator("#evidence")).to_contain_text("volcano")
-    allowed.set()
-    app.wait_for_timeout(1500)
+    with all_answers_received(app):
+        allowed.set()
     expect(app.locator("#answer")).to_contain_text("BSEAN · tiny-bsean")
     expect(app.locator("#evidence")).to_contain_text("volcano")
 

@@ -7,6 +7,7 @@ from openpyxl import Workbook, load_workbook
 from playwright.sync_api import expect
 
 from postlens import Detector
+from postlens.analysis import analyse_rows
 from postlens.detectors.prediction import Verdict
 from tests.made_up import encoded, picture, write_table
 from tests.pages import HOSTILE, downloaded, pick_model, shown_probability, submit, unfold, upload, upload_files
@@ -63,7 +64,14 @@ def test_a_batch_stalls_no_verdict_and_can_be_cancelled(page, run, monkeypatch):
             allowed.wait(90 * (len(batches) > 1))
         return predict_many(detector, posts, *more, **options)
 
-    predict_many, batches, allowed = Detector.predict_many, [], threading.Event()
+    def watched_rows(*arguments, **options):
+        try:
+            yield from analyse_rows(*arguments, **options)
+        finally:
+            ended.set()
+
+    predict_many, batches, allowed, ended = Detector.predict_many, [], threading.Event(), threading.Event()
+    monkeypatch.setattr("postlens.app.analyse.many.analyse_rows", watched_rows)
     monkeypatch.setattr(Detector, "predict_many", held_up)
     run([{"text": f"storm {number}", "image": "a.png"} for number in range(80)])
     expect(page.locator("#many-status")).to_contain_text("8 of 80")
@@ -73,7 +81,7 @@ def test_a_batch_stalls_no_verdict_and_can_be_cancelled(page, run, monkeypatch):
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator("#many-status")).to_contain_text("Stopped after 8 posts")
     allowed.set()
-    page.wait_for_timeout(1500)
+    assert ended.wait(30)
     assert len(batches) == 2
     expect(page.locator("#many-status")).to_contain_text("Stopped after 8 posts")
     page.get_by_role("button", name="Cancel").click()
