@@ -8,7 +8,8 @@ PUBLIC = """
     postlens:analyse postlens:analyse_many postlens:Post postlens:Photo postlens:Photo.from_image postlens:Photo.upright
     postlens:Photo.recompressed postlens:Detector postlens:Detector.from_pretrained postlens:Detector.predict
     postlens:Detector.predict_many postlens.analysis:Analysis postlens.detectors.prediction:Prediction
-    postlens.explain.explanation:explain postlens.explain.explanation:Explanation postlens.explain.attribution:AttributionTarget
+    postlens.explain.explanation:explain postlens.explain.explanation:Explanation
+    postlens.explain.attribution:AttributionTarget
     postlens:Lookups postlens:Lookups.open postlens.checks:Citation postlens.checks:Picture
     postlens.checks:Context postlens.checks:Finding postlens.checks:Step postlens.checks:Link postlens.checks:Check.*
     postlens.detectors.model:Model postlens.detectors.model:Model.* postlens.detectors.readouts:Signal

@@ -2,7 +2,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from benchmarks.edits import screen
-from postlens.checks.fact_checks.archive import FEED_SOURCE, Archive
+from postlens.checks.fact_checks.archive import FEED_SOURCE, Archive, FactCheck
 from tests.fact_checks import BRIDGE, ROCKET, SHARK, SHARK_POST
 from tests.made_up import encoded, picture
 from tests.screens import x_screen
