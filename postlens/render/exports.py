@@ -1,4 +1,4 @@
-"""Tables and figures as files for a thesis: those of a reproduction, and those of one checkpoint."""
+"""Export the tables and figures of a reproduction, or of one checkpoint, as files for a thesis."""
 
 import hashlib
 import io
@@ -26,53 +26,57 @@ from postlens.render.table import WRITERS, Table
 from postlens.render.views.evaluation import about, figures_table, tables_of
 
 log = logging.getLogger(__name__)
-LONGEST_NAME, LONGEST_RECIPE = 72, 20  # bytes, before a hash stands for the rest
+MAX_NAME_BYTES, MAX_RECIPE_BYTES = 72, 20  # in bytes; a longer name is truncated and ends in a hash
 
-Named = Iterable[tuple[str, Exhibit | None]]
-"""By the name of their files. `None` is one that can no longer be made, whose files would be stale."""
+NamedExhibits = Iterable[tuple[str, Exhibit | None]]
+"""Pairs of file stem and exhibit. `None` marks an exhibit that can no longer be made, so its files are stale."""
 
 
-def of_results(folder: Path, datasets: Sequence[Dataset] = ()) -> Named:
-    """Everything that a folder of results gives."""
+def of_results(folder: Path, datasets: Sequence[Dataset] = ()) -> NamedExhibits:
+    """Every table and figure that can be made from a results folder."""
     results = read_results(folder)
     yield from of_reproduction(studies(folder, results), datasets)
     current = {"runs": [run for run in results["runs"] if not run["outdated"]]}
     yield from ((file_name(table.title), table) for table in joint_tables(current))
 
 
-def of_reproduction(studies: Sequence[Study], datasets: Sequence[Dataset] = ()) -> Named:
-    """Outdated runs give none. A name ends in its data set, and in its recipe unless that is the laptop's."""
-    latest = {(each.data, each.recipe): each.current for each in sorted(studies, key=lambda each: not each.outdated)}
-    sets, recipes = told_apart(data for data, _ in latest), told_apart(recipe for _, recipe in latest)
-    for recipe, label in recipes.items():
-        ours = [each for each in latest.values() if each.recipe == recipe]
-        ending = file_name(label.removeprefix("laptop"), longest=LONGEST_RECIPE)
+def of_reproduction(studies: Sequence[Study], datasets: Sequence[Dataset] = ()) -> NamedExhibits:
+    """Skips outdated runs. File names end in the data set, and then in the recipe unless that is `laptop`."""
+    outdated_first = sorted(studies, key=lambda study: not study.outdated)
+    latest = {(study.data, study.recipe): study.current for study in outdated_first}
+    data_labels, recipe_labels = told_apart(data for data, _ in latest), told_apart(recipe for _, recipe in latest)
+    for recipe, label in recipe_labels.items():
+        recipe_studies = [study for study in latest.values() if study.recipe == recipe]
+        ending = file_name(label.removeprefix("laptop"), longest=MAX_RECIPE_BYTES)
         for name, make in exhibits.ACROSS_SETS.items():
-            yield file_name(name, ending), make(ours)
-        for study in ours:
-            # Without the posts at hand, a figure that was made with them is still right.
+            yield file_name(name, ending), make(recipe_studies)
+        for study in recipe_studies:
+            # If the data set is not loaded, skip its galleries, so that those exported earlier are not deleted.
             has_posts = bool(exhibits.posts_of(study, datasets))
             galleries = [
                 name for name in exhibits.GALLERIES if has_posts or not exhibits.PER_SET[f"{name}-posts"](study)
             ]
             for name in *exhibits.PER_SET, *galleries:
-                yield file_name(name, sets[study.data], ending), exhibits.exhibit(name, study, datasets)
+                yield file_name(name, data_labels[study.data], ending), exhibits.exhibit(name, study, datasets)
 
 
-def of_checkpoint(scores: Scores) -> Named:
-    """Each of its data sets stands apart."""
-    sets = told_apart(part.data for part in scores.by_source())
+def of_checkpoint(scores: Scores) -> NamedExhibits:
+    """A checkpoint's metrics table and figures, separately for each data set that it was scored on."""
+    data_labels = told_apart(part.data for part in scores.by_source())
     for part in scores.by_source():
-        chosen, start = {part.checkpoint.name: part}, (Path(part.checkpoint.name).name, sets[part.data], part.split)
-        yield file_name(*start, "figures"), figures_table(part)
+        chosen, prefix = (
+            {part.checkpoint.name: part},
+            (Path(part.checkpoint.name).name, data_labels[part.data], part.split),
+        )
+        yield file_name(*prefix, "figures"), figures_table(part)
         for title, figure in checkpoint_figures(chosen, threshold=0.5).items():
-            yield file_name(*start, title), figure
+            yield file_name(*prefix, title), figure
 
 
 def checkpoint_figures(chosen: Mapping[str, Scores], threshold: float) -> dict[str, Chart | Figure]:
-    """By title, those that these posts and checkpoints give."""
-    signals = {name: signal for each in chosen.values() for name, signal in each.checkpoint.signals.items()}
-    charts = {each.title: each for each in all_charts(tables_of(chosen), signals, about(chosen)) if each.series}
+    """The figures that can be drawn from these checkpoints' scores, keyed by title."""
+    signals = {name: signal for scores in chosen.values() for name, signal in scores.checkpoint.signals.items()}
+    charts = {chart.title: chart for chart in all_charts(tables_of(chosen), signals, about(chosen)) if chart.series}
     return {MATRIX: confusion_figure(tables_of(chosen), threshold, about(chosen)), **charts}
 
 
@@ -86,7 +90,7 @@ def figure_file(item: Chart | Gallery | Figure, format: str, titles: bool = True
 
 
 def files_of(item: Exhibit, titles: bool = True) -> Iterator[tuple[str, bytes]]:
-    """By suffix."""
+    """Yields (suffix, content) for each file format that the exhibit can be written in."""
     if isinstance(item, Table):
         yield from ((suffix, write(item).encode(errors="replace")) for suffix, write in WRITERS.items())
         return
@@ -102,8 +106,8 @@ def _figure_of(item: Chart | Gallery | Figure, titles: bool) -> Figure:
     return figure if titles else without_titles(figure)
 
 
-def write_files(named: Named, folder: Path, titles: bool = True) -> int:
-    """Returns how many tables and figures it wrote. Files of other names stay as they are."""
+def write_files(named: NamedExhibits, folder: Path, titles: bool = True) -> int:
+    """Returns the number of tables and figures written. Deletes stale exhibits, and leaves other files alone."""
     count = 0
     for name, item in named:
         if item is None:
@@ -117,7 +121,7 @@ def write_files(named: Named, folder: Path, titles: bool = True) -> int:
     return count
 
 
-def zipped(named: Named, titles: bool = True) -> bytes:
+def zipped(named: NamedExhibits, titles: bool = True) -> bytes:
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, item in named:
@@ -127,7 +131,7 @@ def zipped(named: Named, titles: bool = True) -> bytes:
 
 
 def told_apart(names: Iterable[str]) -> dict[str, str]:
-    """Each of the names, with a number after it where an earlier one has the same `file_name`."""
+    """Maps each name to a label, which is numbered if an earlier name has the same `file_name`."""
     taken, labels = Counter[str](), {}
     for name in dict.fromkeys(names):
         taken[stem := file_name(name)] += 1
@@ -135,8 +139,8 @@ def told_apart(names: Iterable[str]) -> dict[str, str]:
     return labels
 
 
-def file_name(*parts: str, longest: int = LONGEST_NAME) -> str:
-    """Safe on every system, and in LaTeX's `\\input`."""
+def file_name(*parts: str, longest: int = MAX_NAME_BYTES) -> str:
+    """A file stem that is safe on every operating system and in LaTeX's `\\input`."""
     name = "-".join(re.findall(r"[^\W_]+", " ".join(parts).lower()))
     if len(name.encode()) <= longest:
         return name

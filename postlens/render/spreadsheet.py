@@ -1,4 +1,4 @@
-"""Results as a file that opens in a spreadsheet: CSV, or xlsx, in which an id such as 007 stays as it is."""
+"""Write results as a spreadsheet: CSV, or xlsx, which keeps an id such as 007 as text."""
 
 import codecs
 import csv
@@ -16,7 +16,7 @@ from postlens.detectors.prediction import headline_of
 from postlens.files import replacing
 from postlens.render.terminal import sources
 
-WIDTHS = {
+COLUMN_WIDTHS = {
     "summary": 45,
     "findings": 90,
     "verdict": 24,
@@ -32,13 +32,13 @@ Rows = Iterable[list[Any]]
 
 
 def beside_their_rows(results: Iterable[Result], rows: Iterable[Entry]) -> Iterator[Result]:
-    """With the text and the image's name as the table has them, also where the row could not be read."""
+    """Adds each input row's text and image name to its result, even if the row could not be read."""
     for result, row in zip(results, rows, strict=True):
         yield result | {"text": row.cell("text"), "image": row.cell("image")}
 
 
 def write_for_programs(results: Iterable[Result], path: Path, signals: Iterable[str]) -> None:
-    """Under the keys and with the values of `--json`."""
+    """Writes a machine-readable sheet, with the same keys and values as `--json`."""
     header = ["id", "checkpoint", "verdict", "p_fake", "reasons", "notes", "error", *signals]
     header += ["seen_before", "summary", "findings", "text", "image", "signs"]
     with replacing(path) as scratch, scratch.open("wb") as file:
@@ -46,42 +46,41 @@ def write_for_programs(results: Iterable[Result], path: Path, signals: Iterable[
 
 
 def write_for_readers(results: Sequence[Result], suffix: str, file: BinaryIO) -> None:
-    """In the page's order and words, since whoever is sent the file has not seen the page."""
+    """Writes a sheet in the page's order and wording, for a recipient who has not seen the page."""
     signals = dict.fromkeys(name for result in results for name in result.get("signals", {}))
     header = ["id", "summary", "findings", "text", "image", "verdict", "signs", "p_fake", "reasons", "notes"]
     header += ["checkpoint", *signals, "error"]
     worded = (
-        _cells(each)
-        | ({"summary": f"No answer. {each['error']}"} if "error" in each else {"verdict": headline_of(each)})
-        for each in results
+        _cells(row) | ({"summary": f"No answer. {row['error']}"} if "error" in row else {"verdict": headline_of(row)})
+        for row in results
     )
     WRITERS[suffix](header, _rows(worded, header), file)
 
 
 def _cells(result: Result) -> Result:
     findings = result.get("findings", [])
-    seen = [_told(each) for each in findings if each["check"] == "seen_before" and result["seen_before"]]
-    told = [f"{each['status'].words}, {each['title']}: {_told(each)}" for each in findings]
-    return result | result.get("signals", {}) | {"findings": told, "seen_before": seen}
+    seen = [_text_with_sources(each) for each in findings if each["check"] == "seen_before" and result["seen_before"]]
+    lines = [f"{each['status'].words}, {each['title']}: {_text_with_sources(each)}" for each in findings]
+    return result | result.get("signals", {}) | {"findings": lines, "seen_before": seen}
 
 
-def _told(finding: Mapping[str, Any]) -> str:
+def _text_with_sources(finding: Mapping[str, Any]) -> str:
     return " ".join([finding["text"], *sources(finding)])
 
 
 def _rows(cells: Iterable[Result], header: list[str]) -> Rows:
-    return ([each.get(column) for column in header] for each in cells)
+    return ([row.get(column) for column in header] for row in cells)
 
 
 def _write_csv(header: list[str], rows: Rows, file: BinaryIO) -> None:
-    # Without the byte-order mark, Excel takes the file for a local code page.
+    # Without the byte-order mark, Excel decodes the file in the local code page.
     writer = csv.writer(codecs.getwriter("utf-8-sig")(file, "replace"))
     writer.writerow(header)
     writer.writerows(map(as_cell, row) for row in rows)
 
 
 def as_cell(value: Any) -> Any:
-    """A spreadsheet would run a text that starts like a formula, unless an apostrophe comes first."""
+    """Joins a list into text, and puts an apostrophe before text that a spreadsheet would run as a formula."""
     if isinstance(value, list):
         value = " ".join(map(str, value))
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
@@ -91,17 +90,17 @@ def _write_xlsx(header: list[str], rows: Rows, file: BinaryIO) -> None:
     def cell(value: Any, bold: bool = False) -> WriteOnlyCell:
         value = "\n".join(value) if isinstance(value, list) else value
         is_text = isinstance(value, str)
-        made = WriteOnlyCell(sheet, _legal_in_xml(value) if is_text else value)
+        styled = WriteOnlyCell(sheet, _legal_in_xml(value) if is_text else value)
         if is_text:
-            made.data_type, made.number_format = "s", "@"  # and never a formula or an error's name
-        made.alignment, made.font = Alignment(vertical="top", wrap_text=True), Font(bold=bold)
-        return made
+            styled.data_type, styled.number_format = "s", "@"  # plain text, never a formula or an error code
+        styled.alignment, styled.font = Alignment(vertical="top", wrap_text=True), Font(bold=bold)
+        return styled
 
     book = Workbook(write_only=True)
     sheet = book.create_sheet("Postlens")
     sheet.freeze_panes = "B2"
-    for place, name in enumerate(header, 1):
-        sheet.column_dimensions[get_column_letter(place)].width = WIDTHS.get(name, 20)
+    for index, name in enumerate(header, 1):
+        sheet.column_dimensions[get_column_letter(index)].width = COLUMN_WIDTHS.get(name, 20)
     sheet.append([cell(name, bold=True) for name in header])
     for row in rows:
         sheet.append([cell(value) for value in row])

@@ -1,8 +1,6 @@
 """A table, described once for the page and the terminal, and written as Markdown, CSV or LaTeX.
 
-A table is described once, for the page, the terminal and each kind of file.
-
-A table as Markdown, CSV and LaTeX. Its cells may be a user's, and stay text in each.
+Cells may hold user input, so every writer escapes them.
 """
 
 import csv
@@ -15,42 +13,7 @@ from typing import NamedTuple
 from postlens.evaluation.wording import markdown_table
 from postlens.render.spreadsheet import as_cell
 
-GROUP = ": "  # "Fake news: Recall" is the column Recall, under a heading that it shares with its neighbours.
-
-
-class Table(NamedTuple):
-    title: str
-    rows: list[list[str]]  # the first is the header
-    note: str = ""
-    keys: int = 0  # leading columns, whose repeats a reader is spared
-
-    def without_constant_key(self) -> "Table":
-        """For a narrow screen, where a first column that only names the data set would push the figures out of view."""
-        if self.rows[0][0] != "Dataset" or len({row[0] for row in self.rows[1:]}) > 1:
-            return self
-        return self._replace(rows=[row[1:] for row in self.rows], keys=self.keys - 1)
-
-    @property
-    def groups(self) -> list[tuple[str, int]]:
-        """Each heading over the columns, with how many it spans; empty if there is none."""
-        headings = [name.rpartition(GROUP)[0] for name in self.rows[0]]
-        return [(heading, len(list(run))) for heading, run in groupby(headings)] if any(headings) else []
-
-    @property
-    def columns(self) -> list[str]:
-        return [name.rpartition(GROUP)[2] for name in self.rows[0]]
-
-    @property
-    def body(self) -> list[list[str]]:
-        return [
-            [
-                "" if place < self.keys and row[: place + 1] == above[: place + 1] else cell
-                for place, cell in enumerate(row)
-            ]
-            for above, row in zip([[], *self.rows[1:]], self.rows[1:], strict=False)
-        ]
-
-
+GROUP_SEPARATOR = ": "  # "Fake news: Recall" is the column "Recall" under the group heading "Fake news".
 NUMBER = re.compile(r"[+-]?\d*\.?\d+")
 LATEX_ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -58,8 +21,41 @@ LATEX_ESCAPES = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "†": r"\dag{}", "“": "``", "”": "''"}
 )
-LONGEST_UNWRAPPED = 45  # characters in a cell
-MOST_ROWS_ON_A_PAGE = 50
+MAX_UNWRAPPED_LENGTH = 45  # characters in a cell
+MAX_ROWS_PER_PAGE = 50
+
+
+class Table(NamedTuple):
+    title: str
+    rows: list[list[str]]  # the first is the header
+    note: str = ""
+    keys: int = 0  # number of leading key columns, in which `body` blanks a repeat of the row above
+
+    def without_constant_key(self) -> "Table":
+        """Drops the Dataset column if it has a single value, so that the metrics stay in view on a narrow screen."""
+        if self.rows[0][0] != "Dataset" or len({row[0] for row in self.rows[1:]}) > 1:
+            return self
+        return self._replace(rows=[row[1:] for row in self.rows], keys=self.keys - 1)
+
+    @property
+    def groups(self) -> list[tuple[str, int]]:
+        """Each group heading, with the number of columns that it spans. Empty if no column is in a group."""
+        headings = [name.rpartition(GROUP_SEPARATOR)[0] for name in self.rows[0]]
+        return [(heading, len(list(run))) for heading, run in groupby(headings)] if any(headings) else []
+
+    @property
+    def columns(self) -> list[str]:
+        return [name.rpartition(GROUP_SEPARATOR)[2] for name in self.rows[0]]
+
+    @property
+    def body(self) -> list[list[str]]:
+        return [
+            [
+                "" if index < self.keys and row[: index + 1] == above[: index + 1] else cell
+                for index, cell in enumerate(row)
+            ]
+            for above, row in zip([[], *self.rows[1:]], self.rows[1:], strict=False)
+        ]
 
 
 def as_markdown(table: Table) -> str:
@@ -68,12 +64,12 @@ def as_markdown(table: Table) -> str:
 
 
 def tables_markdown(tables: Iterable[Table]) -> str:
-    """Without their notes, which the tables of one kind would repeat."""
+    """Omits the tables' notes, since tables of one kind would all repeat the same note."""
     return "\n\n".join(as_markdown(table._replace(note="")) for table in tables)
 
 
 def as_csv(table: Table) -> str:
-    """With a byte-order mark, or Excel takes the file for a local code page."""
+    """Starts with a byte-order mark, without which Excel decodes the file in the local code page."""
     file = io.StringIO()
     csv.writer(file).writerows(
         [cell if NUMBER.fullmatch(cell) else as_cell(cell) for cell in row] for row in table.rows
@@ -82,15 +78,15 @@ def as_csv(table: Table) -> str:
 
 
 def as_latex(table: Table) -> str:
-    """A float that shrinks to fit the page or, where it has too many rows for that, a table that runs over pages."""
+    """A LaTeX `table` scaled to fit the page, or a multi-page `longtable` if it is long and narrow."""
     columns = "".join(_latex_column(cells) for cells in zip(*table.rows[1:] or table.rows, strict=True))
     caption = rf"\caption{{{_in_latex(f'{table.title}. {table.note}')}}}"
     head = [r"\toprule", *_latex_groups(table), _latex_row(table.columns), r"\midrule"]
     body = [
-        (r"\midrule " if place and table.keys and row[0] else "") + _latex_row(row)
-        for place, row in enumerate(table.body)
+        (r"\midrule " if index and table.keys and row[0] else "") + _latex_row(row)
+        for index, row in enumerate(table.body)
     ]
-    if len(body) > MOST_ROWS_ON_A_PAGE and len(table.columns) <= 6:
+    if len(body) > MAX_ROWS_PER_PAGE and len(table.columns) <= 6:
         start = [rf"\begin{{longtable}}{{{columns}}}", rf"{caption} \\", *head, r"\endfirsthead", *head, r"\endhead"]
         end = [r"\end{longtable}"]
     else:
@@ -122,7 +118,7 @@ def _latex_row(cells: Iterable[str]) -> str:
 
 
 def _latex_column(cells: tuple[str, ...]) -> str:
-    if max(map(len, cells)) > LONGEST_UNWRAPPED:
+    if max(map(len, cells)) > MAX_UNWRAPPED_LENGTH:
         return r">{\raggedright\arraybackslash}p{7cm}"
     return "r" if all(NUMBER.fullmatch(cell) for cell in cells if cell) else "l"
 

@@ -1,4 +1,4 @@
-"""Answers as lines of text."""
+"""Analysis results as plain text for the terminal."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -15,10 +15,10 @@ NOT_THE_SAME = "A similar claim is not the same claim: this post may say somethi
 def whole_answer(analysis: Analysis) -> str:
     findings = [
         line
-        for each in analysis.findings
+        for finding in analysis.findings
         for line in [
-            f"  {each.status.words}, {each.title}: {each.text}",
-            *(f"    {line}" for line in sources(each.to_dict())),
+            f"  {finding.status.words}, {finding.title}: {finding.text}",
+            *(f"    {line}" for line in sources(finding.to_dict())),
         ]
     ]
     steps = [
@@ -32,7 +32,7 @@ def whole_answer(analysis: Analysis) -> str:
 
 
 def row_answer(result: Mapping[str, Any]) -> str:
-    """One row of a table, on one line."""
+    """The result for one row of an input table, as a single line."""
     if "error" in result:
         line = f"{result['id']}: No answer. {result['error']}"
     else:
@@ -51,7 +51,7 @@ def further_findings(result: Mapping[str, Any]) -> Iterator[str]:
 
 
 def sources(finding: Mapping[str, Any]) -> Iterator[str]:
-    """Its citations and its pictures' captions, a line each."""
+    """One line for each of a finding's citations and picture captions."""
     for cited in finding.get("citations", ()):
         source = _cited(cited["publisher"], cited["date"], cited["url"])
         if cited["rating"] is None:

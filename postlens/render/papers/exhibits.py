@@ -1,4 +1,4 @@
-"""Every table and figure of a reproduction, under the name of its files."""
+"""The registry of exhibits: every table and figure of a reproduction, keyed by the stem of its files."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -15,7 +15,7 @@ from postlens.render.table import Table
 
 Exhibit = Table | Chart | Gallery | Figure
 
-# These have a block for each data set.
+# Tables that cover all data sets, with a block of rows for each.
 ACROSS_SETS: dict[str, Callable[[Sequence[Study]], Exhibit | None]] = {
     "bsean-table-1": tables.bsean_table_1,
     "bsean-ablations": tables.bsean_ablations,
@@ -37,7 +37,7 @@ PER_SET: dict[str, Callable[[Study], Exhibit | None]] = {
     "mfffnd-figure-6-posts": posts.rescued_table,
     "every-row": rows_table,
 }
-# These show the posts themselves, which results do not store. Each lists them in a table named NAME-posts.
+# Galleries need the posts themselves, which results do not store. The table NAME-posts lists each gallery's posts.
 GALLERIES: dict[str, Callable[[Study, Mapping[str, Post]], Gallery | None]] = {
     "bsean-figure-9": posts.case_gallery,
     "mfffnd-figure-6": posts.rescued_gallery,
@@ -58,14 +58,14 @@ SECTIONS = {
 
 
 def exhibit(name: str, study: Study, datasets: Sequence[Dataset]) -> Exhibit | None:
-    """`None` where the study lacks the rows for it."""
+    """Builds the named exhibit, or returns `None` if the study lacks the runs that it needs."""
     if name in GALLERIES:
         return GALLERIES[name](study, posts_of(study, datasets))
     return ACROSS_SETS[name]([study]) if name in ACROSS_SETS else PER_SET[name](study)
 
 
 def posts_of(study: Study, datasets: Sequence[Dataset]) -> Mapping[str, Post]:
-    """By id, if they are among the data sets. Another table of the same name does not pass for them."""
+    """The study's posts by id, or none if its data set is not in `datasets`. Both name and digest must match."""
     digests = {run.get("digest") for run in study.results["runs"]}
-    same = (each for each in datasets if each.source.name == study.data and each.digest() in digests)
-    return {str(example.post.id): example.post for dataset in same for example in dataset.examples}
+    matching = (data for data in datasets if data.source.name == study.data and data.digest() in digests)
+    return {str(example.post.id): example.post for dataset in matching for example in dataset.examples}

@@ -1,8 +1,7 @@
-"""The papers' figures that show single posts: BSEAN's Fig. 9 and MFFFND-Co's Fig. 6.
+"""The papers' figures that show single posts.
 
-The three case studies of BSEAN's Fig. 9. A run stores its outputs for them, since its weights are not kept.
-
-The posts that only the whole of MFFFND-Co gets right, as in its Fig. 6, and the count of the reverse.
+BSEAN's Fig. 9 has three case studies. MFFFND-Co's Fig. 6 has posts that the full model gets right and an ablation gets
+wrong ("rescued" posts); we also count the reverse.
 """
 
 from collections.abc import Mapping
@@ -23,7 +22,10 @@ from postlens.render.plots.printing import Card, Gallery
 from postlens.render.table import Table
 
 CASES_TITLE = "The paper's three case studies (after BSEAN's Fig. 9)"
-ROLES = {Split.TRAIN: "in training", Split.VALIDATION: "in validation", Split.TEST: "unseen"}
+SPLIT_WORDS = {Split.TRAIN: "in training", Split.VALIDATION: "in validation", Split.TEST: "unseen"}
+RESCUED_TITLE = "Posts that only the whole of MFFFND-Co gets right (after its Fig. 6)"
+COMPARED_VARIANTS = {name: MFFFND_ABLATIONS[name] for name in ("MFFFND-Co", "w/o Semantic", "w/o Frequency")}
+CARDS_PER_VARIANT = 3
 
 
 def case_table(study: Study) -> Table | None:
@@ -32,29 +34,29 @@ def case_table(study: Study) -> Table | None:
     header = ["Case", "Label", "Its photo was", "The paper's BSEAN", *(f"Ours: Seed {run['seed']}" for run in runs)]
     rows = [
         [
-            *(case["id"], stored["label"], ROLES[stored["split"]], case["paper"]),
-            *(output_words(run["cases"][post]["logit"]) for run in runs),
+            *(case["id"], stored["label"], SPLIT_WORDS[stored["split"]], case["paper"]),
+            *(output_words(run["cases"][post_id]["logit"]) for run in runs),
         ]
-        for post, case in reported_cases().items()
-        if (stored := runs[0]["cases"].get(post))
+        for post_id, case in reported_cases().items()
+        if (stored := runs[0]["cases"].get(post_id))
     ]
     note = f"{study.title}. Outputs are uncalibrated. We matched the posts to the paper's by its descriptions."
     return Table(CASES_TITLE, [header, *rows], note + one_answer_note(study.runs["bsean"]))
 
 
 def case_gallery(study: Study, posts: Mapping[str, Post]) -> Gallery | None:
-    """`posts` are the data set's, by their ids."""
+    """`posts` holds the data set's posts, keyed by id."""
     if not ((runs := _runs_with_cases(study)) and posts):
         return None
     first, cards = runs[0], []
-    for post, case in reported_cases().items():
-        if stored := first["cases"].get(post):
+    for post_id, case in reported_cases().items():
+        if stored := first["cases"].get(post_id):
             lines = [
-                f"Labelled {stored['label']}; its photo was {ROLES[stored['split']]}.",
+                f"Labelled {stored['label']}; its photo was {SPLIT_WORDS[stored['split']]}.",
                 f"The paper: {case['paper']}.",
                 f"Ours: {output_words(stored['logit'])}.",
             ]
-            cards.append(Card(posts[post], "\n".join(lines), np.array(stored["heatmap"])))
+            cards.append(Card(posts[post_id], "\n".join(lines), np.array(stored["heatmap"])))
     about = (
         f"{study.title}: the uncalibrated output and Captum heatmap of one run, with seed {first['seed']}. Orange "
         "regions count toward fake and blue ones toward real, compared with the rest of the photo."
@@ -63,18 +65,14 @@ def case_gallery(study: Study, posts: Mapping[str, Post]) -> Gallery | None:
 
 
 def _runs_with_cases(study: Study) -> list[Entry]:
+    """The runs that stored their outputs for the case studies, which they do because their weights are not kept."""
     return [run for run in study.results["runs"] if "cases" in run]
-
-
-RESCUED_TITLE = "Posts that only the whole of MFFFND-Co gets right (after its Fig. 6)"
-COMPARED = {name: MFFFND_ABLATIONS[name] for name in ("MFFFND-Co", "w/o Semantic", "w/o Frequency")}
-SHOWN = 3
 
 
 class Disagreement(NamedTuple):
     variant: str
-    rescued: pd.DataFrame  # right only with the whole model, the widest gap first
-    spoiled: int  # right only with the variant
+    rescued: pd.DataFrame  # posts that only the full model gets right, largest difference in p_fake first
+    spoiled: int  # the number of posts that only the variant gets right
 
     def __str__(self) -> str:
         gains = counted(len(self.rescued), "post")
@@ -82,19 +80,19 @@ class Disagreement(NamedTuple):
 
 
 def rescued_table(study: Study) -> Table | None:
-    if not (found := _disagreements(study)):
+    if not (disagreements := _disagreements(study)):
         return None
     rows = [
-        [each.variant, post.id, post.label, short(post.whole), short(post.variant)]
-        for each in found
-        for post in each.rescued.itertuples()
+        [disagreement.variant, post.id, post.label, short(post.whole), short(post.variant)]
+        for disagreement in disagreements
+        for post in disagreement.rescued.itertuples()
     ]
     header = ["Variant", "Post", "Label", "Probability of fake: Whole model", "Probability of fake: Variant"]
-    return Table(RESCUED_TITLE, [header, *rows], " ".join([_about(study), *map(str, found)]), keys=1)
+    return Table(RESCUED_TITLE, [header, *rows], " ".join([_about(study), *map(str, disagreements)]), keys=1)
 
 
 def rescued_gallery(study: Study, posts: Mapping[str, Post]) -> Gallery | None:
-    """`posts` are the data set's, by their ids."""
+    """`posts` holds the data set's posts, keyed by id."""
     shelves = {str(each): _cards(each.rescued, posts) for each in _disagreements(study)}
     if not any(shelves.values()):
         return None
@@ -104,7 +102,7 @@ def rescued_gallery(study: Study, posts: Mapping[str, Post]) -> Gallery | None:
 def _cards(rescued: pd.DataFrame, posts: Mapping[str, Post]) -> list[Card]:
     shown = rescued[rescued.id.isin(posts.keys())].drop_duplicates("photo_group").sort_values("label", kind="stable")
     caption = "A {0.label} post. Probability of fake: {0.whole:.0%} with the part, {0.variant:.0%} without."
-    return [Card(posts[each.id], caption.format(each)) for each in shown.head(SHOWN).itertuples()]
+    return [Card(posts[row.id], caption.format(row)) for row in shown.head(CARDS_PER_VARIANT).itertuples()]
 
 
 def _about(study: Study) -> str:
@@ -115,12 +113,16 @@ def _about(study: Study) -> str:
 
 
 def _disagreements(study: Study) -> list[Disagreement]:
-    compared = list(study.compared(COMPARED).items())
+    compared = list(study.compared(COMPARED_VARIANTS).items())
     return [_disagreement(compared[0][1], *each) for each in compared[1:]]
 
 
 def _disagreement(whole: Runs, name: str, variant: Runs) -> Disagreement:
-    ours, theirs = (sum(run.p_fake for run in runs) / len(runs) for runs in (whole, variant))
-    posts = whole[0].assign(whole=ours, variant=theirs, gap=abs(ours - theirs)).sort_values("gap", ascending=False)
-    right, right_without = ((each >= 0.5) == is_fake(posts) for each in (posts.whole, posts.variant))
+    p_whole, p_variant = (sum(run.p_fake for run in runs) / len(runs) for runs in (whole, variant))
+    posts = (
+        whole[0]
+        .assign(whole=p_whole, variant=p_variant, gap=abs(p_whole - p_variant))
+        .sort_values("gap", ascending=False)
+    )
+    right, right_without = ((p_fake >= 0.5) == is_fake(posts) for p_fake in (posts.whole, posts.variant))
     return Disagreement(name, posts[right & ~right_without], int((right_without & ~right).sum()))

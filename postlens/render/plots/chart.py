@@ -1,8 +1,6 @@
-"""A chart's description, and the look that all figures share.
+"""A library-neutral description of a chart, and the style that all figures share.
 
-One look for every figure. Fake and real keep the same colour-blind-safe pair everywhere.
-
-A chart is described once, and drawn twice: by plotly for the page, by matplotlib for a paper or a slide.
+A `Chart` is drawn by plotly for the page, and by matplotlib for a paper or a slide.
 """
 
 import io
@@ -16,16 +14,17 @@ from matplotlib.figure import Figure
 
 from postlens.evaluation.metrics import BINS, confidence_bins
 
-FAKE = "#d55e00"
+FAKE = "#d55e00"  # Fake and real keep this colour-blind-safe pair everywhere.
 REAL = "#0072b2"
 NEUTRAL = "#8a8f98"
 ACCENTS = ("#009e73", "#cc79a7")
-TINTS = ("#7fcab5", "#e3b4cd")  # of the accents
-WEIGHT_COLOURS = ("#00c878", "#aa3cdc")  # above and below, where neither means fake or real
+TINTS = ("#7fcab5", "#e3b4cd")  # lighter versions of ACCENTS
+WEIGHT_COLOURS = ("#00c878", "#aa3cdc")  # positive and negative values that do not mean fake or real
 BAND_OPACITY = 0.15
-INK = "#010101"  # Stands for the page's text colour, so that one figure suits the light and the dark theme.
+INK = "#010101"  # `inline_svg` swaps this for the page's text colour, to suit both the light and the dark theme.
+GROUP_WIDTH = 0.6  # the fraction of a row's height, or a bin's width, that all series fill together
 
-# Matplotlib's fonts and text layout are shared between figures, and are not safe in threads.
+# Matplotlib's fonts and text layout are shared between figures, and are not thread-safe.
 drawing = threading.Lock()
 
 
@@ -48,19 +47,16 @@ def inline_svg(figure: Figure) -> str:
     return svg[svg.index("<svg") :].replace(INK, "currentColor")
 
 
-SLOT = 0.6  # the share of its row, or of its bin, that the series take up together
-
-
 class Series(NamedTuple):
     name: str
     x: Sequence[float]
-    y: Sequence[Any]  # numbers for lines, names for rows
+    y: Sequence[Any]  # numbers in a "lines" chart, row names in a "rows" chart
     colour: str
     low: Sequence[float] = ()  # with `high`, the 95% interval of each value
     high: Sequence[float] = ()
     line: Literal["solid", "dashed", "none"] = "solid"
     marker: str | None = None  # "circle", "square", "diamond" or "tick". Without one, intervals are a band.
-    counts: Sequence[float] = ()  # the posts in each point's bin of confidence, for a histogram beneath
+    counts: Sequence[float] = ()  # posts in each point's confidence bin, drawn as a histogram below the chart
 
 
 class Chart(NamedTuple):
@@ -70,30 +66,30 @@ class Chart(NamedTuple):
     y_label: str
     series: list[Series]
     kind: Literal["lines", "rows"] = "lines"
-    guide: tuple[tuple[float, float], tuple[float, float]] | None = None  # for lines, a dotted one's x and y
-    mark: float | None = None  # for rows, where a dotted line runs through them
+    guide: tuple[tuple[float, float], tuple[float, float]] | None = None  # "lines": x and y of a dotted guide line
+    mark: float | None = None  # "rows": x of a dotted vertical line
     about: str = ""  # the data set and the split
 
     @property
     def rows(self) -> list[str]:
-        """From the top down."""
-        return list(dict.fromkeys(name for each in self.series for name in each.y)) if self.kind == "rows" else []
+        """The row names from top to bottom. Empty for a line chart."""
+        return list(dict.fromkeys(name for series in self.series for name in series.y)) if self.kind == "rows" else []
 
     def placed(self) -> Iterator[Series]:
-        """With each row's name turned into a height, at which one interval does not hide another."""
-        ranged = [each.name for each in self.series if each.low]
-        for each in self.series:
-            shift = _shift(ranged.index(each.name), len(ranged)) if each.low else 0
-            heights = [-self.rows.index(name) - shift for name in each.y if self.rows]
-            yield each._replace(y=heights, line="none") if self.rows else each
+        """The series with row names converted to y positions, offset so that their intervals do not overlap."""
+        with_intervals = [series.name for series in self.series if series.low]
+        for series in self.series:
+            offset = _offset(with_intervals.index(series.name), len(with_intervals)) if series.low else 0
+            heights = [-self.rows.index(name) - offset for name in series.y if self.rows]
+            yield series._replace(y=heights, line="none") if self.rows else series
 
     def histogram(self) -> Iterator[tuple[Series, list[float], float]]:
         """Each series that has counts, with the centres and the width of its bars."""
-        counted = [each for each in self.series if each.counts]
-        for place, each in enumerate(counted):
-            centres = (confidence_bins(np.array(each.x)) + 0.5 + _shift(place, len(counted))) / BINS
-            yield each, centres.tolist(), SLOT / BINS / len(counted)
+        with_counts = [series for series in self.series if series.counts]
+        for index, series in enumerate(with_counts):
+            centres = (confidence_bins(np.array(series.x)) + 0.5 + _offset(index, len(with_counts))) / BINS
+            yield series, centres.tolist(), GROUP_WIDTH / BINS / len(with_counts)
 
 
-def _shift(place: int, count: int) -> float:
-    return SLOT * ((place + 0.5) / count - 0.5)
+def _offset(index: int, count: int) -> float:
+    return GROUP_WIDTH * ((index + 0.5) / count - 0.5)

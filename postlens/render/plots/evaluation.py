@@ -1,4 +1,4 @@
-"""Charts of scored posts. Each takes one or two checkpoints' tables, by name."""
+"""Evaluation charts. Each takes the prediction tables of one or two checkpoints, keyed by name."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -28,25 +28,25 @@ from postlens.render.plots.printing import WIDTH, titled
 
 Scored = Mapping[str, pd.DataFrame]
 MAX_EVENTS = 30
-MIN_SHARE_ANSWERED = 0.05  # Left of this, a few posts swing the curve.
+MIN_SHARE_ANSWERED = 0.05  # Below this coverage, a few posts make the curve noisy.
 MATRIX = "Confusion matrix"
 
 
 def reliability_chart(scored: Scored, stage_name: str = "calibrated") -> Chart:
-    """Before and after calibration. The stage that a table has as `p_fake` comes first."""
+    """Reliability diagram before and after calibration. The stage in the table's `p_fake` column is drawn first."""
     series = []
-    looks = [{"marker": "circle"}, {"marker": "square", "line": "dashed"}]
+    styles = [{"marker": "circle"}, {"marker": "square", "line": "dashed"}]
     for (name, table), *colours in zip(scored.items(), ACCENTS, TINTS, strict=False):
         before, after = ("uncalibrated", expit(table.logit)), (stage_name, table.get("calibrated", table.p_fake))
         stages = (before, after) if "calibrated" in table else (after, before)
-        for (stage, column), colour, look in zip(stages, colours, looks, strict=True):
+        for (stage, column), colour, style in zip(stages, colours, styles, strict=True):
             p_fake = column.to_numpy()
             curve, posts = reliability_curve(table, p_fake)
             label = f"{name}, {stage} (ECE {short(ece(is_fake(table), p_fake, np.ones(len(table))))})"
-            series.append(_series(label, curve, colour, counts=posts.tolist(), **look))
+            series.append(_series(label, curve, colour, counts=posts.tolist(), **style))
     reading = "Points under the dotted line are overconfidence; the bars beneath count the posts behind each."
     diagonal = (0.5, 1), (0.5, 1)
-    return Chart("Reliability", reading, "Confidence in the chosen label", "Share right", series, guide=diagonal)
+    return Chart("Reliability", reading, "Confidence in the chosen label", "Accuracy", series, guide=diagonal)
 
 
 def roc_chart(scored: Scored) -> Chart:
@@ -72,7 +72,7 @@ def coverage_chart(scored: Scored) -> Chart:
     reading = (
         "The most confident posts are answered first, so a model that knows when it is right starts high and falls."
     )
-    return Chart("Accuracy against posts answered", reading, "Share of posts answered", "Share right", series)
+    return Chart("Accuracy against posts answered", reading, "Share of posts answered", "Accuracy", series)
 
 
 def event_chart(scored: Scored) -> Chart:
@@ -82,31 +82,31 @@ def event_chart(scored: Scored) -> Chart:
         if len(posts := events.size().nlargest(MAX_EVENTS)):
             right, photos = events.right.mean()[posts.index], events.photo_group.apply(effective_photos)[posts.index]
             labels = [f"{event} ({count:,})" for event, count in posts.items()]
-            low, high = (each.tolist() for each in share_interval(right, photos))
+            low, high = (values.tolist() for values in share_interval(right, photos))
             series.append(Series(name, right.tolist(), labels, colour, low, high, marker="circle"))
     reading = (
         "The largest events are on top; an event of one photo tends to be all right or all wrong, and says little."
     )
-    return Chart("Accuracy per event", reading, "Share right", "Event (posts)", series, "rows")
+    return Chart("Accuracy per event", reading, "Accuracy", "Event (posts)", series, "rows")
 
 
 def signal_chart(scored: Scored, signal: str, title: str) -> Chart:
     tables, series = {name: table for name, table in scored.items() if signal in table}, []
     edges = np.histogram_bin_edges(np.concatenate([table[signal] for table in tables.values()] or [[0]]), 16)
-    for place, (name, table) in enumerate(tables.items()):
+    for index, (name, table) in enumerate(tables.items()):
         for label, part in table.groupby("label"):
             shares = np.histogram(part[signal], edges)[0] / len(part)
             curve = Curve(
                 (edges[1:] + edges[:-1]) / 2, shares, *share_interval(shares, effective_photos(part.photo_group))
             )
-            colour, line = FAKE if label == "fake" else REAL, "dashed" if place else "solid"
+            colour, line = FAKE if label == "fake" else REAL, "dashed" if index else "solid"
             series.append(_series(f"{name}, {label} posts", curve, colour, line=line))
     reading = "Where the two colours overlap, the signal cannot tell fake from real; mind how narrow the axis may be."
     return Chart(f"{title} by class", reading, title, "Share of the class", series)
 
 
 def all_charts(scored: Scored, signals: Mapping[str, Signal], about: str = "") -> list[Chart]:
-    """A chart that these posts cannot give has no series."""
+    """Every evaluation chart. One that cannot be drawn from these posts has no series."""
     charts = [
         reliability_chart(scored),
         coverage_chart(scored),
@@ -118,11 +118,11 @@ def all_charts(scored: Scored, signals: Mapping[str, Signal], about: str = "") -
 
 
 def confusion_figure(scored: Scored, threshold: float, about: str, title: str = "", seeds: int = 1) -> Figure:
-    """A table may hold the predictions of several `seeds`, whose counts are then averaged."""
+    """If a table stacks the predictions of several `seeds`, the counts are averaged over them."""
     about = f"{about} Shares are of each label's posts, with 95% intervals over photos."
     width = max(WIDTH * 0.8, 4 * len(scored))
-    figure, room = titled(title or f"{MATRIX}, cut at {threshold:g}", about, 4.4, width)
-    for axes, (name, table) in zip(room.subplots(1, len(scored), squeeze=False).flat, scored.items(), strict=True):
+    figure, body = titled(title or f"{MATRIX}, cut at {threshold:g}", about, 4.4, width)
+    for axes, (name, table) in zip(body.subplots(1, len(scored), squeeze=False).flat, scored.items(), strict=True):
         counts = confusion(table, threshold) / seeds
         rates = counts / counts.sum(axis=1, keepdims=True).clip(1 / seeds)
         axes.imshow(rates, cmap="Greys", vmin=0, vmax=2, aspect="auto")
@@ -139,6 +139,6 @@ def confusion_figure(scored: Scored, threshold: float, about: str, title: str = 
     return figure
 
 
-def _series(name: str, curve: Curve, colour: str, **look: Any) -> Series:
-    x, y, low, high = (each.tolist() for each in curve)
-    return Series(name, x, y, colour, low, high, **look)
+def _series(name: str, curve: Curve, colour: str, **style: Any) -> Series:
+    x, y, low, high = (values.tolist() for values in curve)
+    return Series(name, x, y, colour, low, high, **style)

@@ -1,8 +1,6 @@
-"""Pictures of one post: heatmaps, and a model's internal values.
+"""Heatmaps and plots of a model's internal values, for one post.
 
-Scores as colour. No scale stretches a map, so that a faint one stays faint.
-
-What goes on inside a model, for one post.
+A strength is a score rescaled for colouring. Attributions are not min-max normalised, so a weak map stays faint.
 """
 
 from collections.abc import Mapping
@@ -16,28 +14,28 @@ from postlens.detectors.readouts import Histograms
 from postlens.render.plots.chart import ACCENTS, FAKE, INK, NEUTRAL, REAL, WEIGHT_COLOURS, tidy
 
 MAX_OPACITY = 0.75
-FULL_REGION = 1.5  # the log-odds that a whole photo of regions like it would add
-SHARED_BY = 0.25  # A push is the whole photo's if all but this share of its regions have it.
-FULL_SIGN = 1.4  # log-odds
-FULL_WORD = 1.5  # log-odds
-FULL_FIT = 0.03  # a cosine
-FAINT = 0.3  # Below this strength, a map points at nothing.
-PALE = 0.55  # Below this one, it points at something that counted for little.
-DEEPEST = 0.7  # From this one, it has its full colour.
-VEIL = (15, 15, 20), 0.72
+REGION_SATURATION = 1.5  # full colour for a region if a whole photo of such regions would add this, in log-odds
+SHARED_QUANTILE = 0.25  # A score that all but this fraction of the regions reach is the whole photo's.
+SIGN_SATURATION = 1.4  # the summed region scores, in log-odds, at which `of_signs` maps get full colour
+WORD_SATURATION = 1.5  # a word's score, in log-odds, at which it gets full colour
+FIT_RANGE = 0.03  # the range of cosine similarity over which a fit map fades out
+FAINT = 0.3  # Below this strength, a map counts as empty.
+PALE = 0.55  # Below this strength, a map's strongest region had little effect.
+DEEPEST = 0.7  # From this strength up, a region is drawn in full colour.
+SHADE = (15, 15, 20), 0.72  # the colour and the maximum opacity of the spotlight's dark layer
 
 
 def region_strengths(scores: np.ndarray, of_signs: bool = False) -> np.ndarray:
-    """From -1 to 1, with the sign of each score. What most regions share belongs to the whole photo, and is left out.
+    """Rescales region scores to [-1, 1], keeping their signs, after subtracting the part that most regions share.
 
-    A detector `of_signs` shows only what raises its score, as deeply as all its regions together raise it.
+    `of_signs` is for a detector that looks only for signs of a fake: just the positive scores show, scaled by the sum.
     """
     if of_signs:
-        return (scores / max(scores.max(), 1e-9)).clip(0) * (scores.sum() / FULL_SIGN).clip(0, 1) ** 0.5
-    shared = np.clip(0, *np.quantile(scores, [SHARED_BY, 1 - SHARED_BY]))
-    own = (scores - shared) * scores.size
-    own = np.where(np.sign(own) == np.sign(scores), own, 0)
-    return own / max(np.abs(own).max(), FULL_REGION)
+        return (scores / max(scores.max(), 1e-9)).clip(0) * (scores.sum() / SIGN_SATURATION).clip(0, 1) ** 0.5
+    shared = np.clip(0, *np.quantile(scores, [SHARED_QUANTILE, 1 - SHARED_QUANTILE]))
+    residual = (scores - shared) * scores.size
+    residual = np.where(np.sign(residual) == np.sign(scores), residual, 0)
+    return residual / max(np.abs(residual).max(), REGION_SATURATION)
 
 
 def is_faint(scores: np.ndarray, of_signs: bool = False) -> bool:
@@ -45,45 +43,48 @@ def is_faint(scores: np.ndarray, of_signs: bool = False) -> bool:
 
 
 def word_strength(score: float) -> float:
-    """From 0 to 1. The root keeps a long text visible, whose push is spread over many words."""
-    return min(abs(score) / FULL_WORD, 1) ** 0.5
+    """Rescales a word's score to [0, 1]. The square root keeps the thinly spread scores of a long text visible."""
+    return min(abs(score) / WORD_SATURATION, 1) ** 0.5
 
 
 def fit_strengths(scores: np.ndarray, broad: bool) -> np.ndarray:
-    """From 0 to 1, by how near each region comes to the best.
+    """Rescales text-region similarities to [0, 1], by how close each is to the best.
 
-    A whole text is lit `broad`ly: it mostly describes the scene, which SigLIP 2 may keep in any empty corner.
+    `broad` widens the range for a whole text, which mostly describes the scene: SigLIP 2 may encode that in any corner.
     """
-    depth = max(FULL_FIT, 0.8 * scores.max()) if broad else FULL_FIT
-    return (1.15 + (scores - scores.max()) / depth).clip(0, 1)
+    fade_range = max(FIT_RANGE, 0.8 * scores.max()) if broad else FIT_RANGE
+    return (1.15 + (scores - scores.max()) / fade_range).clip(0, 1)
 
 
-def looking_strengths(weights: np.ndarray) -> np.ndarray:
-    """From 0 to 1, against the region at which a word looks most. The root widens it, as regions overlap."""
+def word_attention_strengths(weights: np.ndarray) -> np.ndarray:
+    """Rescales one word's attention to [0, 1] by its peak. The square root widens the spot, as regions overlap."""
     return (1.7 * (weights / weights.max()) ** 0.5 - 0.4).clip(0, 1)
 
 
 def attention_strengths(weights: np.ndarray, signed: bool) -> np.ndarray:
-    """(..., rows, columns), from -1 to 1, against each map's mean: tanh's whole range, or twice the mean weight."""
+    """Compares (..., rows, columns) attention weights with the mean of their map.
+
+    `signed` (tanh) weights give their difference from it, in [-1, 1]. Others go from 0 at the mean to 1 at twice that.
+    """
     mean = weights.mean(axis=(-2, -1), keepdims=True)
     return (weights - mean).clip(-1, 1) if signed else (weights / mean.clip(1e-12) - 1).clip(0, 1)
 
 
 def overlay(scores: np.ndarray, size: tuple[int, int], of_signs: bool = False) -> Image.Image:
-    """A transparent layer for a picture of this size."""
+    """The heatmap as a transparent layer for a picture of this size."""
     strengths = _smooth(region_strengths(scores, of_signs), size)
     deepened = (strengths / DEEPEST).clip(0 if of_signs else -1, 1)
     return _signed(deepened * np.abs(deepened), (FAKE, REAL))  # Squared, since even a faint tint shows on grey.
 
 
 def weights_layer(strengths: np.ndarray) -> Image.Image:
-    """A pixel for each, in colours that do not mean fake or real."""
+    """An image with one pixel per value, in colours that do not mean fake or real."""
     return _signed(strengths.clip(-1, 1), WEIGHT_COLOURS)
 
 
 def spotlight(strengths: np.ndarray, size: tuple[int, int]) -> Image.Image:
-    """A dark layer with holes in it, so that what is found shows in its own colours."""
-    (colour, darkest), lit = VEIL, _smooth(strengths, size).clip(0, 1)
+    """A dark layer that is transparent where the strength is high, so those regions keep their own colours."""
+    (colour, darkest), lit = SHADE, _smooth(strengths, size).clip(0, 1)
     return Image.fromarray(np.dstack([np.full((*lit.shape, 3), colour), 255 * darkest * (1 - lit)]).astype(np.uint8))
 
 
@@ -99,7 +100,7 @@ def _signed(strengths: np.ndarray, colours: tuple[str, str]) -> Image.Image:
 def gate_curves(
     deviations: np.ndarray, curves: Mapping[str, np.ndarray], this_post: float, usual: tuple[float, float]
 ) -> Figure:
-    """Both axes span all that is possible, so that gates which barely move look flat."""
+    """Plots each gate against deviation. Both axes span their full range, so a gate that barely moves looks flat."""
     figure = Figure(figsize=(5.2, 3.4), layout="constrained")
     axes = figure.subplots()
     axes.axvspan(*usual, color=NEUTRAL, alpha=0.25, linewidth=0, label="Posts it was tested on")
@@ -117,8 +118,8 @@ def gate_curves(
 def histograms(panel: Histograms, columns: int = 2) -> Figure:
     rows = ceil(len(panel.heights) / columns)
     figure = Figure(figsize=(1.6 + 1.8 * columns, 0.6 + 1.2 * rows), layout="constrained")
-    for place, (title, heights) in enumerate(panel.heights.items(), 1):
-        axes = figure.add_subplot(rows, columns, place)
+    for index, (title, heights) in enumerate(panel.heights.items(), 1):
+        axes = figure.add_subplot(rows, columns, index)
         axes.stairs(heights, panel.edges, fill=True, color=ACCENTS[0])
         axes.set_title(title, size="medium")
         tidy(axes)

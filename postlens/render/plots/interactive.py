@@ -1,4 +1,4 @@
-"""A chart for the page."""
+"""Draw a `Chart` with plotly, for the page."""
 
 import textwrap
 
@@ -8,7 +8,7 @@ from markupsafe import escape
 
 from postlens.render.plots.chart import BAND_OPACITY, NEUTRAL, Chart, Series
 
-# A fixed range lets a finger scroll the page past the chart.
+# With a fixed range, a swipe over the chart scrolls the page instead of zooming.
 AXIS = {"gridcolor": "rgba(128, 128, 128, .25)", "automargin": True, "zeroline": False, "fixedrange": True}
 DOTTED = {"color": NEUTRAL, "dash": "dot"}
 ROW_NAME_WIDTH = 20
@@ -17,10 +17,10 @@ SYMBOLS: dict[str | None, str] = {"tick": "line-ns-open"}
 
 def interactive(chart: Chart) -> go.Figure:
     figure = go.Figure()
-    for each in chart.placed():
-        if each.low and not each.marker:
-            _add_band(figure, each)
-        _add_series(figure, each, across=bool(chart.rows))
+    for series in chart.placed():
+        if series.low and not series.marker:
+            _add_band(figure, series)
+        _add_series(figure, series, horizontal=bool(chart.rows))
     if chart.guide:
         figure.add_scatter(x=chart.guide[0], y=chart.guide[1], mode="lines", line=DOTTED, showlegend=False)
     if chart.mark is not None:
@@ -44,36 +44,46 @@ def interactive(chart: Chart) -> go.Figure:
     return figure
 
 
-def _add_series(figure: go.Figure, each: Series, across: bool) -> None:
-    values, bars = np.array(each.x if across else each.y), {}
-    if each.low and each.marker:
-        bars = {"array": each.high - values, "arrayminus": values - each.low, "color": each.colour, "thickness": 1}
+def _add_series(figure: go.Figure, series: Series, horizontal: bool) -> None:
+    values, bars = np.array(series.x if horizontal else series.y), {}
+    if series.low and series.marker:
+        bars = {
+            "array": series.high - values,
+            "arrayminus": values - series.low,
+            "color": series.colour,
+            "thickness": 1,
+        }
     figure.add_scatter(
-        name=_text(each.name, 44),
-        x=each.x,
-        y=each.y,
-        mode="+".join(mode for mode, on in (("lines", each.line != "none"), ("markers", each.marker)) if on),
-        line={"color": each.colour, "dash": "dash" if each.line == "dashed" else "solid"},
-        marker={"color": each.colour, "symbol": SYMBOLS.get(each.marker, each.marker), "size": 8},
-        hovertemplate="%{x:.3f}<extra></extra>" if across else "%{x:.3f}, %{y:.3f}<extra></extra>",
-        **{"error_x" if across else "error_y": bars},
+        name=_text(series.name, 44),
+        x=series.x,
+        y=series.y,
+        mode="+".join(mode for mode, on in (("lines", series.line != "none"), ("markers", series.marker)) if on),
+        line={"color": series.colour, "dash": "dash" if series.line == "dashed" else "solid"},
+        marker={"color": series.colour, "symbol": SYMBOLS.get(series.marker, series.marker), "size": 8},
+        hovertemplate="%{x:.3f}<extra></extra>" if horizontal else "%{x:.3f}, %{y:.3f}<extra></extra>",
+        **{"error_x" if horizontal else "error_y": bars},
     )
 
 
-def _add_band(figure: go.Figure, each: Series) -> None:
-    outline = {"x": [*each.x, *each.x[::-1]], "y": [*each.low, *each.high[::-1]], "mode": "none", "fill": "toself"}
-    figure.add_scatter(**outline, fillcolor=each.colour, opacity=BAND_OPACITY, showlegend=False, hoverinfo="skip")
+def _add_band(figure: go.Figure, series: Series) -> None:
+    outline = {
+        "x": [*series.x, *series.x[::-1]],
+        "y": [*series.low, *series.high[::-1]],
+        "mode": "none",
+        "fill": "toself",
+    }
+    figure.add_scatter(**outline, fillcolor=series.colour, opacity=BAND_OPACITY, showlegend=False, hoverinfo="skip")
 
 
 def _add_histogram(figure: go.Figure, chart: Chart) -> None:
-    for each, centres, width in chart.histogram():
-        look = {"width": width, "marker_color": each.colour, "showlegend": False}
-        figure.add_bar(x=centres, y=each.counts, name="Posts", yaxis="y2", **look)
+    for series, centres, width in chart.histogram():
+        style = {"width": width, "marker_color": series.colour, "showlegend": False}
+        figure.add_bar(x=centres, y=series.counts, name="Posts", yaxis="y2", **style)
         figure.update_layout(
             xaxis_anchor="y2", yaxis_domain=[0.28, 1], yaxis2=AXIS | {"title": "Posts", "domain": [0, 0.2]}
         )
 
 
 def _text(text: str, width: int) -> str:
-    """Plotly reads tags in its labels, which may be a user's, and never wraps them."""
+    """Escapes and wraps a label. It may be user input, and plotly interprets HTML tags and never wraps text."""
     return "<br>".join(escape(line) for line in textwrap.wrap(text, width)).replace("&#39;", "'")

@@ -1,4 +1,4 @@
-"""The summary, the findings and the verdict, and the model's signals placed among those of its held-out posts."""
+"""HTML for a post's summary, findings and verdict, and for the model's signals against those of held-out posts."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ from postlens.photos.screenshot import framed
 from postlens.render.terminal import further_findings
 from postlens.render.views.templating import render
 
-BARS = 40
+GAUGE_BINS = 40
 
 
 def findings(analysis: Analysis, case: Any = None) -> Markup:
@@ -27,9 +27,9 @@ def findings(analysis: Analysis, case: Any = None) -> Markup:
 def verdict(
     checkpoint: Checkpoint, prediction: Prediction, offers: Mapping[str, str] = {}, labelled: bool = False
 ) -> Markup:
-    """`offers` holds a label for each other detector to suggest, by its name.
+    """`offers` maps the name of each other detector to suggest to its button's label.
 
-    Of a `labelled` post, the reader can judge the model's output, so that comes first. Otherwise its reliability does.
+    For a `labelled` post the model's output comes first, as the reader can judge it. Otherwise its reliability does.
     """
     return render(
         "verdict",
@@ -47,27 +47,27 @@ def next_steps(analysis: Analysis) -> Markup:
 
 
 def many(results: Sequence[Mapping[str, Any]]) -> Markup:
-    """Rows that failed come first, and then those with a warning."""
+    """The results for a table of posts. Rows that failed come first, and then those with a warning."""
 
     def status(result: Mapping[str, Any]) -> str:
         return "error" if "error" in result else result["findings"][0]["status"]
 
     ordered = sorted(results, key=lambda result: (status(result) != "error", status(result) != "warning"))
-    return render("many", rows=[(each, status(each)) for each in ordered], further_findings=further_findings)
+    return render("many", rows=[(row, status(row)) for row in ordered], further_findings=further_findings)
 
 
 def comparison(checkpoints: Mapping[str, Checkpoint], results: Mapping[str, Prediction | str]) -> Markup:
-    """A text in the place of a prediction says why there is none yet."""
+    """Several detectors' verdicts side by side. A string instead of a prediction says why there is none yet."""
     rows = [(checkpoints[name], result, track_record(checkpoints[name])) for name, result in results.items()]
     answered = {checkpoints[name].nickname: each for name, each in results.items() if isinstance(each, Prediction)}
     headlines = defaultdict(list)
-    for nickname, each in sorted(answered.items(), key=lambda named: list(Verdict).index(named[1].verdict)):
-        headlines[each.headline].append(nickname)
+    for nickname, prediction in sorted(answered.items(), key=lambda item: list(Verdict).index(item[1].verdict)):
+        headlines[prediction.headline].append(nickname)
     approaches = {each.title: each.model_class.approach for each in checkpoints.values() if each.model_class.approach}
     return render(
         "comparison",
         rows=rows,
-        camps={each.verdict for each in answered.values()},
+        verdicts={prediction.verdict for prediction in answered.values()},
         headlines=headlines,
         approaches=approaches,
     )
@@ -83,13 +83,15 @@ def signals(checkpoint: Checkpoint, prediction: Prediction) -> Markup:
 
 
 def _gauge(signal: Signal, value: float, held_out: np.ndarray) -> dict[str, Any]:
-    counts, edges = np.histogram(held_out, np.histogram_bin_edges([value, *held_out, *(signal.scale or ())], BARS))
+    counts, edges = np.histogram(
+        held_out, np.histogram_bin_edges([value, *held_out, *(signal.scale or ())], GAUGE_BINS)
+    )
     return {
         "signal": signal,
         "value": value,
         "ends": (edges[0], edges[-1]),
-        "place": (value - edges[0]) / (edges[-1] - edges[0]),
+        "position": (value - edges[0]) / (edges[-1] - edges[0]),
         "bars": counts / counts.max(),
-        "above": np.mean(held_out < value),
+        "percentile_rank": np.mean(held_out < value),
         "range": (held_out.min(), held_out.max()),
     }

@@ -1,11 +1,4 @@
-"""A model's diagram with one post's values in its blocks, and a panel for each block.
-
-LaTeX as a drawing, which needs no script, no network and no font of the reader's.
-
-What a block holds for a post, drawn `small` for the diagram or whole for the block's panel.
-
-A model's diagram with one post in its blocks, and a panel for each block.
-"""
+"""A model's architecture diagram, with one post's values in its blocks and a detail panel for each block."""
 
 import inspect
 import textwrap
@@ -31,34 +24,36 @@ from postlens.explain.trace import Save, gate_sweep, trace_of
 from postlens.post import Post
 from postlens.render.plots.chart import drawing, inline_svg
 from postlens.render.plots.heatmaps import FAINT, attention_strengths, histograms, weights_layer
-from postlens.render.views.evidence import Piece, attention
+from postlens.render.views.evidence import Token, attention
 from postlens.render.views.templating import data_uri, render
 
-SIZE = 100
-COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C", Path.CLOSEPOLY: "Z"}
+FONT_SIZE = 100
+SVG_COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C", Path.CLOSEPOLY: "Z"}
+PIXELS_PER_CELL = 8  # so that the file's compression does not blur the cells
+SHOWN_HISTOGRAMS = 2
+NOTHING_FOUND = Sentence("No word finds anything in this photo.", "Their attention goes to “nothing here”.")
 
 
 @cache
 def outline(latex: str) -> tuple[str, tuple[int, int, int, int]]:
-    """An SVG path, and its box in hundredths of the font's size."""
+    """Draws LaTeX as an SVG path, which needs no script, network or installed font.
+
+    Returns the path and its bounding box, in hundredths of the font size.
+    """
     with drawing:
-        path = TextPath((0, 0), f"${latex}$", SIZE, FontProperties(math_fontfamily="cm"))
+        path = TextPath((0, 0), f"${latex}$", FONT_SIZE, FontProperties(math_fontfamily="cm"))
     points = path.vertices[path.codes != Path.CLOSEPOLY] * (1, -1)
     steps = (
-        COMMANDS[code]
-        + ("" if code == Path.CLOSEPOLY else " ".join(f"{x:.1f} {-y:.1f}" for x, y in each.reshape(-1, 2)))
-        for each, code in path.iter_segments(simplify=False)
+        SVG_COMMANDS[code]
+        + ("" if code == Path.CLOSEPOLY else " ".join(f"{x:.1f} {-y:.1f}" for x, y in vertices.reshape(-1, 2)))
+        for vertices, code in path.iter_segments(simplify=False)
     )
     (left, top), (right, bottom) = (points.min(axis=0) - 4).astype(int), (points.max(axis=0) + 4).astype(int)
     return "".join(steps), (int(left), int(top), int(right - left), int(bottom - top))
 
 
-PIXELS_A_CELL = 8  # so that the file's compression does not blur the cells
-SHOWN_HISTOGRAMS = 2
-NOTHING_FOUND = Sentence("No word finds anything in this photo.", "Their attention goes to “nothing here”.")
-
-
 def picture_html(picture: Picture, trace: Trace, small: bool = False) -> Markup:
+    """Draws what a block holds for a post: `small` for the diagram, or at full size for the block's panel."""
     if isinstance(picture, Attention):
         weights, words = picture.weights[0].cpu(), [word for word, _ in trace.model.attended_words(trace.post.text)]
         found = [True] * len(words) if picture.found is None else picture.found[0].tolist()
@@ -66,9 +61,9 @@ def picture_html(picture: Picture, trace: Trace, small: bool = False) -> Markup:
             return picture_html(Sentence("No content word", "So there is no map to show."), trace, small)
         picture = picture._replace(weights=weights.unflatten(1, (isqrt(weights.shape[1]), -1)), found=None)
         if not small:
-            pieces = [Piece(" ", word, bool(word) and each) for word, each in zip(words, found, strict=True)]
-            return attention(trace.post.photo, pieces, [picture]) or picture_html(NOTHING_FOUND, trace)
-    kind, drawn = type(picture).__name__, _drawn(picture, small)
+            tokens = [Token(" ", word, bool(word) and has_map) for word, has_map in zip(words, found, strict=True)]
+            return attention(trace.post.photo, tokens, [picture]) or picture_html(NOTHING_FOUND, trace)
+    kind, drawn = type(picture).__name__, _prerendered(picture, small)
     return render("picture", kind=kind, picture=picture, drawn=drawn, small=small, photo=trace.post.photo)
 
 
@@ -77,8 +72,8 @@ def few_histograms(panel: Histograms, columns: int) -> Markup:
     return Markup(inline_svg(histograms(panel._replace(heights=few), columns)))
 
 
-def _drawn(picture: Picture, small: bool) -> Any:
-    """What a template cannot make of it by itself."""
+def _prerendered(picture: Picture, small: bool) -> Any:
+    """The part of a picture that has to be computed in Python, or `None` if the template needs none."""
     match picture:
         case Attention(weights=weights, signed=signed):
             return _weights(attention_strengths(weights.numpy(), signed).reshape(len(weights), -1))
@@ -99,12 +94,12 @@ def _weights(strengths: np.ndarray) -> dict[str, Any]:
 
 
 def _cells(image: Image.Image) -> str:
-    return data_uri(image.resize([PIXELS_A_CELL * side for side in image.size], Image.Resampling.NEAREST))
+    return data_uri(image.resize([PIXELS_PER_CELL * side for side in image.size], Image.Resampling.NEAREST))
 
 
 class Panel(NamedTuple):
     block: Block
-    peek: Markup
+    preview: Markup
     pictures: list[Markup]
     costs: list[tuple[str, str]]
     knob: Markup
@@ -115,7 +110,7 @@ class Panel(NamedTuple):
 
     @property
     def code(self) -> tuple[str, str]:
-        """Its name, and its source where that is at hand."""
+        """The qualified name of the block's implementation, and its source code if that is available."""
         code = self.block.code
         try:
             return f"{code.__module__}.{code.__qualname__}", textwrap.dedent(inspect.getsource(code))
@@ -124,15 +119,19 @@ class Panel(NamedTuple):
 
 
 def diagram(detector: Detector, post: Post, results: Mapping[str, Results]) -> Markup:
-    """`results` are by whose they are, in words that can go before a data set's name."""
+    """Each key of `results` says whose results they are, and is shown as a prefix to the data set's name."""
     (trace, prediction), blocks = trace_of(detector, post), detector.model.diagram()
     panels = []
     for block in blocks:
-        shown = block.show(trace)
-        lost = [(whose + data, line) for whose, each in results.items() for data, line in costs(block.ablation, each)]
+        pictures = block.show(trace)
+        ablation_costs = [
+            (owner + data, line) for owner, stored in results.items() for data, line in costs(block.ablation, stored)
+        ]
         knob = _gate_knob(detector, trace, prediction, block) if callable(block.knob) else Markup()
-        peek = picture_html(shown[0], trace, small=True) if shown else Markup()
-        panels.append(Panel(block, peek, [picture_html(each, trace) for each in shown], lost, knob))
+        preview = picture_html(pictures[0], trace, small=True) if pictures else Markup()
+        panels.append(
+            Panel(block, preview, [picture_html(picture, trace) for picture in pictures], ablation_costs, knob)
+        )
     return render("diagram", panels=panels, arrows=list(arrows(blocks)), prediction=prediction)
 
 

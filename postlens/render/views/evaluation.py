@@ -28,14 +28,14 @@ from postlens.render.views.templating import render
 
 
 def headline(chosen: Mapping[str, Scores]) -> Markup:
-    """Ours, the best baseline and the reported figure, and how two checkpoints differ."""
+    """The main table: our metrics, the best baseline's and the paper's, with a note comparing two checkpoints."""
     rows = [["", "Accuracy", "Accuracy (one vote per photo)", "AUC", "ECE", "Posts"]]
     for name, scores in chosen.items():
         posts = f"{scores.summary['posts']:,} of {scores.data}"
-        rows += [_row(f"{name}, {stage}", posts, figures) for stage, figures in scores.stages.items()]
+        rows += [_row(f"{name}, {stage}", posts, metrics) for stage, metrics in scores.stages.items()]
     first, *others = chosen.values()
     results = read_results() if first.split == "test" and first.stored else {"runs": []}
-    papers = sorted({(each.data, _paper_of(each.checkpoint)) for each in chosen.values()})
+    papers = sorted({(scores.data, _paper_of(scores.checkpoint)) for scores in chosen.values()})
     for data, paper in papers:
         if len(runs := runs_of(results, data, paper)) > 1:
             rows.append(_row_of_runs(f"Our {model_class(paper).title}, mean of {len(runs)} seeds, uncalibrated", runs))
@@ -44,15 +44,14 @@ def headline(chosen: Mapping[str, Scores]) -> Markup:
     elif "probe" in first.summary:
         rows.append(_row("Linear probe on the same backbones, calibrated", first.data, first.summary["probe"]))
     for data, paper in papers:
-        if first.split == "test" and (figure := reported(data, paper)):
-            rows.append(
-                [f"Reported for {model_class(paper).title}", figure, "", "", "", f"The paper's {PAPER_SETS[data]} set"]
-            )
+        if first.split == "test" and (value := reported(data, paper)):
+            posts = f"The paper's {PAPER_SETS[data]} set"
+            rows.append([f"Reported for {model_class(paper).title}", value, "", "", "", posts])
 
     notes = [
         "“Uncalibrated” is the network's own output, which is what the papers report. “Calibrated” is that output "
-        "rescaled on validation posts. Accuracy cuts the scores at 50%, and counts a post with no verdict by the way "
-        "that it leans. In brackets are 95% intervals from resampling photos."
+        "rescaled on validation posts. Accuracy uses a threshold of 50% for every post, including those with no "
+        "verdict. In brackets are 95% intervals from resampling photos."
     ]
     notes += [_difference(chosen, other) for other in others]
     notes += [f"{name}: {scores.note}" for name, scores in chosen.items() if scores.note]
@@ -61,33 +60,33 @@ def headline(chosen: Mapping[str, Scores]) -> Markup:
 
 def per_class(chosen: Mapping[str, Scores]) -> Markup:
     rows = [
-        [f"{name}, {stage}", f"{label} posts", *map(short, figures.values()), short(summary["macro_f1"])]
+        [f"{name}, {stage}", f"{label} posts", *map(short, metrics.values()), short(summary["macro_f1"])]
         for name, scores in chosen.items()
         for stage, summary in scores.stages.items()
-        for label, figures in summary["per_class"].items()
+        for label, metrics in summary["per_class"].items()
     ]
     header = ["", "Class", "Precision", "Recall", "F1", "Macro-F1"]
     return render("tables", tables=[Table("The papers' metrics", [header, *rows], keys=1)], notes=[])
 
 
 def matrices(chosen: Mapping[str, Scores], threshold: float) -> Markup:
-    counts = {_with_stage(name, each): confusion(each.shown, threshold) for name, each in chosen.items()}
+    counts = {_with_stage(name, scores): confusion(scores.shown, threshold) for name, scores in chosen.items()}
     return render(
         "matrices",
-        matrices={name: (each.tolist(), short(each.trace() / each.sum())) for name, each in counts.items()},
+        matrices={name: (matrix.tolist(), short(matrix.trace() / matrix.sum())) for name, matrix in counts.items()},
         threshold=threshold,
         cell_words=cell_words,
     )
 
 
 def cell_words(count: int, label: str, side: str, threshold: float) -> str:
-    """Not "called fake", since the verdict on many of them is "Can't tell"."""
+    """Describes a confusion matrix cell. It avoids "called fake", since many of these posts get "Can't tell"."""
     scored = f"{threshold:.0%} or more" if side == "above" else f"under {threshold:.0%}"
     return f"{counted(count, f'{label} post')} scored {scored}"
 
 
 def what_was_scored(dataset: Dataset, scores: Scores, wanted_split: str) -> str:
-    """It accounts for every row of a user's table."""
+    """Says how many rows of a user's table were scored, and what happened to all the others."""
     rows, name = len(dataset.examples) + dataset.dropped.total(), dataset.source.name
     scored, others = len(scores.table), len(dataset.examples) - len(scores.table) - len(scores.failures)
     sentences = [f"Scored {scored:,} of the {counted(rows, 'post')} in {name}."]
@@ -112,7 +111,7 @@ def warnings() -> Markup:
 
 
 def exhibit(item: Exhibit) -> Markup:
-    """Of a chart, the words that go above it."""
+    """An exhibit as HTML. For a `Chart` this is only the caption above it, since plotly draws the chart."""
     if isinstance(item, Table):
         return render("tables", tables=[item.without_constant_key()], notes=[])
     if isinstance(item, Figure):
@@ -121,7 +120,7 @@ def exhibit(item: Exhibit) -> Markup:
 
 
 def figures_table(scores: Scores) -> Table:
-    """For a thesis, in the columns of the papers' tables."""
+    """A checkpoint's metrics for export, with the same columns as the papers' tables."""
     rows = [
         {"Checkpoint": scores.checkpoint.name, "Outputs": stage, **_cells(summary)}
         for stage, summary in scores.stages.items()
@@ -138,22 +137,22 @@ def _cells(summary: Mapping[str, Any]) -> dict[str, str]:
     }
     cells = {"Accuracy": summary["accuracy"], "Macro-F1": summary["macro_f1"], **classes}
     cells |= {"AUC": summary["auc"], "ECE": summary["ece"]}
-    for figure, name in ("accuracy", "Accuracy"), ("auc", "AUC"):
-        low, high = summary["intervals"][figure] or (None, None)
+    for metric, name in ("accuracy", "Accuracy"), ("auc", "AUC"):
+        low, high = summary["intervals"][metric] or (None, None)
         cells |= {f"{name}, 95%: From": low, f"{name}, 95%: To": high}
     return {heading: short(value) for heading, value in cells.items()}
 
 
 def about(chosen: Mapping[str, Scores]) -> str:
-    """The data set and the split, for a saved figure."""
+    """The subtitle of a saved figure, which names the data set and the split."""
     first, *others = chosen.values()
     notes = [f"{name}: {scores.note}" for name, scores in chosen.items() if scores.note]
     if raw := [name for name, scores in chosen.items() if scores.leads_with_output]:
         notes.append(f"Unless marked, the outputs of {' and '.join(raw)} are uncalibrated.")
     if all(same_posts(first.table, other.table) for other in others):
         return " ".join([f"{_posts(first)}.", *notes])
-    each = "; ".join(f"{name} on {_posts(scores)}" for name, scores in chosen.items())
-    return " ".join([f"These are different posts, and do not compare: {each}.", *notes])
+    descriptions = "; ".join(f"{name} on {_posts(scores)}" for name, scores in chosen.items())
+    return " ".join([f"These are different posts, and do not compare: {descriptions}.", *notes])
 
 
 def tables_of(chosen: Mapping[str, Scores]) -> Scored:
@@ -170,14 +169,14 @@ def _paper_of(checkpoint: Checkpoint) -> str:
     return checkpoint.model_class.builds_on or checkpoint.config.architecture
 
 
-def _row(name: str, posts: str, figures: dict[str, Any]) -> list[str]:
-    accuracies = (ranged(each, "accuracy") for each in (figures, figures["per_photo"]))
-    return [name, *accuracies, ranged(figures, "auc"), short(figures["ece"]), posts]
+def _row(name: str, posts: str, metrics: dict[str, Any]) -> list[str]:
+    accuracies = (ranged(each, "accuracy") for each in (metrics, metrics["per_photo"]))
+    return [name, *accuracies, ranged(metrics, "auc"), short(metrics["ece"]), posts]
 
 
 def _row_of_runs(name: str, runs: Sequence[Entry]) -> list[str]:
     seeds = pd.DataFrame(runs)
-    cells = (mean_and_deviation(seeds, each) for each in ("raw_accuracy", "raw_accuracy_per_photo", "auc", "raw_ece"))
+    cells = (mean_and_deviation(seeds, key) for key in ("raw_accuracy", "raw_accuracy_per_photo", "auc", "raw_ece"))
     return [name, *cells, runs[0]["data"]]
 
 
@@ -188,7 +187,7 @@ def _with_stage(name: str, scores: Scores) -> str:
 def _difference(chosen: Mapping[str, Scores], other: Scores) -> str:
     first, names = next(iter(chosen.values())), [_with_stage(*each) for each in chosen.items()]
     if not same_posts(first.table, other.table):
-        return "These two were scored on different posts, so their figures do not compare."
+        return "These two were scored on different posts, so their metrics are not comparable."
     parts = []
     for name, title in ("accuracy", "accuracy"), ("auc", "AUC"):
         if not np.isnan((gap := paired_difference([first.shown], [other.shown], name)).value):

@@ -1,13 +1,4 @@
-"""An explanation as HTML.
-
-A post's text, cut into the stretches that a page marks alike.
-
-Attention maps that a click on a word paints over the photo.
-
-The second picture of an explanation: the photo, lit where a word looks or where a phrase fits.
-
-An explanation: coloured words, the heatmap, the fit map, the shares, and what goes on inside the model.
-"""
+"""An explanation as HTML: coloured words, heatmap, attention or fit map, modality shares and model internals."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
@@ -34,161 +25,157 @@ from postlens.render.plots.heatmaps import (
     fit_strengths,
     gate_curves,
     histograms,
-    looking_strengths,
     spotlight,
+    word_attention_strengths,
     word_strength,
 )
 from postlens.render.views.templating import OVERLAY_SIZE, data_uri, render
 
-LEAST_SIGN = 0.05  # log-odds
+MIN_WORD_SCORE = 0.05  # log-odds; a detector that looks for signs of a fake colours no word below this
+MAX_UNIFORM_SPREAD = 0.1  # Attention counts as uniform if its std / mean over regions is below this.
+MIN_WORD_SPREAD = 0.3  # Attention favours some words if its std / mean over words is above this.
+MIN_MAP_CORRELATION = 0.8  # The words' maps are called the same if their mean correlation is above this.
+WHOLE_PHOTO_STRENGTH = 0.65  # A fit map with a higher mean strength covers the whole photo.
+MAX_QUOTE_LENGTH = 60
+SHOWN_SIGNALS = ("deviation", "gate_text", "gate_image")
 
 
-class Stretch(NamedTuple):
+class TextRun(NamedTuple):
     text: str
-    score: float | None = None  # if it is coloured
-    strength: float = 0  # of that colour
+    score: float | None = None  # None if it is not coloured
+    strength: float = 0  # the colour's intensity, from 0 to 1
     unread: bool = False
 
 
-def marked_parts(explanation: Explanation, spans: Sequence[Span]) -> Iterator[tuple[int | None, list[Stretch]]]:
-    """Each of the `spans` by its number, and what lies between them. Together they are the text as typed."""
+def marked_parts(explanation: Explanation, spans: Sequence[Span]) -> Iterator[tuple[int | None, list[TextRun]]]:
+    """Splits the whole text into (span index, runs of equal colour). The index is `None` between the `spans`."""
     text = explanation.post.text
-    numbers: list[int | None] = [None] * len(text)
+    span_of_character: list[int | None] = [None] * len(text)
     marks: list[tuple[float | None, float, bool]] = [(None, 0, False)] * len(text)
-    for number, (start, end) in enumerate(spans):
-        numbers[start:end] = [number] * (end - start)
-    for each in _coloured(explanation):
-        mark = each.score * explanation.shown_scale, word_strength(each.score * explanation.colour_scale), False
-        marks[each.start : each.end] = [mark] * len(each.text)
+    for span_index, (start, end) in enumerate(spans):
+        span_of_character[start:end] = [span_index] * (end - start)
+    for item in _coloured(explanation):
+        mark = item.score * explanation.shown_scale, word_strength(item.score * explanation.colour_scale), False
+        marks[item.start : item.end] = [mark] * len(item.text)
     for start, end in explanation.unread:
         marks[start:end] = [(None, 0, True)] * (end - start)
-    for span_number, places in groupby(range(len(text)), numbers.__getitem__):
-        runs = groupby(places, marks.__getitem__)
-        yield span_number, [Stretch("".join(text[place] for place in run), *mark) for mark, run in runs]
+    for part_index, indices in groupby(range(len(text)), span_of_character.__getitem__):
+        runs = groupby(indices, marks.__getitem__)
+        yield part_index, [TextRun("".join(text[index] for index in run), *mark) for mark, run in runs]
 
 
 def _coloured(explanation: Explanation) -> Sequence[Word | Phrase]:
-    words = [explanation.words[place] for phrase in explanation.phrases for place in phrase.content]
-    if explanation.prediction.signs is not None:  # No word may point to fake in a text that does not.
-        return [word for word in words if word.score >= LEAST_SIGN and explanation.shares["text"] > 0]
-    # A phrase that was left out whole is coloured whole: how its words share the score is far less sure.
+    words = [explanation.words[index] for phrase in explanation.phrases for index in phrase.content]
+    if explanation.prediction.signs is not None:  # Colour words only if the text as a whole counts toward fake.
+        return [word for word in words if word.score >= MIN_WORD_SCORE and explanation.shares["text"] > 0]
+    # A phrase scored by omitting it gets one colour, as the split of its score among its words is far less reliable.
     return explanation.phrases if explanation.by_omission else words
 
 
-EVEN, UNEVEN, ALIKE = 0.1, 0.3, 0.8
-
-
-class Piece(NamedTuple):
-    space: str  # that goes before it
+class Token(NamedTuple):
+    space: str  # the text between the previous token and this one
     text: str
-    read: bool = True
+    has_map: bool = True
 
 
-def attention(photo: Photo, pieces: Sequence[Piece], maps: Sequence[Attention]) -> Markup:
-    """The weights of each of the `maps` are (pieces, rows, columns)."""
-    if not (maps and (read := [place for place, piece in enumerate(pieces) if piece.read])):
+def attention(photo: Photo, tokens: Sequence[Token], maps: Sequence[Attention]) -> Markup:
+    """Clickable words that show their attention over the photo. Each map's weights are (tokens, rows, columns)."""
+    if not (maps and (mapped := [index for index, token in enumerate(tokens) if token.has_map])):
         return Markup()
     strengths = [attention_strengths(each.weights.double().numpy(), each.signed).round(2) for each in maps]
-    painted = {
-        place: [
-            {"rows": rows[place].tolist(), "range": "{:.3f} to {:.3f}".format(*each.weights[place].aminmax())}
+    word_maps = {
+        index: [
+            {"rows": rows[index].tolist(), "range": "{:.3f} to {:.3f}".format(*each.weights[index].aminmax())}
             for each, rows in zip(maps, strengths, strict=True)
         ]
-        for place in read
+        for index in mapped
     }
-    remarks = [attention_remark(each.weights[read]) for each in maps]
-    return render("attention", photo=photo, pieces=pieces, maps=maps, painted=painted, remarks=remarks)
+    remarks = [attention_remark(each.weights[mapped]) for each in maps]
+    return render("attention", photo=photo, tokens=tokens, maps=maps, word_maps=word_maps, remarks=remarks)
 
 
 def attention_remark(weights: Tensor) -> str:
-    """Any map looks as if it pointed at something, so one that does not says so."""
+    """A caveat for attention that is uniform, or the same for every word, since any map looks meaningful."""
     variety = variety_of(weights)
-    if variety.between_regions < EVEN:
-        favours = " It does favour some words: their weights differ." if variety.between_words > UNEVEN else ""
+    if variety.between_regions < MAX_UNIFORM_SPREAD:
+        favours = " It does favour some words: their weights differ." if variety.between_words > MIN_WORD_SPREAD else ""
         return f"Here it is almost even over the photo, so it points at nothing in it.{favours}"
-    if variety.likeness > ALIKE:
+    if variety.likeness > MIN_MAP_CORRELATION:
         return "Here every word gets almost the same map, so it ties no word to a region."
     return ""
 
 
-MOST_OF_THE_PHOTO = 0.65
-LONGEST_QUOTE = 60
-
-
-class Light(NamedTuple):
-    layer: str
-    line: str
+class Spotlight(NamedTuple):
+    layer: str  # a data URI of the layer that darkens the rest of the photo
+    caption: str
     found: bool = True
 
 
-class Lights(NamedTuple):
+class Spotlights(NamedTuple):
     spans: list[Span]  # what can be clicked in the text
-    each: list[Light]
-    first: Light  # before any click
-    chosen: int | None = None  # the place of that among the others
+    per_span: list[Spotlight]
+    initial: Spotlight  # shown before any click
+    chosen: int | None = None  # the index of `initial` in `per_span`, if it is there
 
 
-def attention_lights(explanation: Explanation) -> Lights | None:
-    """It starts with the word that is surest to find something."""
+def attention_spotlights(explanation: Explanation) -> Spotlights | None:
+    """A spotlight for each attending word. The word with the most attention on the photo is shown first."""
     internals = explanation.internals
-    if not (places := [place for place, attends in enumerate(internals.attending) if attends]):
+    if not (indices := [index for index, attends in enumerate(internals.attending) if attends]):
         return None
-    words, maps = [explanation.words[place] for place in places], internals.attention[-1].weights[places]
-    found = [internals.has_map[place] for place in places]
-    each = [
-        _light(looking_strengths(weights.numpy()), f"Attention: where {_quoted(word.text)} looks")
+    words, maps = [explanation.words[index] for index in indices], internals.attention[-1].weights[indices]
+    found = [internals.has_map[index] for index in indices]
+    per_span = [
+        _spotlight(word_attention_strengths(weights.numpy()), f"Attention: where {_quoted(word.text)} looks")
         if has_map
-        else _light(np.zeros(weights.shape), f"Attention: {_quoted(word.text)} finds nothing")
+        else _spotlight(np.zeros(weights.shape), f"Attention: {_quoted(word.text)} finds nothing")
         for word, weights, has_map in zip(words, maps, found, strict=True)
     ]
     spans, chosen = [(word.start, word.end) for word in words], int(maps.flatten(1).sum(dim=1).argmax())
     if not any(found):
-        return Lights(spans, each, each[0]._replace(line="Attention: no word finds anything"))
-    return Lights(spans, each, each[chosen], chosen)
+        return Spotlights(spans, per_span, per_span[0]._replace(caption="Attention: no word finds anything"))
+    return Spotlights(spans, per_span, per_span[chosen], chosen)
 
 
-def fit_lights(explanation: Explanation) -> Lights | None:
+def fit_spotlights(explanation: Explanation) -> Spotlights | None:
     if not ((fit := explanation.fit) and fit.legible):
         return None
-    each = [
-        _fit_light(_quoted(phrase.text), scores)
+    per_span = [
+        _fit_spotlight(_quoted(phrase.text), scores)
         for phrase, scores in zip(explanation.phrases, fit.phrases, strict=True)
     ]
     spans = [(phrase.start, phrase.end) for phrase in explanation.phrases]
-    return Lights(spans, each, _fit_light("the text", fit.regions, broad=True))
+    return Spotlights(spans, per_span, _fit_spotlight("the text", fit.regions, broad=True))
 
 
-def _fit_light(subject: str, scores: Tensor, broad: bool = False) -> Light:
+def _fit_spotlight(quote: str, scores: Tensor, broad: bool = False) -> Spotlight:
     strengths = fit_strengths(scores.numpy(), broad) * bool(scores.max() >= FOUND_FROM)
-    line = f"Lit: resembles {subject}"
+    caption = f"Lit: resembles {quote}"
     if not strengths.any():
-        line = f"Nothing resembles {subject}"
-    elif strengths.mean() > MOST_OF_THE_PHOTO:
-        line = f"All resembles {subject}"
-    return _light(strengths, line)
+        caption = f"Nothing resembles {quote}"
+    elif strengths.mean() > WHOLE_PHOTO_STRENGTH:
+        caption = f"All resembles {quote}"
+    return _spotlight(strengths, caption)
 
 
-def _light(strengths: np.ndarray, line: str) -> Light:
-    return Light(data_uri(spotlight(strengths, OVERLAY_SIZE)), line, bool(strengths.any()))
+def _spotlight(strengths: np.ndarray, caption: str) -> Spotlight:
+    return Spotlight(data_uri(spotlight(strengths, OVERLAY_SIZE)), caption, bool(strengths.any()))
 
 
 def _quoted(text: str) -> str:
-    return f"“{text if len(text) <= LONGEST_QUOTE else text[:LONGEST_QUOTE] + '…'}”"
-
-
-SHOWN_SIGNALS = ("deviation", "gate_text", "gate_image")
+    return f"“{text if len(text) <= MAX_QUOTE_LENGTH else text[:MAX_QUOTE_LENGTH] + '…'}”"
 
 
 def evidence(explanation: Explanation) -> Markup:
-    """A model whose words can find nothing in a photo has an attention worth showing first. Others get the fit map."""
+    """The second photo shows attention if the model's words can attend to nothing, and otherwise the fit map."""
     attends, prediction = explanation.internals.can_find_nothing, explanation.prediction
-    lights = attention_lights(explanation) if attends else fit_lights(explanation)
+    spotlights = attention_spotlights(explanation) if attends else fit_spotlights(explanation)
     described = explanation.detector.model.signal_descriptions
     return render(
         "evidence",
         explanation=explanation,
-        parts=list(marked_parts(explanation, lights.spans if lights else [])),
-        lights=lights,
+        parts=list(marked_parts(explanation, spotlights.spans if spotlights else [])),
+        spotlights=spotlights,
         attends=attends,
         of_signs=prediction.signs is not None,
         mismatched=explanation.detector.checkpoint.config.unsure.mismatched(prediction.signals),
@@ -212,19 +199,19 @@ def shares(explanation: Explanation) -> Markup:
 
 
 def inside(checkpoint: Checkpoint, explanation: Explanation, offer: str = "") -> Markup:
-    """`offer` names a detector whose attention was supervised, to suggest where this one's is flat."""
+    """`offer` names a detector with supervised attention, which is suggested if this one's is uninformative."""
     text, words, internals = explanation.post.text, explanation.words, explanation.internals
-    read = [place for place, has_map in enumerate(internals.has_map) if has_map]
-    maps = internals.attention if read else []
+    mapped = [index for index, has_map in enumerate(internals.has_map) if has_map]
+    maps = internals.attention if mapped else []
     ends = [0, *(word.end for word in words)]
-    pieces = [
-        Piece(text[end : word.start], word.text, has_map)
+    tokens = [
+        Token(text[end : word.start], word.text, has_map)
         for end, word, has_map in zip(ends, words, internals.has_map, strict=False)
     ]
     return render(
         "inside",
-        attention=attention(explanation.post.photo, pieces, maps),
-        flat=any(attention_remark(each.weights[read]) for each in maps) and not internals.can_find_nothing,
+        attention=attention(explanation.post.photo, tokens, maps),
+        flat=any(attention_remark(each.weights[mapped]) for each in maps) and not internals.can_find_nothing,
         offer=offer,
         gates=_gates(checkpoint, explanation),
         panels=[(panel, Markup(inline_svg(histograms(panel)))) for panel in internals.histograms],
@@ -236,11 +223,11 @@ def check(deletions: Mapping[str, Deletion], scale: float) -> Markup:
 
 
 def check_line(deletions: Mapping[str, Deletion], scale: float) -> str:
-    """`scale` is the explanation's `shown_scale`, here and below."""
+    """Describes the deletion test. Here and in `completeness_line`, `scale` is the explanation's `shown_scale`."""
     findings = [
-        f"{PARTS[part]}, it did {'better' if each.advantage > 0 else 'no better'} than chance "
-        f"({scale * np.mean(each.ranked):+.2f} against {scale * np.mean(each.random):+.2f})"
-        for part, each in deletions.items()
+        f"{PARTS[part]}, it did {'better' if deletion.advantage > 0 else 'no better'} than chance "
+        f"({scale * np.mean(deletion.ranked):+.2f} against {scale * np.mean(deletion.random):+.2f})"
+        for part, deletion in deletions.items()
     ]
     return (
         f"We took away the top-ranked {SHARES_DELETED[0]:.0%} to {SHARES_DELETED[-1]:.0%}, then as much at random, "

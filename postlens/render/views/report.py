@@ -9,7 +9,7 @@ from postlens.render.views.templating import SCRIPT, STYLE, render
 
 
 def report(checkpoint: Checkpoint, analysis: Analysis, contents: Report | None) -> str:
-    """`contents` is what explains the verdict; a post that lacks its text or its image has none."""
+    """`contents` holds the explanation of the verdict. It is `None` for a post that lacks its text or its image."""
     sections = [findings(analysis), next_steps(analysis), verdict(checkpoint, analysis.prediction)]
     if contents:
         sections += [
@@ -19,5 +19,5 @@ def report(checkpoint: Checkpoint, analysis: Analysis, contents: Report | None) 
             signals(checkpoint, analysis.prediction),
             inside(checkpoint, contents.explanation),
         ]
-    what_ifs = [render("what_if", what_if=each) for each in (contents.what_ifs if contents else [])]
+    what_ifs = [render("what_if", what_if=what_if) for what_if in (contents.what_ifs if contents else [])]
     return render("report", post=analysis.post, sections=sections, what_ifs=what_ifs, style=STYLE, script=SCRIPT)

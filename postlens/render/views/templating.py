@@ -1,4 +1,4 @@
-"""Templates that escape every value, so that a post's text stays text."""
+"""The Jinja environment. It escapes every value, so that a post's text is never read as HTML."""
 
 import base64
 import io
@@ -24,9 +24,9 @@ OVERLAY_SIZE = (140, 140)  # The page stretches it over the photo.
 PREVIEW_BYTES = 8 * 2**20
 
 _static = files(__package__) / "static"
-_named = {"fake": FAKE, "real": REAL, "unsure": NEUTRAL, "accent": ACCENTS[0], "second-accent": ACCENTS[1]}
-_colours = f":root {{ {' '.join(f'--{name}: {colour};' for name, colour in _named.items())} }}\n"
-STYLE = Markup(_colours + (_static / "postlens.css").read_text(encoding="utf-8"))
+_css_colours = {"fake": FAKE, "real": REAL, "unsure": NEUTRAL, "accent": ACCENTS[0], "second-accent": ACCENTS[1]}
+_css_variables = f":root {{ {' '.join(f'--{name}: {colour};' for name, colour in _css_colours.items())} }}\n"
+STYLE = Markup(_css_variables + (_static / "postlens.css").read_text(encoding="utf-8"))
 SCRIPT = Markup(
     "".join((_static / name).read_text(encoding="utf-8") for name in ("attention.js", "copy.js", "phrases.js"))
 )
@@ -40,7 +40,7 @@ def data_uri(image: Image.Image) -> str:
 
 @cached(LRUCache(PREVIEW_BYTES, len), key=lambda photo, side=720: (photo.sha256, side), lock=threading.Lock())
 def photo_uri(photo: Photo, side: int = 720) -> str:
-    """Our own decoding, since a browser cannot show every format, and would pass on the file's metadata."""
+    """Re-encodes the photo as a data URI, since browsers cannot show every format and the file may hold metadata."""
     image = photo.upright()
     image = shrunk_to(image, side)
     return data_uri(image)
@@ -71,4 +71,4 @@ _templates.globals |= {"reverse_searches": REVERSE_SEARCHES, "not_the_same": NOT
 
 def render(template: str, **values: Any) -> Markup:
     html = _templates.get_template(f"{template}.html").render(values)
-    return Markup(html.encode(errors="replace").decode())  # Half an emoji cannot be sent or saved.
+    return Markup(html.encode(errors="replace").decode())  # A lone surrogate cannot be encoded as UTF-8.

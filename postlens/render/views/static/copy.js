@@ -1,4 +1,4 @@
-// Copies our own decoding of the photo, which has none of the file's metadata. Without a clipboard, it is saved.
+// Copies the re-encoded photo, which has none of the file's metadata. Without clipboard access, downloads it instead.
 document.addEventListener("click", async (event) => {
   const button = event.target.closest("[data-copy]");
   if (!button) return;
@@ -9,12 +9,12 @@ document.addEventListener("click", async (event) => {
     canvas.getContext("2d").drawImage(image, 0, 0);
     return new Promise((resolve) => canvas.toBlob(resolve));
   })();
-  const news = button.nextElementSibling;
+  const status = button.nextElementSibling;
   try {
     await navigator.clipboard.write([new ClipboardItem({ "image/png": png })]);
-    news.textContent = "Copied. Paste it into one of these.";
+    status.textContent = "Copied. Paste it into one of these.";
   } catch {
     Object.assign(document.createElement("a"), { href: URL.createObjectURL(await png), download: "photo.png" }).click();
-    news.textContent = "This browser would not copy it, so it was saved. Upload it to one of these.";
+    status.textContent = "This browser would not copy it, so it was saved. Upload it to one of these.";
   }
 });
