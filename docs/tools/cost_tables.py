@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from docs.tools.registry import Summary, by_source, measured, sentence, table
+from docs.tools.registry import MEASUREMENTS, Summary, by_source, measured, sentence, table
 from postlens.checks.fact_checks import models
 from postlens.detectors.checkpoint import Checkpoint, shipped_names
 from postlens.evaluation.wording import markdown_table
@@ -83,17 +83,17 @@ def memory() -> str:
             for each in (readings[0], readings[len(readings) // 2 - 1], readings[-1])
         ),
         *(
-            [f"Training on {each['posts']:,} posts with tiny backbones, at its peak", "training_memory", each]
+            [f"Training on {each['posts']:,} posts with tiny backbones, at its peak", "training-memory", each]
             for each in measured("training-memory")
         ),
         [
             "Integrated gradients on 20,000 characters with `bsean-reddit`, at its peak",
-            "explanation_memory",
+            "explanation-memory",
             explaining,
         ],
     ]
-    cells = [[what, f"{each['megabytes']:,.0f} MB", f"`benchmarks.{module}`"] for what, module, each in rows]
-    return markdown_table([["What", "Memory", "Module"], *cells])
+    cells = [[what, f"{each['megabytes']:,.0f} MB", name] for what, name, each in rows]
+    return markdown_table([["What", "Memory", "Benchmark"], *cells])
 
 
 @table
@@ -105,3 +105,10 @@ def downloads() -> str:
     users |= {(backbone.id, backbone.megabytes): ["[Fact checks](fact-checks.md)"] for backbone in models.BACKBONES}
     rows = [[f"`{id}`", f"{megabytes:,} MB", ", ".join(names)] for (id, megabytes), names in users.items()]
     return markdown_table([["Backbone", "Size", "Needed by"], *rows])
+
+
+@table
+def benchmarks() -> str:
+    commands = {path.stem: measured(path.stem, "command") for path in sorted(MEASUREMENTS.glob("*.json"))}
+    rows = [[name, f"`{command}`"] for name, command in commands.items() if command.startswith("benchmarks.")]
+    return markdown_table([["Benchmark", "Command"], *rows])
