@@ -19,14 +19,14 @@ from postlens.post import Post
 def add_api(library: Library) -> None:
     def predict(text: str | None, image: str | None, date: str | None = None) -> dict[str, Any]:
         """The summary, findings and verdict, as `postlens predict --json` prints them."""
-        with received(text, image, date) as post:
+        with received_post(text, image, date) as post:
             detector = library.detector(library.default)
             with TRAFFIC.verdict():
                 return BATCHER.analyse(post, detector, library.lookups).to_dict()
 
     def explained(text: str | None, image: str | None) -> dict[str, Any]:
-        """The same with the verdict's words and regions, as `postlens explain --json` prints them."""
-        with received(text, image) as post:
+        """The `/predict` result plus word and region attributions, as `postlens explain --json` prints them."""
+        with received_post(text, image) as post:
             TRAFFIC.give_way()
             detector = library.detector(library.default)
             return explain(detector, post).to_dict() | analyse(post, detector, library.lookups).to_dict()
@@ -42,12 +42,12 @@ def add_api(library: Library) -> None:
         ("predict_dated", predict, [*post, date], VERDICTS),
         ("explain", explained, post, EXPLANATIONS),
     ]
-    for name, handler, inputs, lane in endpoints:
-        trigger.click(handler, inputs, output, api_name=name, **lane | {"api_visibility": "public"})
+    for name, handler, inputs, group in endpoints:
+        trigger.click(handler, inputs, output, api_name=name, **group | {"api_visibility": "public"})
 
 
 @contextmanager
-def received(text: str | None, image: str | None, date: str | None = None) -> Iterator[Post]:
+def received_post(text: str | None, image: str | None, date: str | None = None) -> Iterator[Post]:
     try:
         with DECODING:
             post = Post(text or "", image, date=date)

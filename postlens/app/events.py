@@ -1,7 +1,4 @@
-"""Events that run in the browser, with little or no help from the server.
-
-A result knows what it was computed from, and leaves the page for as long as the page holds other input.
-"""
+"""Helpers for events that run in the browser, with little or no help from the server."""
 
 import base64
 import json
@@ -11,9 +8,7 @@ from typing import Any
 import gradio as gr
 from gradio.components import Component
 
-from postlens.app.inputs import (
-    hidden_text,
-)
+from postlens.app.inputs import hidden_text
 from postlens.app.messages import as_toast
 from postlens.app.server.queue import ConcurrencyGroup
 from postlens.render import views
@@ -29,17 +24,20 @@ SAVE_FILE = """(packed) => {
 Updates = dict[Any, Any]
 
 
-def on_move(sliders: Sequence[gr.Slider], *handling: Any, **options: Any) -> None:
-    """By the visitor, or by a box that corrects their number. It does that only after reporting its release."""
-    gr.on([each.input for each in sliders], *handling, **options)
+def on_move(sliders: Sequence[gr.Slider], *handler_args: Any, **options: Any) -> None:
+    """Run a handler when a slider is moved, and again 50 ms after its release.
+
+    A slider's number box corrects an out-of-range value only after it has reported the release.
+    """
+    gr.on([slider.input for slider in sliders], *handler_args, **options)
     released = gr.on([each.release for each in sliders], None, js="() => new Promise((done) => setTimeout(done, 50))")
-    released.then(*handling, **options)
+    released.then(*handler_args, **options)
 
 
 def download_on(
-    button: gr.Button, make: Callable[..., tuple[str, bytes]], inputs: list[Any], lane: ConcurrencyGroup
+    button: gr.Button, make: Callable[..., tuple[str, bytes]], inputs: list[Any], group: ConcurrencyGroup
 ) -> None:
-    """The browser saves the name and bytes that `make` returns, so that no copy is left on the server."""
+    """On a click, the browser saves the (file name, bytes) that `make` returns. No copy is left on the server."""
     carrier, label = gr.Textbox(visible=False), button.value
 
     def pack(*values: Any) -> str:
@@ -48,10 +46,10 @@ def download_on(
         return f"{name}/{base64.b64encode(content).decode()}"
 
     button.click(**in_browser({button: {"value": "Preparing…", "interactive": False}}))
-    packed = button.click(pack, inputs, carrier, show_progress="hidden", **lane)
+    packed = button.click(pack, inputs, carrier, show_progress="hidden", **group)
     packed.success(None, carrier, js=SAVE_FILE)
-    for ending in packed.success, packed.failure:
-        ending(**in_browser({button: {"value": label, "interactive": True}}))
+    for on_end in packed.success, packed.failure:
+        on_end(**in_browser({button: {"value": label, "interactive": True}}))
 
 
 def in_browser(updates: Updates) -> dict[str, Any]:
@@ -60,44 +58,45 @@ def in_browser(updates: Updates) -> dict[str, Any]:
     return {"fn": None, "outputs": list(updates), "js": f"() => ({json.dumps(made if len(made) > 1 else made[0])})"}
 
 
-def revealing(selector: str) -> dict[str, Any]:
-    """Options for an event that scrolls to what would be out of view."""
+def scroll_to(selector: str) -> dict[str, Any]:
+    """Options for an event that scrolls to the element `selector`, unless it is already well in view."""
     return {"fn": None, "js": f"() => postlens.reveal('{selector}')"}
 
 
 def keep_over_reloads(app: gr.Blocks, name: str, fields: list[Any]) -> None:
-    """Two or more. They stay in this tab of the browser, and go with it."""
-    gr.on([each.change for each in fields], None, fields, js=f"(...values) => postlens.keep('{name}', values)")
+    """Restore the values of two or more `fields` after a reload. They are kept until the browser tab is closed."""
+    gr.on([field.change for field in fields], None, fields, js=f"(...values) => postlens.keep('{name}', values)")
     app.load(None, fields, fields, js=f"(...values) => postlens.kept('{name}', values.slice(0, {len(fields)}))")
 
 
 class Result:
-    """The browser does the comparing, so that it takes no time and holds when the network does not.
+    """A result on the page that is hidden whenever its inputs differ from those that it was computed from.
 
-    A request carries a stamp of its inputs, which the handler puts into `source` along with what it computes.
+    A request carries a stamp (the inputs' values as JSON), which the handler writes to `source` with its result.
+    The browser compares that with the current inputs, so the check is instant and works without the network.
     """
 
     def __init__(self, name: str, inputs: Sequence[Component]) -> None:
         self.name, self.inputs, self.source = name, inputs, hidden_text()
         compare = f"(source, ...values) => postlens.compare('{name}', source, values.slice(0, {len(inputs)}))"
-        gr.on([each.change for each in self.stamped], None, self.stamped, js=compare)
+        gr.on([component.change for component in self.stamped], None, self.stamped, js=compare)
 
     @property
     def stamped(self) -> list[Any]:
         return [self.source, *self.inputs]
 
     def part(self, **options: Any) -> gr.Column:
-        """A place on the page for it."""
+        """A column for the result's components, hidden while the result is outdated."""
         return gr.Column(elem_classes=f"pl-of-{self.name}", min_width=0, **options)
 
     def notice(self, text: str) -> None:
-        """What stands in its place meanwhile."""
+        """Add a notice that is shown instead of the result while it is outdated."""
         gr.HTML(views.render("message", text=text, kind="note"), padding=False, elem_classes=["pl-outdated", self.name])
 
-    def asking(self, *first: Any) -> dict[str, Any]:
+    def event_args(self, *first: Any) -> dict[str, Any]:
         """Options for an event, whose handler gets `first`, then the stamp, then the inputs."""
-        at, end = len(first), len(first) + len(self.stamped)
-        stamp = f"(...all) => all.slice(0, {end}).with({at}, postlens.stamp(all.slice({at + 1}, {end})))"
+        start, end = len(first), len(first) + len(self.stamped)
+        stamp = f"(...all) => all.slice(0, {end}).with({start}, postlens.stamp(all.slice({start + 1}, {end})))"
         return {"inputs": [*first, *self.stamped], "js": stamp}
 
 

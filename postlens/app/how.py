@@ -10,7 +10,7 @@ from postlens.app.analyse.examples import EXAMPLES, showcase
 from postlens.app.analyse.tab import AnalyseTab
 from postlens.app.analyse.visit import Visit
 from postlens.app.events import Result, Updates
-from postlens.app.inputs import Slider, with_download
+from postlens.app.inputs import Slider, model_label
 from postlens.app.library import Library
 from postlens.app.messages import as_toast, error_message, loading_messages, message
 from postlens.app.server.queue import CAPTIONS, INSTANT, LATEST, queued_on
@@ -29,7 +29,7 @@ class HowTab:
         self.library = library
         self.results = ({"Your results on ": read_results(own_results)} if own_results else {}) | {"": read_results()}
         self.examples = {FITTING_POST: EXAMPLES[4].post(), **dict(showcase())}
-        self.followed = gr.State(None)  # how far Analyse had got when this tab last looked
+        self.followed = gr.State(None)  # the Analyse tab's state when this tab was last opened
         with gr.Row():
             self.model = gr.Dropdown(
                 self.models(), value=library.default, label="Model to look into", filterable=False, min_width=260
@@ -66,18 +66,18 @@ class HowTab:
         gr.on(
             [self.followed.change, self.model.change, self.post.change], self.show, chosen, shown, **LATEST, **CAPTIONS
         )
-        for triggers, handler, result, place in (
+        for triggers, handler, result, output in (
             ([save.click], self.save, saving, self.saved),
             ([recaption.click, self.caption.submit], self.recaption, captioning, self.recaptioned),
         ):
-            asking = result.asking(analyse.visit)
-            gr.on(triggers, handler, outputs=[place, result.source], **asking, **queued_on(place), **CAPTIONS)
+            event_args = result.event_args(analyse.visit)
+            gr.on(triggers, handler, outputs=[output, result.source], **event_args, **queued_on(output), **CAPTIONS)
 
     def models(self) -> list[tuple[str, str]]:
-        return [(with_download(self.library, name), name) for name in self.library.checkpoints]
+        return [(model_label(self.library, name), name) for name in self.library.checkpoints]
 
     def follow(self, visit: Visit, followed: int | None) -> Updates:
-        """A post that was analysed since the last look takes over, with its model."""
+        """If a post was analysed since this tab was last opened, select that post and its model."""
         if followed == (state := 2 * visit.turn + visit.has_verdict):
             return {self.followed: followed}
         own = visit.submission if visit.has_verdict else None
@@ -87,12 +87,12 @@ class HowTab:
         return {self.post: post, self.followed: state} | ({self.model: own.model} if own else {})
 
     def show(self, visit: Visit, model: str, title: str) -> Iterator[Updates]:
-        cleared: Updates = {self.saved: "", self.recaptioned: ""}  # Twice, since a knob's answer may be on its way.
+        cleared: Updates = {self.saved: "", self.recaptioned: ""}  # Sent twice, since a late result may refill them.
         yield cleared | {self.diagram: message("Following the post through the model…")}
         try:
             post = self.chosen_post(visit, title)
-            for news, done in loading_messages(self.library, model):
-                yield {self.diagram: message(news, done=done)}
+            for status, done in loading_messages(self.library, model):
+                yield {self.diagram: message(status, done=done)}
             detector = self.library.detector(model)
             caption = trace_of(detector, post)[0].post.caption
             drawn = diagram(detector, post, self.results)
@@ -118,7 +118,7 @@ class HowTab:
             if not (caption or "").strip():
                 raise PostlensError("Write a caption first.")
             detector, post = self.library.detector(model), self.chosen_post(visit, title)
-            before, after = (trace_of(detector, each)[1] for each in (post, replace(post, caption=caption)))
+            before, after = (trace_of(detector, version)[1] for version in (post, replace(post, caption=caption)))
             return views.render("recaptioned", before=before, after=after), stamp
 
     def chosen_post(self, visit: Visit, title: str) -> Post:

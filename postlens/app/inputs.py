@@ -19,17 +19,20 @@ SEND_CHOICE = """element.addEventListener("click", (event) => {
     const chosen = event.target.closest("[data-choice]");
     if (!chosen) return;
     postlens.ignoreNextTap();
-    // A keyboard would otherwise lose its place when the button is drawn anew.
+    // Otherwise the keyboard focus would be lost when the button is re-rendered.
     if (!event.detail) Object.assign(element, {tabIndex: -1}).focus({preventScroll: true});
     trigger("click", {choice: chosen.dataset.choice});
 });"""
-Kind = TypeVar("Kind")
+ComponentT = TypeVar("ComponentT")
 
 
-def _handing_over(kind: type[Kind], preprocess: Callable[[Any, Any], Any]) -> type[Kind]:
-    """A subclass, since any update builds a component anew from its class. Gradio's metaclass would write a file."""
-    members = {"preprocess": preprocess, "__module__": kind.__module__}
-    return ABCMeta.__new__(cast(Any, type(kind)), kind.__name__, (kind,), members)
+def _with_preprocess(base: type[ComponentT], preprocess: Callable[[Any, Any], Any]) -> type[ComponentT]:
+    """Subclass a Gradio component to override `preprocess`, since every update rebuilds a component from its class.
+
+    Gradio's metaclass is bypassed, because it would write a file.
+    """
+    members = {"preprocess": preprocess, "__module__": base.__module__}
+    return ABCMeta.__new__(cast(Any, type(base)), base.__name__, (base,), members)
 
 
 def _uploaded_path(_: object, payload: ImageData | FileData | None) -> str | None:
@@ -40,9 +43,9 @@ def _within_range(slider: gr.Slider, typed: object) -> float | None:
     return typed if isinstance(typed, int | float) and slider.minimum <= typed <= slider.maximum else None
 
 
-# Gradio's own leave an empty file behind, open an image before we do, and raise at an empty or impossible number.
-File, Image = _handing_over(gr.File, _uploaded_path), _handing_over(gr.Image, _uploaded_path)
-Slider = _handing_over(gr.Slider, _within_range)
+# Gradio's File leaves an empty file, its Image opens the upload before we do, and its Slider raises on a bad number.
+File, Image = _with_preprocess(gr.File, _uploaded_path), _with_preprocess(gr.Image, _uploaded_path)
+Slider = _with_preprocess(gr.Slider, _within_range)
 
 
 def file_input(label: str, elem_id: str | None = None, **options: Any) -> gr.File:
@@ -50,7 +53,7 @@ def file_input(label: str, elem_id: str | None = None, **options: Any) -> gr.Fil
 
 
 def photo_input(elem_id: str, **options: Any) -> gr.Image:
-    """A drop area that hands over the uploaded file itself, and shows the picture as we decode it."""
+    """A drop area that gives handlers the path of the unmodified upload, and previews the image as we decode it."""
     sources: list[Any] = ["upload", "clipboard"]
     options |= {"sources": sources, "buttons": [], "elem_id": elem_id, "elem_classes": "pl-drop"}
     drop_area = Image(type="filepath", image_mode=None, **options)
@@ -58,7 +61,7 @@ def photo_input(elem_id: str, **options: Any) -> gr.Image:
 
     def preview(path: str | None) -> Updates:
         try:
-            # Browsers cannot show HEIC or TIFF. Styling swaps what is shown and leaves the upload as it is.
+            # Browsers cannot show HEIC or TIFF. CSS swaps the displayed image and leaves the upload unchanged.
             style = path and f"<style>#{elem_id} img {{ content: url({photo_uri(Photo(path), 480)}) }}</style>"
         except Exception as error:
             return gr.update(value=error_message(error, "Opening the image"), visible=True)
@@ -69,7 +72,7 @@ def photo_input(elem_id: str, **options: Any) -> gr.Image:
 
 
 def hidden_text() -> gr.Textbox:
-    """A value that the browser can read. Gradio's own hiding ends when the column around it is shown again."""
+    """An invisible value that scripts can read. It is hidden by CSS, as Gradio unhides it when its column is shown."""
     return gr.Textbox(visible="hidden", container=False, elem_classes="pl-hidden")
 
 
@@ -79,7 +82,7 @@ def choices_html(value: str = "", **options: Any) -> gr.HTML:
 
 
 class Switch:
-    """A row of pills, each of which shows one panel. Unlike tabs, they wrap on a phone."""
+    """A row of radio buttons, each of which shows one panel. Unlike tabs, they wrap on a phone."""
 
     def __init__(self, label: str, titles: Sequence[str]) -> None:
         self.choice = gr.Radio(titles, value=titles[0], label=label, show_label=False, elem_classes="pl-switch")
@@ -95,6 +98,6 @@ def model_choices(library: Library) -> list[tuple[str, str]]:
     return [(checkpoint.nickname, name) for name, checkpoint in library.checkpoints.items()]
 
 
-def with_download(library: Library, name: str) -> str:
+def model_label(library: Library, name: str) -> str:
     megabytes = library.megabytes_to_download(name)
     return library.checkpoints[name].nickname + (f" (downloads {megabytes:,} MB)" if megabytes else "")

@@ -1,4 +1,4 @@
-"""The detectors that a running app offers. It is a closed list: a visitor picks by name, and can add nothing."""
+"""The detectors that a running app offers. A visitor picks one by name, and cannot add any."""
 
 import os
 import threading
@@ -17,18 +17,18 @@ from postlens.encoders.languages import MAX_LOG_ODDS, language_log_odds
 from postlens.errors import PostlensError
 from postlens.hub import downloads
 
-VARIABLE = "POSTLENS_CHECKPOINTS"
-OFFERS = 2
+CHECKPOINTS_ENV_VAR = "POSTLENS_CHECKPOINTS"
+MAX_SUGGESTIONS = 2
 
 
 def offered_checkpoints(extra: Iterable[str] = ()) -> list[Checkpoint]:
-    """The shipped ones, the `extra` ones, and those that the environment lists."""
-    listed = [reference.strip() for reference in os.environ.get(VARIABLE, "").split(",") if reference.strip()]
+    """Open the shipped checkpoints, the `extra` ones, and those listed in `POSTLENS_CHECKPOINTS`."""
+    listed = [entry.strip() for entry in os.environ.get(CHECKPOINTS_ENV_VAR, "").split(",") if entry.strip()]
     return [Checkpoint.open(reference) for reference in [*shipped_names(), *extra, *listed]]
 
 
 def learned_language_of(checkpoint: Checkpoint, text: str) -> bool | None:
-    """`None` if it keeps no record of its languages."""
+    """Whether the checkpoint was trained on the text's language, or `None` if it does not record its languages."""
     languages = checkpoint.config.unsure.languages
     return language_log_odds(PLAIN.clean(text).text, languages) <= MAX_LOG_ODDS if languages else None
 
@@ -52,7 +52,7 @@ class Library:
         self._lock = threading.Lock()
 
     def loading(self, name: str) -> Future[Detector]:
-        """Start to download and load a detector, unless that is under way or done. After a failure it tries anew."""
+        """Start downloading and loading a detector, unless that is under way or done. A failed load is retried."""
         if name not in self.checkpoints:
             raise PostlensError("This app does not offer that model.")
         with self._lock:
@@ -67,24 +67,24 @@ class Library:
         return self.loading(name).result()
 
     def is_quick(self, name: str) -> bool:
-        """Whether a verdict needs neither a wait for loading nor a caption."""
+        """Whether the detector is already loaded and needs no generated caption, so that a verdict is fast."""
         loading = self.loading(name)
         return loading.done() and not loading.exception() and not loading.result().model.captioner
 
-    def better_readers(self, name: str, text: str) -> list[Checkpoint]:
-        """If that detector did not learn the text's language, the first few that did."""
+    def models_for_language(self, name: str, text: str) -> list[Checkpoint]:
+        """If detector `name` was not trained on the text's language, the first few checkpoints that were."""
         if learned_language_of(self.checkpoints[name], text) is not False:
             return []
-        return [each for each in self.checkpoints.values() if learned_language_of(each, text)][:OFFERS]
+        return [other for other in self.checkpoints.values() if learned_language_of(other, text)][:MAX_SUGGESTIONS]
 
     def megabytes_to_download(self, name: str) -> int:
         return sum(backbone.megabytes for backbone in self.checkpoints[name].missing_backbones)
 
     def progress(self, name: str) -> tuple[float, int]:
-        """The megabytes of a detector's backbones that are here, and their total."""
+        """The megabytes of a detector's backbones: (downloaded so far, total)."""
         backbones = self.checkpoints[name].config.distinct_backbones
-        here = sum(each.megabytes if each.at_hand else downloads.get(each.id, 0) / 1e6 for each in backbones)
-        return here, sum(backbone.megabytes for backbone in backbones)
+        downloaded = sum(each.megabytes if each.at_hand else downloads.get(each.id, 0) / 1e6 for each in backbones)
+        return downloaded, sum(backbone.megabytes for backbone in backbones)
 
     def _load(self, name: str, future: Future[Detector]) -> None:
         try:
@@ -92,7 +92,7 @@ class Library:
                 backbone.folder()
             detector = Detector(self.checkpoints[name], precision=self.precision)
             detector.warm_up()
-            with suppress(PostlensError):  # That costs one finding, which says why.
+            with suppress(PostlensError):  # A failure here affects only the fact-check finding, which reports it.
                 matching.warm_up(self.lookups.archives)
             future.set_result(detector)
         except Exception as error:

@@ -1,4 +1,4 @@
-"""The palette, the type, and the styles and scripts of the page."""
+"""The page's appearance: its colours, fonts, style sheets and scripts."""
 
 from importlib.resources import files
 from typing import Any
@@ -8,7 +8,7 @@ import gradio as gr
 from postlens.render import views
 
 # Orange and blue mean fake and real, and green would read as "true", so whatever can be clicked is violet.
-PALETTE = {  # light and dark
+PALETTE = {  # name: (light theme, dark theme)
     "paper": ("#f7f5f0", "#15141b"),
     "card": ("#ffffff", "#1f1e28"),
     "ink": ("#1e1b2b", "#ecebf2"),
@@ -19,7 +19,7 @@ PALETTE = {  # light and dark
     "deep violet": ("#3b2785", "#d3c8ff"),
     "pale violet": ("#eeeafb", "#2e2949"),
 }
-USES = {
+THEME_VARIABLES = {  # the Gradio theme variables that take each colour
     "paper": ["body_background_fill", "background_fill_secondary"],
     "card": [
         *("background_fill_primary", "block_background_fill", "input_background_fill", "input_background_fill_focus"),
@@ -53,13 +53,13 @@ def look() -> dict[str, Any]:
 
 
 def _theme() -> gr.themes.Base:
-    # Gradio's own copy, so that no other host is asked. Its weight 600 lacks most letters.
+    # Gradio bundles this font, so no other host is contacted. Its weight 600 lacks most letters.
     font: list[Any] = [gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700)), "system-ui", "sans-serif"]
     colours: dict[str, Any] = {
-        use + ending: shade
-        for name, uses in USES.items()
-        for use in uses
-        for ending, shade in zip(("", "_dark"), PALETTE[name], strict=True)
+        variable + suffix: shade
+        for name, variables in THEME_VARIABLES.items()
+        for variable in variables
+        for suffix, shade in zip(("", "_dark"), PALETTE[name], strict=True)
     }
     theme = gr.themes.Base(primary_hue="violet", radius_size="lg", font=font, font_mono=["monospace"])
     return theme.set(

@@ -18,7 +18,7 @@ def message(text: str, kind: str = "note", **values: Any) -> str:
 
 
 def error_message(error: Exception, what: str) -> str:
-    """For the place where a progress line stood. `what` names the work, in case the error is unexpected."""
+    """An error message to replace a progress line. `what` names the failed work, in case the error is unexpected."""
     return message(sentence_for(error, what), "error")
 
 
@@ -33,12 +33,12 @@ def as_toast() -> Iterator[None]:
 
 
 def loading_messages(library: Library, name: str) -> Iterator[tuple[str, float]]:
-    """Start a detector, and say how it is getting on, in words and as a share, until it is ready or has failed."""
+    """Start loading a detector, and yield (status text, fraction done) until it is ready or has failed."""
     loading, nickname = library.loading(name), library.checkpoints[name].nickname
     while not wait([loading], timeout=0.5).done:
         if library.megabytes_to_download(name):
-            here, total = library.progress(name)
-            yield f"Downloading what {nickname} needs, once: {here:,.0f} of {total:,} MB.", here / total
+            downloaded, total = library.progress(name)
+            yield f"Downloading what {nickname} needs, once: {downloaded:,.0f} of {total:,} MB.", downloaded / total
         else:
             yield f"Loading {nickname}…", 1
     loading.result()

@@ -1,4 +1,4 @@
-"""All that a room with no network needs."""
+"""Downloading everything that the app needs to run offline."""
 
 import logging
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 def download_all(
     checkpoints: Sequence[Checkpoint], mirror: str | None = None, feed: str | None = None, fact_checks: bool = True
 ) -> None:
-    """The backbones come first, so that the app works even if the data cannot be had."""
+    """Download backbones, real cases and fact checks. Backbones come first, so the app works even if the rest fails."""
     backbones = [backbone for checkpoint in checkpoints for backbone in checkpoint.config.distinct_backbones]
     for backbone in [*backbones, fit.fit_settings().backbone]:
         if backbone.pretrained:

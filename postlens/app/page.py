@@ -43,11 +43,11 @@ def build_app(
     feed: FeedJob | None = None,
     results: Path | None = None,
 ) -> gr.Blocks:
-    """In a lesson, no page lists a data set's photos, since some are graphic."""
+    """Build the page. During a lesson, no tab lists a data set's photos, since some are graphic."""
     home = ClassroomTab.id if lesson else AnalyseTab.id
     with gr.Blocks(title="Postlens", analytics_enabled=False) as app:
         gr.HTML(HEADER.format(home=home), padding=False)
-        add_api(library)  # First, since a later handler with the same name gets a number.
+        add_api(library)  # First, since Gradio adds a number to an endpoint name that is already taken.
         classroom = ClassroomTab(app, library, book, lesson)
         with gr.Tabs(selected=home, elem_id="tabs") as tabs:
             with gr.Tab("Analyse", id=AnalyseTab.id):

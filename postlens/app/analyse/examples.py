@@ -1,9 +1,4 @@
-"""Made-up posts to try Postlens on.
-
-Made-up posts over public-domain photos: a true and a false text for each.
-
-The made-up posts of the first screen. Together they show what Postlens can find, and what it cannot.
-"""
+"""Made-up posts to try Postlens on. `EXAMPLES` has a true and a false text for each public-domain photo."""
 
 from datetime import date
 from functools import cache
@@ -15,6 +10,8 @@ from PIL import ExifTags, Image, ImageDraw, ImageFilter
 from postlens.checks.date_words import in_words
 from postlens.files import assets
 from postlens.post import Photo, Post
+
+DSCOVR_LAUNCH = "2015:02:11 12:00:00"  # The rocket photo shows this launch, but its file has no date.
 
 
 def example_photo(file: str) -> Path:
@@ -46,27 +43,25 @@ EXAMPLES = [
 ]
 
 
-DSCOVR_LAUNCH = "2015:02:11 12:00:00"  # The photo of the rocket is of that launch; its file has no date of its own.
-
-
-class Showpiece(NamedTuple):
+class DemoPost(NamedTuple):
     title: str
     post: Post
 
 
 @cache
-def showcase() -> list[Showpiece]:
+def showcase() -> list[DemoPost]:
+    """The posts of the first screen. Together they show what Postlens can find, and what it cannot."""
     rocket, coffee, cat = map(example_photo, ["rocket.jpg", "coffee.png", "chelsea.png"])
     today = f"A rocket stands ready on its launch pad, pictured on {in_words(date.today())}."
     return [
-        Showpiece("A doctored photo", Post("A giant cat appears beside the rocket!", _with_cat(rocket, cat))),
-        Showpiece("The wrong photo", Post("Thousands flee as a volcano erupts over the capital.", cat)),
-        Showpiece("An old photo as today's news", Post(today, _taken_on(Photo(rocket), DSCOVR_LAUNCH))),
-        Showpiece(
+        DemoPost("A doctored photo", Post("A giant cat appears beside the rocket!", _with_cat(rocket, cat))),
+        DemoPost("The wrong photo", Post("Thousands flee as a volcano erupts over the capital.", cat)),
+        DemoPost("An old photo as today's news", Post(today, _taken_on(Photo(rocket), DSCOVR_LAUNCH))),
+        DemoPost(
             "A file labelled as generated",
             Post("Northern lights over the dunes of the Sahara!", assets() / "examples" / "aurora.jpg"),
         ),
-        Showpiece(
+        DemoPost(
             "A false claim that nothing catches",
             Post("Norway bans espresso for everyone under thirty, its health ministry says.", coffee),
         ),

@@ -1,4 +1,4 @@
-"""One click that gets the public fact checks. The work is the server's, and goes on when the visitor leaves."""
+"""A button that downloads the public fact checks. The download runs on the server, even after the visitor leaves."""
 
 import logging
 import threading
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 class FeedJob:
-    """One for all visitors."""
+    """The background download of the fact-check feed, shared by all visitors."""
 
     def __init__(self) -> None:
         self.archive = fetched_archive()
@@ -31,7 +31,7 @@ class FeedJob:
     def is_finished(self) -> bool:
         try:
             return self.archive.is_whole
-        except PostlensError:  # The finding says what is wrong with it.
+        except PostlensError:  # The fact-check finding reports what is wrong with the archive.
             return False
 
     def start(self) -> None:

@@ -1,4 +1,4 @@
-"""Where a visitor gives a post, and picks a model."""
+"""The form in which a visitor enters a post and picks a model."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,18 +7,19 @@ from typing import Any
 import gradio as gr
 from gradio.processing_utils import save_bytes_to_cache
 
-from postlens.app.analyse.panels import file_fold
+from postlens.app.analyse.panels import file_details_panel
 from postlens.app.analyse.screenshot import ScreenshotPanel, frame_for
 from postlens.app.analyse.visit import Submission
 from postlens.app.events import Updates
-from postlens.app.inputs import photo_input, with_download
+from postlens.app.inputs import model_label, photo_input
 from postlens.app.library import Library
 from postlens.app.server.queue import INSTANT, LATEST
 from postlens.checks.date_words import post_date
 from postlens.errors import PostlensError
 from postlens.post import Post
 
-MAX_TYPED = 1_000_000  # Far past the limit, so that a cut text is still refused, and within what a request may hold.
+# Far above the limit on a post's text, so that a truncated text is still refused, yet small enough for a request.
+MAX_TYPED_CHARACTERS = 1_000_000
 
 
 class Form:
@@ -31,7 +32,7 @@ class Form:
             placeholder="What does the post say?",
             lines=3,
             max_lines=8,
-            max_length=MAX_TYPED,
+            max_length=MAX_TYPED_CHARACTERS,
             elem_id="text",
             **bare,
         )
@@ -42,28 +43,28 @@ class Form:
         with gr.Accordion(self.model_title(library.default), open=False, elem_id="models") as self.picker:
             self.model = gr.Radio(self.models(), value=library.default, label="Model", **bare)
         self.screenshot = ScreenshotPanel(visit, self.photo, self.text)
-        file_fold(self.photo)
+        file_details_panel(self.photo)
         self.inputs = [self.text, self.date, self.photo, self.model, *self.screenshot.frame]
         self.photo.upload(None, self.date, self.date, js="(date) => (date === postlens.filledDate ? '' : date)")
         self.model.input(self.retitled, self.model, self.picker, **LATEST, **INSTANT)
 
     def submission(self, text: str | None, date: str | None, path: str | None, model: str, *frame: Any) -> Submission:
-        """From the values of `inputs`."""
+        """Validate the values of `self.inputs`, and build a submission from them."""
         if not ((text or "").strip() or path):
             raise PostlensError("Add a post's image or its text first.")
         if date := (date or "").strip():
-            post_date(date)  # A slip is better put right now than reported among the findings.
+            post_date(date)  # Raises on a mistyped date, which is better corrected now than reported as a finding.
         return Submission(Post(text or "", path, date=date, frame=frame_for(path, *frame)), model)
 
     def filled_in(self, post: Post, model: str) -> Updates:
-        name = f"photo{Path(post.photo.filename).suffix or '.jpg'}"  # A data set's names give labels away.
+        name = f"photo{Path(post.photo.filename).suffix or '.jpg'}"  # A data set's file names can reveal labels.
         path = save_bytes_to_cache(post.photo.read_bytes(), name, self.photo.GRADIO_CACHE)
         Path(path).touch()  # An earlier copy may be about to expire.
         return {self.photo: path, self.text: post.text, self.date: post.date or "", self.model: model}
 
     def models(self) -> Sequence[tuple[str, str]]:
         checkpoints = self.library.checkpoints.items()
-        return [(f"{with_download(self.library, name)}\n{each.purpose}", name) for name, each in checkpoints]
+        return [(f"{model_label(self.library, name)}\n{model.purpose}", name) for name, model in checkpoints]
 
     def model_title(self, name: str) -> str:
         return f"Model: {self.library.checkpoints[name].nickname}"

@@ -1,4 +1,4 @@
-"""Many posts at once: a table and a zip of its images."""
+"""Batch analysis of an uploaded table of posts, with a zip of its images."""
 
 import io
 from collections.abc import Iterator
@@ -27,18 +27,18 @@ ABOUT = (
     f"A table of up to {MAX_UPLOADED_POSTS} posts, with a text column and optionally image and date. "
     "If it names images, add them as a zip. The model chosen above reads each post."
 )
-AT_ONCE = 8  # Between these, a cancel takes effect and waiting verdicts go first.
+CHUNK_SIZE = 8  # posts; between chunks, a cancel takes effect and waiting verdicts go first
 
 Results = list[dict[str, Any]]
 
 
 @dataclass
 class Batch:
-    """Handlers share the object, so a run sees a cancel at once, and the cancel sees what is done."""
+    """One run over a table. Handlers share the object, so `run` sees a cancel at once, and `cancel` the results."""
 
     results: Results = field(default_factory=list)
     running: bool = False
-    about: str = ""  # its table and its model
+    about: str = ""  # names the table and the model, for status messages
 
 
 class ManyPosts:
@@ -60,9 +60,9 @@ class ManyPosts:
                         save = gr.Button(f"Download the results ({kind})", size="md")
                         download_on(save, partial(self.file, suffix), [self.batch], INSTANT)
                 self.table = gr.HTML(padding=False, elem_id="many")
-        outputs, asking = [self.status, self.table, self.saving, self.batch], self.result.asking(model)
+        outputs, event_args = [self.status, self.table, self.saving, self.batch], self.result.event_args(model)
         running = run.click(
-            self.run, outputs=[*outputs, self.result.source], **asking, show_progress_on=self.status, **BATCHES
+            self.run, outputs=[*outputs, self.result.source], **event_args, show_progress_on=self.status, **BATCHES
         )
         cancel.click(self.cancel, self.batch, outputs, cancels=running, show_progress="hidden", **INSTANT)
 
@@ -76,17 +76,19 @@ class ManyPosts:
             if not images and any(entry.cell("image") for entry in entries(path)):
                 raise PostlensError("The table names images; add the zip that holds them.")
             rows, left_out = stream_posts(path, ImageArchive(Path(images)) if images else None), omissions(path)
-            for news, done in loading_messages(self.library, name):
-                yield {self.status: message(news, done=done)}
+            for status, done in loading_messages(self.library, name):
+                yield {self.status: message(status, done=done)}
             detector = self.library.detector(name)
             batch.about = f"of '{path.name}', with {detector.checkpoint.nickname}"
-            results = beside_their_rows(analyse_rows(detector, self.library.lookups, rows, size=AT_ONCE), entries(path))
+            results = beside_their_rows(
+                analyse_rows(detector, self.library.lookups, rows, size=CHUNK_SIZE), entries(path)
+            )
             for done, result in enumerate(results, 1):
                 if not batch.running:
                     yield self.stopped(batch)
                     return
                 batch.results.append(result)
-                if done % AT_ONCE == 0:
+                if done % CHUNK_SIZE == 0:
                     yield {self.status: message(f"{done} of {total} posts…", done=done / total)}
                     TRAFFIC.give_way()
         except Exception as error:

@@ -1,4 +1,4 @@
-"""The panels under an answer. Each is filled once for a post, when it is first in view."""
+"""The panels under an answer. Each is filled once per post, when it is first shown."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ import gradio as gr
 from gradio.components import Component
 
 from postlens.app.analyse.visit import Submission, Visit
-from postlens.app.events import Result, Updates, revealing
+from postlens.app.events import Result, Updates, scroll_to
 from postlens.app.inputs import choices_html, photo_input
 from postlens.app.library import Library
 from postlens.app.messages import error_message, loading_messages, message
@@ -24,23 +24,23 @@ from postlens.photos.metadata import file_details
 from postlens.post import MAX_TEXT_CHARACTERS, Photo
 from postlens.render import views
 
-MAX_REPORTED = 5  # what-ifs, each of which may hold a photo in memory
+MAX_REPORTED_WHAT_IFS = 5  # Each may hold a photo in memory.
 
 
-class Fold(ABC):
+class Panel(ABC):
     title: str
-    lane = INSTANT
+    concurrency_group = INSTANT
     result: gr.HTML
     offers_a_model = False  # whether a click in its result chooses another model
 
-    def __init__(self, library: Library, visit: gr.State, due: gr.State) -> None:
-        """`due` is set to the visitor's turn when there is an answer and the panel is in view."""
-        self.library, self.visit, self.due = library, visit, due
-        due.change(self.refresh, visit, self.lay_out(), **LATEST, **self.lane)
+    def __init__(self, library: Library, visit: gr.State, trigger: gr.State) -> None:
+        """`trigger` is set to `Visit.turn` when there is an answer and the panel is open, which fills the panel."""
+        self.library, self.visit, self.trigger = library, visit, trigger
+        trigger.change(self.refresh, visit, self.lay_out(), **LATEST, **self.concurrency_group)
 
     @property
     def blank(self) -> Updates:
-        """What it holds as soon as another post is submitted."""
+        """The updates that clear the panel when another post is submitted."""
         return {self.result: ""}
 
     @abstractmethod
@@ -55,9 +55,9 @@ class Fold(ABC):
         yield from visit.while_current(self.fill(submission) if submission else [gr.skip()])
 
 
-class CompareFold(Fold):
+class ComparePanel(Panel):
     title = "Compare models"
-    lane = CAPTIONS
+    concurrency_group = CAPTIONS
 
     def lay_out(self) -> Sequence[Component]:
         self.result = gr.HTML(padding=False, elem_id="comparison")
@@ -94,7 +94,7 @@ class CompareFold(Fold):
                     yield show(name, sentence_for(error, "This model"))
 
 
-class WhatIfFold(Fold):
+class WhatIfPanel(Panel):
     title = "What if"
 
     def lay_out(self) -> Sequence[Component]:
@@ -110,9 +110,9 @@ class WhatIfFold(Fold):
         self.tried = Result("what-if", [self.words, self.text, self.photo, self.quality])
         with self.tried.part():
             self.result = gr.HTML(padding=False, elem_id="what-if")
-        outputs, asking = [self.result, self.tried.source], self.tried.asking(self.visit)
-        shown = button.click(self.compare, outputs=outputs, **asking, **queued_on(self.result), **CAPTIONS)
-        shown.success(**revealing("#what-if"))
+        outputs, event_args = [self.result, self.tried.source], self.tried.event_args(self.visit)
+        shown = button.click(self.compare, outputs=outputs, **event_args, **queued_on(self.result), **CAPTIONS)
+        shown.success(**scroll_to("#what-if"))
         return [self.words]
 
     @property
@@ -129,15 +129,15 @@ class WhatIfFold(Fold):
         def result(submission: Submission, for_report: list[WhatIf]) -> Iterator[Updates]:
             change = Change(words or (), (text or "").strip(), Photo(path) if path else None, quality)
             tried = what_if(self.library.detector(submission.model), submission.post, change)
-            for_report[:] = [*(each for each in for_report if each != tried), tried][-MAX_REPORTED:]
+            for_report[:] = [*(earlier for earlier in for_report if earlier != tried), tried][-MAX_REPORTED_WHAT_IFS:]
             yield {self.result: views.render("what_if", what_if=tried), self.tried.source: stamp}
 
         yield from visit.while_current(result(visit.current(), visit.what_ifs))
 
 
-class InsideFold(Fold):
+class InsidePanel(Panel):
     title = "Inside the model"
-    lane = EXPLANATIONS
+    concurrency_group = EXPLANATIONS
     offers_a_model = True
 
     def lay_out(self) -> Sequence[Component]:
@@ -150,7 +150,7 @@ class InsideFold(Fold):
         yield {self.result: views.inside(detector.checkpoint, explain(detector, submission.post), offer)}
 
 
-class CheckFold(Fold):
+class CheckPanel(Panel):
     title = "Test the explanation"
 
     def lay_out(self) -> Sequence[Component]:
@@ -160,8 +160,8 @@ class CheckFold(Fold):
         self.tested = Result("check", [method])
         with self.tested.part():
             self.result = gr.HTML(padding=False, elem_id="check")
-        outputs, asking = [self.result, self.tested.source], self.tested.asking(self.visit)
-        button.click(self.check, outputs=outputs, **asking, show_progress_on=self.result, **SLOW)
+        outputs, event_args = [self.result, self.tested.source], self.tested.event_args(self.visit)
+        button.click(self.check, outputs=outputs, **event_args, show_progress_on=self.result, **SLOW)
         return [self.result]
 
     def fill(self, submission: Submission) -> Iterator[Updates]:
@@ -179,7 +179,7 @@ class CheckFold(Fold):
         yield from visit.while_current(result(visit.current()))
 
 
-FOLDS: list[type[Fold]] = [CompareFold, WhatIfFold, InsideFold, CheckFold]
+PANELS: list[type[Panel]] = [ComparePanel, WhatIfPanel, InsidePanel, CheckPanel]
 
 
 def method_label(name: str) -> str:
@@ -189,8 +189,8 @@ def method_label(name: str) -> str:
     return f"{method.title} (slow)" if method.slow else method.title
 
 
-def file_fold(photo: gr.Image) -> None:
-    """About the upload itself, so it needs no answer."""
+def file_details_panel(photo: gr.Image) -> None:
+    """Add the panel of the uploaded file's details, which works without an analysis."""
 
     def details(path: str | None, is_open: bool) -> str:
         if not is_open:

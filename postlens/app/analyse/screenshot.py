@@ -1,4 +1,4 @@
-"""Proposing the photo and the text of a screenshot, for the visitor to correct, and reading a meme."""
+"""Extracting a screenshot's photo and text for the visitor to correct, and reading a meme's text by OCR."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,7 +11,7 @@ from postlens.app.analyse.visit import Visit
 from postlens.app.events import Result, Updates, in_browser, is_stamp_of, on_move
 from postlens.app.inputs import Slider
 from postlens.app.messages import as_toast, error_message, message
-from postlens.app.server.queue import IMAGES, INSTANT, LATEST, READING
+from postlens.app.server.queue import IMAGES, INSTANT, LATEST, OCR
 from postlens.errors import PostlensError
 from postlens.photos.layout import cropped
 from postlens.photos.screenshot import (
@@ -26,42 +26,42 @@ from postlens.photos.screenshot import (
 from postlens.post import Box, Photo, Post
 from postlens.render import views
 
-# In the browser, since the visitor may have begun to type, or have changed the image, while it was read.
-FILL_IN = """(read, photo, text) => {
+# Fills in the OCR text. It runs in the browser, since the visitor may have typed or changed the image meanwhile.
+FILL_IN_TEXT = """(read, photo, text) => {
     const isTyped = text?.trim() && text === postlens.typed;
     return read?.source !== postlens.stamp([photo]) || (isTyped && !read.asked) ? text : read.text;
 }"""
-WHOLE = [100 * edge for edge in Box()]
+WHOLE_IMAGE = [100 * edge for edge in Box()]  # the frame's edges, in percent
 
 
 class ScreenshotPanel:
-    """`frame` holds the inputs of `frame_for`. `read_too_late` changes if an answer has come before the reading."""
+    """`frame` lists the inputs of `frame_for`. `read_too_late` changes if the post was analysed before OCR finished."""
 
     def __init__(self, visit: gr.State, photo: gr.Image, text: gr.Textbox) -> None:
         self.read_text, suspected, self.read_too_late = gr.JSON(visible=False), gr.State(""), gr.State("")
         self.result = Result("frame", [photo])
         self.reading = gr.HTML(message("Reading the image…", "waiting"), padding=False, visible=False)
-        with gr.Accordion("Screenshot or meme", open=False) as self.fold:
+        with gr.Accordion("Screenshot or meme", open=False) as self.accordion:
             with self.result.part(visible=False) as self.framing:
                 self.preview = gr.HTML(padding=False, elem_id="crop")
                 self.edges = [
                     Slider(0, 100, edge, step=0.01, label=f"{name.title()} edge", buttons=[])
-                    for name, edge in zip(Box._fields, WHOLE, strict=True)
+                    for name, edge in zip(Box._fields, WHOLE_IMAGE, strict=True)
                 ]
                 whole = gr.Button("Use the whole image", size="md")
             find = gr.Button("Find the post in this screenshot", size="md")
             read = gr.Button("Read the text in this image", size="md")
         self.frame = [self.result.source, *self.edges]
 
-        # Only an image with an interface's flat colours joins the queue for OCR.
+        # Only an image with the flat colours of UI elements joins the queue for OCR.
         photo.upload(self.suspect, [photo, suspected], suspected, **LATEST, **IMAGES)
-        shown = [self.read_text, self.fold, self.framing, self.preview, *self.frame]
+        shown = [self.read_text, self.accordion, self.framing, self.preview, *self.frame]
         for event, handler in (suspected.change, self.offer), (find.click, self.find), (read.click, self.read):
             event(**in_browser({self.reading: {"visible": True}}))
-            done = event(handler, outputs=shown, **self.result.asking(), **LATEST, **READING)
-            for ending in done.success, done.failure:
-                ending(**in_browser({self.reading: {"visible": False}}))
-            filled = done.success(None, [self.read_text, photo, text], text, js=FILL_IN)
+            done = event(handler, outputs=shown, **self.result.event_args(), **LATEST, **OCR)
+            for on_end in done.success, done.failure:
+                on_end(**in_browser({self.reading: {"visible": False}}))
+            filled = done.success(None, [self.read_text, photo, text], text, js=FILL_IN_TEXT)
             if handler == self.offer:
                 late = [visit, photo, self.result.source, self.read_too_late]
                 filled.then(self.notice_early_answer, late, self.read_too_late, **LATEST, **INSTANT)
@@ -99,11 +99,15 @@ class ScreenshotPanel:
         return {self.read_text: {"source": stamp, "text": text, "asked": True}}
 
     def show(self, stamp: str, path: str | None, proposal: Proposal) -> Updates:
-        opened = {self.fold: gr.update(open=True), self.framing: gr.update(visible=True), self.result.source: stamp}
+        opened = {
+            self.accordion: gr.update(open=True),
+            self.framing: gr.update(visible=True),
+            self.result.source: stamp,
+        }
         return opened | self.set_frame(path, percents_of(proposal.box))
 
     def use_whole(self, path: str | None) -> Updates:
-        return self.set_frame(path, WHOLE)
+        return self.set_frame(path, WHOLE_IMAGE)
 
     def set_frame(self, path: str | None, edges: Sequence[float]) -> Updates:
         return dict[Any, Any](zip(self.edges, edges, strict=True)) | {self.preview: self.redraw(path, *edges)}
@@ -124,7 +128,7 @@ class ScreenshotPanel:
 
 
 def frame_for(path: str | None, stamp: str | None, *edges: float | None) -> Box | None:
-    """A frame holds only for the upload that it was set on. One that nobody has moved is left to `frame_of`."""
+    """The frame that the visitor set on this upload. `None` if it was set on another, or is `frame_of`'s default."""
     if not (path and is_stamp_of(stamp, path)):
         return None
     return None if list(edges) == percents_of(frame_of(Post(image=path))) else box_of(edges)

@@ -10,11 +10,11 @@ from postlens.app.analyse.examples import showcase
 from postlens.app.analyse.fact_checks import FactChecksPanel, FeedJob
 from postlens.app.analyse.form import Form
 from postlens.app.analyse.many import ManyPosts
-from postlens.app.analyse.panels import FOLDS
+from postlens.app.analyse.panels import PANELS
 from postlens.app.analyse.visit import Submission, Visit
 from postlens.app.cases.casebook import Case
-from postlens.app.events import Result, Updates, download_on, in_browser, keep_over_reloads, revealing
-from postlens.app.inputs import Switch, choices_html, with_download
+from postlens.app.events import Result, Updates, download_on, in_browser, keep_over_reloads, scroll_to
+from postlens.app.inputs import Switch, choices_html, model_label
 from postlens.app.library import Library
 from postlens.app.messages import as_toast, error_message, loading_messages, message
 from postlens.app.server.queue import (
@@ -24,10 +24,10 @@ from postlens.app.server.queue import (
     EXPLANATIONS,
     INSTANT,
     LATEST,
+    LOAD_STATUS,
     SLOW,
     TRAFFIC,
     VERDICTS,
-    WATCHING,
     queued_on,
 )
 from postlens.app.server.requests import KEEP_SECONDS
@@ -44,7 +44,7 @@ WHY = "Why this score"
 class AnalyseTab:
     """Holds components only. What a visitor is looking at lives in the `visit` state of their own session.
 
-    A handler passes work on to another lane by setting a state to the number of the visitor's turn.
+    A handler passes work on to another concurrency group by setting a `gr.State` to `Visit.turn`.
     """
 
     id = "analyse"
@@ -59,33 +59,34 @@ class AnalyseTab:
     ) -> None:
         self.tabs, self.library, self.case_of = tabs, library, case_of
         self.visit = gr.State(Visit(), time_to_live=KEEP_SECONDS)
-        # Outside what is hidden, where a state would report a change at every update.
-        self.deferred, self.answered, dues = gr.State(0), gr.State(0), [gr.State(0) for _ in FOLDS]
+        # Created outside the hidden columns, inside which a state would report a change at every update.
+        self.deferred, self.answered, triggers = gr.State(0), gr.State(0), [gr.State(0) for _ in PANELS]
         with gr.Column(elem_id="desk"):
             with gr.Column(elem_id="post", min_width=0):
                 self.form = Form(library, self.visit)
             examples = choices_html(views.render("examples", examples=showcase()), elem_id="examples")
             with gr.Column(elem_id="outcome", min_width=0):
-                self.lay_out_answer(app, feed, dues)
+                self.lay_out_answer(app, feed, triggers)
         ManyPosts(library, self.form.model)
 
         form, status = self.form, self.status
         self.outputs = [self.visit, self.result.source, form.model, form.picker, self.deferred, self.answered]
         self.outputs += [self.findings, self.verdict, self.evidence, self.steps, self.why, self.signals]
-        self.outputs += [self.card, self.details, self.saving, *dues, *(p for each in self.folds for p in each.blank)]
+        self.outputs += [self.card, self.details, self.saving, *triggers]
+        self.outputs += [part for panel in self.panels for part in panel.blank]
         keep_over_reloads(app, "post", [form.text, form.date])
-        app.load(self.watch_default, None, [status, form.model], show_progress="hidden", **WATCHING)
+        app.load(self.watch_default, None, [status, form.model], show_progress="hidden", **LOAD_STATUS)
         self.deferred.change(self.answer_slowly, self.visit, self.outputs, **queued_on(self.findings), **CAPTIONS)
         explained = [self.evidence, self.why]
         self.answered.change(self.explain, self.visit, explained, **queued_on(self.evidence), **EXPLANATIONS)
-        self.switch.choice.change(self.look_at, [self.visit, self.switch.choice], dues, **LATEST, **INSTANT)
+        self.switch.choice.change(self.look_at, [self.visit, self.switch.choice], triggers, **LATEST, **INSTANT)
         for event in form.button.click, form.text.submit, form.date.submit, form.screenshot.read_too_late.change:
             self.analyse_on(event)
-        for offering in self.verdict, *(fold.result for fold in self.folds if fold.offers_a_model):
+        for offering in self.verdict, *(panel.result for panel in self.panels if panel.offers_a_model):
             self.analyse_on(offering.click(self.offered_model, None, form.model, **LATEST, **INSTANT).success)
         self.open_on(examples.click, self.chosen_example, [form.model])
 
-    def lay_out_answer(self, app: gr.Blocks, feed: FeedJob | None, dues: Sequence[gr.State]) -> None:
+    def lay_out_answer(self, app: gr.Blocks, feed: FeedJob | None, triggers: Sequence[gr.State]) -> None:
         self.result = Result("answer", self.form.inputs)
         self.status = gr.HTML(visible=False, padding=False, elem_id="status")
         self.result.notice(CHANGED)
@@ -100,14 +101,14 @@ class AnalyseTab:
             FactChecksPanel(app, feed)
         with self.result.part():
             with gr.Column(visible=False, min_width=0) as self.details:
-                self.switch = Switch("More on this verdict", [WHY, *(fold.title for fold in FOLDS)])
+                self.switch = Switch("More on this verdict", [WHY, *(panel.title for panel in PANELS)])
                 with self.switch.panel(WHY):
                     self.why = gr.HTML(padding=False, elem_id="why")
                     self.signals = gr.HTML(padding=False, elem_id="signals")
-                self.folds = []
-                for fold, due in zip(FOLDS, dues, strict=True):
-                    with self.switch.panel(fold.title):
-                        self.folds.append(fold(self.library, self.visit, due))
+                self.panels = []
+                for panel_class, trigger in zip(PANELS, triggers, strict=True):
+                    with self.switch.panel(panel_class.title):
+                        self.panels.append(panel_class(self.library, self.visit, trigger))
             with gr.Column(visible=False, min_width=0) as self.saving:
                 download_on(
                     gr.Button("Download a report", size="md", elem_id="report"), self.report, [self.visit], SLOW
@@ -123,9 +124,9 @@ class AnalyseTab:
         cleared |= {part: {"visible": False} for part in (self.card, self.details, self.saving)}
         event(None, js="() => { postlens.typed = null; postlens.reveal('#outcome') }")
         event(**in_browser(cleared))
-        asking = self.result.asking(self.visit, self.switch.choice)
-        answered = event(self.analyse, outputs=self.outputs, **asking, **queued_on(self.findings), **VERDICTS)
-        answered.success(**revealing("#outcome"))
+        event_args = self.result.event_args(self.visit, self.switch.choice)
+        answered = event(self.analyse, outputs=self.outputs, **event_args, **queued_on(self.findings), **VERDICTS)
+        answered.success(**scroll_to("#outcome"))
         answered.failure(**in_browser({self.findings: {"value": message(NO_ANSWER, "error")}}))
 
     def open_on(self, click: Callable[..., Any], choose: Callable[[Any, str], tuple[Post, str]], state: Any) -> None:
@@ -140,7 +141,7 @@ class AnalyseTab:
     def fill_on(self, event: Callable[..., Any], fill_in: Callable[..., Updates], inputs: Any = None) -> None:
         outputs = [self.tabs, self.form.photo, self.form.text, self.form.date, self.form.model]
         filled = event(fill_in, inputs, outputs, **LATEST, **INSTANT)
-        # A case's date goes with its photo.
+        # Remember the filled-in date, so that the form clears it when another photo is uploaded.
         filled.success(None, self.form.date, js="(date) => { postlens.filledDate = date }")
         self.analyse_on(filled.success)
 
@@ -170,7 +171,7 @@ class AnalyseTab:
         # Gradio lets a state expire only if it has been an output.
         cleared: Updates = {self.visit: visit, self.result.source: visit.stamp}
         cleared |= dict.fromkeys([self.verdict, self.evidence, self.steps, self.why], "")
-        cleared |= {part: blank for fold in self.folds for part, blank in fold.blank.items()}
+        cleared |= {part: blank for panel in self.panels for part, blank in panel.blank.items()}
         hidden = {part: gr.update(visible=False) for part in (self.card, self.details, self.saving)}
         yield cleared | hidden | {self.findings: message("Analysing…", "waiting")}
         try:
@@ -189,8 +190,8 @@ class AnalyseTab:
     def answer_slowly(self, visit: Visit) -> Iterator[Updates]:
         def updates(turn: int, submission: Submission) -> Iterator[Updates]:
             try:
-                for news, done in loading_messages(self.library, submission.model):
-                    yield {self.findings: message(news, done=done)}
+                for text, done in loading_messages(self.library, submission.model):
+                    yield {self.findings: message(text, done=done)}
                 yield self.answering(visit, turn, submission) | {self.form.model: gr.update(choices=self.form.models())}
             except Exception as error:
                 yield {self.findings: error_message(error, "The analysis of this post")}
@@ -200,10 +201,10 @@ class AnalyseTab:
 
     def answering(self, visit: Visit, turn: int, submission: Submission) -> Updates:
         post, detector = submission.post, self.library.detector(submission.model)
-        # A caption takes seconds, for which the batcher's other posts must not wait.
+        # Captioning takes seconds, so such a model bypasses the batcher, whose other posts must not wait.
         analysis = (analyse if detector.model.captioner else BATCHER.analyse)(post, detector, self.library.lookups)
-        others = [] if post.missing_parts else self.library.better_readers(detector.name, post.text)
-        offers = {each.name: with_download(self.library, each.name) for each in others}
+        others = [] if post.missing_parts else self.library.models_for_language(detector.name, post.text)
+        offers = {other.name: model_label(self.library, other.name) for other in others}
         case = self.case_of(post)
         updates: Updates = {
             self.result.source: visit.stamp,
@@ -223,12 +224,14 @@ class AnalyseTab:
             self.evidence: message("Working out which words and regions mattered…", "waiting"),
             self.signals: views.signals(detector.checkpoint, analysis.prediction),
             self.answered: turn,
-            **{fold.due: turn for fold in self.folds if fold.title == visit.view},
+            **{panel.trigger: turn for panel in self.panels if panel.title == visit.view},
         }
 
     def look_at(self, visit: Visit, view: str) -> Any:
         visit.view = view
-        return {fold.due: visit.turn for fold in self.folds if fold.title == view and visit.has_verdict} or gr.skip()
+        return {
+            panel.trigger: visit.turn for panel in self.panels if panel.title == view and visit.has_verdict
+        } or gr.skip()
 
     def explain(self, visit: Visit) -> Iterator[Updates]:
         def evidence(submission: Submission) -> Iterator[Updates]:

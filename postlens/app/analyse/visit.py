@@ -1,4 +1,4 @@
-"""One visitor's place on the Analyse tab."""
+"""One visitor's session state on the Analyse tab."""
 
 from collections.abc import Iterable, Iterator
 from itertools import count
@@ -10,7 +10,7 @@ from postlens.app.messages import as_toast
 from postlens.explain.what_if import WhatIf
 from postlens.post import Post
 
-_turns = count(1)  # One series for all, so that a visit that has expired and begun anew repeats no number.
+_turns = count(1)  # Shared by all visitors, so that a session that expires and restarts never reuses a number.
 
 
 class Submission(NamedTuple):
@@ -19,16 +19,16 @@ class Submission(NamedTuple):
 
 
 class Visit:
-    """What one visitor is looking at. Handlers share the object, so a slow one can see that its post is gone."""
+    """What one visitor is looking at. Handlers share the object, so a slow one can see its post was replaced."""
 
     def __init__(self) -> None:
-        self.turn = 0
-        self.stamp = ""  # of the input, as the browser made it
+        self.turn = 0  # id of the latest submission
+        self.stamp = ""  # the submitted inputs as JSON; see `Result`
         self.asked: Submission | None = None
-        self.submission: Submission | None = None  # the same, once it has been answered
-        self.has_verdict = False  # whether there is one to explain
-        self.what_ifs: list[WhatIf] = []  # those run on it, for the report
-        self.view = ""  # the title of what is open under the answer
+        self.submission: Submission | None = None  # equal to `asked` once that has been answered
+        self.has_verdict = False  # whether the model gave a score, which can be explained
+        self.what_ifs: list[WhatIf] = []  # the what-if experiments on this post, for the report
+        self.view = ""  # title of the panel that is open under the answer
 
     def begin_turn(self, view: str, stamp: str) -> None:
         self.turn, self.view, self.stamp = next(_turns), view, stamp
@@ -40,7 +40,7 @@ class Visit:
         return self.submission
 
     def while_current(self, updates: Iterable[Any]) -> Iterator[Any]:
-        """Stops passing on lazily computed updates once another post has been submitted."""
+        """Pass on lazily computed updates, and stop once another post has been submitted."""
         turn = self.turn
         with as_toast():
             for update in updates:

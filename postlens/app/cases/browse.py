@@ -1,9 +1,4 @@
-"""Browsing a data set's posts beside what checkpoints make of them.
-
-A data set's posts beside what checkpoints make of them.
-
-Browsing a whole data set, which takes a deliberate click.
-"""
+"""Browsing a data set's posts beside the checkpoints' predictions. The visitor must first accept a content warning."""
 
 from collections import Counter
 from math import ceil
@@ -13,7 +8,7 @@ import gradio as gr
 
 from postlens.app.analyse.tab import AnalyseTab
 from postlens.app.cases.casebook import Casebook
-from postlens.app.events import Updates, revealing
+from postlens.app.events import Updates, scroll_to
 from postlens.app.inputs import choices_html, model_choices
 from postlens.app.library import Library
 from postlens.app.messages import as_toast, error_message, message
@@ -28,7 +23,14 @@ from postlens.progress import Progress, unreported
 from postlens.render import views
 
 MAX_SCORED = 500
-SHOWN = {
+CONTENT_WARNING = "Research data has photos of death and injury, and slurs. Look before you show it to a class."
+FETCH_ALL = "Fetch all of MediaEval from its publishers"
+PARTLY_FETCHED = (
+    "This is only a part of MediaEval: {:,} of its photos have not been fetched, so their posts are left out."
+)
+NO_DATASET = "There is no data set here yet."
+PAGE_SIZE = 24
+FILTERS = {
     "all": "All posts",
     "right": "Where it leans the right way",
     "wrong": "Where it leans the wrong way",
@@ -39,21 +41,21 @@ SHOWN = {
 class Score(NamedTuple):
     p_fake: float
     headline: str
-    output: str  # uncalibrated, in words; empty for a detector of signs
-    leans_fake: bool  # by that output, if it shows one
+    output: str  # the uncalibrated output in words; empty for a model that only detects signs of a fake
+    leans_fake: bool  # by the uncalibrated output if there is one, or else by `p_fake`
 
 
-class Browsed(NamedTuple):
-    place: int  # among the data set's examples
+class BrowsedPost(NamedTuple):
+    place: int  # index into the data set's examples
     example: Example
-    scores: dict[str, Score]  # by checkpoint, where it has scored the post
+    scores: dict[str, Score]  # by name, for the checkpoints that have scored the post
     in_training: bool
 
 
 class Listing(NamedTuple):
-    posts: list[Browsed]
-    total: int  # of the event
-    scored: int  # of those, by the checkpoints that the filter asks
+    posts: list[BrowsedPost]
+    total: int  # posts of the chosen event
+    scored: int  # how many of those have a score from every checkpoint that the filter needs
 
 
 class Browser:
@@ -66,34 +68,34 @@ class Browser:
         return sorted({example.event for example in self.dataset.examples} - {""})
 
     def posts(self, first: str, second: str, event: str, shown: str, progress: Progress = unreported) -> Listing:
-        """One post of each image file comes first, or a page would be the retweets of one."""
+        """List the posts that pass the filter `shown`. One post per image comes first, or retweets would fill pages."""
         scores = {name: self.scores(name, progress) for name in (first, second) if name}
         files, repeats, listed = self.library.checkpoints[first].training_files, Counter[str](), []
-        asked, total, scored = {first, second} if shown == "disagree" else {first}, 0, 0
-        for place, example in enumerate(self.dataset.examples):
+        required, total, scored = {first, second} if shown == "disagree" else {first}, 0, 0
+        for index, example in enumerate(self.dataset.examples):
             if event not in ("", example.event):
                 continue
-            own = {name: each[example.post.id] for name, each in scores.items() if example.post.id in each}
-            total, scored = total + 1, scored + (asked <= own.keys())
-            right = [each.leans_fake == (example.label == Label.FAKE) for each in own.values()]
-            kept = {
+            post_scores = {name: by_id[example.post.id] for name, by_id in scores.items() if example.post.id in by_id}
+            total, scored = total + 1, scored + (required <= post_scores.keys())
+            right = [score.leans_fake == (example.label == Label.FAKE) for score in post_scores.values()]
+            passes = {
                 "all": True,
-                "right": first in own and right[0],
-                "wrong": first in own and not right[0],
+                "right": first in post_scores and right[0],
+                "wrong": first in post_scores and not right[0],
                 "disagree": len(set(right)) == 2,
             }
-            if kept[shown]:
+            if passes[shown]:
                 sha256 = example.post.photo.sha256
                 repeats[sha256] += 1
-                listed.append((repeats[sha256], Browsed(place, example, own, sha256 in files)))
-        return Listing([each for _, each in sorted(listed, key=lambda pair: pair[0])], total, scored)
+                listed.append((repeats[sha256], BrowsedPost(index, example, post_scores, sha256 in files)))
+        return Listing([post for _, post in sorted(listed, key=lambda pair: pair[0])], total, scored)
 
     def scores(self, name: str, progress: Progress) -> dict[str | None, Score]:
-        """The stored predictions of held-out posts or, for other data, the first posts scored afresh."""
+        """Scores by post id: stored held-out predictions or, for other data, new ones for up to `MAX_SCORED` posts."""
         if name not in self._scores:
             checkpoint = self.library.checkpoints[name]
             table = parts_by_source(checkpoint, checkpoint.predictions).get(self.dataset.source.name)
-            if table is None or not self.dataset.source.credit:  # Two tables may share a name and no post.
+            if table is None or not self.dataset.source.credit:  # A user's table may match by name only.
                 examples = self.dataset.split(Split.TEST) or self.dataset.examples
                 judged = self.dataset.as_judged(examples[:MAX_SCORED])
                 table, _ = score_each(self.library.detector(name), judged, progress)
@@ -109,18 +111,11 @@ def _score(row: Any, of_signs: bool) -> Score:
     return Score(row.p_fake, headline, output_words(row.logit), row.logit >= 0)
 
 
-WARNING = "Research data has photos of death and injury, and slurs. Look before you show it to a class."
-FETCH_ALL = "Fetch all of MediaEval from its publishers"
-PART = "This is only a part of MediaEval: {:,} of its photos have not been fetched, so their posts are left out."
-NOTHING = "There is no data set here yet."
-PAGE = 24
-
-
 class BrowsePanel:
     def __init__(self, library: Library, book: Casebook, analyse: AnalyseTab) -> None:
         self.library, self.book, names = library, book, model_choices(library)
         self._browser: Browser | None = None
-        gr.HTML(message(WARNING), padding=False)
+        gr.HTML(message(CONTENT_WARNING), padding=False)
         self.consent = gr.Button("I understand; show the posts")
         self.fetch_button = gr.Button(FETCH_ALL, visible=False, size="md")
         with gr.Row(visible=False) as self.filters:
@@ -128,15 +123,15 @@ class BrowsePanel:
             first = gr.Dropdown(names, value=library.default, label="Model to browse with", **narrow)
             second = gr.Dropdown([("None", ""), *names], value="", label="Second model", **narrow)
             self.event = gr.Dropdown([("All", "")], value="", label="Event", **narrow)
-            shown = gr.Dropdown([(title, key) for key, title in SHOWN.items()], value="all", label="Show", **narrow)
+            shown = gr.Dropdown([(title, key) for key, title in FILTERS.items()], value="all", label="Show", **narrow)
         self.posts, self.pages = choices_html(elem_id="browsed"), choices_html(elem_id="pages")
         filters: list[Any] = [first, second, self.event, shown]
         outputs = [self.posts, self.pages, self.consent, self.fetch_button, self.filters, self.event]
         options = dict[str, Any](show_progress_on=self.posts, trigger_mode="always_last", **SLOW)
-        gr.on([self.consent.click, *(each.change for each in filters)], self.show, filters, outputs, **options)
+        gr.on([self.consent.click, *(control.change for control in filters)], self.show, filters, outputs, **options)
         self.fetched = self.fetch_button.click(self.fetch, show_progress_on=self.posts, **SLOW)
-        self.fetched.then(self.show, filters, outputs, **options)  # Even a fetch that breaks off changes the list.
-        self.pages.click(self.turn_to, filters, outputs, **options).then(**revealing("#browsed"))
+        self.fetched.then(self.show, filters, outputs, **options)  # Even an interrupted fetch changes the list.
+        self.pages.click(self.turn_to, filters, outputs, **options).then(**scroll_to("#browsed"))
         analyse.open_on(self.posts.click, self.chosen, first)
 
     def browser(self, dataset: Dataset) -> Browser:
@@ -144,10 +139,10 @@ class BrowsePanel:
             self._browser = Browser(self.library, dataset)
         return self._browser
 
-    def chosen(self, name: str, place: str) -> tuple[Post, str]:
+    def chosen(self, name: str, index: str) -> tuple[Post, str]:
         if self.book.browsable is None:
-            raise PostlensError(NOTHING)
-        return self.book.browsable.dataset.examples[int(place)].post, name
+            raise PostlensError(NO_DATASET)
+        return self.book.browsable.dataset.examples[int(index)].post, name
 
     def fetch(self, progress: gr.Progress = gr.Progress()) -> None:
         with as_toast():
@@ -162,7 +157,7 @@ class BrowsePanel:
     def page(self, number: int, first: str, second: str, event: str, shown: str, progress: Progress) -> Updates:
         if self.book.browsable is None:
             return {
-                self.posts: message(NOTHING),
+                self.posts: message(NO_DATASET),
                 self.consent: gr.update(visible=False),
                 self.fetch_button: gr.update(visible=True),
             }
@@ -174,12 +169,12 @@ class BrowsePanel:
             listing = browser.posts(first, second, event, shown, progress)
         except Exception as error:
             return {self.posts: error_message(error, "Listing the posts"), self.pages: ""}
-        start, nicknames = PAGE * number, {name: each.nickname for name, each in self.library.checkpoints.items()}
-        posts = listing.posts[start : start + PAGE]
+        start, nicknames = PAGE_SIZE * number, {name: each.nickname for name, each in self.library.checkpoints.items()}
+        posts = listing.posts[start : start + PAGE_SIZE]
         cards = views.render("browsed", posts=posts, listing=listing, filtered=shown != "all", nicknames=nicknames)
         return {
-            self.posts: message(PART.format(missing_photos)) + cards if missing_photos else cards,
-            self.pages: views.render("pages", number=number, count=ceil(len(listing.posts) / PAGE)),
+            self.posts: message(PARTLY_FETCHED.format(missing_photos)) + cards if missing_photos else cards,
+            self.pages: views.render("pages", number=number, count=ceil(len(listing.posts) / PAGE_SIZE)),
             self.consent: gr.update(visible=False),
             self.fetch_button: gr.update(visible=missing_photos > 0),
             self.filters: gr.update(visible=True),

@@ -1,4 +1,4 @@
-"""The cases and the quiz's deck. Real posts ship as ids, and come to life when MediaEval is at hand."""
+"""The cases and the quiz's deck. Real posts ship as ids only, and become available once MediaEval is fetched."""
 
 import hashlib
 import html
@@ -35,7 +35,7 @@ from postlens.progress import Progress, unreported
 
 ANSWERS = "answers.json"
 TABLES = (mediaeval.DEVELOPMENT, mediaeval.TEST)
-EXAMPLE_ORDER = (0, 7, 5, 2, 1, 6, 3, 4)  # so that a photo's two posts stand apart
+EXAMPLE_ORDER = (0, 7, 5, 2, 1, 6, 3, 4)  # so that the two posts of a photo are not adjacent
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Case:
     id: str
     post: Post
     label: Label | None
-    lesson: str = ""  # or what the photo really shows
+    lesson: str = ""  # what the case teaches, or else what the photo really shows
     source: str = ""
     url: str = ""
     paper: str = ""  # the result that BSEAN's paper reports
@@ -51,7 +51,7 @@ class Case:
 
     @property
     def shown_text(self) -> str:
-        """Without the links and the people's handles, which no model reads either."""
+        """The text without links, retweet marks and user handles, which the models do not read either."""
         return regex.sub(f"{LINK}|http:/…|{RETWEET}|{MENTION}", "", html.unescape(self.post.text)).strip()
 
     def is_of(self, post: Post) -> bool:
@@ -59,13 +59,13 @@ class Case:
 
     @property
     def digest(self) -> str:
-        """By which a stored answer is known to be this post's."""
+        """A hash of the post's content, which identifies the post that a stored answer belongs to."""
         return hashlib.sha256(repr((self.post.text, self.post.photo.sha256, self.post.date)).encode()).hexdigest()[:12]
 
 
 @dataclass
 class Answer:
-    """A checkpoint's answer to a case. Only numbers are stored, so its sentences are always today's."""
+    """A checkpoint's stored answer to a case. Only numbers are stored, so its wording follows the current code."""
 
     case: Case
     checkpoint: Checkpoint
@@ -90,7 +90,7 @@ class Answer:
 
 class Browsable(NamedTuple):
     dataset: Dataset
-    missing_photos: int = 0  # of MediaEval's, when only a part of it was fetched
+    missing_photos: int = 0  # above zero if MediaEval was only partly fetched
 
 
 class Casebook:
@@ -109,10 +109,8 @@ class Casebook:
     @cached_property
     def made_up(self) -> list[Case]:
         return [
-            Case(
-                each["id"], Post(each["text"], _made_up_photo(each)), Label(each["label"]), each["lesson"], made_up=True
-            )
-            for each in shipped("made-up")
+            Case(row["id"], Post(row["text"], _made_up_photo(row)), Label(row["label"]), row["lesson"], made_up=True)
+            for row in shipped("made-up")
         ]
 
     @property
@@ -129,19 +127,19 @@ class Casebook:
 
     @property
     def is_whole(self) -> bool:
-        """A fetch that broke off leaves only some of the real posts."""
+        """Whether all real posts of the deck are available. An interrupted fetch leaves only some of them."""
         return len(self.deck) == len(shipped("deck"))
 
     @cached_property
     def examples(self) -> list[Case]:
         return [
             Case(
-                f"example-{place + 1}",
-                EXAMPLES[place].post(),
-                Label.REAL if EXAMPLES[place].true else Label.FAKE,
+                f"example-{index + 1}",
+                EXAMPLES[index].post(),
+                Label.REAL if EXAMPLES[index].true else Label.FAKE,
                 made_up=True,
             )
-            for place in EXAMPLE_ORDER
+            for index in EXAMPLE_ORDER
         ]
 
     def __iter__(self) -> Iterator[Case]:
@@ -151,13 +149,13 @@ class Casebook:
         for case in self:
             if case.id == id:
                 return case
-        needs_data = id in {each.get("id", each["post"]) for each in shipped("papers") + shipped("deck")}
+        needs_data = id in {entry.get("id", entry["post"]) for entry in shipped("papers") + shipped("deck")}
         raise PostlensError(
             "That case is a real post; fetch them on the Cases tab." if needs_data else "There is no such case."
         )
 
     def fetch(self, progress: Progress = unreported) -> None:
-        """Only what the real cases and the deck need: the tables of posts, and then the photos that those name."""
+        """Fetch only what the real cases and the deck need: the tables of posts, and then those posts' photos."""
         missing = self._fetch(lambda name: name in TABLES, unreported)
         if not missing:
             wanted = _real_ids()
@@ -173,7 +171,7 @@ class Casebook:
             raise PostlensError(f"MediaEval's publishers lack {len(missing)} of its files.")
 
     def _fetch(self, is_wanted: Callable[[str], bool], progress: Progress) -> list[str]:
-        """Returns the wanted files that the publishers lack."""
+        """Fetch the wanted files, and return the names of those that the publishers lack."""
         manifest = {name: sha256 for name, sha256 in read_manifest().items() if is_wanted(name)}
         with self._lock:
             try:
@@ -188,7 +186,7 @@ class Casebook:
             return Browsable(self.given)
         if not _is_fetched():
             return None
-        # Counted first, so that a fetch under way cannot make a part look like the whole.
+        # Counted first, so that a fetch under way cannot make a partial data set look complete.
         missing = sum(not (fetched_folder() / name).exists() for name in read_manifest())
         dataset = mediaeval.read(fetched_folder())
         return Browsable(dataset, missing) if dataset.examples else None
@@ -200,7 +198,7 @@ class Casebook:
         return {example.post.id: example for example in found + given}
 
     def _real(self, name: str) -> list[Case]:
-        found = [(each, self._posts[each["post"]]) for each in shipped(name) if each["post"] in self._posts]
+        found = [(entry, self._posts[entry["post"]]) for entry in shipped(name) if entry["post"] in self._posts]
         return [_real_case(entry, example) for entry, example in found]
 
 
@@ -215,12 +213,12 @@ def shipped(name: str) -> list[dict[str, Any]]:
 
 @cached({}, key=lambda case, checkpoint=DEFAULT: (case.id, case.digest, checkpoint))
 def stored_answer(case: Case, checkpoint: str = DEFAULT) -> Answer:
-    """Measured by `benchmarks/case_answers.py`, so that a turn of the quiz needs no model."""
+    """The answer precomputed by `benchmarks/case_answers.py`, so that the quiz needs no loaded model."""
     return Answer(case, _shipped_checkpoint(checkpoint), _stored_answers()[case.id][checkpoint])
 
 
 def answered_by(case: Case) -> list[str]:
-    """The checkpoints whose answers to it are stored."""
+    """The names of the checkpoints that have a stored answer to the case."""
     return list(_stored_answers()[case.id])
 
 
@@ -248,7 +246,7 @@ def _real_case(entry: dict[str, Any], example: Example) -> Case:
 
 
 def _real_ids() -> set[str]:
-    return {each["post"] for each in shipped("papers") + shipped("deck")}
+    return {entry["post"] for entry in shipped("papers") + shipped("deck")}
 
 
 def _is_fetched() -> bool:

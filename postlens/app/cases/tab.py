@@ -1,4 +1,4 @@
-"""The Cases tab: posts with a lesson each, and a data set to browse."""
+"""The Cases tab: example posts that each teach a point, and a data set to browse."""
 
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -28,7 +28,7 @@ class CasesTab:
     def __init__(
         self, tab: gr.Tab, library: Library, book: Casebook, analyse: AnalyseTab, lesson: Lesson | None
     ) -> None:
-        """In a lesson, pupils get neither the quiz's answers nor a data set's graphic photos."""
+        """During a lesson, the tab hides the quiz's answers and the data set browser, whose photos can be graphic."""
         self.library, self.book, self.analyse, self.lesson = library, book, analyse, lesson
         switch = None if lesson else Switch("What to show", [CASES, BROWSE])
         with switch.panel(CASES) if switch else nullcontext():
@@ -70,8 +70,8 @@ class CasesTab:
             (title, note, [(case, list(self.lines(case))) for case in without_spoilers(cases, self.lesson)])
             for title, note, cases in groups
         ]
-        # The teacher's own address is this computer's, which is of no use to a pupil.
-        address = next((f"{each}/" for each in self.lesson.addresses), "") if self.lesson else ""
+        # Links use the network address, since the teacher's browser is on localhost, which pupils cannot reach.
+        address = next((f"{url}/" for url in self.lesson.addresses), "") if self.lesson else ""
         return {
             self.cards: views.render("cases", groups=described, address=address),
             self.fetch_button: gr.update(visible=not (self.book.is_whole or self.lesson)),
@@ -86,7 +86,7 @@ class CasesTab:
             )
         if case.source:
             yield f"Source: {case.source}"
-        trained = any(case.post.photo.sha256 in each.training_files for each in self.library.checkpoints.values())
+        trained = any(case.post.photo.sha256 in model.training_files for model in self.library.checkpoints.values())
         if case.paper:
             yield f"The paper's BSEAN: {case.paper}."
             for name in answered_by(case):

@@ -4,7 +4,7 @@ import gradio as gr
 
 from postlens.app.cases.casebook import Case, Casebook, stored_answer
 from postlens.app.classroom.quiz import Lesson, fools, without_spoilers
-from postlens.app.events import Result, Updates, keep_over_reloads, revealing
+from postlens.app.events import Result, Updates, keep_over_reloads, scroll_to
 from postlens.app.inputs import Switch, choices_html, hidden_text, photo_input
 from postlens.app.library import Library
 from postlens.app.messages import as_toast, message
@@ -39,12 +39,12 @@ class FoolTheModel:
         switch.choice.change(self.deal, self.card, dealt, **LATEST, **INSTANT)
         self.goal.click(self.choose, self.card, dealt, **LATEST, **INSTANT)
         played = button.click(
-            self.play, outputs=[outcome, result.source], **result.asking(), **queued_on(self.goal), **GAMES
+            self.play, outputs=[outcome, result.source], **result.event_args(), **queued_on(self.goal), **GAMES
         )
-        played.success(**revealing("#game"))
+        played.success(**scroll_to("#game"))
 
     def cards(self) -> dict[str, Case]:
-        """Those with a verdict to turn around, each text once. In a lesson, none that is still to come in the quiz."""
+        """The cases with a real or fake verdict to flip, one per text. A lesson's upcoming quiz posts are left out."""
         cases = without_spoilers([*self.book.made_up, *self.book.quiz], self.lesson)
         by_text = {case.shown_text: case for case in reversed(cases)}
         playable = (case for case in cases if by_text[case.shown_text] is case)
@@ -54,7 +54,7 @@ class FoolTheModel:
         return self.deal(current, clicked.choice)
 
     def deal(self, current: str | None, wanted: str | None = None) -> Updates:
-        """A player's changes last until another post is dealt, and no longer."""
+        """Show the `wanted` card, or else the current one. The player's edits are reset only if the card changes."""
         cards = self.cards()
         card = cards.get(wanted or current or "") or next(iter(cards.values()))
         prediction = stored_answer(card).prediction
@@ -76,9 +76,9 @@ class FoolTheModel:
             with TRAFFIC.verdict():
                 tried = what_if(detector, card.post, change)
         won = fools(stored_answer(card).prediction, tried.after.prediction)
-        news = (
+        feedback = (
             "You fooled it! Did the post become any more or less true?"
             if won
             else "Not yet: only the opposite verdict counts."
         )
-        return message(news, "won" if won else "check") + views.render("what_if", what_if=tried), stamp
+        return message(feedback, "won" if won else "check") + views.render("what_if", what_if=tried), stamp

@@ -1,4 +1,4 @@
-"""The quiz: one person's guesses, the records that follow from them, and a class that a teacher leads through it."""
+"""The quiz's logic: a player's guesses, their scores, and a lesson in which a teacher leads a class through it."""
 
 import secrets
 import threading
@@ -32,20 +32,20 @@ class Record(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """What one screen shows. Past the last card, it is the end."""
+    """The state of the quiz as one player sees it. Past the last card, the quiz is over."""
 
     cards: Sequence[Case]
-    place: int
+    place: int  # index of the current card
     revealed: bool
-    guesses: Mapping[str, Guess]  # this person's, by the card's id
-    votes: Mapping[str, Counter[Guess]] = {}  # the class's
+    guesses: Mapping[str, Guess]  # this player's guesses, by card id
+    votes: Mapping[str, Counter[Guess]] = {}  # the whole class's guesses, by card id
 
     @property
     def card(self) -> Case | None:
         return self.cards[self.place] if self.place < len(self.cards) else None
 
     def records(self, whole_class: bool = False) -> tuple[Record, Record]:
-        """The person's or the class's, and the model's on the same cards."""
+        """Two records on the same cards: the player's (or the whole class's), and the model's."""
         if whole_class:
             played = [(card, guess) for card in self.cards for guess in self.votes.get(card.id, Counter()).elements()]
         else:
@@ -70,9 +70,9 @@ def fools(before: Prediction, after: Prediction) -> bool:
 
 
 class Lesson:
-    """One class. Pupils are known by a random number that their browser keeps, and the teacher by `key`."""
+    """A teacher-led quiz. Pupils are identified by a random id that their browser keeps, and the teacher by `key`."""
 
-    _place: int
+    _index: int
     _revealed: bool
 
     def __init__(self, cards: Callable[[], Sequence[Case]]) -> None:
@@ -88,21 +88,21 @@ class Lesson:
         with self._lock:
             guesses = {card: votes[voter] for card, votes in self._votes.items() if voter in votes}
             tallies = {card: Counter(votes.values()) for card, votes in self._votes.items()}
-            return Turn(self._cards, self._place, self._revealed, guesses, tallies)
+            return Turn(self._cards, self._index, self._revealed, guesses, tallies)
 
     def gives_away(self, post: Post) -> bool:
-        """Whether it is on a card whose answer the class has yet to see."""
+        """Whether the post is on a card whose answer the class has not seen yet."""
         with self._lock:
-            return any(card.is_of(post) for card in self._cards[self._place + self._revealed :])
+            return any(card.is_of(post) for card in self._cards[self._index + self._revealed :])
 
     def vote(self, voter: str, card: str, guess: Guess) -> None:
-        """A vote can be changed until the truth is shown. One for another card than the current is dropped."""
+        """Record a vote, which can be changed until the answer is revealed. Only votes on the current card count."""
         with self._lock:
             if self._is_current(card) and not self._revealed and len(self._votes[card].keys() - {voter}) < MAX_VOTERS:
                 self._votes[card][voter] = guess
 
     def lead(self, key: str, action: str, card: str) -> None:
-        """`card` is the one that the teacher saw, so that a double click skips none."""
+        """Apply a teacher's action. `card` is the card that the teacher saw, so that a double click skips none."""
         if not self.is_teacher(key):
             raise PostlensError("Only the teacher can do that.")
         with self._lock:
@@ -113,13 +113,13 @@ class Lesson:
             elif self._is_current(card):
                 if not self._revealed:
                     self._votes.pop(card, None)  # A post that is skipped counts for nobody.
-                self._place, self._revealed = self._place + 1 if action == "next" else len(self._cards), False
+                self._index, self._revealed = self._index + 1 if action == "next" else len(self._cards), False
 
     def _is_current(self, card: str) -> bool:
-        return self._place < len(self._cards) and self._cards[self._place].id == card
+        return self._index < len(self._cards) and self._cards[self._index].id == card
 
     def _start(self) -> None:
-        self._cards, self._place, self._revealed = self._deal(), 0, False
+        self._cards, self._index, self._revealed = self._deal(), 0, False
         self._votes: dict[str, dict[str, Guess]] = defaultdict(dict)
 
 
@@ -128,5 +128,5 @@ def without_spoilers(cases: Iterable[Case], lesson: Lesson | None) -> list[Case]
 
 
 def case_of(book: Casebook, lesson: Lesson | None, post: Post) -> Case | None:
-    """The case that a post is, however it came to the page."""
+    """The case with this post's text and image, if any, however the post was entered. Quiz spoilers are left out."""
     return next(iter(without_spoilers((case for case in book if case.is_of(post)), lesson)), None)

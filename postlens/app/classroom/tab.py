@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from postlens.app.cases.casebook import Casebook, stored_answer
 from postlens.app.classroom.game import FoolTheModel
 from postlens.app.classroom.quiz import Guess, Lesson, Turn
-from postlens.app.events import Updates, revealing
+from postlens.app.events import Updates, scroll_to
 from postlens.app.inputs import Switch, choices_html
 from postlens.app.library import Library
 from postlens.app.messages import as_toast
@@ -26,23 +26,23 @@ GUESSES = {
     "fake?": Guess(Label.FAKE, False),
 }
 POLL_SECONDS = 1.5
-WITH_KEY = "(sheet) => [sheet, postlens.arrivedWith.teacher ?? '']"
+KEY_JS = "(player) => [player, postlens.arrivedWith.teacher ?? '']"  # reads the teacher's key from the URL
 QUIZ, GAME = "Real or fake?", "Fool the model"
 
 Role = Literal["alone", "pupil", "teacher", "locked out"]
 Stored = dict[str, Any] | None
 
 
-class Sheet(BaseModel):
-    """What a browser keeps, so that the quiz survives a reload. It holds no name."""
+class Player(BaseModel):
+    """A player's state, stored in their browser so that the quiz survives a reload. It holds no personal name."""
 
     voter: str = Field(default_factory=secrets.token_hex, max_length=64)
     key: str = Field(default="", max_length=64)
-    place: int = Field(default=0, ge=0)
+    place: int = Field(default=0, ge=0)  # index of the current card
     guesses: dict[str, Guess] = {}
 
     @classmethod
-    def read(cls, stored: Stored) -> "Sheet":
+    def read(cls, stored: Stored) -> "Player":
         try:
             return cls.model_validate(stored)
         except ValidationError:
@@ -54,9 +54,9 @@ class ClassroomTab:
 
     def __init__(self, app: gr.Blocks, library: Library, book: Casebook, lesson: Lesson | None) -> None:
         self.book, self.lesson = book, lesson
-        # The secret only has to stay the same from one start to the next.
-        self.sheet = gr.BrowserState(None, storage_key="postlens-quiz", secret="postlens")
-        self.drawn = gr.Textbox(visible=False)  # In the browser, so that a lost update is sent again.
+        # The secret protects nothing: it only has to stay the same across restarts of the app.
+        self.player = gr.BrowserState(None, storage_key="postlens-quiz", secret="postlens")
+        self.page_hash = gr.Textbox(visible=False)  # Kept in the browser, so that a lost update is resent.
         self.key = gr.Textbox(visible=False)
         self.timer = gr.Timer(POLL_SECONDS, active=False)
         self.app, self.library = app, library
@@ -67,72 +67,74 @@ class ClassroomTab:
             self.quiz = choices_html(elem_id="quiz")
         with switch.panel(GAME):
             FoolTheModel(self.app, switch, self.library, self.book, self.lesson)
-        outputs = [self.sheet, self.quiz, self.drawn]
-        self.app.load(self.arrive, [self.sheet, self.key], [*outputs, self.timer], js=WITH_KEY, **LATEST, **INSTANT)
-        # Outside the queue, so that thirty phones take none of its room and never wait in it.
-        clicked = self.quiz.click(self.click, self.sheet, outputs, api_name="quiz", queue=False, **LATEST, **INSTANT)
-        clicked.then(**revealing("#quiz [data-news]"))
+        outputs = [self.player, self.quiz, self.page_hash]
+        self.app.load(self.arrive, [self.player, self.key], [*outputs, self.timer], js=KEY_JS, **LATEST, **INSTANT)
+        # These bypass the queue, so that a class of thirty phones neither fills it nor waits in it.
+        clicked = self.quiz.click(self.click, self.player, outputs, api_name="quiz", queue=False, **LATEST, **INSTANT)
+        clicked.then(**scroll_to("#quiz [data-news]"))
         polls = [tab.select, self.timer.tick]
-        gr.on(polls, self.poll, [self.sheet, self.drawn], outputs[1:], show_progress="hidden", queue=False, **INSTANT)
+        gr.on(
+            polls, self.poll, [self.player, self.page_hash], outputs[1:], show_progress="hidden", queue=False, **INSTANT
+        )
 
-    def role(self, sheet: Sheet) -> Role:
-        """A key holds until the app stops."""
+    def role(self, player: Player) -> Role:
+        """A teacher's key is valid until the app stops. A player with an invalid key is locked out."""
         if not self.lesson:
             return "alone"
-        return "teacher" if self.lesson.is_teacher(sheet.key) else "locked out" if sheet.key else "pupil"
+        return "teacher" if self.lesson.is_teacher(player.key) else "locked out" if player.key else "pupil"
 
-    def turn(self, sheet: Sheet) -> Turn:
+    def turn(self, player: Player) -> Turn:
         if self.lesson:
-            return self.lesson.turn(sheet.voter)
+            return self.lesson.turn(player.voter)
         cards = self.book.quiz
-        # The made-up cards give way to the real ones once those are fetched.
-        place = sheet.place if any(card.id in sheet.guesses for card in cards) else 0
-        return Turn(cards, place, place < len(cards) and cards[place].id in sheet.guesses, sheet.guesses)
+        # Start over if no guess is for these cards: real cards replace the made-up ones once they are fetched.
+        index = player.place if any(card.id in player.guesses for card in cards) else 0
+        return Turn(cards, index, index < len(cards) and cards[index].id in player.guesses, player.guesses)
 
     def arrive(self, stored: Stored, key: str | None) -> Updates:
-        sheet = Sheet.read(stored)
-        sheet.key = (key or sheet.key)[:64]
-        return self.draw(sheet) | {self.sheet: sheet.model_dump(), self.timer: gr.update(active=bool(self.lesson))}
+        player = Player.read(stored)
+        player.key = (key or player.key)[:64]
+        return self.draw(player) | {self.player: player.model_dump(), self.timer: gr.update(active=bool(self.lesson))}
 
     def click(self, stored: Stored, clicked: gr.EventData) -> Updates:
-        sheet, (action, _, card) = Sheet.read(stored), str(clicked.choice).partition(" ")
+        player, (action, _, card) = Player.read(stored), str(clicked.choice).partition(" ")
         if not self.lesson:
-            self.play_alone(sheet, action, card)
+            self.play_alone(player, action, card)
         elif action == "join":
-            sheet.key = ""
+            player.key = ""
         elif action in GUESSES:
-            self.lesson.vote(sheet.voter, card, GUESSES[action])
+            self.lesson.vote(player.voter, card, GUESSES[action])
         else:
             with as_toast():
-                self.lesson.lead(sheet.key, action, card)
-        return self.draw(sheet) | {self.sheet: sheet.model_dump()}
+                self.lesson.lead(player.key, action, card)
+        return self.draw(player) | {self.player: player.model_dump()}
 
-    def play_alone(self, sheet: Sheet, action: str, card: str) -> None:
-        turn = self.turn(sheet)
-        sheet.place = turn.place
+    def play_alone(self, player: Player, action: str, card: str) -> None:
+        turn = self.turn(player)
+        player.place = turn.place
         if action == "restart":
-            sheet.place, sheet.guesses = 0, {}
+            player.place, player.guesses = 0, {}
         elif turn.card and turn.card.id == card:
             if action in GUESSES:
-                sheet.guesses.setdefault(card, GUESSES[action])
+                player.guesses.setdefault(card, GUESSES[action])
             elif turn.revealed:
-                sheet.place = turn.place + 1 if action == "next" else len(turn.cards)
+                player.place = turn.place + 1 if action == "next" else len(turn.cards)
 
-    def poll(self, stored: Stored, drawn: str) -> Any:
-        updates = self.draw(Sheet.read(stored))
-        return gr.skip() if updates[self.drawn] == drawn else updates
+    def poll(self, stored: Stored, page_hash: str) -> Any:
+        updates = self.draw(Player.read(stored))
+        return gr.skip() if updates[self.page_hash] == page_hash else updates
 
-    def draw(self, sheet: Sheet) -> Updates:
-        turn = self.turn(sheet)
+    def draw(self, player: Player) -> Updates:
+        turn = self.turn(player)
         page = views.render(
             "quiz",
             turn=turn,
-            role=self.role(sheet),
+            role=self.role(player),
             codes={address: qr_code(address) for address in (self.lesson.addresses if self.lesson else [])},
             guesses=list(GUESSES.values()),
             answer=stored_answer(turn.card) if turn.card and turn.revealed else None,
         )
-        return {self.quiz: page, self.drawn: str(hash(page))}
+        return {self.quiz: page, self.page_hash: str(hash(page))}
 
 
 @cache

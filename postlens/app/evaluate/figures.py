@@ -1,9 +1,4 @@
-"""The table and charts of the chosen checkpoints on the chosen posts.
-
-A slider that shows what calibration does, by redrawing the reliability diagram at another temperature.
-
-The figures of the chosen checkpoints on the chosen posts: the table, the charts, the matrices and their posts.
-"""
+"""The metrics of the chosen checkpoints on the chosen posts: tables, charts and confusion matrices."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,7 +8,7 @@ import gradio as gr
 import plotly.graph_objects as go
 
 from postlens.app.analyse.tab import AnalyseTab
-from postlens.app.events import Updates, download_on, on_move, revealing
+from postlens.app.events import Updates, download_on, on_move, scroll_to
 from postlens.app.inputs import Slider, choices_html
 from postlens.app.library import Library
 from postlens.app.messages import message
@@ -27,17 +22,23 @@ from postlens.render.plots.interactive import interactive
 from postlens.render.plots.printing import FORMATS
 from postlens.render.views import evaluation as tables
 
-LOWEST, HIGHEST = 0.1, 6
-ABOUT = (
+MIN_TEMPERATURE, MAX_TEMPERATURE = 0.1, 6
+ABOUT_TEMPERATURE = (
     "The temperature divides the model's raw score, so a higher one pulls all posts toward the same probability. The "
     "ECE is how far its confidence is from how often it is right: the mean gap to the dotted line."
 )
+MAX_LISTED_POSTS = 100
+NO_THRESHOLD = "Give the cut as a number from 0 to 1."
+
+Chosen = dict[str, Scores]  # by checkpoint name
 
 
-class Temperature:
+class TemperatureSlider:
+    """Shows what calibration does, by redrawing the reliability diagram at another temperature."""
+
     def __init__(self, chosen: gr.State, plot: gr.Plot) -> None:
         with gr.Column() as self.box:
-            self.slider = Slider(LOWEST, HIGHEST, 1, step=0.01, label="Temperature", buttons=[])
+            self.slider = Slider(MIN_TEMPERATURE, MAX_TEMPERATURE, 1, step=0.01, label="Temperature", buttons=[])
         self.note = gr.HTML(padding=False, elem_id="temperature")
         self.parts = [self.box, self.slider, self.note]
         on_move([self.slider], self.redraw, [chosen, self.slider], plot, **LATEST, **INSTANT)
@@ -45,9 +46,9 @@ class Temperature:
     def fitted(self, chosen: Mapping[str, Scores]) -> Updates:
         name, scores = next(iter(chosen.items()))
         fitted = round(scores.checkpoint.config.calibration.temperature, 2)
-        on_scale = LOWEST <= fitted <= HIGHEST
+        on_scale = MIN_TEMPERATURE <= fitted <= MAX_TEMPERATURE
         more = "The slider changes only this diagram." if on_scale else "That is off the slider's scale."
-        notes = [ABOUT, f"{name} uses {fitted:g}, as fitted on validation posts. {more}"]
+        notes = [ABOUT_TEMPERATURE, f"{name} uses {fitted:g}, as fitted on validation posts. {more}"]
         return {
             self.box: gr.update(visible=on_scale),
             self.slider: fitted if on_scale else 1,
@@ -55,23 +56,17 @@ class Temperature:
         }
 
     def redraw(self, chosen: Mapping[str, Scores], temperature: float | None) -> go.Figure | dict[str, object]:
-        """For the first checkpoint alone, with the bias that was fitted."""
+        """Redraw the first checkpoint's reliability diagram at `temperature`, keeping its fitted bias."""
         if not (chosen and temperature):
             return gr.skip()
         name, scores = next(iter(chosen.items()))
         calibration = scores.checkpoint.config.calibration.model_copy(update={"temperature": temperature})
-        moved = replace(scores, table=scores.table.assign(p_fake=calibration.probability(scores.table.logit)))
-        return interactive(reliability_chart({name: moved.shown}, f"at temperature {temperature:g}"))
+        rescaled = replace(scores, table=scores.table.assign(p_fake=calibration.probability(scores.table.logit)))
+        return interactive(reliability_chart({name: rescaled.shown}, f"at temperature {temperature:g}"))
 
 
-LISTED_POSTS = 100
-NO_THRESHOLD = "Give the cut as a number from 0 to 1."
-
-Chosen = dict[str, Scores]
-
-
-class Figures:
-    """`show` fills `parts`. What a visitor is looking at lives in the `chosen` state of their own session."""
+class MetricsPanel:
+    """`show` updates the components in `parts`. Each visitor's scores are in their session's `chosen` state."""
 
     def __init__(self, library: Library, analyse: AnalyseTab) -> None:
         self.signals = {name: signal for each in library.checkpoints.values() for name, signal in each.signals.items()}
@@ -80,7 +75,7 @@ class Figures:
         with gr.Row():
             with gr.Column(min_width=280):
                 self.charts = [chart_slot()]
-                self.temperature = Temperature(self.chosen, self.charts[0][1])
+                self.temperature = TemperatureSlider(self.chosen, self.charts[0][1])
             with gr.Column(min_width=280):
                 self.threshold = Slider(0, 1, 0.5, step=0.01, label="Cut the scores at", buttons=[])
                 self.matrices = choices_html(elem_id="matrices")
@@ -99,9 +94,9 @@ class Figures:
         self.parts = [self.chosen, self.headline, self.matrices, self.posts, self.per_class, self.figure]
         self.parts += [*chain(*self.charts), *self.temperature.parts]
 
-        cut = [self.chosen, self.threshold]
-        self.threshold.change(self.cut, cut, [self.matrices, self.posts], **LATEST, **INSTANT)
-        self.matrices.click(self.list_posts, cut, self.posts, **LATEST, **INSTANT).success(**revealing("#posts"))
+        inputs = [self.chosen, self.threshold]
+        self.threshold.change(self.apply_threshold, inputs, [self.matrices, self.posts], **LATEST, **INSTANT)
+        self.matrices.click(self.list_posts, inputs, self.posts, **LATEST, **INSTANT).success(**scroll_to("#posts"))
         analyse.open_on(self.posts.click, self.chosen_post, [self.chosen])
 
     def show(self, chosen: Chosen, threshold: float | None) -> Updates:
@@ -116,29 +111,29 @@ class Figures:
         for (caption, plot), chart in zip(self.charts, charts, strict=True):
             updates[caption] = gr.update(value=tables.exhibit(chart), visible=bool(chart.series))
             updates[plot] = gr.update(value=interactive(chart), visible=bool(chart.series))
-        return updates | self.cut(chosen, threshold) | self.temperature.fitted(chosen)
+        return updates | self.apply_threshold(chosen, threshold) | self.temperature.fitted(chosen)
 
-    def cut(self, chosen: Chosen, threshold: float | None) -> Updates:
+    def apply_threshold(self, chosen: Chosen, threshold: float | None) -> Updates:
         matrices = message(NO_THRESHOLD) if threshold is None else tables.matrices(chosen, threshold)
         return {self.matrices: matrices, self.posts: ""}
 
     def list_posts(self, chosen: Chosen, threshold: float | None, click: gr.EventData) -> str:
-        place, label, side = click.choice.split()
-        name, scores = list(chosen.items())[int(place)]
+        index, label, side = click.choice.split()
+        name, scores = list(chosen.items())[int(index)]
         table, is_above = scores.shown, side == "above"
         cell = table[(table.label == label) & ((table.p_fake >= (threshold or 0)) == is_above)]
         # One post of each photo comes first, or the list would be a hundred retweets of the same.
-        surest = cell.sort_values("p_fake", ascending=not is_above)
-        listed = surest.iloc[surest.groupby("photo_group").cumcount().argsort(kind="stable")].head(LISTED_POSTS)
+        ranked = cell.sort_values("p_fake", ascending=not is_above)
+        listed = ranked.iloc[ranked.groupby("photo_group").cumcount().argsort(kind="stable")].head(MAX_LISTED_POSTS)
         title = f"{name}: {tables.cell_words(len(cell), label, side, threshold or 0)}"
         rows, unsure = list(listed.itertuples()), int((cell.verdict == "unsure").sum())
         return views.render(
-            "posts", title=title, rows=rows, total=len(cell), unsure=unsure, posts=scores.posts, place=place
+            "posts", title=title, rows=rows, total=len(cell), unsure=unsure, posts=scores.posts, place=index
         )
 
     def chosen_post(self, chosen: Chosen, choice: str) -> tuple[Post, str]:
-        place, row = map(int, choice.split())
-        name, scores = list(chosen.items())[place]
+        index, row = map(int, choice.split())
+        name, scores = list(chosen.items())[index]
         return scores.posts[row], name
 
     def file(self, chosen: Chosen, title: str, format: str, titles: bool, threshold: float | None) -> tuple[str, bytes]:

@@ -1,4 +1,4 @@
-"""The papers' tables and figures, from the shipped results and from a user's."""
+"""The papers' tables and figures, reproduced from the shipped results and from the user's own."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
@@ -24,10 +24,10 @@ NOT_RUN = "These results have no rows for this part. “postlens reproduce --onl
 
 class Papers:
     def __init__(self, tab: gr.Tab, own_results: Path | None, dataset: Dataset | None) -> None:
-        """With results of the user's own it starts open, and on those."""
+        """If the user gives results of their own, the panel starts open with those selected."""
         self.datasets = [dataset] if dataset else []
         self.results = dict(chain(_results(own_results, "Yours: ") if own_results else (), _results(shipped_results())))
-        with gr.Accordion("The papers' tables, figures and claims", open=bool(own_results)) as fold:
+        with gr.Accordion("The papers' tables, figures and claims", open=bool(own_results)) as accordion:
             with gr.Row():
                 chosen = gr.Dropdown(list(self.results), label="Results", filterable=False, min_width=280)
                 self.section = gr.Radio(list(SECTIONS), label="Show", min_width=280)
@@ -38,18 +38,18 @@ class Papers:
                 ]
             self.save = gr.Button("Save all of these results' tables and figures")
             download_on(self.save, self.archive, [chosen], SLOW)
-        triggers = [tab.select if own_results else fold.expand, chosen.change, self.section.input]
+        triggers = [tab.select if own_results else accordion.expand, chosen.change, self.section.input]
         outputs = [self.section, self.save, *chain(*self.slots)]
         gr.on(triggers, self.show, [chosen, self.section], outputs, **LATEST, **INSTANT)
 
     def show(self, chosen: str, section: str | None) -> Updates:
-        """Until a section is chosen, it is the claims or, where none was judged, every row."""
+        """Show one section of a result. The default is the claims or, if none was tested, the table of all rows."""
         result, (first, *_, last) = self.results[chosen], SECTIONS
         items: Sequence[Exhibit] = [result] if isinstance(result, Table) else []
         if isinstance(result, Study):
             section = section or (first if result.results["claims"] else last)
             with as_toast():
-                items = [each for name in SECTIONS[section] if (each := exhibit(name, result, self.datasets))]
+                items = [item for name in SECTIONS[section] if (item := exhibit(name, result, self.datasets))]
         updates: Updates = {
             self.section: gr.update(value=section, visible=isinstance(result, Study)),
             self.save: gr.update(visible=isinstance(result, Study) and not result.outdated),
@@ -69,10 +69,10 @@ class Papers:
         return f"{exports.file_name('tables and figures', result.title)}.zip", exports.zipped(named)
 
 
-def _results(folder: Path, whose: str = "") -> Iterator[tuple[str, Study | Table]]:
-    """By their names in the list, current ones first and of those the fullest."""
+def _results(folder: Path, prefix: str = "") -> Iterator[tuple[str, Study | Table]]:
+    """Yield (dropdown label, result): up-to-date studies first, those with the most runs leading, then joint tables."""
     results = read_results(folder)
-    for study in sorted(studies(folder, results), key=lambda each: (each.outdated, -len(each.results["runs"]))):
-        yield whose + study.title, study
+    for study in sorted(studies(folder, results), key=lambda study: (study.outdated, -len(study.results["runs"]))):
+        yield prefix + study.title, study
     for table in joint_tables(results):
-        yield whose + table.title, table
+        yield prefix + table.title, table

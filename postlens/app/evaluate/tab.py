@@ -1,9 +1,4 @@
-"""The Evaluate tab.
-
-The part of the Evaluate tab that reads posts to score afresh: a visitor's table, or the data given to the app.
-
-The Evaluate tab. It opens on the stored predictions, and needs no data set and no model for them.
-"""
+"""The Evaluate tab. It opens on the stored predictions, which need neither a data set nor a loaded model."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,9 +9,9 @@ from typing import Any, NamedTuple
 import gradio as gr
 
 from postlens.app.analyse.tab import AnalyseTab
-from postlens.app.evaluate.figures import Figures
+from postlens.app.evaluate.figures import MetricsPanel
 from postlens.app.evaluate.papers import Papers
-from postlens.app.events import Result, Updates, revealing
+from postlens.app.events import Result, Updates, scroll_to
 from postlens.app.inputs import file_input, hidden_text, model_choices
 from postlens.app.library import Library
 from postlens.app.messages import error_message, message
@@ -30,14 +25,17 @@ from postlens.evaluation.scores import ALL, score_dataset, stored_scores, with_p
 from postlens.evaluation.wording import held_out_posts, parts_by_source
 from postlens.render.views import evaluation as tables
 
+OWN = "Yours: "  # prefix that marks a visitor's data in the list of sources
 ABOUT = f"A table with the columns text, image and label, of up to {MAX_UPLOADED_POSTS} posts, and a zip of its images."
 
 
 class OwnData:
+    """The panel that picks new posts to score: a visitor's table, or the data set that the app was started with."""
+
     def __init__(
-        self, given: Dataset | None, desk: gr.State, use: Callable[[Any, Dataset], Updates], outputs: list[Any]
+        self, given: Dataset | None, state: gr.State, use: Callable[[Any, Dataset], Updates], outputs: list[Any]
     ) -> None:
-        """`use` takes the value of `desk` and the posts, and returns updates of `outputs`."""
+        """`use` takes the value of `state` and the posts, and returns updates of `outputs`."""
         self.use = use
         gr.HTML(message(ABOUT), padding=False)
         with gr.Row():
@@ -52,20 +50,20 @@ class OwnData:
             [gr.Button("Score my table", variant="primary").click, self.fake_label.input],
             self.read,
             outputs=[*outputs, self.status, self.fake_label, self.result.source],
-            **self.result.asking(desk, self.fake_label),
+            **self.result.event_args(state, self.fake_label),
             show_progress_on=table,
             **BATCHES,
         )
         if given:
             button = gr.Button(f"Score {given.source.name}, which the app was started with")
-            button.click(lambda desk: use(desk, given), desk, outputs, **LATEST, **INSTANT)
+            button.click(lambda state: use(state, given), state, outputs, **LATEST, **INSTANT)
 
-    def read(self, desk: Any, fake_label: str | None, stamp: str, table: str | None, images: str | None) -> Updates:
+    def read(self, state: Any, fake_label: str | None, stamp: str, table: str | None, images: str | None) -> Updates:
         try:
             if not table:
                 raise PostlensError("Add a table first.")
             dataset = read_upload(Path(table), Path(images) if images else None, fake_label or "")
-            updates = self.use(desk, dataset) | {self.status: ""}
+            updates = self.use(state, dataset) | {self.status: ""}
         except AmbiguousLabel as error:
             choices = [(f"{choice} means fake", choice) for choice in error.choices]
             updates = {
@@ -77,9 +75,6 @@ class OwnData:
         return updates | {self.result.source: stamp}
 
 
-OWN = "Yours: "
-
-
 class Choice(NamedTuple):
     first: str
     second: str
@@ -89,7 +84,7 @@ class Choice(NamedTuple):
 
 @dataclass
 class Desk:
-    """One visitor's. Handlers share the object, so a slow one can see that its figures are no longer wanted."""
+    """One visitor's state. Handlers share the object, so a slow one can see that its metrics are no longer wanted."""
 
     own: Dataset | None = None
     wanted: Choice | None = None
@@ -99,10 +94,10 @@ class EvaluateTab:
     def __init__(
         self, tab: gr.Tab, library: Library, dataset: Dataset | None, analyse: AnalyseTab, results: Path | None
     ) -> None:
-        """`results` is a folder from `postlens reproduce`. Whoever gives one comes for it, so it goes first."""
-        self.library, self.dataset, desk = library, dataset, gr.State(Desk())
-        self.sources = sorted({name for each in library.checkpoints.values() for name in sources_of(each)})
-        self.due = hidden_text()  # It changes when there are posts to score, in another lane.
+        """`results` is a folder from `postlens reproduce`. If given, it is what the user came for, so it goes first."""
+        self.library, self.dataset, state = library, dataset, gr.State(Desk())
+        self.sources = sorted({name for checkpoint in library.checkpoints.values() for name in sources_of(checkpoint)})
+        self.trigger = hidden_text()  # Changing it starts `score`, in another concurrency group.
         if results:
             Papers(tab, results, dataset)
         with gr.Row(elem_id="choices"):
@@ -113,55 +108,55 @@ class EvaluateTab:
             split = gr.Radio(["test", "validation"], value="test", label="Split", min_width=230)
         self.status = gr.HTML(padding=False, elem_id="scored")
         with gr.Column(min_width=0) as self.shown:
-            self.figures = Figures(library, analyse)
+            self.metrics = MetricsPanel(library, analyse)
         with gr.Accordion("How often does each check warn?", open=False):
             gr.HTML(tables.warnings(), padding=False, elem_id="warnings")
         if not results:
             Papers(tab, None, dataset)
         with gr.Accordion("Your own data", open=False):
-            OwnData(dataset, desk, self.use, [self.source, self.due, self.status, self.shown])
+            OwnData(dataset, state, self.use, [self.source, self.trigger, self.status, self.shown])
 
         choices: list[Any] = [first, second, self.source, split]
-        inputs = [desk, self.figures.threshold, *choices]
-        outputs = [*self.figures.parts, self.status, self.shown, self.source, self.due]
-        changes = [tab.select, *(each.change for each in choices)]
+        inputs = [state, self.metrics.threshold, *choices]
+        outputs = [*self.metrics.parts, self.status, self.shown, self.source, self.trigger]
+        changes = [tab.select, *(control.change for control in choices)]
         gr.on(changes, self.choose, inputs, outputs, **LATEST, **INSTANT)
-        self.due.change(**revealing("#choices"))
+        self.trigger.change(**scroll_to("#choices"))
         scoring = dict[str, Any](show_progress_on=self.status, trigger_mode="always_last", **BATCHES)
-        self.due.change(self.score, inputs, outputs, **scoring)
+        self.trigger.change(self.score, inputs, outputs, **scoring)
 
     def first_source(self) -> str:
-        own = sources_of(self.library.checkpoints[self.library.default])
-        return self.dataset.source.name if self.dataset and self.dataset.source.name in own else max(own)
+        sources = sources_of(self.library.checkpoints[self.library.default])
+        return self.dataset.source.name if self.dataset and self.dataset.source.name in sources else max(sources)
 
-    def use(self, desk: Desk, dataset: Dataset) -> Updates:
-        """A visitor's posts become one more choice of posts, and stay chosen until another is."""
-        desk.own, name = dataset, OWN + dataset.source.name
-        desk.wanted = desk.wanted and desk.wanted._replace(source=name)
-        return self.scoring() | {self.source: gr.update(choices=[name, *self.sources], value=name)}
+    def use(self, state: Desk, dataset: Dataset) -> Updates:
+        """Add a visitor's data set to the list of sources, select it, and start scoring it."""
+        state.own, name = dataset, OWN + dataset.source.name
+        state.wanted = state.wanted and state.wanted._replace(source=name)
+        return self.start_scoring() | {self.source: gr.update(choices=[name, *self.sources], value=name)}
 
-    def scoring(self) -> Updates:
-        return {self.due: token_hex(), self.status: message("Scoring…"), self.shown: gr.update(visible=False)}
+    def start_scoring(self) -> Updates:
+        return {self.trigger: token_hex(), self.status: message("Scoring…"), self.shown: gr.update(visible=False)}
 
-    def choose(self, desk: Desk, threshold: float | None, *chosen: str) -> Any:
-        if (choice := Choice(*chosen)) == desk.wanted:
+    def choose(self, state: Desk, threshold: float | None, *chosen: str) -> Any:
+        if (choice := Choice(*chosen)) == state.wanted:
             return gr.skip()
-        desk.wanted = choice
+        state.wanted = choice
         if choice.source.startswith(OWN):
-            return self.scoring()
-        # The choice of posts gives way to the checkpoints: to those that both store, or else the first.
+            return self.start_scoring()
+        # Fall back to a source for which both checkpoints store predictions, or else to one of the first checkpoint.
         checkpoints = [self.library.checkpoints[name] for name in choice[:2] if name]
-        own = [sources_of(each) for each in checkpoints]
-        possible = set.intersection(*own) or own[0]
+        sources = [sources_of(checkpoint) for checkpoint in checkpoints]
+        possible = set.intersection(*sources) or sources[0]
         source = choice.source if choice.source in possible else max(possible)
-        desk.wanted = choice._replace(source=source)
+        state.wanted = choice._replace(source=source)
         if lacking := [each for each in checkpoints if choice.split not in set(each.predictions.split)]:
             return self.failed(f"{lacking[0].nickname} has no {choice.split} posts; choose the other split.")
         stored = {
             each.name: with_posts(stored_scores(each, choice.split, source), self.dataset) for each in checkpoints
         }
         moved = message(f"These are the posts of {source}: a model is scored here only on the data that it comes with.")
-        return self.figures.show(stored, threshold) | {
+        return self.metrics.show(stored, threshold) | {
             self.source: source,
             self.status: "" if source == choice.source else moved,
             self.shown: gr.update(visible=True),
@@ -169,7 +164,7 @@ class EvaluateTab:
 
     def score(
         self,
-        desk: Desk,
+        state: Desk,
         threshold: float | None,
         first: str,
         second: str,
@@ -177,24 +172,24 @@ class EvaluateTab:
         split: str,
         progress: gr.Progress = gr.Progress(),
     ) -> Any:
-        choice, dataset = Choice(first, second, source, split), desk.own
+        choice, dataset = Choice(first, second, source, split), state.own
         if not (dataset and source.startswith(OWN)):
             return gr.skip()
 
         def is_wanted() -> bool:
-            return desk.wanted == choice and desk.own is dataset
+            return state.wanted == choice and state.own is dataset
 
-        def go_on(done: float) -> None:
-            if not is_wanted():  # Others wait for this lane.
+        def report_progress(done: float) -> None:
+            if not is_wanted():  # Stop early, since other requests wait for this concurrency group.
                 raise PostlensError("The choice has changed.")
             progress(done)
 
         try:
             split = split if dataset.split(Split(split)) else ALL
             detectors = [self.library.detector(name) for name in dict.fromkeys(choice[:2]) if name]
-            scored = {detector.name: score_dataset(detector, dataset, split, go_on) for detector in detectors}
+            scored = {detector.name: score_dataset(detector, dataset, split, report_progress) for detector in detectors}
             status = message(tables.what_was_scored(dataset, scored[first], choice.split))
-            updates = self.figures.show(scored, threshold) | {self.status: status, self.shown: gr.update(visible=True)}
+            updates = self.metrics.show(scored, threshold) | {self.status: status, self.shown: gr.update(visible=True)}
         except Exception as error:
             updates = self.failed(sentence_for(error, "Scoring the table"))
         return updates if is_wanted() else gr.skip()
@@ -204,5 +199,5 @@ class EvaluateTab:
 
 
 def sources_of(checkpoint: Checkpoint) -> set[str]:
-    """Not those that only helped to train and validate it."""
+    """The sources of a checkpoint's held-out posts. Sources used only to train and validate it are left out."""
     return set(parts_by_source(checkpoint, held_out_posts(checkpoint)))

@@ -1,1 +1,1 @@
-"""What all tabs share of the server: its queue, its uploads, and what a request may ask."""
+"""Server code that all tabs share: the queue, uploads, request validation and hosting."""

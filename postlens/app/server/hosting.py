@@ -8,26 +8,26 @@ import psutil
 from postlens.encoders.loading import on_zero_gpu
 
 EVERY_INTERFACE = "0.0.0.0"
-VIRTUAL = ("docker", "br-", "veth", "virbr", "vmnet", "vbox", "vethernet")
+VIRTUAL_INTERFACE_PREFIXES = ("docker", "br-", "veth", "virbr", "vmnet", "vbox", "vethernet")
 
 
 def addresses_for_others(host: str, port: int) -> list[str]:
-    """Those at which other devices reach this computer. Finding them sends nothing."""
+    """The URLs at which other devices can reach this computer. Finding them sends no network traffic."""
     if host != EVERY_INTERFACE:
         return [f"http://{host}:{port}"]
-    states = psutil.net_if_stats()
+    stats = psutil.net_if_stats()
     found = [
-        ip_address(each.address)
+        ip_address(entry.address)
         for name, addresses in psutil.net_if_addrs().items()
-        if name in states and states[name].isup and not name.lower().startswith(VIRTUAL)
-        for each in addresses
-        if each.family == socket.AF_INET
+        if name in stats and stats[name].isup and not name.lower().startswith(VIRTUAL_INTERFACE_PREFIXES)
+        for entry in addresses
+        if entry.family == socket.AF_INET
     ]
     return [f"http://{address}:{port}" for address in found if not (address.is_loopback or address.is_link_local)]
 
 
 def declare_gpu_function() -> None:
-    """ZeroGPU starts only an app that declares a function for the GPU. Ours is never called.
+    """Declare a dummy GPU function, since ZeroGPU starts only an app that has one. It is never called.
 
     It would run in a fork, which cannot start CUDA once this process has run a backward pass, as explanations do.
     """

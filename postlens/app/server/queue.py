@@ -1,10 +1,6 @@
-"""How requests share the cores: concurrency limits, priority for verdicts, and batching.
+"""How requests share the CPU: concurrency groups, priority for verdicts, and batching.
 
-The queue's lanes. Handlers of one lane share its places, and never wait for those of another.
-
-Verdicts go first. All work shares the same few cores, so a separate queue alone would not spare them.
-
-Posts that wait for one detector are analysed together, which costs less than one after another.
+The handlers of one concurrency group share its concurrency limit, and never wait for those of another group.
 """
 
 import threading
@@ -23,8 +19,11 @@ from postlens.errors import results_or_errors
 from postlens.post import Post
 
 MAX_QUEUE, MAX_THREADS = 200, 56
-DECODES_AT_ONCE = 3  # An image at the limit of size takes half a gigabyte.
-DECODING = BoundedSemaphore(DECODES_AT_ONCE)  # for a lane that has more places
+MAX_BATCH_SIZE = 8  # Larger batches are no faster per post, and keep their first post waiting longer.
+MAX_GIVE_WAY_SECONDS = 30
+QUIET_SECONDS = 0.25  # Queued verdicts follow each other with a short gap, which must not count as idle.
+MAX_CONCURRENT_DECODES = 3  # Decoding an image of the maximum size takes half a gigabyte.
+DECODING = BoundedSemaphore(MAX_CONCURRENT_DECODES)  # for handlers whose group has a higher concurrency limit
 
 
 class ConcurrencyGroup(TypedDict):
@@ -33,36 +32,33 @@ class ConcurrencyGroup(TypedDict):
     api_visibility: Literal["private", "public"]
 
 
-def concurrency_group(name: str, places: int | None) -> ConcurrencyGroup:
-    return ConcurrencyGroup(concurrency_id=name, concurrency_limit=places, api_visibility="private")
+def concurrency_group(name: str, limit: int | None) -> ConcurrencyGroup:
+    return ConcurrencyGroup(concurrency_id=name, concurrency_limit=limit, api_visibility="private")
 
 
 INSTANT = concurrency_group("instant", None)
 VERDICTS = concurrency_group("verdicts", 16)  # One batch is analysed while the next gathers.
 GAMES = concurrency_group("games", 2)
 EXPLANATIONS = concurrency_group("explanations", 1)
-CAPTIONS = concurrency_group("captions", 2)  # and waits for a model to load
-IMAGES = concurrency_group("images", DECODES_AT_ONCE)
-WATCHING = concurrency_group("watching", 8)  # Pages that wait for the first model must not take all of the threads.
-READING = concurrency_group("reading", 1)
+CAPTIONS = concurrency_group("captions", 2)  # also for handlers that wait for a model to load
+IMAGES = concurrency_group("images", MAX_CONCURRENT_DECODES)
+LOAD_STATUS = concurrency_group("watching", 8)  # Pages that wait for the default model must not take every thread.
+OCR = concurrency_group("reading", 1)
 SLOW = concurrency_group("slow", 2)
 BATCHES = concurrency_group("batches", 1)
 
-# For handlers that draw their own progress, and where only the last of several quick triggers matters.
+# Event options for handlers that show their own progress, and need only the last of several quick triggers.
 LATEST: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "always_last"}
 
 
 def queued_on(component: Component) -> dict[str, Any]:
-    """Shows a visitor their place in the queue, on the component."""
+    """Event options that show the visitor's position in the queue on `component`."""
     return LATEST | {"show_progress": "full", "show_progress_on": component}
 
 
-MAX_WAIT_SECONDS = 30
-# Queued verdicts follow each other with a short gap, which must not pass for quiet.
-QUIET_SECONDS = 0.25
-
-
 class Traffic:
+    """Gives verdicts priority over slow work. A separate queue is not enough, since all work shares a few cores."""
+
     def __init__(self) -> None:
         self._verdicts, self._changed = 0, threading.Condition()
 
@@ -75,8 +71,8 @@ class Traffic:
             self._count(-1)
 
     def give_way(self) -> None:
-        """Wait for a lull in the verdicts, but not for ever."""
-        deadline = monotonic() + MAX_WAIT_SECONDS
+        """Block until no verdict has run for `QUIET_SECONDS`, or until `MAX_GIVE_WAY_SECONDS` have passed."""
+        deadline = monotonic() + MAX_GIVE_WAY_SECONDS
         with self._changed:
             while self._verdicts and monotonic() < deadline:
                 self._changed.wait_for(lambda: not self._verdicts, deadline - monotonic())
@@ -88,10 +84,7 @@ class Traffic:
             self._changed.notify_all()
 
 
-TRAFFIC = Traffic()  # One for the process, whose cores they are.
-
-
-BATCH = 8  # A larger one saves no more, and keeps its first post waiting longer.
+TRAFFIC = Traffic()  # One per process, since all of its apps share the same cores.
 
 
 class Request(NamedTuple):
@@ -102,12 +95,15 @@ class Request(NamedTuple):
 
 
 class Batcher:
-    """No post waits for company: a batch is what has come while the one before was under way."""
+    """Analyses the waiting posts of one detector together, which costs less than one after another.
+
+    It never waits for a batch to fill: a batch is whatever arrived while the previous one was running.
+    """
 
     def __init__(self) -> None:
         self._waiting, self._changed = list[Request](), threading.Condition()
-        # One, since it uses every core. A daemon, so that Ctrl-C does not wait for a download.
-        threading.Thread(target=self._keep_serving, daemon=True).start()
+        # One thread, since a batch uses every core. It is a daemon, so that Ctrl-C does not wait for a download.
+        threading.Thread(target=self._serve_forever, daemon=True).start()
 
     @property
     def waiting_count(self) -> int:
@@ -119,22 +115,22 @@ class Batcher:
             self._changed.notify()
         return request.answer.result()
 
-    def _keep_serving(self) -> None:
+    def _serve_forever(self) -> None:
         while True:
-            _answer(self._next_batch())
+            _analyse_batch(self._next_batch())
 
     def _next_batch(self) -> list[Request]:
         with self._changed:
             self._changed.wait_for(lambda: self._waiting)
-            batch = [each for each in self._waiting if each.detector is self._waiting[0].detector][:BATCH]
-            self._waiting = [each for each in self._waiting if each not in batch]
+            batch = [item for item in self._waiting if item.detector is self._waiting[0].detector][:MAX_BATCH_SIZE]
+            self._waiting = [item for item in self._waiting if item not in batch]
         return batch
 
 
-def _answer(batch: list[Request]) -> None:
-    """A detector belongs to one app, so its requests all have the same lookups."""
+def _analyse_batch(batch: list[Request]) -> None:
+    """Resolve each request's future. A detector belongs to one app, so all its requests have the same lookups."""
     posts, detector, lookups = [request.post for request in batch], batch[0].detector, batch[0].lookups
-    outcomes = results_or_errors(lambda some: analyse_many(some, detector, lookups), posts)
+    outcomes = results_or_errors(lambda subset: analyse_many(subset, detector, lookups), posts)
     for request, outcome in zip(batch, outcomes, strict=True):
         if isinstance(outcome, Exception):
             request.answer.set_exception(outcome)
@@ -142,4 +138,4 @@ def _answer(batch: list[Request]) -> None:
             request.answer.set_result(outcome)
 
 
-BATCHER = Batcher()  # One for the process, whose cores they are.
+BATCHER = Batcher()  # One per process, since all of its apps share the same cores.

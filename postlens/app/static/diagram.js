@@ -1,9 +1,9 @@
-// Choosing a block opens its panel. The choice outlasts a change of post, so that one block can be watched over several.
+// Choosing a block opens its panel. It stays chosen when the post changes, so one block can be compared across posts.
 (() => {
   let chosen;
   const open = (how, input) => {
     const panels = [...how.querySelectorAll(".pl-panel")];
-    panels.forEach((panel, place) => (panel.hidden = place !== Number(input.value)));
+    panels.forEach((panel, index) => (panel.hidden = index !== Number(input.value)));
     input.checked = true;
     chosen = input.ariaLabel;
     const panel = panels[input.value];
@@ -13,14 +13,14 @@
   document.addEventListener("click", (event) => {
     if (!event.target.matches(".pl-block input")) return;
     const panel = open(event.target.closest(".pl-how"), event.target);
-    // The arrow keys also click, and whoever uses them wants the diagram to stay in view.
+    // Arrow keys also fire a click, without coordinates. Do not scroll then, so that the diagram stays in view.
     if (event.clientX || event.clientY) panel.scrollIntoView({ block: "nearest", behavior: "smooth" });
   });
-  // Gradio may draw a new diagram into the old one's elements, whose sliders then keep their places.
+  // Gradio may draw a new diagram into the old one's elements, whose sliders would then keep their old values.
   new MutationObserver(() => {
     const how = document.querySelector(".pl-how");
     const knob = how?.querySelector(".pl-knob");
-    if (knob && knob.drawn !== knob.dataset.sweep) Object.assign(knob, { drawn: knob.dataset.sweep, asPosted: null }).reset();
+    if (knob && knob.drawn !== knob.dataset.sweep) Object.assign(knob, { drawn: knob.dataset.sweep, initialHtml: null }).reset();
     if (!how || how.querySelector(".pl-panel:not([hidden])")) return;
     for (const input of how.querySelectorAll("input[name=block]")) {
       input.checked = false;
@@ -28,41 +28,41 @@
     }
   }).observe(document.documentElement, { childList: true, subtree: true, attributeFilter: ["hidden", "data-sweep"] });
 
-  // The gates' knob. The server has swept the deviation, and the log-odds are linear in each gate.
+  // The sliders of the SDC gates. The server precomputes a sweep over the deviation; the log-odds are linear in each gate.
   const percent = (p) => (p < 0.01 ? "under 1%" : p > 0.99 ? "over 99%" : `${Math.round(100 * p)}%`);
   const sigmoid = (x) => 1 / (1 + Math.exp(-x));
-  const turn = (knob) => {
+  const redraw = (knob) => {
     const sweep = JSON.parse(knob.dataset.sweep);
-    const shows = (name) => knob.querySelector(`[data-shows=${name}]`);
-    const at = knob.elements.deviation.valueAsNumber;
+    const field = (name) => knob.querySelector(`[data-shows=${name}]`);
+    const step = knob.elements.deviation.valueAsNumber;
     const gates = [...knob.elements.gate].map((input, side) => {
       const fixed = "fixed" in input.dataset;
-      const gate = fixed ? input.valueAsNumber : sweep.gates[side][at];
+      const gate = fixed ? input.valueAsNumber : sweep.gates[side][step];
       input.value = gate;
       input.nextElementSibling.textContent = gate.toFixed(2) + (fixed ? " fixed" : "");
-      shows("deviation").querySelectorAll("circle")[side].setAttribute("cy", 120 - 110 * gate);
+      field("deviation").querySelectorAll("circle")[side].setAttribute("cy", 120 - 110 * gate);
       return gate;
     });
-    const logOdds = sweep.closed[at] + sweep.slopes[0] * gates[0] + sweep.slopes[1] * gates[1];
+    const logOdds = sweep.closed[step] + sweep.slopes[0] * gates[0] + sweep.slopes[1] * gates[1];
     const [p, logit] = [sigmoid(logOdds), (logOdds - sweep.bias) * sweep.temperature];
-    const verdicts = sweep.verdicts[Number(sweep.mismatched[at])];
-    knob.elements.deviation.nextElementSibling.textContent = sweep.deviations[at].toFixed(2);
-    shows("deviation").setAttribute("transform", `translate(${40 + 150 * sweep.deviations[at]})`);
-    shows("score").textContent = percent(p);
-    shows("output")?.replaceChildren(`${logit >= 0 ? "fake" : "real"}, ${percent(sigmoid(Math.abs(logit)))}`);
-    shows("verdict").textContent = verdicts[Math.round(p * (verdicts.length - 1))];
-    shows("before").hidden = false;
+    const verdicts = sweep.verdicts[Number(sweep.mismatched[step])];
+    knob.elements.deviation.nextElementSibling.textContent = sweep.deviations[step].toFixed(2);
+    field("deviation").setAttribute("transform", `translate(${40 + 150 * sweep.deviations[step]})`);
+    field("score").textContent = percent(p);
+    field("output")?.replaceChildren(`${logit >= 0 ? "fake" : "real"}, ${percent(sigmoid(Math.abs(logit)))}`);
+    field("verdict").textContent = verdicts[Math.round(p * (verdicts.length - 1))];
+    field("before").hidden = false;
   };
   document.addEventListener("input", ({ target }) => {
     if (!target.form?.matches(".pl-knob")) return;
-    target.form.asPosted ??= target.form.innerHTML;
+    target.form.initialHtml ??= target.form.innerHTML;
     if (target.name === "gate") target.dataset.fixed = "";
-    turn(target.form);
+    redraw(target.form);
   });
   document.addEventListener("reset", (event) => {
     const knob = event.target;
-    if (!knob.matches(".pl-knob") || !knob.asPosted) return;
-    knob.innerHTML = knob.asPosted;
+    if (!knob.matches(".pl-knob") || !knob.initialHtml) return;
+    knob.innerHTML = knob.initialHtml;
     knob.querySelector("button").focus();
   });
   const drag = (event) => {

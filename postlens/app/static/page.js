@@ -1,21 +1,21 @@
-// What the handlers call in the browser, and what keeps the address true to the page.
+// The functions that Gradio's handlers call in the browser, and the code that keeps the URL in step with the page.
 const postlens = (window.postlens = {
   arrivedWith: Object.fromEntries(new URLSearchParams(location.search)),
   outdated: new Map(),
 
   stamp: (values) => JSON.stringify(values.map((value) => value?.path ?? value ?? "")),
 
-  // By a style sheet, which also holds for parts that Gradio has yet to draw.
+  // Hides a result whose inputs have changed. It uses a style sheet, which also covers parts that Gradio has yet to draw.
   compare(name, source, values) {
     if (!this.outdated.has(name)) {
       const textContent = `.pl-of-${name} { display: none !important } .pl-outdated.${name} { display: block !important }`;
       this.outdated.set(name, document.head.appendChild(Object.assign(document.createElement("style"), { textContent })));
     }
     this.outdated.get(name).disabled = !source || source === this.stamp(values);
-    followPage();
+    syncUrl();
   },
 
-  // Scrolls only if the part would otherwise be missed.
+  // Scrolls to an element, unless it already starts in the upper half of the window.
   reveal(selector) {
     setTimeout(() => {
       const part = document.querySelector(selector);
@@ -24,13 +24,13 @@ const postlens = (window.postlens = {
     }, 100);
   },
 
-  // The second of two taps would land on whatever the first one has put in its place.
+  // The second tap of a double tap would land on whatever the first one has just displayed.
   ignoreNextTap() {
     document.body.classList.add("pl-just-tapped");
     setTimeout(() => document.body.classList.remove("pl-just-tapped"), 600);
   },
 
-  // Gradio reloads the page when a lost connection comes back.
+  // Saves and restores form values, since Gradio reloads the page when a lost connection comes back.
   keep: (name, values) => sessionStorage.setItem(`postlens-${name}`, JSON.stringify(values)),
   kept(name, values) {
     const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
@@ -43,19 +43,19 @@ const postlens = (window.postlens = {
     const tabs = [...document.querySelectorAll("[role=tab]")];
     tabs.find((tab) => tab.dataset.tabId === this.arrivedWith.tab && tab.ariaSelected !== "true")?.click();
     this.isOpen = true;
-    followPage();
+    syncUrl();
   },
 });
 
-// The address names the case on the screen, or else the tab. So it also drops the teacher's key, which may be projected.
-function followPage() {
+// Puts the visible case, or else the tab, in the URL. It also removes the teacher's key, as the screen may be projected.
+function syncUrl() {
   if (!postlens.isOpen) return;
   const tab = document.querySelector("[role=tab][aria-selected=true]")?.dataset.tabId;
-  const shown = [...document.querySelectorAll("[data-case]")].find((each) => each.offsetParent);
+  const shown = [...document.querySelectorAll("[data-case]")].find((element) => element.offsetParent);
   const address = new URL(location);
   for (const name of ["tab", "case", "teacher"]) address.searchParams.delete(name);
   if (shown) address.searchParams.set("case", shown.dataset.case);
   else if (tab && tab !== document.querySelector("header[data-home]").dataset.home) address.searchParams.set("tab", tab);
   if (address.href !== location.href) history.replaceState(null, "", address);
 }
-new MutationObserver(followPage).observe(document.body, { childList: true, subtree: true, attributeFilter: ["aria-selected", "data-case"] });
+new MutationObserver(syncUrl).observe(document.body, { childList: true, subtree: true, attributeFilter: ["aria-selected", "data-case"] });

@@ -1,4 +1,4 @@
-// Ctrl-V puts an image, byte for byte, into the drop area that was last pointed at or worked beside, or else the first.
+// Ctrl-V uploads an image, byte for byte, to the drop area under the pointer, or beside the last focus, or else the first.
 {
   let nearest;
   for (const name of ["pointerdown", "focusin"]) {
@@ -15,7 +15,7 @@
     upload(input, image);
   });
 
-  // Gradio would refuse a video with "Invalid file type". Its first bytes are enough for our own advice.
+  // Gradio would refuse a video with "Invalid file type". Upload its first bytes, so the server can give our own advice.
   for (const name of ["drop", "change"]) {
     const intercept = (event) => {
       const [file] = (event.dataTransfer ?? event.target).files ?? [];
@@ -36,7 +36,7 @@
   }
 }
 
-// A screenshot's text never replaces what the visitor has typed for this post.
+// Remember what the visitor typed for this post, so that a screenshot's OCR text does not replace it unasked.
 document.addEventListener("input", (event) => {
   if (event.target.closest("#text")) postlens.typed = event.target.value;
 });
