@@ -1,1 +1,1 @@
-"""Encoders, a network and a calibration make a detector; a checkpoint stores one."""
+"""A detector combines encoders, a network and a calibration. A checkpoint stores one detector."""

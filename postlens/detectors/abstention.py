@@ -1,7 +1,4 @@
-"""When a detector says that it can't tell, and why.
-
-The ways in which a post can be unlike those that a model learned from, each as a number that grows with it.
-"""
+"""When a detector abstains ("can't tell") and why: outlier scores, and the rules that threshold them."""
 
 import threading
 import zlib
@@ -22,15 +19,15 @@ from postlens.encoders.preprocessing import Preprocessing
 from postlens.post import Photo, Post
 from postlens.settings import Settings
 
-TRIGRAM_SLOTS = 2**17
-SIDE = 640
+TRIGRAM_BUCKETS = 2**17
+IMAGE_SIDE = 640  # the longer side, in pixels, at which images are checked for being blank or mostly text
 PLAIN = Preprocessing(lowercase=True, letters_only=True)
 
 
 class OutlierKind(NamedTuple):
     reason: str
-    least_limit: float  # Few validation posts must not make ordinary ones outliers.
-    headroom: float = 1  # how many times further from the median than the most extreme validation posts the limit lies
+    least_limit: float  # the lowest threshold allowed, so that a small validation set cannot flag ordinary posts
+    headroom: float = 1  # threshold = median + headroom * (extreme - median), over the validation posts' scores
 
 
 OUTLIER_KINDS = {
@@ -44,19 +41,20 @@ OUTLIER_KINDS = {
 
 
 class TrainingReference(NamedTuple):
-    """What a checkpoint keeps of its training posts. No text or picture can be made from it."""
+    """A summary of the training posts, for outlier detection. No text or image can be reconstructed from it."""
 
     languages: Sequence[str]
-    trigrams: Tensor  # (TRIGRAM_SLOTS,): whether any text had three letters with that hash
-    prototypes: Tensor  # (prototypes, width): the centres of clusters of the pictures' features
+    trigrams: Tensor  # (TRIGRAM_BUCKETS,): whether any training text had a character trigram with that hash
+    prototypes: Tensor  # (prototypes, width): cluster centres of the training images' features
 
     def outlier_scores(self, post: Post, regions: Tensor) -> dict[str, float]:
+        """One score for each of `OUTLIER_KINDS`. The higher it is, the less the post resembles the training data."""
         text = PLAIN.clean(post.text).text
-        slots = trigram_slots(text)
+        buckets = trigram_buckets(text)
         return {
             "language": language_log_odds(text, self.languages),
-            # The few more keep one rare name from making a short text an outlier.
-            "gibberish": int((~self.trigrams[slots]).sum()) / (len(slots) + 5),
+            # The share of unseen trigrams, smoothed so that one rare name does not make a short text an outlier.
+            "gibberish": int((~self.trigrams[buckets]).sum()) / (len(buckets) + 5),
             "length": len(regex.findall(r"\p{Han}|\w+", text)),
             **_image_scores(post.photo),
             "picture": 1 - float((self.prototypes.float() @ picture_vector(regions)).max()),
@@ -66,40 +64,43 @@ class TrainingReference(NamedTuple):
 @cached(LRUCache(4096), key=lambda photo: photo.sha256, lock=threading.Lock())
 def _image_scores(photo: Photo) -> dict[str, float]:
     image = photo.upright().convert("L")
-    size = [max(round(side * SIDE / max(image.size)), 8) for side in image.size]
+    size = [max(round(side * IMAGE_SIDE / max(image.size)), 8) for side in image.size]
     grey = cv2.resize(np.asarray(image), size, interpolation=cv2.INTER_LINEAR)
     darkest, brightest = np.percentile(grey[::3, ::3], [0.1, 99.9])
-    return {"blank": 1 - float(brightest - darkest) / 255, "print": share_of_print(grey)}
+    return {"blank": 1 - float(brightest - darkest) / 255, "print": printed_text_score(grey)}
 
 
 def picture_vector(regions: Tensor) -> Tensor:
     return F.normalize(regions.mean(dim=0), dim=0).cpu()
 
 
-def trigram_slots(text: str) -> list[int]:
+def trigram_buckets(text: str) -> list[int]:
     trigrams = regex.findall(r".\S.", f" {text} ", overlapped=True)
-    return [zlib.crc32(trigram.encode()) % TRIGRAM_SLOTS for trigram in trigrams]
+    return [zlib.crc32(trigram.encode()) % TRIGRAM_BUCKETS for trigram in trigrams]
 
 
 def known_trigrams(texts: Iterable[str]) -> Tensor:
-    known = torch.zeros(TRIGRAM_SLOTS, dtype=torch.bool)
+    known = torch.zeros(TRIGRAM_BUCKETS, dtype=torch.bool)
     for text in texts:
-        known[trigram_slots(text)] = True
+        known[trigram_buckets(text)] = True
     return known
 
 
-def share_of_print(grey: np.ndarray) -> float:
-    """The share of a picture's sharp marks that stand in several long, thin lines, times that of its even ground."""
-    ground = cv2.medianBlur(np.ascontiguousarray(grey[::5, ::5]), 7)
-    away = cv2.absdiff(grey, cv2.resize(ground, grey.shape[::-1]))
-    ink = (away > 30).view(np.uint8)
+def printed_text_score(grey: np.ndarray) -> float:
+    """How much an image looks like printed text, from 0 to 1.
+
+    The share of its ink (high-contrast pixels) in several long, thin lines, times the uniform share of its background.
+    """
+    smoothed = cv2.medianBlur(np.ascontiguousarray(grey[::5, ::5]), 7)
+    contrast = cv2.absdiff(grey, cv2.resize(smoothed, grey.shape[::-1]))
+    ink = (contrast > 30).view(np.uint8)
     _, blobs, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(ink, np.ones((1, 17), np.uint8)))
     width, height, area = stats[:, 2:].T
     is_line = (height > 2) & (width > 4 * height) & (area > 0.45 * width * height)
     paper = cv2.dilate(ink, np.ones((3, 3), np.uint8)) == 0
-    even = np.count_nonzero(paper & (away < 8)) / (np.count_nonzero(paper) or 1)
+    uniform = np.count_nonzero(paper & (contrast < 8)) / (np.count_nonzero(paper) or 1)
     in_lines = np.count_nonzero(is_line[blobs[ink.view(bool)]]) / (np.count_nonzero(ink) or 1)
-    return float(in_lines * min(is_line[1:].sum() / 4, 1) * even)
+    return float(in_lines * min(is_line[1:].sum() / 4, 1) * uniform)
 
 
 MISMATCH = "Photo and text seem to disagree."
@@ -112,29 +113,29 @@ NEVER_SURE = (
 
 
 class AbstentionConfig(Settings):
-    """What a recipe asks of the rules."""
+    """The abstention settings of a recipe."""
 
-    margin: float = Field(default=0.1, ge=0, le=0.5)  # A probability this close to even is no verdict.
-    false_alarms: float = Field(default=0.1, ge=0, le=1)  # the most real validation posts that may be called fake
+    margin: float = Field(default=0.1, ge=0, le=0.5)  # It abstains when the probability is this close to 0.5.
+    false_alarms: float = Field(default=0.1, ge=0, le=1)  # the highest false positive rate on validation posts
     leave_sources_out: bool = False  # whether that must also hold for each data set under a model trained without it
 
 
 class AbstentionRules(AbstentionConfig):
-    """The rules as fitted. The defaults leave only the margin, which is all that format version 1 has."""
+    """The thresholds fitted after training. With the defaults only the margin applies, as in format version 1."""
 
-    fake_from: float = Field(default=0.5, ge=0.5, le=1)
+    fake_from: float = Field(default=0.5, ge=0.5, le=1)  # the lowest probability that may be called fake
     never_sure: bool = False  # whether calibration left every validation post within the margin
     max_deviation: float | None = None
     languages: list[str] = Field(default_factory=list)
-    limits: dict[str, float] = Field(default_factory=dict)  # by the kind of outlier
-    signs_from: dict[str, float] = Field(default_factory=dict)  # by signal: above this, it is a sign of a fake
+    limits: dict[str, float] = Field(default_factory=dict)  # the threshold for each kind of outlier score
+    signs_from: dict[str, float] = Field(default_factory=dict)  # above its threshold, a signal is a sign of a fake
 
     def reasons(self, p_fake: float, signals: Mapping[str, object], outlier_scores: Mapping[str, float]) -> list[str]:
         reasons = []
         exceeded = [name for name, score in outlier_scores.items() if score > self.limits.get(name, score)]
         if exceeded:
-            ways = "; ".join(OUTLIER_KINDS[name].reason for name in exceeded)
-            reasons.append(f"This post is unlike the ones the model learned from: {ways}.")
+            details = "; ".join(OUTLIER_KINDS[name].reason for name in exceeded)
+            reasons.append(f"This post is unlike the ones the model learned from: {details}.")
         if self.never_sure:
             reasons.append(NEVER_SURE)
         elif abs(p_fake - 0.5) < self.margin:
@@ -148,7 +149,7 @@ class AbstentionRules(AbstentionConfig):
         return reasons
 
     def signs(self, signals: Mapping[str, Any]) -> list[str]:
-        """The names of those of the `signals` that are signs of a fake."""
+        """The names of the `signals` that exceed their thresholds, and so count as signs of a fake."""
         return [name for name, limit in self.signs_from.items() if signals[name] > limit]
 
     def mismatched(self, signals: Mapping[str, object]) -> bool:

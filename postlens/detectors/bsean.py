@@ -1,4 +1,4 @@
-"""BSEAN's adapter."""
+"""The adapter between Postlens and the BSEAN network."""
 
 from collections.abc import Iterable
 
@@ -42,5 +42,7 @@ class BSEANModel(Model):
 
     def diagram(self) -> list[Block]:
         config = self.config
-        whole = self.network.bmmn and config.sie == "full" and config.sdc and config.dal and not config.fixed_gate
-        return diagram.blocks(self) if whole else super().diagram()
+        is_full_model = (
+            self.network.bmmn and config.sie == "full" and config.sdc and config.dal and not config.fixed_gate
+        )
+        return diagram.blocks(self) if is_full_model else super().diagram()

@@ -1,9 +1,4 @@
-"""Finding, reading and writing checkpoint folders.
-
-From checkpoints of format versions 1 to 4 to today's networks, which then give the same probabilities.
-
-Finding, reading and writing checkpoint folders. Nothing is ever unpickled.
-"""
+"""Find, read and write checkpoint folders. Nothing is ever unpickled."""
 
 import json
 from dataclasses import dataclass, replace
@@ -30,8 +25,20 @@ from postlens.files import assets, digest_of
 from postlens.hub import download
 from postlens.settings import validating
 
-CHANGED_IN = 4
-RENAMED_IN = 5  # Until then, `bsean-plus` was the network that is now `linear`.
+DEFAULT = "bsean-plus"
+CONFIG = "config.json"
+WEIGHTS = "model.safetensors"
+REFERENCE = "reference.safetensors"
+PREDICTIONS = "predictions.csv"
+CARD = "README.md"
+FILES = (CONFIG, WEIGHTS, REFERENCE, PREDICTIONS, CARD)
+NEUTRAL_PREFIX = "neutral."
+TEXT_COLUMNS = ("id", "source", "split", "event", "photo_group", "label", "verdict")
+SCORE_COLUMNS = ("logit", "p_fake", "probe_p_fake")
+
+# Checkpoints of older format versions are upgraded as they load, and then give the same probabilities as before.
+WEIGHTS_CHANGED_IN = 4
+RENAMED_IN = 5  # Before this format version, `bsean-plus` named the network that is now `linear`.
 DROPPED_FROM_PLUS = (
     "events",
     "hard_negatives",
@@ -44,30 +51,30 @@ DROPPED_FROM_PLUS = (
     "image_cue",
 )
 
-Stored = dict[str, Any]
-"""A `config.json` as it was written."""
+StoredConfig = dict[str, Any]
+"""The contents of a `config.json`, before any upgrade."""
 
 
-def current_config(stored: Stored) -> Stored:
+def current_config(stored: StoredConfig) -> StoredConfig:
     if stored["format_version"] >= RENAMED_IN or stored.get("architecture") != "bsean-plus":
         return stored
     network = {name: value for name, value in stored["network"].items() if name not in DROPPED_FROM_PLUS}
-    two_sided = {"mismatch_from": None} if stored["format_version"] < CHANGED_IN else {}
+    two_sided = {"mismatch_from": None} if stored["format_version"] < WEIGHTS_CHANGED_IN else {}
     return stored | {"architecture": "linear", "network": network | two_sided}
 
 
-def current_weights(stored: Stored, weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    """Of a checkpoint from before `CHANGED_IN`."""
+def current_weights(stored: StoredConfig, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Upgrade the weights of a checkpoint whose format version is below `WEIGHTS_CHANGED_IN`."""
     if stored["architecture"] == "bsean-plus":
-        return _with_cues_folded_in(stored["network"], weights)
-    if "network.sdc.to_logits.weight" in weights:  # Its gates read the deviation as it is.
-        neutral = {"steps": torch.tensor(0), "mean": torch.tensor(0.0), "variance": torch.tensor(1.0)}
-        return weights | {f"network.sdc.standardise.{name}": value for name, value in neutral.items()}
+        return _merge_cues_into_heads(stored["network"], weights)
+    if "network.sdc.to_logits.weight" in weights:  # The old gates read the deviation without standardising it.
+        identity = {"steps": torch.tensor(0), "mean": torch.tensor(0.0), "variance": torch.tensor(1.0)}
+        return weights | {f"network.sdc.standardise.{name}": value for name, value in identity.items()}
     return weights
 
 
-def _with_cues_folded_in(network: Stored, stored: dict[str, Tensor]) -> dict[str, Tensor]:
-    """A cue was a fixed direction added to a head. The offsets of events acted in training alone."""
+def _merge_cues_into_heads(network: StoredConfig, stored: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Add each cue (a fixed direction) to its head's weights. Drop the per-event offsets, which only training used."""
     weights = {name: values.float() for name, values in stored.items() if name != "network.offsets"}
     for side in "text", "image":
         cue = network[f"{side}_cue"] * weights.pop(f"network.{side}.cue")
@@ -75,30 +82,18 @@ def _with_cues_folded_in(network: Stored, stored: dict[str, Tensor]) -> dict[str
     return weights
 
 
-DEFAULT = "bsean-plus"
-CONFIG = "config.json"
-WEIGHTS = "model.safetensors"
-REFERENCE = "reference.safetensors"
-PREDICTIONS = "predictions.csv"
-CARD = "README.md"
-FILES = (CONFIG, WEIGHTS, REFERENCE, PREDICTIONS, CARD)
-NEUTRAL = "neutral."
-TEXT_COLUMNS = ("id", "source", "split", "event", "photo_group", "label", "verdict")
-SCORE_COLUMNS = ("logit", "p_fake", "probe_p_fake")
-
-
 def shipped_names() -> list[str]:
-    return list(_introductions())
+    return list(_descriptions())
 
 
 @cache
-def _introductions() -> dict[str, dict[str, str]]:
+def _descriptions() -> dict[str, dict[str, str]]:
     return yaml.safe_load((assets() / "checkpoints" / "names.yaml").read_bytes())
 
 
 @dataclass(frozen=True, eq=False)
 class Checkpoint:
-    """Opening one reads its config alone; the rest is read when asked for."""
+    """A checkpoint folder. Opening it reads only the config; the other files are read on first use."""
 
     name: str
     folder: Path
@@ -106,7 +101,7 @@ class Checkpoint:
 
     @classmethod
     def open(cls, reference: str | PathLike[str] | None = None) -> Self:
-        """A shipped name, a folder, or a Hub repo as `user/repo` or `user/repo@revision`, tried in that order."""
+        """Open a shipped name, a folder, or a Hub repo (`user/repo` or `user/repo@revision`), tried in that order."""
         name, folder = _locate(DEFAULT if reference is None else reference)
         try:
             stored = json.loads((folder / CONFIG).read_bytes())
@@ -133,22 +128,22 @@ class Checkpoint:
 
     @property
     def nickname(self) -> str:
-        """What a page calls it."""
-        return self._introduction.get("name", f"{self.title} · {self.name}")
+        """The name that the page shows for this checkpoint."""
+        return self._description.get("name", f"{self.title} · {self.name}")
 
     @property
     def purpose(self) -> str:
-        """A line for whoever chooses between checkpoints."""
+        """A one-line description that helps users choose between checkpoints."""
         learned = self.config.learned
-        return self._introduction.get("purpose", f"For posts like the {learned.posts:,} of {learned.data}.")
+        return self._description.get("purpose", f"For posts like the {learned.posts:,} of {learned.data}.")
 
     @property
-    def _introduction(self) -> dict[str, str]:
-        return _introductions().get(self.name, {}) if self.folder.parent == assets() / "checkpoints" else {}
+    def _description(self) -> dict[str, str]:
+        return _descriptions().get(self.name, {}) if self.folder.parent == assets() / "checkpoints" else {}
 
     @property
     def signals(self) -> dict[str, Signal]:
-        """The numbers that it reports beside a verdict."""
+        """Descriptions of the numbers that this checkpoint reports beside a verdict."""
         names = self.predictions.columns.drop([*TEXT_COLUMNS, *SCORE_COLUMNS], errors="ignore")
         return {name: self.model_class.signal_descriptions.get(name, Signal(name)) for name in names}
 
@@ -163,7 +158,7 @@ class Checkpoint:
     def load_model(self, precision: torch.dtype = torch.float32) -> Model:
         weights, model = self._tensors(WEIGHTS), build_model(self.config, precision)
         try:
-            if self.config.format_version < CHANGED_IN:
+            if self.config.format_version < WEIGHTS_CHANGED_IN:
                 weights = current_weights(json.loads((self.folder / CONFIG).read_bytes()), weights)
             model.load_state_dict(weights, strict=True)
         except (RuntimeError, KeyError) as error:
@@ -174,7 +169,7 @@ class Checkpoint:
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        """The validation and test posts, as the saved weights score them."""
+        """The saved model's predictions for its validation and test posts."""
         try:
             return read_predictions(self.folder / PREDICTIONS)
         except (OSError, ValueError) as error:
@@ -201,9 +196,11 @@ class Checkpoint:
 
     @cached_property
     def neutral_rows(self) -> dict[str, Tensor]:
-        """Where explanations start from, by feature. Checkpoints from before release 0.6 have none."""
+        """The attribution baseline for each feature. Checkpoints from before release 0.6 have none."""
         stored = self._tensors(REFERENCE).items()
-        return {name.removeprefix(NEUTRAL): row.float() for name, row in stored if name.startswith(NEUTRAL)}
+        return {
+            name.removeprefix(NEUTRAL_PREFIX): row.float() for name, row in stored if name.startswith(NEUTRAL_PREFIX)
+        }
 
     def _tensors(self, file: str) -> dict[str, Tensor]:
         try:
@@ -225,8 +222,8 @@ def save_config(folder: Path, config: CheckpointConfig) -> None:
 
 
 def save_weights(folder: Path, model: Model) -> None:
-    halves = {name: each.half() if each.is_floating_point() else each for name, each in model.state_dict().items()}
-    # Not `save_file`, whose files only their owner may read.
+    halves = {name: value.half() if value.is_floating_point() else value for name, value in model.state_dict().items()}
+    # safetensors' `save_file` is avoided because it makes the file readable only by its owner.
     (folder / WEIGHTS).write_bytes(save({name: values.cpu().contiguous() for name, values in halves.items()}))
 
 
@@ -235,7 +232,7 @@ def save_reference(
 ) -> None:
     digests = torch.tensor([list(bytes.fromhex(sha256)) for sha256 in sorted(training_files)], dtype=torch.uint8)
     tensors = {"photo_sha256": digests, "trigrams": reference.trigrams, "prototypes": reference.prototypes}
-    rows = {f"{NEUTRAL}{name}": row.half().contiguous() for name, row in neutral.items()}
+    rows = {f"{NEUTRAL_PREFIX}{name}": row.half().contiguous() for name, row in neutral.items()}
     (folder / REFERENCE).write_bytes(save(tensors | rows))
 
 

@@ -1,9 +1,4 @@
-"""A model's specification, and a checkpoint's `config.json`, which adds what training found.
-
-All that it takes to build an untrained model: what a recipe and a checkpoint have in common.
-
-A checkpoint's `config.json`.
-"""
+"""A model's specification, and a checkpoint's `config.json`, which adds the results of training."""
 
 from typing import Any, Literal, Self
 
@@ -16,24 +11,27 @@ from postlens.encoders.backbone import Backbone
 from postlens.encoders.preprocessing import Preprocessing
 from postlens.settings import Settings, validating
 
+FORMAT_VERSION = 5
 CAPTIONER = "captioner"
 
 
 class ModelSpec(Settings):
+    """Everything needed to build an untrained model: the part that a recipe and a checkpoint have in common."""
+
     architecture: str
     network: dict[str, Any] = Field(default_factory=dict)
     backbones: dict[str, Backbone]  # by the name of an encoder, or `captioner`
     preprocessing: Preprocessing = Preprocessing()
-    preprocessing_for: dict[str, dict[str, Any]] = Field(default_factory=dict)  # an encoder's own changes to that
+    preprocessing_for: dict[str, dict[str, Any]] = Field(default_factory=dict)  # overrides, by the name of an encoder
 
     @field_validator("backbones", mode="before")
     @classmethod
     def null_is_no_backbone(cls, given: Any) -> Any:
-        return {name: each for name, each in given.items() if each is not None} if isinstance(given, dict) else given
+        return {name: spec for name, spec in given.items() if spec is not None} if isinstance(given, dict) else given
 
     @property
     def distinct_backbones(self) -> list[Backbone]:
-        """One backbone may serve several encoders."""
+        """The backbones without duplicates, since one may serve several encoders."""
         return list(dict.fromkeys(self.backbones.values()))
 
     def preprocessing_of(self, encoder: str) -> Preprocessing:
@@ -41,16 +39,14 @@ class ModelSpec(Settings):
             return Preprocessing.model_validate(dict(self.preprocessing) | self.preprocessing_for.get(encoder, {}))
 
     def pinned(self) -> Self:
-        return self.model_copy(update={"backbones": {name: each.pinned() for name, each in self.backbones.items()}})
-
-    def as_published(self) -> Self:
-        """With every backbone frozen. Such a model loads nothing until it is used."""
-        frozen = {"fine_tune": False, "pretrained": True}
-        backbones = {name: each.model_copy(update=frozen) for name, each in self.backbones.items()}
+        backbones = {name: backbone.pinned() for name, backbone in self.backbones.items()}
         return self.model_copy(update={"backbones": backbones})
 
-
-FORMAT_VERSION = 5
+    def as_published(self) -> Self:
+        """A copy with every backbone pretrained and frozen. Such a model loads no backbone until it is used."""
+        frozen = {"fine_tune": False, "pretrained": True}
+        backbones = {name: backbone.model_copy(update=frozen) for name, backbone in self.backbones.items()}
+        return self.model_copy(update={"backbones": backbones})
 
 
 class Calibration(Settings):
@@ -65,7 +61,7 @@ class Calibration(Settings):
 
 
 class TrainingSummary(Settings):
-    """What the model learned from, as its cards tell it."""
+    """The training data and settings, as reported on the model card."""
 
     data: str
     kind: str

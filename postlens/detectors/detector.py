@@ -1,4 +1,4 @@
-"""From a post to a verdict: the one path that the page, the command line and Python all take."""
+"""From a post to a verdict. The page, the command line and the Python API all use this code."""
 
 from collections.abc import Sequence
 from os import PathLike
@@ -35,7 +35,7 @@ MAX_ASPECT = 5
 
 
 class Measurement(NamedTuple):
-    """All that a verdict needs from the model, for one post."""
+    """The model's outputs for one post: everything needed to decide the verdict."""
 
     logit: float
     signals: dict[str, float | str]
@@ -43,11 +43,11 @@ class Measurement(NamedTuple):
     has_tokens: bool  # whether anything of the text was left to read after cleaning
     truncated_to: int | None  # the number of tokens that were read, if that is not all of them
     frame: Box  # the part of the image that was judged
-    aspect_ratio: float  # of that part: its longer side over its shorter
+    aspect_ratio: float  # the longer side of that part divided by its shorter side
 
 
 class Detector:
-    """Safe to share between threads: nothing about a post is kept on it, bar a cache of features."""
+    """Scores posts with a checkpoint. Safe to share between threads: its only per-post state is a feature cache."""
 
     def __init__(
         self,
@@ -59,7 +59,7 @@ class Detector:
         Args:
             checkpoint: The trained model.
             cache: Where features are kept; by default in memory, for the most recent posts.
-            precision: Of the frozen backbones' matrix products.
+            precision: The dtype of the frozen backbones' matrix multiplications.
         """
         self.checkpoint = checkpoint
         self.model = checkpoint.load_model(precision).to(device()).requires_grad_(False)
@@ -88,7 +88,7 @@ class Detector:
         return self.predict(Post("blank", Photo.from_image(Image.linear_gradient("L")), caption="blank"))
 
     def predict(self, post: Post) -> Prediction:
-        """The verdict on one post. A post with no text or no image is `unsure`. Of a screenshot, the photo is judged.
+        """Judge one post. A post with no text or no image is `unsure`. In a screenshot, only the photo is judged.
 
         Args:
             post: What to judge.
@@ -96,14 +96,14 @@ class Detector:
         return self.predict_many([post])[0]
 
     def predict_many(self, posts: Sequence[Post]) -> list[Prediction]:
-        """As `predict`, but faster for each post.
+        """Like `predict`, but in batches, which is faster per post.
 
         Args:
-            posts: What to judge. The predictions come in their order.
+            posts: What to judge. The predictions are returned in the same order.
         """
         complete = [post for post in posts if not post.missing_parts]
         batches = (complete[start : start + BATCH] for start in range(0, len(complete), BATCH))
-        measurements = (each for batch in batches for each in self.measure(batch))
+        measurements = (measurement for batch in batches for measurement in self.measure(batch))
         return [
             Prediction(post.id, self.name, Verdict.UNSURE, reasons=reasons, notes=training_notes(self.checkpoint, post))
             if (reasons := why_unscored(post))
@@ -128,13 +128,13 @@ class Detector:
         measurements = []
         for row, (post, logit) in enumerate(zip(judged, fake_logit(output).tolist(), strict=True)):
             readings = [encoder.read(post.text) for encoder in self.model.text_encoders]
-            is_cut, size = all(reading.cut for reading in readings), post.photo.header.size
+            is_truncated, size = all(reading.cut for reading in readings), post.photo.header.size
             measurement = Measurement(
                 logit=logit,
                 signals={name: values[row] for name, values in signals.items()},
                 outlier_scores=self.reference.outlier_scores(post, features["regions"][row]) if self.reference else {},
                 has_tokens=any(span for reading in readings for span in reading.spans),
-                truncated_to=max(len(reading.ids) for reading in readings) if is_cut else None,
+                truncated_to=max(len(reading.ids) for reading in readings) if is_truncated else None,
                 frame=frame_of(posts[row]),
                 aspect_ratio=max(size) / min(size),
             )
@@ -143,7 +143,7 @@ class Detector:
 
 
 def judge(checkpoint: Checkpoint, post: Post, measured: Measurement) -> Prediction:
-    """From the model's numbers to a verdict and its sentences. This step needs no model."""
+    """Turn the model's outputs into a verdict, with its reasons and notes. This step does not run the model."""
     rules, signals = checkpoint.config.unsure, measured.signals
     p_fake = float(checkpoint.config.calibration.probability(measured.logit))
     reasons = rules.reasons(p_fake, signals, measured.outlier_scores)
@@ -171,7 +171,7 @@ def judge(checkpoint: Checkpoint, post: Post, measured: Measurement) -> Predicti
 
 
 def training_notes(checkpoint: Checkpoint, post: Post) -> list[str]:
-    """A note if this very file was in the training data. Only a photo lookup would know a copy of one."""
+    """A note if this exact image file was in the training data. Only a photo lookup would recognise a copy."""
     return [IN_TRAINING] if post.image and post.image.sha256 in checkpoint.training_files else []
 
 

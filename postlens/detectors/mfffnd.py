@@ -1,4 +1,4 @@
-"""MFFFND-Co's adapter."""
+"""The adapter between Postlens and the MFFFND-Co network."""
 
 from collections.abc import Iterable
 from typing import ClassVar
@@ -17,7 +17,7 @@ from postlens.encoders.base import Encoder, Features
 from postlens.encoders.image import LuminanceEncoder
 from postlens.encoders.text import CaptionEncoder
 
-# The lowest frequencies, where a JPEG keeps enough detail for a comb to show.
+# The lowest frequencies, where a JPEG keeps enough detail for quantisation to show as a comb pattern.
 SHOWN_FREQUENCIES = ((0, 1), (1, 0), (1, 1), (0, 2), (2, 0), (2, 2))
 SHOWN_RANGE = 50
 
@@ -52,7 +52,7 @@ class MFFFNDModel(Model):
         return [Attention("Co-attention", "The regions that attend to the word.", output.word_attention.mT)]
 
     def fixed_inputs(self, features: Features) -> list[FixedInput]:
-        """Each is neutral at its mean over the training data."""
+        """The DCT spectra and the consistency score. The baseline of each is its mean over the training data."""
         inputs = []
         if self.network.read_spectra:
             value, mean = spectra(features["dct_histograms"]), self.network.scale_spectra.mean
@@ -81,6 +81,6 @@ class MFFFNDModel(Model):
 
     def diagram(self) -> list[Block]:
         config = self.network.config
-        whole = config.text and config.space and config.semantic
+        has_all_branches = config.text and config.space and config.semantic
         published = (config.frequency, config.fusion) == ("dct-cnns", "co-attention")
-        return diagram.blocks(self) if whole and published else super().diagram()
+        return diagram.blocks(self) if has_all_branches and published else super().diagram()

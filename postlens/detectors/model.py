@@ -25,12 +25,12 @@ from postlens.errors import PostlensError
 from postlens.post import Post
 from postlens.settings import validating
 
-Kind = TypeVar("Kind", bound=BackboneEncoder)
+EncoderType = TypeVar("EncoderType", bound=BackboneEncoder)
 UNPREFIXED = ("text", "image")
 
 
 class Model(nn.Module):
-    """Named encoders and a network. The state dict holds what training changes, and no shared backbone.
+    """Named encoders and a network. The state dict holds the trained weights, and leaves out frozen backbones.
 
     Attributes:
         title: Its name on pages and model cards.
@@ -38,11 +38,11 @@ class Model(nn.Module):
         network_class: Built from that config. It has `forward(features)`, whose output has `logits` (real, fake), and
             `loss(output, targets)`.
         approach: What it looks at, in words that can follow its title.
-        builds_on: The architecture whose paper's figures stand beside its own, if that is another.
-        signal_descriptions: How pages speak of each of its `signals`.
-        combine_layers: From the layers of the `text` backbone to `words`.
-        fixed_by_weights: The settings, beside its widths, under which the same weights would mean something else.
-        learns_from_masks: Whether photos with a mask and no text join its training posts.
+        builds_on: Another architecture, if any, whose published metrics are shown beside this model's.
+        signal_descriptions: How the page describes each of its `signals`.
+        combine_layers: Combines the `text` backbone's hidden states into the `words` feature.
+        fixed_by_weights: The settings, other than widths, that cannot change without invalidating trained weights.
+        learns_from_masks: Whether it also trains on photos that have an edit mask and no text.
         version: Raise it when a built-in network or its loss changes, or earlier runs would be resumed and reused.
             For a model from another package, a change to that package's source does the same.
     """
@@ -64,7 +64,7 @@ class Model(nn.Module):
         """
         Args:
             spec: A recipe, or a checkpoint's config.
-            precision: Of the frozen backbones' matrix products.
+            precision: The dtype of the frozen backbones' matrix multiplications.
         """
         super().__init__()
         self.spec, self.precision = spec, precision
@@ -77,21 +77,23 @@ class Model(nn.Module):
         self.image = self.encoder("image", AlignedImageEncoder if needs_aligned else self.image_class)
         self.encoders: list[Encoder] = [self.text, self.image, *self.extra_encoders()]
         self._refuse_unknown_encoders()
-        self.private = nn.ModuleDict({name: each.module for name, each in self.named_encoders.items() if each.private})
+        self.private = nn.ModuleDict(
+            {name: encoder.module for name, encoder in self.named_encoders.items() if encoder.private}
+        )
 
     def extra_encoders(self) -> list[Encoder]:
-        """Those beyond `text` and `image`. Make one that has a backbone with `self.encoder`."""
+        """The encoders needed besides `text` and `image`. Create any that has a backbone with `self.encoder`."""
         return []
 
     def fit_statistics(self, batches: Iterable[Features]) -> None:
-        """Called once before the first step, with `batches` of the features of one training post for each photo."""
+        """Called once before training, with `batches` of features that hold one training post per photo."""
 
     def gate_parameters(self) -> Iterable[nn.Parameter]:
-        """Those that learn at `training.gate_learning_rate`."""
+        """The parameters that are trained at `training.gate_learning_rate`."""
         return []
 
     def head_parameters(self) -> Iterable[nn.Parameter]:
-        """Those that learn at `training.head_learning_rate`."""
+        """The parameters that are trained at `training.head_learning_rate`."""
         return []
 
     def signals(self, output: Any) -> dict[str, Tensor]:
@@ -99,21 +101,21 @@ class Model(nn.Module):
         return {}
 
     def attention(self, output: Any) -> list[Attention]:
-        """The maps from words to regions in the network's `output`."""
+        """The word-to-region attention maps in the network's `output`."""
         return []
 
     def attended_words(self, text: str) -> list[tuple[str, Span | None]]:
-        """What each row of its attention stands for, and its place in the `text` as typed."""
+        """The word that each row of an attention map stands for, and its character span in the original `text`."""
         if self.text.summarises:
             return [("The text", (0, len(text)))]
         return list(zip(self.text.tokens(text, marks=True), self.text.read(text).spans, strict=True))
 
     def gate_curves(self, deviations: Tensor) -> dict[str, Tensor]:
-        """Each gate's values at the `deviations`, which are (points,), by the name of its signal."""
+        """Each gate's value at the given `deviations`, of shape (points,), keyed by the gate's signal name."""
         return {}
 
     def fixed_inputs(self, features: Features) -> list[FixedInput]:
-        """What the network reads beside words and regions, given the `features` of a batch of one post."""
+        """The network's inputs other than words and regions, given the `features` of a batch of one post."""
         return []
 
     def histograms(self, features: Features) -> list[Histograms]:
@@ -121,35 +123,35 @@ class Model(nn.Module):
         return []
 
     def diagram(self) -> list[Block]:
-        """Its blocks on the "How it works" tab. By default, the whole network is one."""
+        """The blocks of its diagram on the "How it works" tab. By default, the whole network is a single block."""
         return plain_diagram(self)
 
-    def encoder(self, name: str, kind: type[Kind], **options: Any) -> Kind:
+    def encoder(self, name: str, kind: type[EncoderType], **options: Any) -> EncoderType:
         """Make an encoder whose backbone is pinned, downloaded, cached and fine-tuned like any other.
 
         Args:
-            name: Its key under `backbones` in a recipe. It starts the names of its features, as in `NAME_regions`.
-            kind: Such as `TextEncoder` or `ImageEncoder`.
+            name: Its key under `backbones` in a recipe. It prefixes the names of its features, as in `NAME_regions`.
+            kind: The encoder class, such as `TextEncoder` or `ImageEncoder`.
             options: Further arguments of `kind`.
         """
         prefix = "" if name in UNPREFIXED else f"{name}_"
-        made = kind(
+        encoder = kind(
             self._backbone(name), self.spec.preprocessing_of(name), prefix=prefix, dtype=self.precision, **options
         )
-        self.named_encoders[name] = made
-        return made
+        self.named_encoders[name] = encoder
+        return encoder
 
     @property
     def text_encoders(self) -> list[TextEncoder]:
-        return [each for each in self.named_encoders.values() if isinstance(each, TextEncoder)]
+        return [encoder for encoder in self.named_encoders.values() if isinstance(encoder, TextEncoder)]
 
     @property
     def image_encoders(self) -> list[ImageEncoder]:
-        return [each for each in self.named_encoders.values() if isinstance(each, ImageEncoder)]
+        return [encoder for encoder in self.named_encoders.values() if isinstance(encoder, ImageEncoder)]
 
     @property
     def wording_encoders(self) -> list[TextEncoder | ContentWordEncoder]:
-        """All that read the post's text."""
+        """All encoders that read the post's text, including those that encode single words."""
         return [*self.text_encoders, *(each for each in self.encoders if isinstance(each, ContentWordEncoder))]
 
     @classmethod
@@ -166,16 +168,16 @@ class Model(nn.Module):
         return self.captioner.captioned(posts) if self.captioner else list(posts)
 
     def fill(self, cache: FeatureCache, posts: Iterable[Post]) -> None:
-        """Caption and encode a whole data set's `posts` into the `cache`, in a way that resumes."""
+        """Caption and encode a whole data set's `posts` into the `cache`. An interrupted run resumes."""
         cache.fill(self.encoders, posts, self.captioner)
 
     def inputs(self, posts: Sequence[Post], cache: FeatureCache) -> Features:
-        """The `posts` as a batch for `forward`: features from the `cache`, and the inputs of private backbones."""
+        """Batch `posts` for `forward`: frozen backbones' features from the `cache`, raw inputs for trainable ones."""
         batch = cache.inputs(self.encoders, self.captioned(posts))
         return {name: values.to(next(self.parameters()).device) for name, values in batch.items()}
 
     def features(self, inputs: Features) -> Features:
-        """The seam: from `inputs` to what the network reads."""
+        """Turn `inputs` into the backbone features that the network reads, by running any trainable backbones."""
         for encoder in self.encoders:
             if encoder.private:
                 inputs = inputs | encoder.run(inputs)

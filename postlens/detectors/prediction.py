@@ -1,4 +1,4 @@
-"""What a detector says of one post."""
+"""A detector's prediction for one post, and its wording."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -35,7 +35,7 @@ class Verdict(StrEnum):
         }[self]
 
     def headline(self, of_signs: bool) -> str:
-        """A detector that finds signs of a fake says how strong they are. Their lack must vouch for nothing."""
+        """With `of_signs`, say how strong the signs of a fake are, without implying that a post with none is true."""
         return (
             {
                 Verdict.FAKE: "Strong signs of a fake",
@@ -51,13 +51,13 @@ class Verdict(StrEnum):
 class Prediction:
     """
     Attributes:
-        id: The post's own.
+        id: The post's id.
         checkpoint: The detector's name.
         verdict: `fake`, `real` or `unsure`.
         p_fake: The calibrated probability of fake; `None` for a post with no text or no image.
         reasons: Why the verdict is `unsure`.
         notes: What else a reader should know, such as that the text was cut.
-        signals: The model's own readings, such as its deviation and gates.
+        signals: The model's intermediate values, such as its deviation and gates.
         logit: The network's log-odds of fake, before calibration.
         frame: The left, top, right and bottom edges of the part that was judged, if it was not the whole image.
         signs: The signs of a fake that it found, as sentences; `None` from a detector that names none.
@@ -97,27 +97,27 @@ def headline_of(result: Mapping[str, Any]) -> str:
 
 
 def output_of(result: Mapping[str, Any]) -> str:
-    """The uncalibrated output in words. A detector of signs shows none, since "real, 90%" would vouch for a post."""
+    """The uncalibrated output in words. Empty for a detector that reports signs: "real, 90%" would vouch for a post."""
     return "" if result["logit"] is None or result.get("signs") is not None else output_words(result["logit"])
 
 
 def output_words(logit: float) -> str:
-    """As a paper reports it: the likelier label, and the confidence in that label."""
+    """The output as a paper reports it: the predicted label, and the confidence in that label."""
     return f"{'fake' if logit >= 0 else 'real'}, {percent(expit(abs(logit)))}"
 
 
 def percent(probability: float) -> str:
-    """Never 0% or 100%, which no model of this kind has earned."""
+    """Format a probability, but never as 0% or 100%: no model of this kind can be that certain."""
     return "under 1%" if probability < 0.01 else "over 99%" if probability > 0.99 else f"{probability:.0%}"
 
 
 def remarks_of(result: Mapping[str, Any]) -> list[str]:
-    """The sentences that follow the headline. Beside signs there is no score to be seen, so none speaks of one."""
+    """The sentences that follow the headline. No score is shown with signs, so reasons that mention it are replaced."""
     signs, reasons = result.get("signs"), result["reasons"]
     if signs is not None:
         doubt = "Some true posts show as much." if signs else "No single sign stands out."
-        reasons = [doubt if each in (NEAR_EVEN, LEANING, DESPITE_A_SIGN) else each for each in reasons]
-    return list(dict.fromkeys([*(signs or []), *reasons, *result["notes"]]))  # A mismatch can be all three.
+        reasons = [doubt if reason in (NEAR_EVEN, LEANING, DESPITE_A_SIGN) else reason for reason in reasons]
+    return list(dict.fromkeys([*(signs or []), *reasons, *result["notes"]]))  # A mismatch can be in all three.
 
 
 def verdict_of(p_fake: float, reasons: Sequence[str]) -> Verdict:

@@ -1,4 +1,4 @@
-"""The forms in which a model shows what goes on inside it. Pages draw these, and know no model by name."""
+"""The types through which a model exposes its internals. The page draws these, and needs no model-specific code."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -8,14 +8,14 @@ from torch import Tensor
 
 
 class Signal(NamedTuple):
-    """How pages and plots speak of a number that a model reports.
+    """How pages and plots describe a number that a model reports.
 
     Attributes:
         title: Its name on the page.
         meaning: One sentence on what it measures.
-        scale: Its least and its largest possible value.
-        sign: What a page says when it is higher than in nine true posts of ten. A model with any such signal is said
-            to find signs of a fake, and its pages show only what raises its score.
+        scale: Its minimum and maximum possible values.
+        sign: The sentence shown when it exceeds the 90th percentile of real posts. A model with any such signal is
+            said to find signs of a fake, and the page shows only what raises its score.
     """
 
     title: str
@@ -32,14 +32,14 @@ GATE_SIGNALS = {
 
 
 class Attention(NamedTuple):
-    """A map from words to regions.
+    """An attention map from words to image regions.
 
     Attributes:
         name: Its name on the page.
         meaning: One sentence on how to read it.
         weights: (batch, words, regions), where the words are those of the model's `attended_words`.
         signed: Whether a weight can be below zero.
-        found: (batch, words): whether each finds anything in the photo, if the model can tell.
+        found: (batch, words): whether each word matches anything in the photo, if the model can tell.
     """
 
     name: str
@@ -50,15 +50,15 @@ class Attention(NamedTuple):
 
 
 class FixedInput(NamedTuple):
-    """An input beside the words and the regions, which gets a share of its own.
+    """A network input other than words and regions, which gets its own share of the attribution.
 
     Attributes:
-        name: Its key among the shares.
+        name: Its key among the attribution shares.
         feature: The key under which the network reads it.
-        value: The post's own, with a batch axis.
-        neutral: What stands in for it when it is left out.
-        by_region: Whether it is (batch, regions), so that its part in the answer also shows on the heatmap.
-        note: A sentence on it, to stand under the shares.
+        value: Its value for this post, with a batch axis.
+        neutral: Its baseline: the value that replaces it when it is left out.
+        by_region: Whether it is (batch, regions), so that its attribution also shows on the heatmap.
+        note: A sentence about it, shown under the attribution shares.
     """
 
     name: str
@@ -77,8 +77,8 @@ class Histograms(NamedTuple):
         reading: A sentence or two on how to read it.
         x_label: What the bins hold.
         y_label: What their heights are.
-        edges: Of the bins, which all the histograms share.
-        heights: Each histogram's, by its title.
+        edges: The bin edges, which all the histograms share.
+        heights: The bar heights of each histogram, keyed by its title.
     """
 
     title: str

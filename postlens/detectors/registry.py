@@ -1,4 +1,4 @@
-"""The architectures by name: ours, and those that installed packages offer."""
+"""The architectures by name: the built-in ones, and those that installed packages register as entry points."""
 
 import inspect
 from importlib import import_module
@@ -28,19 +28,19 @@ BUILT_IN: dict[str, type[Model]] = {
 
 
 def model_class(architecture: str) -> type[Model]:
-    """A checkpoint names its architecture and never a module, so it cannot make us run code of its choosing."""
+    """Look up an architecture by name. Checkpoints never name a module, so they cannot make us run arbitrary code."""
     if architecture in BUILT_IN:
         return BUILT_IN[architecture]
     return _entry_point(architecture).load()
 
 
 def outside_source(architecture: str) -> list[Path]:
-    """The Python files of the package that provides it. A built-in one has none."""
+    """The Python files of the package that provides an architecture. The list is empty for a built-in one."""
     if architecture in BUILT_IN:
         return []
-    offered = _entry_point(architecture)
-    module = Path(inspect.getfile(import_module(offered.module.partition(".")[0])))
-    installed = [Path(str(file.locate())) for file in (offered.dist and offered.dist.files) or []]
+    entry_point = _entry_point(architecture)
+    module = Path(inspect.getfile(import_module(entry_point.module.partition(".")[0])))
+    installed = [Path(str(file.locate())) for file in (entry_point.dist and entry_point.dist.files) or []]
     if module in installed:
         return sorted(file for file in installed if file.suffix == ".py")
     # An editable install lists none of its source.
@@ -48,8 +48,8 @@ def outside_source(architecture: str) -> list[Path]:
 
 
 def _entry_point(architecture: str) -> EntryPoint:
-    for offered in entry_points(group="postlens.models", name=architecture):
-        return offered
+    for entry_point in entry_points(group="postlens.models", name=architecture):
+        return entry_point
     raise PostlensError(f"There is no architecture named '{architecture}'; install the package that provides it.")
 
 

@@ -1,4 +1,4 @@
-"""Text and image in one shared space, from SigLIP 2."""
+"""Text and image encoders with one shared embedding space, from SigLIP 2."""
 
 from collections.abc import Sequence
 from math import isqrt
@@ -18,25 +18,25 @@ from postlens.post import Post
 if TYPE_CHECKING:
     from postlens.encoders.cache import FeatureCache
 
-GRID = 7
-PATCH_DEPTHS = (4 / 12, 6 / 12, 8 / 12, 10 / 12)
+GRID = 7  # regions per side
+PATCH_DEPTHS = (4 / 12, 6 / 12, 8 / 12, 10 / 12)  # the layers that give `patches`, as fractions of the depth
 CPU_BATCH = 4  # More pictures at once overflow a CPU's caches.
 
 
 class AlignedTextEncoder(TextEncoder):
-    """Gives `words` with a single row, of length 1: the whole text."""
+    """Outputs `words` with a single row: the unit-norm embedding of the whole text."""
 
     summarises = aligned = True
     build = staticmethod(aligned_model)
 
     def read(self, text: str) -> Reading:
-        """SigLIP 2 learned from texts padded to one length, and takes their meaning from the last place."""
+        """Pad to `max_tokens`: SigLIP 2 was trained on texts of one fixed length, and pools the last position."""
         ids, spans, cut = super().read(text)
         missing = self.preprocessing.max_tokens - len(ids)
         return Reading(ids + [self.padding] * missing, spans + [None] * missing, cut)
 
     def blanked(self, ids: Tensor) -> Tensor:
-        return ids.where(ids == self.read("").ids[0], self.padding)  # The mark that ends the text stays.
+        return ids.where(ids == self.read("").ids[0], self.padding)  # The end-of-text token is kept.
 
     def embed(self, ids: Tensor) -> Tensor:
         model: Any = self.module
@@ -51,7 +51,7 @@ class AlignedTextEncoder(TextEncoder):
 
 
 class AlignedImageEncoder(ImageEncoder):
-    """Gives `regions` whose mean is the picture's vector, of length 1. Each differs from that by what it shows."""
+    """Outputs `regions`, whose mean is the unit-norm image embedding. Each adds an offset for its own content."""
 
     version = 2
     aligned = True
@@ -73,12 +73,12 @@ class AlignedImageEncoder(ImageEncoder):
             for layer in tower.encoder.layers:
                 states.append(layer(states[-1], attention_mask=None))
             patches = tower.post_layernorm(states[-1])
-            # Stored patch by patch, as the head's attention reads them, or it would copy its weights for each.
+            # Use the patch-major memory layout that the head's attention reads, or it copies its weights per patch.
             by_patch = patches.transpose(0, 1).contiguous().transpose(0, 1)
             picture = F.normalize(tower.head(by_patch).float(), dim=-1)[:, None]
-            # Not the head's own attention, which goes to a few patches along the edge whatever the photo shows.
-            alone = tower.head(windows_of(patches).flatten(0, 1)[:, None])
-        local = F.normalize(alone.float(), dim=-1).unflatten(0, (len(pixels), -1))
+            # Pool each region separately: the head's own attention has a positional bias toward a few edge patches.
+            per_region = tower.head(pool_regions(patches).flatten(0, 1)[:, None])
+        local = F.normalize(per_region.float(), dim=-1).unflatten(0, (len(pixels), -1))
         return {self.feature: picture + local - local.mean(dim=1, keepdim=True)} | self._from_layers(states)
 
     def _from_layers(self, states: Sequence[Tensor]) -> Features:
@@ -86,14 +86,14 @@ class AlignedImageEncoder(ImageEncoder):
 
 
 class PatchEncoder(AlignedImageEncoder):
-    """Also gives `patches`: each patch's states in four middle layers, which still know of edges and light."""
+    """Also outputs `patches`: hidden states from four middle layers, which still encode edges and lighting."""
 
     @property
     def grid_features(self) -> list[str]:
         return [self.feature, "patches"]
 
     def encode_with(self, cache: "FeatureCache", posts: Sequence[Post]) -> list[Features]:
-        """Leaves the regions in the cache too, so that the fit check need not encode the photo again."""
+        """Also cache the regions under the plain encoder's key, so the fit check need not encode the photo again."""
         plain = AlignedImageEncoder(self.backbone, self.preprocessing, dtype=self.dtype)
         encoded = self.encode(posts)
         for post, features in zip(posts, encoded, strict=True):
@@ -105,11 +105,11 @@ class PatchEncoder(AlignedImageEncoder):
 
     def _from_layers(self, states: Sequence[Tensor]) -> Features:
         middle = (states[round(depth * (len(states) - 1))].float() for depth in PATCH_DEPTHS)
-        return {"patches": torch.cat([F.layer_norm(each, each.shape[-1:]) for each in middle], dim=-1)}
+        return {"patches": torch.cat([F.layer_norm(state, state.shape[-1:]) for state in middle], dim=-1)}
 
 
-def windows_of(patches: Tensor) -> Tensor:
-    """The mean of each region's patches and of those that touch it: (batch, regions, width)."""
+def pool_regions(patches: Tensor) -> Tensor:
+    """Average each region's patches together with the patches that border it: (batch, regions, width)."""
     side = isqrt(patches.shape[1])
     block = max(side // GRID, 1)
     grid = patches.mT.unflatten(2, (side, side))

@@ -1,7 +1,4 @@
-"""A pretrained model, as a recipe or a checkpoint names it.
-
-A backbone with a file that was cut short. The Hub's copy is fetched again, and a user's own is named.
-"""
+"""A pretrained model as a recipe or a checkpoint names it, and recovery from damaged model files."""
 
 import json
 import logging
@@ -16,6 +13,9 @@ from postlens.errors import PostlensError
 from postlens.files import digest_of
 from postlens.hub import COMMIT, WEIGHTS, download_model, has_weights
 from postlens.settings import Settings
+
+log = logging.getLogger(__name__)
+Loaded = TypeVar("Loaded")
 
 SMALL_FILES = ["*.json", "*.txt"]
 SIGLIP = "google/siglip"
@@ -32,7 +32,7 @@ class Backbone(Settings):
 
     @property
     def private(self) -> bool:
-        """Whether its weights differ from the Hub's, and so belong to one checkpoint."""
+        """Whether it is fine-tuned or trained from scratch, so that its weights belong to one checkpoint."""
         return self.fine_tune or not self.pretrained
 
     @property
@@ -41,7 +41,7 @@ class Backbone(Settings):
 
     @property
     def is_siglip(self) -> bool:
-        """Told without a download."""
+        """Whether it is a SigLIP model, decided without downloading anything."""
         config = Path(self.id, "config.json")
         return b'"siglip_vision_model"' in config.read_bytes() if config.is_file() else self.id.startswith(SIGLIP)
 
@@ -50,7 +50,7 @@ class Backbone(Settings):
         return not self.pretrained or self.is_local or has_weights(self.id, self.revision)
 
     def folder(self) -> Path:
-        """Downloads what is missing."""
+        """The local folder of its files, after downloading any that are missing."""
         if not self.is_local:
             return download_model(self.id, self.revision, SMALL_FILES)
         if not Path(self.id, WEIGHTS).is_file():
@@ -58,7 +58,7 @@ class Backbone(Settings):
         return Path(self.id).absolute()
 
     def pinned(self) -> Self:
-        """With the size of its download, and a revision that can only ever mean these files."""
+        """A copy with the download size filled in, and an immutable revision: a commit, or a hash of local files."""
         is_exact = not self.is_local and COMMIT.fullmatch(self.revision or "")
         if not self.pretrained or (is_exact and self.megabytes):
             return self
@@ -70,20 +70,19 @@ class Backbone(Settings):
         return self.model_copy(update=pins)
 
 
-log = logging.getLogger(__name__)
-Loaded = TypeVar("Loaded")
-
-
 def mending(load: Callable[..., Loaded]) -> Callable[..., Loaded]:
-    """For a function whose first argument is a backbone. Its files are examined only after it has failed."""
+    """Decorate a loader whose first argument is a backbone, so that a failure triggers a check for damaged files.
+
+    A damaged file from the Hub is downloaded again. One in a user's own folder is named in an error.
+    """
 
     @wraps(load)
-    def mended(backbone: Backbone, *arguments: Any) -> Loaded:
+    def load_or_repair(backbone: Backbone, *arguments: Any) -> Loaded:
         try:
             return load(backbone, *arguments)
         except PostlensError:
             raise
-        except Exception as error:  # Each library has its own.
+        except Exception as error:  # Each library raises its own exception type.
             if not (damaged := backbone.pretrained and _damaged_files(backbone.folder())):
                 raise
             if backbone.is_local:
@@ -91,13 +90,13 @@ def mending(load: Callable[..., Loaded]) -> Callable[..., Loaded]:
         for path in damaged:
             log.warning("'%s' is damaged, so it is downloaded again.", path)
             try:
-                path.resolve().unlink()  # The cache links to the file's content.
+                path.resolve().unlink()  # The Hub cache holds a symlink; delete its target too.
                 path.unlink(missing_ok=True)
             except OSError as error:
                 raise PostlensError(f"'{path}' is damaged, and we may not delete it.") from error
         return load(backbone, *arguments)
 
-    return mended
+    return load_or_repair
 
 
 def _damaged_files(folder: Path) -> list[Path]:

@@ -1,4 +1,4 @@
-"""What every encoder does, and how its per-post tensors become a batch."""
+"""The encoder interface, and how per-post tensors are collated into a batch."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -31,20 +31,20 @@ def collate(posts: Sequence[Features]) -> Features:
 
 
 class Encoder(ABC):
-    """Turns one side of a post into features, in two steps: `prepare` has no gradient, `run` may."""
+    """Turns a post's text or image into features in two steps: `prepare` (no gradients), then `run` (may have them)."""
 
-    version = 1  # Raise it when the same post gets other features, or the cached ones would be reused.
-    private = False  # A private encoder's weights belong to one model, so its features are never cached.
+    version = 1  # Increase it whenever the encoder's output changes, or stale cached features would be reused.
+    private = False  # A private encoder is trainable: its weights belong to one model, so its output is never cached.
     reads_caption = False
 
     @property
     def identity(self) -> str:
-        """What sets its features apart from those of every other encoder."""
+        """The part of the cache key that identifies this encoder."""
         return f"{type(self).__module__}.{type(self).__qualname__} {self.version}"
 
     @abstractmethod
     def key(self, post: Post) -> str:
-        """All else that decides the features of `post`: the settings, and the part of it that is read."""
+        """The rest of the cache key for `post`: the settings, and the part of the post that is read."""
 
     @abstractmethod
     def prepare(self, post: Post) -> Features:
@@ -66,7 +66,7 @@ class Encoder(ABC):
         return [{name: values.to("cpu", copy=True).contiguous() for name, values in row.items()} for row in rows]
 
     def encode_with(self, cache: "FeatureCache", posts: Sequence[Post]) -> list[Features]:
-        """As `encode`, for an encoder that shares a part of its work on `posts` with others through the `cache`."""
+        """Like `encode`, but may share part of the work on `posts` with other encoders through the `cache`."""
         return self.encode(posts)
 
 
@@ -83,8 +83,8 @@ class BackboneEncoder(Encoder):
         Args:
             backbone: The pretrained model.
             preprocessing: What is done to a post before the backbone sees it.
-            prefix: Goes before the name of each feature, so that a model's encoders stay apart.
-            dtype: Of the matrix products. A private backbone always uses float32.
+            prefix: Prepended to each feature's name, so that the features of a model's encoders do not collide.
+            dtype: The dtype of matrix multiplications. A trainable backbone always uses float32.
         """
         self.backbone, self.preprocessing, self.prefix = backbone, preprocessing, prefix
         self.private = backbone.private
@@ -99,7 +99,7 @@ class BackboneEncoder(Encoder):
         return load_module(self.build, self.backbone, self.dtype)
 
     def __getstate__(self) -> dict[str, object]:
-        """A process that only prepares batches is sent no weights."""
+        """Leave the backbone out when pickling: data loader workers only prepare batches, and need no weights."""
         return {name: value for name, value in vars(self).items() if name != "module"}
 
     @property
@@ -113,5 +113,5 @@ class BackboneEncoder(Encoder):
         return self.aligned and other.aligned and self.backbone.id == other.backbone.id
 
     def widths(self, post: Post) -> dict[str, int]:
-        """The network settings that follow from the backbone, as measured on any `post`."""
+        """The network's input widths that depend on this backbone, measured by encoding any `post`."""
         return {}

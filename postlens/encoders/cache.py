@@ -1,4 +1,4 @@
-"""Features, computed once: on disk for training and evaluation, in memory alone for the posts of visitors."""
+"""Feature caches: on disk for training and evaluation, and only in memory for visitors' posts."""
 
 import hashlib
 import shutil
@@ -45,7 +45,7 @@ class FeatureCache(ABC):
 
     @abstractmethod
     def fill(self, encoders: Sequence[Encoder], posts: Iterable[Post], captioner: Captioner | None = None) -> None:
-        """Do the slow work on a whole data set ahead of need, if there is room to keep it."""
+        """Precompute the captions and features of a whole data set, if this cache has room for them."""
 
     def features(self, encoder: Encoder, posts: Sequence[Post]) -> list[Features]:
         if encoder.private:
@@ -59,11 +59,11 @@ class FeatureCache(ABC):
         return [found[key] for key in keys]
 
     def keep(self, encoder: Encoder, post: Post, features: Features) -> None:
-        """What another encoder has computed on the way."""
+        """Store features for `encoder` that another encoder computed as a by-product."""
         self.put(cache_key(encoder, post), features)
 
     def inputs(self, encoders: Sequence[Encoder], posts: Sequence[Post]) -> Features:
-        """A batch on the CPU: the features of frozen encoders, and what private ones will be run on."""
+        """A batch on the CPU: the features of frozen encoders, and the prepared inputs of trainable ones."""
         batch = Features()
         for encoder in encoders:
             batch |= collate([*map(encoder.prepare, posts)] if encoder.private else self.features(encoder, posts))
@@ -89,7 +89,7 @@ class MemoryCache(FeatureCache):
             self._recent[key] = features
 
     def fill(self, encoders: Sequence[Encoder], posts: Iterable[Post], captioner: Captioner | None = None) -> None:
-        """A data set would not fit."""
+        """Do nothing: a whole data set would not fit in memory."""
 
 
 class DiskCache(FeatureCache):
@@ -119,24 +119,24 @@ class DiskCache(FeatureCache):
 
     def _fill_from(self, encoder: Encoder, posts: Sequence[Post]) -> None:
         distinct = {cache_key(encoder, post): post for post in posts}
-        # Texts of one length go together, which spares padding.
-        missing = [distinct[key] for key in sorted(distinct, key=len) if not self._is_whole(key)]
+        # Sorting by key length batches texts of similar length together, which reduces padding.
+        missing = [distinct[key] for key in sorted(distinct, key=len) if not self._is_intact(key)]
         if not missing:
             return
         sample = self.features(encoder, missing[:: ceil(len(missing) / BATCH)])
-        self._check_room(len(missing) * sum(map(size_of, sample)) // len(sample))
+        self._check_disk_space(len(missing) * sum(map(size_of, sample)) // len(sample))
         for start in tqdm(range(0, len(missing), BATCH), f"Encoding {next(iter(sample[0]))}", unit="batch"):
             self.features(encoder, missing[start : start + BATCH])
 
-    def _is_whole(self, key: str) -> bool:
-        """Damage must be found now: later a forked worker reads the file, and it cannot run a backbone on a GPU."""
+    def _is_intact(self, key: str) -> bool:
+        """Find damaged files early: the forked worker that reads them later cannot run a backbone on a GPU."""
         try:
             with safe_open(self._path(key), "pt"):
                 return True
         except (FileNotFoundError, SafetensorError):
             return False
 
-    def _check_room(self, needed: int) -> None:
+    def _check_disk_space(self, needed: int) -> None:
         if needed > (free := shutil.disk_usage(self.folder).free):
             raise PostlensError(
                 f"The features need about {needed / 1e9:.1f} GB, but '{self.folder}' has {free / 1e9:.1f} GB free; "

@@ -1,4 +1,4 @@
-"""A sentence about each photo (MFFFND-Co, Eq. 14), looked up where it is known and generated where it is not."""
+"""A one-sentence caption for each photo (MFFFND-Co, Eq. 14): looked up if already stored, and otherwise generated."""
 
 import json
 import threading
@@ -22,14 +22,14 @@ from postlens.files import assets, writing
 from postlens.post import Photo, Post
 
 PROMPT = "Write a short caption for this photo."
-SIDE = 512  # At half of this, the captions are noise.
+IMAGE_SIDE = 512  # At half this resolution, the captions are nonsense.
 MAX_TOKENS = 32
 BATCH = 8
 
 
 class Captioner:
     def __init__(self, backbone: Backbone) -> None:
-        """`backbone` is a model that answers questions about an image. Its captions are known by its revision."""
+        """`backbone` is a vision-language model. Stored captions are reused only if its id and revision match."""
         self.author = {"captioner": backbone.id, "revision": backbone.revision}
         self.backbone = backbone
         self._stored = self._read(assets() / "captions.jsonl")
@@ -37,7 +37,7 @@ class Captioner:
         self._lock = threading.Lock()
 
     def captioned(self, posts: Sequence[Post]) -> list[Post]:
-        """The `posts`, each with a caption. One that has a caption keeps it, and new ones stay in memory alone."""
+        """The `posts`, each with a caption. Existing captions are kept, and new ones are cached only in memory."""
         photos = {post.photo for post in posts if not post.caption}
         captions = {photo: caption for photo in photos if (caption := self._known(photo)) is not None}
         if unknown := [photo for photo in photos if photo not in captions]:
@@ -69,7 +69,7 @@ class Captioner:
         question = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": PROMPT}]}]
         inputs = processor(
             text=[processor.apply_chat_template(question, add_generation_prompt=True)] * len(photos),
-            images=[[photo.upright().resize((SIDE, SIDE), Image.Resampling.LANCZOS)] for photo in photos],
+            images=[[photo.upright().resize((IMAGE_SIDE, IMAGE_SIDE), Image.Resampling.LANCZOS)] for photo in photos],
             return_tensors="pt",
         ).to(model.device)
         answers = model.generate(**inputs, max_new_tokens=MAX_TOKENS, do_sample=False)[:, inputs.input_ids.shape[1] :]
@@ -80,18 +80,18 @@ class Captioner:
             return self._stored.get(photo.sha256, self._recent.get(photo.sha256))
 
     def _read(self, path: Path) -> dict[str, str]:
-        entries = _whole_entries(path.read_bytes() if path.exists() else b"")
+        entries = _complete_entries(path.read_bytes() if path.exists() else b"")
         return {entry["sha256"]: entry["caption"] for entry in entries if self.author.items() <= entry.items()}
 
 
-def _whole_entries(journal: bytes) -> Iterator[dict[str, str]]:
+def _complete_entries(journal: bytes) -> Iterator[dict[str, str]]:
     for line in journal.splitlines():
         with suppress(ValueError):
             yield json.loads(line)
 
 
 def first_sentence(answer: str) -> str:
-    """What follows it is usually cut off in the middle."""
+    """Keep only the first sentence, since the token limit usually cuts the rest off midway."""
     return regex.split(r"(?<=\p{Ll}{2}[.!?])\s|\n", answer.strip())[0]
 
 
@@ -99,7 +99,7 @@ def first_sentence(answer: str) -> str:
 @mending
 def load_processor(backbone: Backbone) -> Any:
     return transformers.AutoProcessor.from_pretrained(
-        backbone.folder(), do_image_splitting=False, size={"longest_edge": SIDE}, trust_remote_code=False
+        backbone.folder(), do_image_splitting=False, size={"longest_edge": IMAGE_SIDE}, trust_remote_code=False
     )
 
 

@@ -1,4 +1,4 @@
-"""Each content word of a text, encoded alone. The text tower's own token states do not match the photo's regions."""
+"""Encodes each content word separately, because the text tower's token states are not aligned with image regions."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -21,16 +21,16 @@ if TYPE_CHECKING:
 
 COMMON_WORDS = "words.safetensors"
 WORD = regex.compile(r"\w+(?:['’]\w+)*")
-NAMES_SOMETHING = regex.compile(r"\p{L}\p{M}*\p{L}|\p{Han}")  # which a number or a lone letter does not
+HAS_LETTERS = regex.compile(r"\p{L}\p{M}*\p{L}|\p{Han}")  # two letters or a Chinese character; not a number
 
 
 class ContentWord(NamedTuple):
     text: str
-    span: Span  # in the text as typed
+    span: Span  # in the original text
 
 
 class ContentWordEncoder(Encoder):
-    """Gives `content_words` and `content_word_mask`, through the very model that reads the whole text."""
+    """Outputs `content_words` and `content_word_mask`, using the same backbone that encodes the whole text."""
 
     feature, mask_feature = "content_words", "content_word_mask"
 
@@ -45,28 +45,28 @@ class ContentWordEncoder(Encoder):
         return repr([word.text for word in self.words_of(post.text)])
 
     def words_of(self, text: str) -> list[ContentWord]:
-        """Of the part that the text encoder reads."""
+        """The content words of `text`, up to the point where the text encoder truncates it."""
         cleaned = self.text.preprocessing.clean(text)
-        read = cleaned.text[: self.text.read_length(cleaned.text)]
-        small = FUNCTION_WORDS[language_for(read)]
+        truncated = cleaned.text[: self.text.read_length(cleaned.text)]
+        function_words = FUNCTION_WORDS[language_for(truncated)]
         return [
             ContentWord(word[0], cleaned.typed_span(*word.span()))
-            for word in WORD.finditer(read)
-            if NAMES_SOMETHING.search(word[0]) and word[0].lower().replace("’", "'") not in small
+            for word in WORD.finditer(truncated)
+            if HAS_LETTERS.search(word[0]) and word[0].lower().replace("’", "'") not in function_words
         ]
 
     def encode_with(self, cache: "FeatureCache", posts: Sequence[Post]) -> list[Features]:
-        """A word costs as much as a whole text, so the common ones ship, and each other is cached by itself."""
+        """A word costs as much as a whole text, so common words ship precomputed and others are cached one by one."""
         words, vectors = [[word.text for word in self.words_of(post.text)] for post in posts], self.common_words()
-        new = list({word for each in words for word in each} - vectors.keys())
-        encoded = (each[self.text.feature] for each in cache.features(self.text, [Post(word) for word in new]))
-        vectors, none = vectors | dict(zip(new, encoded, strict=True)), cache.pooled(self.text, posts)[:0]
-        rows = (torch.cat([none, *(vectors[word].float() for word in each)]) for each in words)
-        return [{self.feature: each, self.mask_feature: torch.ones(len(each), dtype=torch.bool)} for each in rows]
+        new = list({word for post_words in words for word in post_words} - vectors.keys())
+        encoded = (output[self.text.feature] for output in cache.features(self.text, [Post(word) for word in new]))
+        vectors, empty = vectors | dict(zip(new, encoded, strict=True)), cache.pooled(self.text, posts)[:0]
+        rows = (torch.cat([empty, *(vectors[word].float() for word in post_words)]) for post_words in words)
+        return [{self.feature: row, self.mask_feature: torch.ones(len(row), dtype=torch.bool)} for row in rows]
 
     @property
     def author(self) -> str:
-        """All that decides a word's vector."""
+        """The backbone and settings that determine a word's vector. The shipped vectors are used only if it matches."""
         return f"{self.text.backbone.id}@{self.text.backbone.revision}, {self.text.preprocessing.max_tokens} tokens"
 
     def common_words(self) -> dict[str, Tensor]:
@@ -82,7 +82,8 @@ class ContentWordEncoder(Encoder):
 
     def run(self, batch: Features) -> Features:
         ids, mask = batch["content_token_ids"], batch[self.mask_feature].to(self.text.device)
-        rows = torch.cat([ids.new_zeros(1, ids.shape[2]), ids[mask.to(ids.device)]])  # The tower refuses no rows.
+        # A dummy first row, dropped below, because the text tower fails on an empty batch.
+        rows = torch.cat([ids.new_zeros(1, ids.shape[2]), ids[mask.to(ids.device)]])
         vectors = self.text.words(self.text.embed(rows), torch.ones_like(rows))[1:, 0]
         padded = vectors.new_zeros(*mask.shape, vectors.shape[1]).masked_scatter(mask[..., None], vectors)
         return {self.feature: padded, self.mask_feature: mask}
@@ -93,7 +94,9 @@ class ContentWordEncoder(Encoder):
 
 @cache
 def shipped_words() -> tuple[str, dict[str, Tensor]]:
-    """Who encoded them, and each word's vector: (1, width)."""
+    """The `author` string of the encoder that computed the shipped vectors, and each word's vector: (1, width)."""
     with safe_open(assets() / COMMON_WORDS, "pt") as file:
-        about = file.metadata()
-        return about["author"], dict(zip(about["words"].split(), file.get_tensor("vectors")[:, None], strict=True))
+        metadata = file.metadata()
+        return metadata["author"], dict(
+            zip(metadata["words"].split(), file.get_tensor("vectors")[:, None], strict=True)
+        )

@@ -1,9 +1,4 @@
-"""Photos to a grid of region vectors, and to features that are computed from their pixels.
-
-timm's models end in many layouts. This makes each a grid over the picture.
-
-Photos to a grid of region vectors, and to whatever is computed from their own pixel grid.
-"""
+"""Encoders that turn a photo into a grid of region vectors, or into features computed from its raw pixels."""
 
 from collections.abc import Callable
 from math import isqrt
@@ -22,7 +17,7 @@ from postlens.post import Post
 
 
 def region_grid(model: Any, pixels: Tensor) -> Tensor:
-    """The last features that still have a place in the picture: (batch, rows, columns, width)."""
+    """A timm model's last spatial feature map, whatever its own layout, as (batch, rows, columns, width)."""
     if not hasattr(model, "forward_intermediates"):
         return _as_grid(model, model.forward_features(pixels))
     final, [last_block] = model.forward_intermediates(pixels, indices=1)
@@ -33,7 +28,7 @@ def region_grid(model: Any, pixels: Tensor) -> Tensor:
 
 
 def native_size(model: Any) -> int:
-    """The side of the pictures that it was made for."""
+    """The side length, in pixels, of the images that the model was built for."""
     size = getattr(getattr(model, "patch_embed", None), "img_size", None) or model.pretrained_cfg["input_size"]
     return size[-1]
 
@@ -46,9 +41,9 @@ def _as_grid(model: Any, features: Tensor) -> Tensor:
 
 
 class ImageEncoder(BackboneEncoder):
-    """Gives `regions` from any timm model, row by row over the whole upright picture.
+    """Outputs `regions` from any timm model, in row-major order over the whole upright image.
 
-    The picture is squeezed to a square, and never cropped. The arguments are those of `BackboneEncoder`.
+    The image is resized to a square, and never cropped. The arguments are those of `BackboneEncoder`.
     """
 
     build = staticmethod(image_model)
@@ -60,14 +55,14 @@ class ImageEncoder(BackboneEncoder):
 
     @property
     def grid_features(self) -> list[str]:
-        """Those that `grids` gives."""
+        """The names of the features that `grids` returns."""
         return [self.feature]
 
     def key(self, post: Post) -> str:
         return repr((self.preprocessing.image_detail, self.preprocessing.image_size, post.photo.sha256))
 
     def prepare(self, post: Post) -> Features:
-        return {f"{self.prefix}pixels": self._bytes(post)}  # A quarter as much to send to a GPU as floats.
+        return {f"{self.prefix}pixels": self._uint8_pixels(post)}  # uint8 is a quarter of the data to send to a GPU.
 
     def run(self, batch: Features) -> Features:
         return self.grids(batch[f"{self.prefix}pixels"] / 255)
@@ -77,29 +72,29 @@ class ImageEncoder(BackboneEncoder):
 
     def pixels(self, post: Post) -> Tensor:
         """The photo of `post` as (3, size, size), from 0 to 1."""
-        return self._bytes(post) / 255
+        return self._uint8_pixels(post) / 255
 
-    def _bytes(self, post: Post) -> Tensor:
+    def _uint8_pixels(self, post: Post) -> Tensor:
         image = post.photo.upright()
         for side in filter(None, (self.preprocessing.image_detail, self.preprocessing.image_size)):
             image = image.resize((side, side), self.resampling)
         return torch.from_numpy(np.array(image)).movedim(-1, 0).contiguous()
 
     def grids(self, pixels: Tensor) -> Features:
-        """From a batch of `pixels` to each feature that has a row for each place in the picture."""
+        """Compute every spatial feature (one row per region or patch) from a batch of `pixels`."""
         return {self.feature: self.regions(pixels)}
 
     def regions(self, pixels: Tensor) -> Tensor:
         """From a batch of `pixels` to (batch, regions, width)."""
         model: Any = self.module
-        mean, spread = (
+        mean, std = (
             torch.tensor(model.pretrained_cfg[name]).view(-1, 1, 1).to(self.device) for name in ("mean", "std")
         )
-        scaled = (pixels.to(self.device) - mean) / spread
+        scaled = (pixels.to(self.device) - mean) / std
         try:
             with self.autocast():
                 return region_grid(model, scaled).float().flatten(1, 2)
-        except (AssertionError, RuntimeError, ValueError) as error:  # Each family refuses a size in its own way.
+        except (AssertionError, RuntimeError, ValueError) as error:  # A wrong size raises any of these.
             if (native := native_size(model)) == pixels.shape[-1] or isinstance(error, torch.OutOfMemoryError):
                 raise
             raise PostlensError(
@@ -108,7 +103,7 @@ class ImageEncoder(BackboneEncoder):
 
 
 class LuminanceEncoder(Encoder):
-    """Gives one feature, named after the function that computes it from the stored brightness."""
+    """Outputs one feature, computed from the image file's luminance channel and named after the function `compute`."""
 
     def __init__(self, compute: Callable[[Tensor], Tensor]) -> None:
         self.compute = compute

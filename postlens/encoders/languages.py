@@ -1,9 +1,4 @@
-"""Which language a text is in, and that language's function words.
-
-Which language a text is in, by its two-letter code.
-
-The small words that hold a sentence together and claim nothing. Negations claim much, so they are not among them.
-"""
+"""Language identification, by two-letter code, and each language's function words."""
 
 import threading
 from collections.abc import Collection
@@ -13,7 +8,7 @@ import numpy as np
 from cachetools import cached
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-MAX_LOG_ODDS = 2.75  # Up to here a language is still plausible: a few words are often too few to tell.
+MAX_LOG_ODDS = 2.75  # A language within these log-odds of the likeliest is plausible, as short texts are ambiguous.
 
 
 def likeliest_language(text: str, among: Collection[str] | None = None) -> str:
@@ -21,15 +16,15 @@ def likeliest_language(text: str, among: Collection[str] | None = None) -> str:
 
 
 def plausible_languages(text: str, among: Collection[str]) -> list[str]:
-    """The likeliest of those given, and those that come close to it."""
-    ranked = [(name, chance) for name, chance in identifier().rank(text) if name in among]
-    return [name for name, chance in ranked if chance * np.exp(MAX_LOG_ODDS) >= ranked[0][1]]
+    """The likeliest language in `among`, and any others there within `MAX_LOG_ODDS` of it."""
+    ranked = [(name, probability) for name, probability in identifier().rank(text) if name in among]
+    return [name for name, probability in ranked if probability * np.exp(MAX_LOG_ODDS) >= ranked[0][1]]
 
 
 def language_log_odds(text: str, languages: Collection[str]) -> float:
-    """Of the likeliest language against the likeliest of those given: zero if it is one of them."""
+    """The log-odds of the likeliest language overall against the likeliest in `languages`: 0 if it is the same."""
     ranked = identifier().rank(text)
-    known = max((chance for name, chance in ranked if name in languages), default=ranked[0][1])
+    known = max((probability for name, probability in ranked if name in languages), default=ranked[0][1])
     return float(np.log(ranked[0][1] / max(known, 1e-30)))
 
 
@@ -38,7 +33,8 @@ def identifier() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
-_LISTS = {
+# Function words carry grammar and make no claim. Negations change a claim, so they are left out.
+_FUNCTION_WORD_LISTS = {
     "en": "a an the this that these those of in on at to for from by with as into onto over about beside near via "
     "after before during through out up down off and or but so than then if when while which who is are was were be "
     "been being am has have had do does did will would can could it its it's he she they we you i me him them his her "
@@ -55,12 +51,12 @@ _LISTS = {
     "è sono ha hanno si suo sua questo questa",
     "zh": "的 了 是 和 与 着 吗 吧 呢 啊 呀 也 把 这 那",
 }
-FUNCTION_WORDS = {language: frozenset(words.split()) for language, words in _LISTS.items()}
-# A word that fills another's place, and says nothing.
+FUNCTION_WORDS = {language: frozenset(words.split()) for language, words in _FUNCTION_WORD_LISTS.items()}
+# A neutral placeholder word in each language, which replaces a word that is removed.
 STAND_INS = {"en": "thing", "es": "cosa", "fr": "chose", "de": "Ding", "pt": "coisa", "it": "cosa", "zh": "某"}
 
 
 def language_for(text: str) -> str:
-    """Among those listed. One language's article is another's noun, and a few words count as English if they can."""
+    """The language whose function words apply (one's article is another's noun). English wins if it is plausible."""
     plausible = plausible_languages(text.lower(), FUNCTION_WORDS)
     return "en" if "en" in plausible else plausible[0]

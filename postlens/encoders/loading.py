@@ -1,8 +1,6 @@
-"""Loading backbones, on the right device and in the right precision.
+"""Load backbones on the right device and in the right precision.
 
-SigLIP's linear layers on oneDNN's kernels. They are nearly all of an answer's cost on a CPU.
-
-Loading backbones. Frozen ones are loaded once and shared; a fine-tuned one is its detector's own copy.
+Frozen backbones are loaded once and shared; each detector has its own copy of a fine-tuned one.
 """
 
 import logging
@@ -23,11 +21,17 @@ from postlens.encoders.backbone import Backbone, mending
 from postlens.errors import PostlensError
 
 log = logging.getLogger(__name__)
+Loaded = TypeVar("Loaded")
 TANH_GELU = "gelu_pytorch_tanh"
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+# transformers switches global state while it builds a model, so two loads must not overlap.
+_build_lock = threading.Lock()
 
 
 class PackedLinear(nn.Module):
-    """A frozen layer, and the GELU after it, with weights in the order in which the kernel reads them.
+    """A frozen linear layer, with an optional fused GELU, whose weights are pre-packed for oneDNN's CPU kernel.
 
     Plain PyTorch reorders them at every call in bfloat16, and in float32 uses MKL, which is slow on AMD's CPUs.
     """
@@ -46,7 +50,7 @@ class PackedLinear(nn.Module):
 
 
 def has_kernels(dtype: torch.dtype) -> bool:
-    """The two operators are private to torch, so they are tried on a small layer before they replace any."""
+    """Whether `PackedLinear` works here. Its two operators are private torch APIs, so we try them on a small layer."""
     is_x86 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
     if not (is_x86 and (dtype == torch.float32 or cpu_has_bfloat16())):
         return False
@@ -59,7 +63,7 @@ def has_kernels(dtype: torch.dtype) -> bool:
 
 
 def cpu_has_bfloat16() -> bool:
-    """This function of torch's is private too."""
+    """Whether the CPU has bfloat16 instructions. torch's check is a private API, so it may be missing."""
     return getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
 
 
@@ -74,6 +78,7 @@ def _compare_with_plain_layer(dtype: torch.dtype) -> None:
 
 
 def pack(siglip: Any) -> None:
+    """Replace SigLIP's linear layers, which are nearly all of the inference time on a CPU, with `PackedLinear`."""
     for tower in siglip.text_model, siglip.vision_model:
         for block in tower.encoder.layers:
             for name, layer in block.self_attn.named_children():
@@ -84,26 +89,18 @@ def pack(siglip: Any) -> None:
                 mlp.activation_fn = nn.Identity()
 
 
-Loaded = TypeVar("Loaded")
-
-transformers.logging.set_verbosity_error()
-transformers.logging.disable_progress_bar()
-# transformers switches global state while it builds a model, so two loads must not overlap.
-_building = threading.Lock()
-
-
 def device() -> torch.device:
-    """ZeroGPU pretends to have a GPU at all times, and lends it only to functions that ask."""
+    """The GPU if it works, else the CPU. ZeroGPU always reports a GPU, but lends it only to functions that ask."""
     return torch.device("cuda" if not on_zero_gpu() and torch.cuda.is_available() and _gpu_works() else "cpu")
 
 
 @cache
 def _gpu_works() -> bool:
-    """torch reports a card even when this build has no code for it. Only running something tells."""
+    """Run a small operation on the GPU, since torch reports one even when this build has no kernels for it."""
     torch.backends.cudnn.allow_tf32 = False  # Otherwise a float32 convolution keeps 10 of its 23 bits.
-    card = int(os.environ.get("LOCAL_RANK", 0)) % max(torch.cuda.device_count(), 1)
+    gpu_index = int(os.environ.get("LOCAL_RANK", 0)) % max(torch.cuda.device_count(), 1)
     try:
-        return bool((torch.ones(1, device=f"cuda:{card}") + 1).cpu())
+        return bool((torch.ones(1, device=f"cuda:{gpu_index}") + 1).cpu())
     except RuntimeError as error:
         cause = str(error).partition("\n")[0]
         log.warning("This build of torch cannot use the GPU (%s), so Postlens runs on the CPU.", cause)
@@ -115,12 +112,12 @@ def on_zero_gpu() -> bool:
 
 
 def serving_precision() -> torch.dtype:
-    """Of frozen backbones: bfloat16 on a CPU that has instructions for it. On any other it is several times slower."""
+    """The dtype of frozen backbones: bfloat16 on a CPU that supports it. On other CPUs it is several times slower."""
     return _precision(device().type == "cpu" and cpu_has_bfloat16())
 
 
 def training_precision() -> torch.dtype:
-    """Of a training step's matrix products: bfloat16 on any hardware that has it."""
+    """The dtype of a training step's matrix multiplications: bfloat16 on any hardware that supports it."""
     if device().type == "cpu":
         return serving_precision()
     return _precision(torch.cuda.is_bf16_supported(including_emulation=False))
@@ -149,7 +146,7 @@ def load_module(
 def _load(backbone: Backbone, build: Callable[[Backbone], nn.Module], dtype: torch.dtype) -> nn.Module:
     if backbone.pretrained:
         backbone.folder()  # Outside the lock: one download must not hold up another detector.
-    with _building, torch.random.fork_rng(devices=[], enabled=backbone.pretrained):
+    with _build_lock, torch.random.fork_rng(devices=[], enabled=backbone.pretrained):
         module = build(backbone).to(device()).eval().requires_grad_(backbone.fine_tune)
     for layer in module.modules():
         if isinstance(layer, nn.Linear | nn.Conv2d):  # Autocast would convert these anew at every call.
@@ -163,7 +160,7 @@ _load_shared = cached({}, condition=threading.Condition())(_load)
 
 
 def from_transformers(auto_class: Any, backbone: Backbone) -> nn.Module:
-    """transformers' kernels are code from the Hub too, which it would fetch for a GPU."""
+    """Load a model without running code from the Hub, including the kernels that transformers would fetch for a GPU."""
     return auto_class.from_pretrained(
         backbone.folder(), dtype=torch.float32, use_safetensors=True, trust_remote_code=False, use_kernels=False
     )

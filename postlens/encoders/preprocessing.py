@@ -1,4 +1,4 @@
-"""The one preprocessing of training and serving. Cleaning remembers where each character was typed."""
+"""Preprocessing shared by training and serving. Cleaning tracks each character's position in the original text."""
 
 import html
 import unicodedata
@@ -24,7 +24,7 @@ EMOJI = r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}])\X"
 
 class Cleaned(NamedTuple):
     text: str
-    origins: list[Span]  # for each character, the span of the typed text that it came from
+    origins: list[Span]  # for each character, the span of the original text that it came from
 
     def replace(self, pattern: str, replacement: str | Callable[[str], str]) -> "Cleaned":
         pieces, origins, done = [], [], 0
@@ -40,7 +40,7 @@ class Cleaned(NamedTuple):
         return self.origins[start][0], self.origins[end - 1][1]
 
     def token_span(self, start: int, end: int) -> Span | None:
-        """Less the space that it may start with, which can stand for a whole link that was left out."""
+        """A token's span in the original text, without any leading space, which may stand for a whole removed link."""
         start = end - len(self.text[start:end].lstrip())
         return self.typed_span(start, end) if start < end else None
 
@@ -48,17 +48,17 @@ class Cleaned(NamedTuple):
 class Preprocessing(Settings):
     max_tokens: int = Field(default=256, ge=3, le=512)
     image_size: int = Field(default=224, ge=32)
-    image_detail: int | None = Field(default=None, ge=16)  # pixels a side to shrink to first, as a repost would
+    image_detail: int | None = Field(default=None, ge=16)  # shrink to this side length first, as a repost would
     lowercase: bool = False
     letters_only: bool = False
     plain_words: bool = False  # letters and digits, with hashtags spelt out
     drop_stop_words: bool = False
 
     def clean(self, text: str) -> Cleaned:
-        cleaned = Cleaned(text, [(place, place + 1) for place in range(len(text))])
+        cleaned = Cleaned(text, [(index, index + 1) for index in range(len(text))])
         cleaned = cleaned.replace(ENTITY, lambda entity: html.unescape(regex.sub("^&(amp;)+(?=.)", "&", entity)))
-        for unread in LINK, RETWEET, MENTION, r"\p{Surrogate}":
-            cleaned = cleaned.replace(unread, " ")
+        for pattern in LINK, RETWEET, MENTION, r"\p{Surrogate}":
+            cleaned = cleaned.replace(pattern, " ")
         cleaned = cleaned.replace(r"\P{M}\p{M}+", lambda letter: unicodedata.normalize("NFC", letter))
         # BERT would read a word with an emoji stuck to it as one unknown token.
         cleaned = cleaned.replace(EMOJI, lambda emoji: f" {emoji} ")
@@ -68,14 +68,14 @@ class Preprocessing(Settings):
         if self.lowercase:
             cleaned = cleaned.replace(r"[\p{Lu}\p{Lt}]", str.lower)
         if self.drop_stop_words:
-            cleaned = cleaned.replace(stop_word(), "")
+            cleaned = cleaned.replace(stop_word_pattern(), "")
         if self.letters_only:
             cleaned = cleaned.replace(r"[^\p{L}\p{M}\s]+|\p{Variation_Selector}", "")
         return cleaned.replace(r"\s+", " ").replace(r"^ | $", "")
 
 
 @cache
-def stop_word() -> str:
+def stop_word_pattern() -> str:
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     return rf"(?i)\b(?:{'|'.join(sorted(ENGLISH_STOP_WORDS))})\b"

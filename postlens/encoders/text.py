@@ -1,4 +1,4 @@
-"""Words to BERT's vectors."""
+"""Encoders that turn a text or a caption into token vectors, with a BERT-like backbone."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -16,11 +16,11 @@ from postlens.post import Post
 
 
 class Reading(NamedTuple):
-    """What the model reads of a text."""
+    """A tokenised text, as the model receives it."""
 
     ids: list[int]
-    spans: list[Span | None]  # each token's place in the text as typed; `None` for marks and padding
-    cut: bool
+    spans: list[Span | None]  # each token's span in the original text; `None` for special tokens and padding
+    cut: bool  # whether the text was truncated
 
 
 def last_layer(layers: Sequence[Tensor]) -> Tensor:
@@ -28,9 +28,9 @@ def last_layer(layers: Sequence[Tensor]) -> Tensor:
 
 
 class TextEncoder(BackboneEncoder):
-    """Gives `words`, which is what `combine` makes of the backbone's layers, and `word_mask`."""
+    """Outputs `words`, which `combine` computes from the backbone's hidden states, and `word_mask`."""
 
-    summarises = False  # whether `words` has one row for the whole text, and none for each token
+    summarises = False  # whether `words` has a single row for the whole text, instead of one per token
     build = staticmethod(text_model)
 
     def __init__(
@@ -44,11 +44,11 @@ class TextEncoder(BackboneEncoder):
     ) -> None:
         """
         Args:
-            backbone: A transformers model of BERT's kind.
-            preprocessing: How the text is cleaned, and where it is cut.
-            combine: From the backbone's layers, each (batch, tokens, width), to (batch, tokens, ..., width).
-            prefix: Goes before the name of each feature, so that a model's encoders stay apart.
-            dtype: Of the matrix products. A private backbone always uses float32.
+            backbone: A BERT-like transformers model.
+            preprocessing: How the text is cleaned, and where it is truncated.
+            combine: Maps the backbone's hidden states, each (batch, tokens, width), to (batch, tokens, ..., width).
+            prefix: Prepended to each feature's name, so that the features of a model's encoders do not collide.
+            dtype: The dtype of matrix multiplications. A trainable backbone always uses float32.
         """
         super().__init__(backbone, preprocessing, prefix=prefix, dtype=dtype)
         self.combine = combine
@@ -63,36 +63,36 @@ class TextEncoder(BackboneEncoder):
         return Reading(tokens.ids, [cleaned.token_span(*span) for span in tokens.offsets], cut)
 
     def tokens(self, text: str, marks: bool = False) -> list[str]:
-        """Those of `text` as the tokenizer spells them. With `marks`, an empty one stands for each that it adds."""
-        reading, spelling = self.read(text), load_tokenizer(self.backbone).id_to_token
-        spelt = (
-            (spelling(id) or "").lstrip("▁Ġ") if span else ""
+        """The tokens of `text` as strings. With `marks`, each special token is included as an empty string."""
+        reading, id_to_token = self.read(text), load_tokenizer(self.backbone).id_to_token
+        tokens = (
+            (id_to_token(id) or "").lstrip("▁Ġ") if span else ""
             for id, span in zip(reading.ids, reading.spans, strict=True)
         )
-        return [token for token in spelt if token or marks]
+        return [token for token in tokens if token or marks]
 
     def read_characters(self, text: str) -> set[int]:
-        """The places in `text` of those that reach the model, and not as its mark for an unknown word."""
+        """The indices of the characters in `text` that reach the model, other than as an unknown token."""
         tokenizer, cleaned = load_tokenizer(self.backbone), self.preprocessing.clean(text)
         tokens, unknown = (
             self._tokens(cleaned.text)[0],
             tokenizer.token_to_id(getattr(tokenizer.model, "unk_token", "") or ""),
         )
         spans = (span for id, span in zip(tokens.ids, tokens.offsets, strict=True) if id != unknown)
-        places = (place for span in spans for place in range(*span) if not cleaned.text[place].isspace())
-        return {typed for place in places for typed in range(*cleaned.origins[place])}
+        indices = (index for span in spans for index in range(*span) if not cleaned.text[index].isspace())
+        return {original for index in indices for original in range(*cleaned.origins[index])}
 
     def read_length(self, cleaned: str) -> int:
-        """How many characters of a `cleaned` text lie before the cut."""
+        """How many characters of a `cleaned` text remain after truncation."""
         return max((end for _, end in self._tokens(cleaned)[0].offsets), default=0)
 
     def _tokens(self, cleaned: str) -> tuple[Encoding, bool]:
-        """And whether they were cut."""
+        """Tokenise and truncate a `cleaned` text. Return the tokens, and whether any were dropped."""
         tokenizer = load_tokenizer(self.backbone)
         tokens = tokenizer.encode(cleaned, add_special_tokens=False)
-        room = self.preprocessing.max_tokens - tokenizer.num_special_tokens_to_add(False)
-        cut = len(tokens) > room
-        tokens.truncate(room)
+        limit = self.preprocessing.max_tokens - tokenizer.num_special_tokens_to_add(False)
+        cut = len(tokens) > limit
+        tokens.truncate(limit)
         return tokenizer.post_process(tokens), cut
 
     def key(self, post: Post) -> str:
@@ -115,7 +115,7 @@ class TextEncoder(BackboneEncoder):
         return {f"{self.prefix}word_width": self.encode([post])[0][self.feature].shape[-1]}
 
     def blanked(self, ids: Tensor) -> Tensor:
-        """The same length and the same [CLS] and [SEP], with [PAD] for every word: a text that says nothing."""
+        """An attribution baseline for `ids`: [CLS] and [SEP] are kept, and every other token becomes [PAD]."""
         blank = ids.clone()
         blank[..., 1:-1] = self.padding
         return blank
@@ -137,12 +137,12 @@ class TextEncoder(BackboneEncoder):
 
 
 class CaptionEncoder(TextEncoder):
-    """Gives `caption_words` and `caption_word_mask`, through the very model that reads the text."""
+    """Outputs `caption_words` and `caption_word_mask`, using the same backbone that encodes the post's text."""
 
     reads_caption = True
 
     def __init__(self, text_encoder: TextEncoder) -> None:
-        """`text_encoder` lends its backbone and its settings."""
+        """Share the backbone and the settings of `text_encoder`."""
         backbone, preprocessing, combine = text_encoder.backbone, text_encoder.preprocessing, text_encoder.combine
         super().__init__(backbone, preprocessing, combine, prefix="caption_", dtype=text_encoder.dtype)
         self.text_encoder = text_encoder
@@ -158,11 +158,13 @@ class CaptionEncoder(TextEncoder):
 @once
 @mending
 def load_tokenizer(backbone: Backbone) -> Tokenizer:
-    """The bare tokenizer, which unlike its wrapper keeps no settings from call to call and is safe in threads."""
+    """The raw tokenizer. Unlike the transformers wrapper, it keeps no settings between calls and is thread-safe."""
     folder = backbone.folder()
-    if backbone.is_siglip:  # Its file needs none of the wrapper's settings, which would build the vocabulary twice.
+    if (
+        backbone.is_siglip
+    ):  # Skip the wrapper: this file needs none of its settings, and it builds the vocabulary twice.
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        tokenizer.add_special_tokens(["<mask>"])  # which the wrapper alone counts among them
+        tokenizer.add_special_tokens(["<mask>"])  # Only the wrapper would otherwise register this one.
     else:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False).backend_tokenizer
     tokenizer.no_truncation()

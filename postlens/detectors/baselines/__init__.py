@@ -1,1 +1,1 @@
-"""The networks that both papers compare themselves with."""
+"""The baseline detectors: MCAN and MVAE, which the papers compare with, and a linear probe."""

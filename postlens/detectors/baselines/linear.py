@@ -1,10 +1,6 @@
 """The linear baseline: its network, diagram and adapter.
 
-A linear probe for each side, with BSEAN's deviation and gates, on encoders that already share a space.
-
-The diagram of the linear baseline.
-
-The adapter of the linear baseline.
+It has one linear probe per modality, plus BSEAN's deviation and gates, on encoders that share an embedding space.
 """
 
 from collections.abc import Iterable, Mapping
@@ -23,7 +19,8 @@ from postlens.detectors.readouts import GATE_SIGNALS, FixedInput, Signal
 from postlens.encoders.aligned import AlignedImageEncoder, AlignedTextEncoder
 from postlens.encoders.base import Features
 
-SAME_PHOTO = 0.85  # Above this cosine, another post's photo may be a copy, and so makes no mismatch.
+SAME_PHOTO_COSINE = 0.85  # Above this cosine similarity, two photos may be copies, so swapping them is no mismatch.
+TEXT, PHOTO, BOTH = range(3), range(3, 6), range(6)  # the diagram's swim lanes
 
 
 @dataclass(frozen=True)
@@ -31,15 +28,15 @@ class LinearConfig:
     word_width: int = 768
     gates: bool = True
     direct_deviation: bool = True
-    # The log-odds of a mismatch from which it starts to raise the score. With `None`, a good fit also lowers it.
+    # The mismatch log-odds above which a mismatch raises the score. With `None`, a good fit also lowers the score.
     mismatch_from: float | None = -4.0
-    lambda_pairs: float = 1.0  # ties the deviation to mismatch
-    lambda_heads: float = 3e-4
-    lambda_gates: float = 3e-3  # on their biases, which would otherwise hold them wide open to spare the heads
+    lambda_pairs: float = 1.0  # weight of the loss that trains the deviation to detect swapped photos
+    lambda_heads: float = 3e-4  # L2 penalty on the probes' weights
+    lambda_gates: float = 3e-3  # L2 penalty on the gate biases, or the gates would open fully to keep the probes small
 
 
 class Side(NamedTuple):
-    vector: Tensor  # (batch, width), of length 1
+    vector: Tensor  # (batch, width), unit norm
     evidence: Tensor  # (batch,): log-odds of fake, before the gate
 
 
@@ -53,7 +50,7 @@ class LinearOutput:
 
 
 class Head(nn.Module):
-    """One side's evidence: a linear probe on its standardised vector."""
+    """A linear probe on one modality's standardised vector. Its output is that modality's evidence for fake."""
 
     mean: Tensor
     scale: Tensor
@@ -75,7 +72,7 @@ class Head(nn.Module):
 class GatedProbes(nn.Module):
     """Reads the text's vector, `words` (batch, 1, width), and `regions`, whose mean is the image's vector.
 
-    Their `cosines` are computed, unless they are given, as an explanation does.
+    The text-to-region `cosines` are computed from these, unless they are passed in, as attribution does.
     """
 
     cosine_statistics: Tensor
@@ -86,14 +83,14 @@ class GatedProbes(nn.Module):
         self.text, self.image = Head(config.word_width), Head(config.word_width)
         self.register_buffer("cosine_statistics", torch.tensor([0.0, 1.0]))
         self.mismatch_slope, self.mismatch_bias = nn.Parameter(torch.ones(())), nn.Parameter(torch.zeros(()))
-        # Flat at the start, so that any slope in the gates was learned.
+        # Initialised to zero, so any dependence of the gates on the mismatch is learned.
         self.gate_slopes = nn.Parameter(torch.zeros(2), requires_grad=config.gates)
         self.gate_biases = nn.Parameter(torch.zeros(2), requires_grad=config.gates)
         self.direct = nn.Parameter(torch.zeros(()), requires_grad=config.direct_deviation)
         self.bias = nn.Parameter(torch.zeros(()))
 
     def fit_statistics(self, texts: Tensor, images: Tensor) -> None:
-        """From the training posts' vectors."""
+        """Fit the standardisation of both probes and of the cosine to the training posts' vectors."""
         self.text.fit(texts)
         self.image.fit(images)
         cosines = (texts * images).sum(dim=1)
@@ -110,14 +107,14 @@ class GatedProbes(nn.Module):
 
     def mismatch(self, cosine: Tensor) -> Tensor:
         """The log-odds that the photo is another post's."""
-        mean, spread = self.cosine_statistics
-        return self.mismatch_slope * (mean - cosine) / spread + self.mismatch_bias
+        mean, std = self.cosine_statistics
+        return self.mismatch_slope * (mean - cosine) / std + self.mismatch_bias
 
     def gates(self, mismatch: Tensor) -> Tensor:
         return (mismatch[:, None] * self.gate_slopes + self.gate_biases).sigmoid()
 
     def classify(self, text: Tensor, image: Tensor, mismatch: Tensor, fixed_gates: Tensor | None = None) -> Tensor:
-        """A hoax's photo fits its text. So the gates pass all evidence for fake, and a good fit earns nothing."""
+        """The fake logit. A hoax's photo fits its text, so a good fit earns nothing and fake evidence is not gated."""
         evidence = torch.stack([text, image], dim=1)
         gates = self.gates(mismatch) if fixed_gates is None else fixed_gates
         if self.config.mismatch_from is not None:
@@ -134,28 +131,25 @@ class GatedProbes(nn.Module):
         )
 
     def pairs_loss(self, text: Tensor, image: Tensor, real: Tensor) -> Tensor:
-        """Each real text meets its own photo, and that of the post before it in the batch."""
+        """Train the mismatch score: a real post's text matches its own photo, and not the previous post's."""
         other = image.roll(1, dims=0)
-        fitting, swapped = (self.mismatch((text * each).sum(dim=1)) for each in (image, other))
-        counted = real & ((image * other).sum(dim=1) < SAME_PHOTO)
-        return loss_unless_high(-fitting, real) + loss_unless_high(swapped, counted)
+        matched, swapped = (self.mismatch((text * photo).sum(dim=1)) for photo in (image, other))
+        is_mismatch = real & ((image * other).sum(dim=1) < SAME_PHOTO_COSINE)
+        return masked_bce(-matched, real) + masked_bce(swapped, is_mismatch)
 
 
-def mismatch_at(deviations: Tensor) -> Tensor:
+def deviation_to_log_odds(deviations: Tensor) -> Tensor:
     return (deviations / 2).logit(eps=1e-6)
 
 
 def region_cosines(features: Mapping[str, Tensor]) -> Tensor:
-    """(batch, regions), whose mean is the cosine of text and image."""
+    """Each region's dot product with the text: (batch, regions). Their mean is the text-image cosine similarity."""
     return (features["regions"] * features["words"][:, :1]).sum(dim=2)
 
 
-def loss_unless_high(log_odds: Tensor, counted: Tensor) -> Tensor:
-    """The mean cross-entropy against "yes", over those that count."""
-    return (F.softplus(-log_odds) * counted).sum() / counted.sum().clamp_min(1)
-
-
-TEXT, PHOTO, BOTH = range(3), range(3, 6), range(6)
+def masked_bce(log_odds: Tensor, mask: Tensor) -> Tensor:
+    """Binary cross-entropy against a target of 1, averaged over the entries where `mask` is true."""
+    return (F.softplus(-log_odds) * mask).sum() / mask.sum().clamp_min(1)
 
 
 def blocks(model: Any) -> list[Block]:
@@ -243,7 +237,7 @@ def fit(trace: Trace) -> list[Picture]:
 
 def gated_logit(trace: Trace, deviations: Tensor, gates: Tensor) -> Tensor:
     text, image = (side.evidence.expand(len(deviations)) for side in (trace.output.text, trace.output.image))
-    return trace.model.network.classify(text, image, mismatch_at(deviations), gates)
+    return trace.model.network.classify(text, image, deviation_to_log_odds(deviations), gates)
 
 
 class LinearModel(Model):
@@ -264,24 +258,24 @@ class LinearModel(Model):
         self.network.fit_statistics(*map(torch.cat, zip(*vectors, strict=True)))
 
     def gate_parameters(self) -> Iterable[nn.Parameter]:
-        """All that is not a head: a few numbers, each of which has far to go."""
+        """All parameters outside the probes: a few scalars that must move far from their initial values."""
         return self.network.parameters(recurse=False)
 
     def signals(self, output: LinearOutput) -> dict[str, Tensor]:
-        return {"deviation": output.deviation} | self._named(output.gates)
+        return {"deviation": output.deviation} | self._gate_signals(output.gates)
 
     def fixed_inputs(self, features: Features) -> list[FixedInput]:
-        """Without this, a neutral text would count as one that the photo does not fit."""
-        cosines, usual = region_cosines(features), self.network.cosine_statistics[0]
-        return [FixedInput("fit", "cosines", cosines, usual.expand_as(cosines), by_region=True)]
+        """Treat the cosines as an input, or attribution would see the baseline text as a mismatch with the photo."""
+        cosines, mean = region_cosines(features), self.network.cosine_statistics[0]
+        return [FixedInput("fit", "cosines", cosines, mean.expand_as(cosines), by_region=True)]
 
     def diagram(self) -> list[Block]:
         config = self.config
-        whole = config.gates and config.direct_deviation and config.mismatch_from is not None
-        return blocks(self) if whole else super().diagram()
+        is_full_model = config.gates and config.direct_deviation and config.mismatch_from is not None
+        return blocks(self) if is_full_model else super().diagram()
 
     def gate_curves(self, deviations: Tensor) -> dict[str, Tensor]:
-        return self._named(self.network.gates(mismatch_at(deviations)))
+        return self._gate_signals(self.network.gates(deviation_to_log_odds(deviations)))
 
-    def _named(self, gates: Tensor) -> dict[str, Tensor]:
+    def _gate_signals(self, gates: Tensor) -> dict[str, Tensor]:
         return {"gate_text": gates[:, 0], "gate_image": gates[:, 1]} if self.config.gates else {}

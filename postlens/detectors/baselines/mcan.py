@@ -28,14 +28,14 @@ class MCANConfig:
     standardise_regions: bool = False
 
     def __post_init__(self) -> None:
-        self.of_branches()  # which checks the values
+        self.branch_config()  # Building it validates the settings.
 
-    def of_branches(self) -> MFFFNDConfig:
+    def branch_config(self) -> MFFFNDConfig:
         return MFFFNDConfig(**asdict(self), semantic=False)
 
 
 class TwoWayAttention(nn.Module):
-    """Each side queries the other, and a fully connected layer joins the two answers."""
+    """Each sequence attends to the other, and a fully connected layer merges the two outputs."""
 
     def __init__(self, config: MCANConfig) -> None:
         super().__init__()
@@ -43,17 +43,17 @@ class TwoWayAttention(nn.Module):
         self.join = nn.Linear(2 * config.width, config.width)
 
     def forward(self, joint: Sequence, other: Sequence) -> Sequence:
-        """One token for each of `joint`'s. The sides differ in length, so the other's answer joins as its mean."""
+        """One output per token of `joint`. The sequences differ in length, so the reverse direction is mean-pooled."""
         there, back = self.there(joint, other), self.back(other, joint)
         both = torch.cat([there.tokens, back.pooled()[:, None].expand_as(there.tokens)], dim=-1)
         return there._replace(tokens=self.join(both))
 
 
 class MCAN(MFFFND):
-    """Reads what `MFFFND` does, less the caption."""
+    """Reads the same features as `MFFFND`, except the caption."""
 
     def __init__(self, config: MCANConfig) -> None:
-        super().__init__(config.of_branches())
+        super().__init__(config.branch_config())
         self.stages = nn.ModuleList(TwoWayAttention(config) for _ in range(4))
         self.hidden = nn.Linear(config.width, CLASSIFIER_WIDTH)
         self.classifier = nn.Linear(CLASSIFIER_WIDTH, 2)

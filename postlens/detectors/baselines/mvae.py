@@ -1,4 +1,4 @@
-"""MVAE (Khattar et al., 2019): a variational autoencoder of text and image, whose code a classifier reads."""
+"""MVAE (Khattar et al., 2019): a variational autoencoder of text and image, with a classifier on its latent code."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -21,12 +21,12 @@ class MVAEConfig:
     """The sizes and the noise are those of the authors' code.
 
     Attributes:
-        word_width: Of the text backbone's vectors.
-        region_width: Of the image backbone's vectors.
-        width: Of each LSTM, and of each side's vector. The shared code is twice as wide.
-        image_hidden_width: Of the layer next to the image's features, on the way in and on the way out.
-        noise: The standard deviation of the draw that samples the code in training.
-        standardise_regions: Whether each channel of the image backbone's vectors is scaled to the training posts'.
+        word_width: The size of the text backbone's vectors.
+        region_width: The size of the image backbone's vectors.
+        width: The size of each LSTM's state, and of each modality's vector. The latent code is twice as wide.
+        image_hidden_width: The size of the hidden layer next to the image features, in both encoder and decoder.
+        noise: The standard deviation of the noise used to sample the latent code in training.
+        standardise_regions: Whether each channel of the image backbone's vectors is standardised on the training set.
     """
 
     word_width: int = 768
@@ -47,28 +47,28 @@ class LSTM(nn.LSTM):
         super().__init__(inputs, width, batch_first=True)
 
     def train(self, mode: bool = True) -> Self:
-        """It has no dropout, and out of training cuDNN would refuse an explanation its gradient."""
+        """Stay in training mode: cuDNN refuses the gradients for attribution in eval mode, and there is no dropout."""
         return super().train(True)
 
     def forward(self, words: Tensor) -> tuple[Tensor, tuple[Tensor, Tensor]]:  # type: ignore[override]
-        """Under any autocast cuDNN would run it in float16, whose small gradients vanish with no loss scaler."""
+        """Run in float32: under any autocast cuDNN uses float16, where small gradients vanish without a loss scaler."""
         with torch.autocast("cuda", enabled=False):
             return super().forward(words.float())
 
 
 class BiLSTM(nn.Module):
-    """torch's own would start its way back in the padding, unless packed, which is several times slower on a CPU."""
+    """Two one-way LSTMs. torch's bidirectional one reads the padding unless packed, which is far slower on a CPU."""
 
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
         self.there, self.back = LSTM(inputs, width), LSTM(inputs, width)
 
     def forward(self, words: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        """Both states at each word, (batch, words, 2 * width), and where each way ends, (batch, 2 * width)."""
-        posts, last = torch.arange(len(mask), device=mask.device), mask.sum(dim=1) - 1
-        mirror = posts[:, None], (last[:, None] - torch.arange(mask.shape[1], device=mask.device)).clamp_min(0)
-        there, back = self.there(words)[0], self.back(words[mirror])[0]
-        return torch.cat([there, back[mirror]], dim=-1), torch.cat([there, back], dim=-1)[posts, last]
+        """Return both directions' states per word, (batch, words, 2 * width), and final states, (batch, 2 * width)."""
+        rows, last = torch.arange(len(mask), device=mask.device), mask.sum(dim=1) - 1
+        reverse = rows[:, None], (last[:, None] - torch.arange(mask.shape[1], device=mask.device)).clamp_min(0)
+        forwards, backwards = self.there(words)[0], self.back(words[reverse])[0]
+        return torch.cat([forwards, backwards[reverse]], dim=-1), torch.cat([forwards, backwards], dim=-1)[rows, last]
 
 
 def tanh_layers(*widths: int) -> nn.Sequential:
@@ -104,11 +104,11 @@ class MVAE(nn.Module):
         if not self.training:
             return MVAEOutput(self.classifier(mean), None)
         code = mean + (log_variance / 2).exp() * self.config.noise * torch.randn_like(mean)
-        divergence = (mean.square() + log_variance.exp() - log_variance - 1).mean() / 2
-        error = self.rebuilding_error(code, words.detach(), mask, image.detach())
-        return MVAEOutput(self.classifier(code), error + divergence)
+        kl_divergence = (mean.square() + log_variance.exp() - log_variance - 1).mean() / 2
+        error = self.reconstruction_error(code, words.detach(), mask, image.detach())
+        return MVAEOutput(self.classifier(code), error + kl_divergence)
 
-    def rebuilding_error(self, code: Tensor, words: Tensor, mask: Tensor, image: Tensor) -> Tensor:
+    def reconstruction_error(self, code: Tensor, words: Tensor, mask: Tensor, image: Tensor) -> Tensor:
         states = self.decode_text(code)[:, None].expand(-1, words.shape[1], -1)
         for layer in self.write_words:
             states, _ = layer(states)

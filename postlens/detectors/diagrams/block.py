@@ -1,4 +1,4 @@
-"""What a model declares of itself for "How it works". The page draws these, and knows no model by name."""
+"""The types in which a model describes its diagram for "How it works". The page needs no model-specific code."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,13 +11,13 @@ from postlens.post import Post
 
 
 class Trace(NamedTuple):
-    """One post on its way through a model.
+    """The inputs and outputs of one post's forward pass.
 
     Attributes:
         model: The `Model`.
-        post: With its caption, if the model reads one.
+        post: The post, with its caption, if the model reads one.
         features: What the network read, as a batch of one.
-        output: And what it gave.
+        output: What the network returned.
         p_fake: The calibrated probability.
     """
 
@@ -29,21 +29,21 @@ class Trace(NamedTuple):
 
 
 class Tokens(NamedTuple):
-    """Short `pieces` of text, and one sentence of `reading` on them."""
+    """Short `pieces` of text. In every picture type, `reading` is a sentence that tells how to read the picture."""
 
     pieces: Sequence[str]
     reading: str
 
 
 class Sentence(NamedTuple):
-    """A `text`, and one sentence of `reading` on it."""
+    """A `text`, with its `reading`."""
 
     text: str
     reading: str
 
 
 class Bars(NamedTuple):
-    """Named `values`, each a bar from zero on a `scale` of (least, most), and one sentence of `reading` on them."""
+    """Named `values`, drawn as bars from zero on a `scale` of (minimum, maximum) and formatted with `form`."""
 
     values: Mapping[str, float]
     scale: tuple[float, float]
@@ -52,14 +52,14 @@ class Bars(NamedTuple):
 
 
 class Matrix(NamedTuple):
-    """Rows of `strengths` from -1 to 1, and one sentence of `reading` that names both axes."""
+    """A heatmap of `strengths` from -1 to 1. Its `reading` names both axes."""
 
     strengths: Tensor
     reading: str
 
 
 class Regions(NamedTuple):
-    """The photo, under the `colours` (rows, columns, 3) of its regions if given, and one sentence of `reading`."""
+    """The photo, overlaid with the `colours` (rows, columns, 3) of its regions if they are given."""
 
     reading: str
     colours: Tensor | None = None
@@ -67,7 +67,7 @@ class Regions(NamedTuple):
 
 Picture = Tokens | Sentence | Bars | Matrix | Regions | Attention | Histograms
 GatedLogit = Callable[[Trace, Tensor, Tensor], Tensor]
-"""The raw logit of fake at other deviations (n,) and other gates (n, 2). It must be linear in each gate."""
+"""Recomputes the raw logit of fake for given deviations (n,) and gates (n, 2). It must be linear in each gate."""
 
 
 @dataclass(frozen=True)
@@ -75,17 +75,17 @@ class Block:
     """
     Attributes:
         title: A word or two, for the diagram.
-        name: Spelt out.
-        stage: How far along it stands, from 0.
-        lanes: Where it stands across the flow. It reads from the last block before it in each of them.
+        name: Its full name.
+        stage: Its position along the data flow, from 0.
+        lanes: The swim lanes that it spans, across the flow. In each, its input is the closest earlier block.
         about: Two plain sentences.
-        show: Its pictures for a post. The first also appears in the diagram.
-        equations: Lines of LaTeX, as far as matplotlib reads it.
-        source: Where a paper has them.
+        show: Returns its pictures for a post. The first also appears in the diagram.
+        equations: Lines of LaTeX, in the subset that matplotlib supports.
+        source: Where the equations are in the paper.
         code: The class or function that implements it.
-        ablation: The row of `postlens reproduce` that lacks it. One of your own is named `WHOLE-without-PART`.
+        ablation: The row of `postlens reproduce` that leaves this block out. Name your own `WHOLE-without-PART`.
         knob: What a reader can change: the gates, how often the photo was saved, or its caption.
-        given: Whether it is a part of the post, and so reads from no block.
+        given: Whether it is a part of the post, and so has no incoming arrows.
         verdict: Whether the detector's answer comes out of it.
     """
 
@@ -112,8 +112,11 @@ class Arrow(NamedTuple):
 
 def arrows(blocks: Sequence[Block]) -> Iterator[Arrow]:
     for end in (block for block in blocks if not block.given):
-        feeding: dict[int, list[int]] = {}
+        lanes_by_source: dict[int, list[int]] = {}
         for lane in end.lanes:
-            if before := [place for place, each in enumerate(blocks) if each.stage < end.stage and lane in each.lanes]:
-                feeding.setdefault(max(before, key=lambda place: blocks[place].stage), []).append(lane)
-        yield from (Arrow(blocks[place], end, range(lanes[0], lanes[-1] + 1)) for place, lanes in feeding.items())
+            before = [index for index, block in enumerate(blocks) if block.stage < end.stage and lane in block.lanes]
+            if before:
+                lanes_by_source.setdefault(max(before, key=lambda index: blocks[index].stage), []).append(lane)
+        yield from (
+            Arrow(blocks[index], end, range(lanes[0], lanes[-1] + 1)) for index, lanes in lanes_by_source.items()
+        )

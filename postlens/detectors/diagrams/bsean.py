@@ -13,7 +13,7 @@ from bsean.text_cnn import TextCNN
 from postlens.detectors.diagrams import common
 from postlens.detectors.diagrams.block import Bars, Block, Picture, Trace
 
-TEXT, PHOTO, BOTH = range(1), range(1, 2), range(2)
+TEXT, PHOTO, BOTH = range(1), range(1, 2), range(2)  # the diagram's swim lanes
 
 
 def blocks(model: Any) -> list[Block]:
@@ -86,7 +86,7 @@ def blocks(model: Any) -> list[Block]:
             "The deviation is how far apart the text and the photo have ended up, and it sets two gates for how much "
             "of each is let through. The paper expects both to close as deviation rises, but nothing in training asks "
             "for that.",
-            lambda trace: readings_of(trace.output.gated),
+            lambda trace: gate_bars(trace.output.gated),
             [
                 r"\delta = 1 - \cos(\bar{T}^*, \bar{V}^*)",
                 r"g_t = \sigma(w_t\,\delta + b_t), \quad g_v = \sigma(w_v\,\delta + b_v)",
@@ -114,7 +114,7 @@ def blocks(model: Any) -> list[Block]:
     ]
 
 
-def readings_of(gated: Gated) -> list[Picture]:
+def gate_bars(gated: Gated) -> list[Picture]:
     values = {
         "Deviation": float(gated.deviation),
         "Text gate": float(gated.gate_text),
@@ -141,8 +141,8 @@ def guesses(trace: Trace) -> list[Picture]:
         ),
         Bars(
             {
-                f"Event {number + 1}": chance
-                for chance, number in zip(*(each.tolist() for each in likeliest), strict=True)
+                f"Event {index + 1}": probability
+                for probability, index in zip(*(column.tolist() for column in likeliest), strict=True)
             },
             (0, 1),
             f"The other's best guesses among the {len(events)} events, or clusters of topics, that it trained on. "

@@ -15,7 +15,7 @@ from postlens.encoders.backbone import Backbone
 from postlens.encoders.preprocessing import Preprocessing
 from postlens.post import Photo
 
-CHANNELS = 48
+CHANNELS = 48  # how many dimensions of each vector are drawn
 FAMILIES = {"siglip": "SigLIP 2", "bert": "BERT", "swin": "Swin", "resnet": "ResNet", "vgg": "VGG"}
 
 
@@ -81,7 +81,9 @@ def words_block(model: Any, lanes: range, **details: Any) -> Block:
 def regions_block(model: Any, lanes: range, **details: Any) -> Block:
     def show(trace: Trace) -> list[Picture]:
         return [
-            Regions("Regions that look alike to the model have like colours.", likeness(trace.features["regions"][0]))
+            Regions(
+                "Regions that look alike to the model have like colours.", pca_colours(trace.features["regions"][0])
+            )
         ]
 
     family = family_of(model.image.backbone, "Image model")
@@ -111,16 +113,16 @@ def verdict_block(stage: int, lanes: range, equation: str = "", source: str = ""
     return Block("Verdict", "The verdict", stage, lanes, about, logits, lines, source, Calibration, verdict=True)
 
 
-def family_of(backbone: Backbone, otherwise: str) -> str:
-    return next((name for key, name in FAMILIES.items() if key in backbone.id.rpartition("/")[2].lower()), otherwise)
+def family_of(backbone: Backbone, default: str) -> str:
+    return next((name for key, name in FAMILIES.items() if key in backbone.id.rpartition("/")[2].lower()), default)
 
 
 def vectors(rows: Tensor, reading: str) -> Matrix:
     return Matrix(F.layer_norm(rows, rows.shape[1:])[:, :CHANNELS] / 2, f"{reading} Green is high, and purple low.")
 
 
-def likeness(regions: Tensor) -> Tensor:
-    """The three directions in which the regions differ most, as red, green and blue: (rows, columns, 3)."""
-    parts = torch.linalg.svd(regions.cpu() - regions.cpu().mean(dim=0), full_matrices=False).U
-    colours = F.pad(parts[:, :3], (0, max(3 - parts.shape[1], 0))) * len(regions) ** 0.5
+def pca_colours(regions: Tensor) -> Tensor:
+    """The regions' first three principal components, as red, green and blue: (rows, columns, 3)."""
+    components = torch.linalg.svd(regions.cpu() - regions.cpu().mean(dim=0), full_matrices=False).U
+    colours = F.pad(components[:, :3], (0, max(3 - components.shape[1], 0))) * len(regions) ** 0.5
     return (0.5 + colours / 4).clamp(0, 1).unflatten(0, (isqrt(len(regions)), -1))

@@ -1,4 +1,4 @@
-"""The diagram of BSEAN+: the paper's blocks with what taught them, and the patch head beside them."""
+"""The diagram of BSEAN+: BSEAN's blocks, described as BSEAN+ trains them, plus the patch head."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,13 +9,13 @@ from postlens.detectors.diagrams import bsean, common
 from postlens.detectors.diagrams.block import Bars, Block, Picture, Regions, Tokens, Trace
 from postlens.detectors.plus.layers import PatchHead
 
-TEXT, PHOTO, PATCHES = range(1), range(1, 3), range(2, 3)
+TEXT, PHOTO, PATCHES = range(1), range(1, 3), range(2, 3)  # the diagram's swim lanes
 
 
 def blocks(model: Any) -> list[Block]:
     paper = {block.title: block for block in bsean.blocks(model)}
 
-    def taught(title: str, **changes: Any) -> Block:
+    def adapted(title: str, **changes: Any) -> Block:
         return replace(paper[title], ablation=f"bsean-plus-without-{title.lower()}", **changes)
 
     return [
@@ -36,7 +36,7 @@ def blocks(model: Any) -> list[Block]:
             "One more list stands for “nothing here”, so that a word need not point at any region.",
             equations=[r"V = [W_v\,\mathrm{SigLIP}(r_1);\ \ldots;\ W_v\,\mathrm{SigLIP}(r_{49});\ \mathrm{nothing}]"],
         ),
-        taught(
+        adapted(
             "BMMN",
             about="Each word is rebuilt from the regions that resemble it, and each region from the words. "
             "In training it must also find the way back, like a translation that is checked by translating it back.",
@@ -56,7 +56,7 @@ def blocks(model: Any) -> list[Block]:
             code=PatchHead,
             ablation="bsean-plus-without-masks",
         ),
-        taught(
+        adapted(
             "SIE",
             about="Each word looks at the regions, and takes in what it finds there. "
             "A label for the whole post cannot teach where to look, so it learned that from SigLIP 2.",
@@ -66,11 +66,11 @@ def blocks(model: Any) -> list[Block]:
                 paper["SIE"].equations[3],
             ],
         ),
-        taught(
+        adapted(
             "SDC",
             about="The deviation is how far apart text and photo have ended up, and it is high under another post's "
             "photo. As it rises, it adds to the score, and the gates let less of the text and the photo through.",
-            show=lambda trace: bsean.readings_of(trace.output.pairs.gated),
+            show=lambda trace: bsean.gate_bars(trace.output.pairs.gated),
             knob=gated_logit,
         ),
         replace(
@@ -79,7 +79,7 @@ def blocks(model: Any) -> list[Block]:
             ),
             show=terms,
         ),
-        taught("DAL", lanes=TEXT),
+        adapted("DAL", lanes=TEXT),
     ]
 
 
@@ -89,8 +89,8 @@ def content_words(trace: Trace) -> list[Picture]:
 
 
 def patch_scores(trace: Trace) -> list[Picture]:
-    chances = trace.output.patch_logits[0].sigmoid().cpu()
-    return [Regions("The brighter a patch, the more it looks pasted in.", chances[..., None].expand(-1, -1, 3) ** 0.5)]
+    scores = trace.output.patch_logits[0].sigmoid().cpu()
+    return [Regions("The brighter a patch, the more it looks pasted in.", scores[..., None].expand(-1, -1, 3) ** 0.5)]
 
 
 def terms(trace: Trace) -> list[Picture]:

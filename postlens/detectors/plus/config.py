@@ -1,7 +1,4 @@
-"""The settings of BSEAN+, and what it returns for a batch.
-
-What BSEAN+ gives for a batch.
-"""
+"""The settings of BSEAN+, and what it returns for a batch."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,23 +16,23 @@ from bsean.sdc import Gated
 class PlusConfig:
     """
     Attributes:
-        word_width: Of SigLIP 2's vectors for texts and regions.
-        patch_width: Of a patch's states in the backbone's middle layers, side by side.
-        events: How many the event discriminator tells apart.
-        width: Of the space that words and regions share.
-        feed_forward_width: Inside each attention block.
-        patch_hidden_width: Of the head that scores patches.
-        bmmn: Whether it maps each side to the other.
-        sie: Whether the two sides attend to each other.
-        sdc: Whether it measures their deviation, and gates them by it.
-        dal: Whether it trains against the two adversaries.
-        lambda_mapping: Weighs BMMN's loss.
-        lambda_attention: Weighs the loss that holds SIE's attention to SigLIP 2's word-to-region scores.
-        lambda_swaps: Weighs the loss that makes deviation tell another post's photo from a text's own.
-        lambda_masks: Weighs the loss that holds the patches' scores to the masks of edits.
-        lambda_textless: Weighs the label of a photo that has a mask and no text, against a post's.
-        lambda_classifier: Weighs the classifier's squared weights.
-        lambda_gates: Weighs the gates' squared slopes and biases.
+        word_width: The size of SigLIP 2's vectors for texts and regions.
+        patch_width: The size of a patch's hidden states from the backbone's middle layers, concatenated.
+        events: The number of classes of the event discriminator.
+        width: The size of the embedding space that words and regions share.
+        feed_forward_width: The hidden size of the feed-forward layer in each attention block.
+        patch_hidden_width: The hidden size of the head that scores patches.
+        bmmn: Whether each modality is mapped to the other.
+        sie: Whether the two modalities attend to each other.
+        sdc: Whether the text-image deviation is measured, and used to gate both modalities.
+        dal: Whether it trains against the event and modality discriminators.
+        lambda_mapping: The weight of BMMN's loss.
+        lambda_attention: The weight of the loss that distils SigLIP 2's word-to-region scores into SIE's attention.
+        lambda_swaps: The weight of the loss that trains the deviation to detect a photo swapped in from another post.
+        lambda_masks: The weight of the loss that trains the patch scores to predict edit masks.
+        lambda_textless: The classification loss weight of a photo with a mask and no text, relative to a post.
+        lambda_classifier: The L2 penalty on the classifier's weights.
+        lambda_gates: The L2 penalty on the gates' slopes and biases.
     """
 
     word_width: int = 768
@@ -65,7 +62,7 @@ class PlusConfig:
         self.as_paper()
 
     def as_paper(self) -> BSEANConfig:
-        """With one head, since several would each see only a part of the shared space."""
+        """The config for the paper's modules. One attention head, as several would each see only part of the space."""
         return BSEANConfig(
             events=self.events,
             width=self.width,
@@ -76,19 +73,19 @@ class PlusConfig:
 
 
 class Pairs(NamedTuple):
-    """What the paper's modules make of texts and photos."""
+    """The outputs of BMMN, SIE and SDC for a batch of text-photo pairs."""
 
     text: Tensor  # (batch, width), pooled
     image: Tensor
     mapped: Mapped | None
-    attention: Tensor | None  # SIE's: (batch, 1 + words, regions + 1), from the whole text first to "nothing here" last
+    attention: Tensor | None  # SIE's: (batch, 1 + words, regions + 1); whole text first, null region last
     gated: Gated | None
 
 
 class Terms(NamedTuple):
-    """The parts of the log-odds of fake, each (batch,)."""
+    """The additive terms of the log-odds of fake, each (batch,)."""
 
-    likeness: Tensor  # of the wording and the picture to the training fakes, after the gates
+    likeness: Tensor  # how much the text and the image resemble the training fakes, after the gates
     mismatch: Tensor
     region: Tensor
 
@@ -97,7 +94,7 @@ class Terms(NamedTuple):
 class PlusOutput:
     logits: Tensor  # (batch, 2): real, fake
     terms: Terms
-    pairs: Pairs  # In training, the swapped pairs follow the posts' own.
+    pairs: Pairs  # In training, the swapped pairs follow the original ones.
     patch_logits: Tensor  # (batch, rows, columns)
     guesses: Guesses | None
     features: Mapping[str, Tensor]

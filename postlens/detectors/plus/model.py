@@ -1,4 +1,4 @@
-"""The adapter of our own network."""
+"""The adapter between Postlens and the BSEAN+ network."""
 
 from collections.abc import Iterable
 from typing import ClassVar
@@ -18,9 +18,9 @@ from postlens.encoders.base import Encoder, Features
 from postlens.encoders.content_words import ContentWordEncoder
 from postlens.encoders.preprocessing import Span
 
-FOUND_FROM = 0.5  # the share of a word's attention that goes to the photo, and not to "nothing here"
-GOOD_FIT = -3.0  # the log-odds of a mismatch in a usual true post
-MAX_POSTS = 5000  # from which the shared space is fitted
+FOUND_FROM = 0.5  # A word counts as found in the photo if this share of its attention avoids the null region.
+GOOD_FIT = -3.0  # the mismatch log-odds of a typical real post
+MAX_POSTS = 5000  # Fitting the shared space stops collecting training posts at this number.
 
 
 class PlusModel(Model):
@@ -59,13 +59,13 @@ class PlusModel(Model):
         self.network.space.fit(*map(torch.cat, zip(*kept, strict=True)))
 
     def gate_parameters(self) -> Iterable[nn.Parameter]:
-        """A few numbers, each of which has far to go."""
+        """The gates and other scalars: a few parameters that must move far from their initial values."""
         network = self.network
-        own = (each for each in network.parameters(recurse=False) if each is not network.classifier)
-        return [*own, *(network.sdc.parameters() if network.sdc else ())]
+        scalars = (parameter for parameter in network.parameters(recurse=False) if parameter is not network.classifier)
+        return [*scalars, *(network.sdc.parameters() if network.sdc else ())]
 
     def head_parameters(self) -> Iterable[nn.Parameter]:
-        """Those that start from nothing. The rest start from SigLIP 2's space, which they must not lose."""
+        """The parameters trained from scratch. The others start from SigLIP 2's space, which they must preserve."""
         network = self.network
         adversaries = network.dal.parameters() if network.dal else ()
         return [network.classifier, network.space.nothing, *network.patch_head.parameters(), *adversaries]
@@ -77,7 +77,7 @@ class PlusModel(Model):
         return {"deviation": gated.deviation, "gate_text": gated.gate_text, "gate_image": gated.gate_image} | terms
 
     def attention(self, output: PlusOutput) -> list[Attention]:
-        """Without the rows of the whole text, and the column of "nothing here"."""
+        """BMMN's and SIE's maps, without the row of the whole text and the column of the null region."""
         pairs, maps = output.pairs, []
         if pairs.mapped:
             meaning = "How the word is rebuilt from the regions: some are added, some subtracted."
@@ -99,7 +99,7 @@ class PlusModel(Model):
 
     @torch.no_grad()
     def fixed_inputs(self, features: Features) -> list[FixedInput]:
-        """Neither has a place in the photo or a word in the text, so neither is painted."""
+        """The scene and the text-photo fit. Neither belongs to a region or a word, so neither is on the heatmap."""
         picture, average = features["regions"].mean(dim=1), self.network.space.means[2:]
         note = "The scene is what the photo shows as a whole; it has no place, so the heatmap leaves it out."
         inputs = [FixedInput("scene", "picture", picture, average, note=note)]

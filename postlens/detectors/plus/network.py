@@ -1,4 +1,4 @@
-"""BSEAN+: the paper's BMMN, SIE, SDC and DAL on tokens that share a space, beside a head that scores patches."""
+"""BSEAN+: the paper's BMMN, SIE, SDC and DAL on tokens in a shared space, plus a head that scores patches."""
 
 from collections.abc import Mapping
 
@@ -13,13 +13,13 @@ from bsean.sdc import SDC
 from bsean.sie import SIE
 from bsean.tokens import Tokens
 from postlens.detectors.plus.config import Pairs, PlusConfig, PlusOutput, Terms
-from postlens.detectors.plus.layers import PatchHead, SharedSpace, mask_losses, standing_out, start_near_identity
+from postlens.detectors.plus.layers import PatchHead, SharedSpace, mask_losses, pool_patch_logits, start_near_identity
 
-SWAP_EVERY = 4  # One text in so many of a training batch also meets the photo of the post before it.
-SAME_PHOTO = 0.85  # Above this cosine, that photo may be a copy of the text's own, and so makes no mismatch.
-WORDS_SHARE = 1 / 3  # of the pooled text; the rest is the whole text's token
-STEEPNESS = 10.0  # Deviations lie within tenths of each other.
-RAISES_SCORE_FROM = -2.0  # the log-odds of a mismatch from which it starts to raise the score
+SWAP_EVERY = 4  # In training, every 4th text of a batch is also paired with the previous post's photo.
+SAME_PHOTO_COSINE = 0.85  # Above this cosine similarity, two photos may be copies, so swapping them is no mismatch.
+WORDS_SHARE = 1 / 3  # the words' weight in the pooled text vector; the whole text's token has the rest
+STEEPNESS = 10.0  # scales up the deviations, which differ by only a few tenths
+RAISES_SCORE_FROM = -2.0  # the mismatch log-odds above which a mismatch raises the score
 
 
 class NeverPositive(nn.Module):
@@ -30,7 +30,7 @@ class NeverPositive(nn.Module):
 class BSEANPlus(nn.Module):
     """Reads `words` (the whole text), `content_words`, `content_word_mask`, `regions` and `patches`.
 
-    An explanation may also give the `deviation` and the `picture`, to hold them while the rest changes.
+    Attribution may also pass `deviation` and `picture`, to hold them fixed while the other inputs change.
     """
 
     def __init__(self, config: PlusConfig) -> None:
@@ -50,40 +50,40 @@ class BSEANPlus(nn.Module):
         self.classifier = nn.Parameter(torch.zeros(2, config.width))
         self.mapping_weights = nn.Parameter(torch.full((2,), -2.0))
         self.mismatch_slope, self.mismatch_from = nn.Parameter(torch.ones(())), nn.Parameter(torch.tensor(3.0))
-        self.term_weights = nn.Parameter(torch.zeros(2))  # of the mismatch and of the regions
+        self.term_weights = nn.Parameter(torch.zeros(2))  # for the mismatch term and the region term
         self.bias = nn.Parameter(torch.tensor(-1.0))
 
     def forward(self, features: Mapping[str, Tensor]) -> PlusOutput:
         text, image = self.space(features)
         posts = len(text.mask)
         if self.training:
-            own, other = swaps(posts, text.mask.device)
-            text, image = followed_by(text, own), followed_by(image, other)
+            text_indices, photo_indices = swaps(posts, text.mask.device)
+            text, image = append_rows(text, text_indices), append_rows(image, photo_indices)
         pairs = self.relate(text, image)
         deviation = features.get("deviation", pairs.gated.deviation if pairs.gated else None)
         patch_logits = self.patch_head(features["patches"])
-        gates, marked = self.gates(pairs, features.get("deviation")), standing_out(patch_logits)
-        if self.training:  # Through these two terms the label sets only their weights, and not what they measure.
-            deviation, marked = None if deviation is None else deviation.detach(), marked.detach()
+        gates, salience = self.gates(pairs, features.get("deviation")), pool_patch_logits(patch_logits)
+        if self.training:  # Detached, so the label trains how these two terms are weighted, but not what they measure.
+            deviation, salience = None if deviation is None else deviation.detach(), salience.detach()
         likeness, mismatch = self.likeness(pairs, gates), self.mismatch_term(deviation, gates)
-        terms = Terms(likeness[:posts], mismatch[:posts], F.softplus(self.term_weights[1]) * marked)
+        terms = Terms(likeness[:posts], mismatch[:posts], F.softplus(self.term_weights[1]) * salience)
         fake = sum(terms, self.bias)
 
-        # Before the gates, which would otherwise shut to hide the event from the adversary.
+        # The discriminators read ungated features, or the gates would close to hide the event from them.
         fused = torch.cat([pairs.text, pairs.image], dim=1)
         guesses = self.dal(fused[:posts], pairs.text[:posts], pairs.image[:posts]) if self.dal else None
         return PlusOutput(F.pad(fake[:, None], (1, 0)), terms, pairs, patch_logits, guesses, features)
 
     def relate(self, text: Tokens, image: Tokens) -> Pairs:
         mapped = self.bmmn(text, image) if self.bmmn else None
-        if mapped:  # Eq. 8 appends these. A word would then attend to its own echo in the mapped regions.
+        if mapped:  # Added, not concatenated as in Eq. 8, or a word would attend to its own copy in the mapped regions.
             to_text, to_image = self.mapping_weights.sigmoid()
             text = text._replace(values=text.values + to_text * mapped.text_to_image.values)
             image = image._replace(values=image.values + to_image * mapped.image_to_text.values)
         text, image, attention = self.sie(text, image)
-        # In the paper's plain mean, the whole text's token would be one among its words.
-        kept = text.mask[:, 1:, None]
-        words = (text.values[:, 1:] * kept).sum(dim=1) / kept.sum(dim=1).clamp_min(1)
+        # A weighted mean: in the paper's plain mean, the whole text's token would count no more than one word.
+        word_mask = text.mask[:, 1:, None]
+        words = (text.values[:, 1:] * word_mask).sum(dim=1) / word_mask.sum(dim=1).clamp_min(1)
         pooled_text, pooled_image = (
             (1 - WORDS_SHARE) * text.values[:, 0] + WORDS_SHARE * words,
             image.values[:, :-1].mean(dim=1),
@@ -92,7 +92,7 @@ class BSEANPlus(nn.Module):
         return Pairs(pooled_text, pooled_image, mapped, attention, gated)
 
     def gates(self, pairs: Pairs, deviation: Tensor | None = None) -> Tensor:
-        """(batch, 2): the text's and the image's, at the pairs' own deviation or at another."""
+        """The text and image gates, (batch, 2), at the given `deviation` or else at the pairs' own."""
         if not (self.sdc and pairs.gated):
             return pairs.text.new_ones(len(pairs.text), 2)
         own = torch.stack([pairs.gated.gate_text, pairs.gated.gate_image], dim=1)
@@ -110,13 +110,13 @@ class BSEANPlus(nn.Module):
         return (mismatch / self.mismatch_slope.exp() + self.mismatch_from) / STEEPNESS
 
     def mismatch_term(self, deviation: Tensor | None, gates: Tensor) -> Tensor:
-        """A hoax's photo fits its text, so a good fit earns nothing."""
+        """The mismatch's term in the logit. It is never negative, because a hoax's photo also fits its text."""
         if deviation is None:
             return gates.new_zeros(len(gates))
         return F.softplus(self.term_weights[0]) * F.softplus(self.mismatch(deviation) - RAISES_SCORE_FROM)
 
     def loss(self, output: PlusOutput, targets: Mapping[str, Tensor]) -> Tensor:
-        """Beside `label` and `event`, it reads `has_text`, `has_mask` and `mask`. A true photo's mask is empty."""
+        """Reads the targets `label`, `event`, `has_text`, `has_mask` and `mask`. A real photo's edit mask is empty."""
         config, pairs, posts = self.config, output.pairs, len(output.logits)
         label, has_text = targets["label"].float(), targets["has_text"]
         # A photo with no text is judged by its regions alone, which gives them a weight in the score.
@@ -124,11 +124,11 @@ class BSEANPlus(nn.Module):
         weights = has_text + config.lambda_textless * ~has_text
         loss = F.binary_cross_entropy_with_logits(logits, label, weights)
         loss = loss + config.lambda_classifier * self.classifier.square().sum()
-        if self.sdc:  # Or the gates would stand wide open, or snap shut like a switch.
+        if self.sdc:  # Without this penalty the gates would saturate: always open, or a hard switch.
             slopes, biases = self.sdc.to_logits.weight[:, 0], self.sdc.to_logits.bias
             loss = loss + config.lambda_gates * (biases.square() + slopes.square() / 10).sum()
-        known = targets["has_mask"] | (label == 0)
-        loss = loss + config.lambda_masks * mean_where(known, mask_losses(output.patch_logits, targets["mask"]))
+        mask_is_known = targets["has_mask"] | (label == 0)
+        loss = loss + config.lambda_masks * mean_where(mask_is_known, mask_losses(output.patch_logits, targets["mask"]))
         if pairs.mapped:
             loss = loss + config.lambda_mapping * pairs.mapped.loss.mean()
         if pairs.attention is not None:
@@ -141,29 +141,30 @@ class BSEANPlus(nn.Module):
         return loss
 
     def attention_loss(self, attention: Tensor, features: Mapping[str, Tensor]) -> Tensor:
-        """Each content word should look where SigLIP 2 finds it."""
-        gaps = F.kl_div(attention.float().clamp_min(1e-9).log(), self.space.teacher(features), reduction="none")
-        return mean_where(features["content_word_mask"], gaps[:, 1:].sum(dim=2))
+        """The KL divergence between each content word's attention and SigLIP 2's word-to-region scores."""
+        divergence = F.kl_div(attention.float().clamp_min(1e-9).log(), self.space.teacher(features), reduction="none")
+        return mean_where(features["content_word_mask"], divergence[:, 1:].sum(dim=2))
 
-    def swaps_loss(self, output: PlusOutput, true: Tensor, has_text: Tensor) -> Tensor:
-        """A true post's own photo is no mismatch, and another post's photo is one."""
+    def swaps_loss(self, output: PlusOutput, is_real: Tensor, has_text: Tensor) -> Tensor:
+        """Train the mismatch score: a real post's own photo matches its text, and another post's photo does not."""
         assert output.pairs.gated
-        own, other = swaps(len(true), true.device)
-        fitting, swapped = self.mismatch(output.pairs.gated.deviation).split([len(true), len(own)])
+        text_indices, photo_indices = swaps(len(is_real), is_real.device)
+        matched, swapped = self.mismatch(output.pairs.gated.deviation).split([len(is_real), len(text_indices)])
         pictures = output.features["regions"].mean(dim=1)
-        differs = has_text[own] & ((pictures[own] * pictures[other]).sum(dim=1) < SAME_PHOTO)
-        return mean_where(true, F.softplus(fitting)) + mean_where(differs, F.softplus(-swapped))
+        similarity = (pictures[text_indices] * pictures[photo_indices]).sum(dim=1)
+        differs = has_text[text_indices] & (similarity < SAME_PHOTO_COSINE)
+        return mean_where(is_real, F.softplus(matched)) + mean_where(differs, F.softplus(-swapped))
 
 
-def mean_where(counted: Tensor, values: Tensor) -> Tensor:
-    return (values * counted).sum() / counted.sum().clamp_min(1)
+def mean_where(mask: Tensor, values: Tensor) -> Tensor:
+    return (values * mask).sum() / mask.sum().clamp_min(1)
 
 
 def swaps(posts: int, device: torch.device) -> tuple[Tensor, Tensor]:
-    """The places of some texts in a batch, and those of the photos that they meet."""
-    own = torch.arange(0, posts, SWAP_EVERY, device=device)
-    return own, own - 1
+    """The batch indices of the texts that get a swapped photo, and the indices of those photos."""
+    text_indices = torch.arange(0, posts, SWAP_EVERY, device=device)
+    return text_indices, text_indices - 1
 
 
-def followed_by(tokens: Tokens, places: Tensor) -> Tokens:
-    return Tokens(*(torch.cat([each, each[places]]) for each in tokens))
+def append_rows(tokens: Tokens, indices: Tensor) -> Tokens:
+    return Tokens(*(torch.cat([tensor, tensor[indices]]) for tensor in tokens))
