@@ -11,11 +11,11 @@ if TYPE_CHECKING:
     from postlens.detectors.detector import Detector
 
 __all__ = ["Detector", "Label", "Lookups", "Photo", "Post", "PostlensError", "analyse", "analyse_many"]
-_HEAVY = {"Detector": "detectors.detector", "Lookups": "analysis", "analyse": "analysis", "analyse_many": "analysis"}
+_LAZY = {"Detector": "detectors.detector", "Lookups": "analysis", "analyse": "analysis", "analyse_many": "analysis"}
 
 
 def __getattr__(name: str) -> Any:
-    """Importing torch takes seconds, which `postlens --help` and a mistyped path should not cost."""
-    if name in _HEAVY:
-        return getattr(import_module(f"postlens.{_HEAVY[name]}"), name)
+    """Import the names that need torch lazily: it takes seconds, which `postlens --help` should not cost."""
+    if name in _LAZY:
+        return getattr(import_module(f"postlens.{_LAZY[name]}"), name)
     raise AttributeError(f"module 'postlens' has no attribute '{name}'")

@@ -1,4 +1,4 @@
-"""A post's whole answer: the one path of the page, the API, tables, the command line and Python."""
+"""Analysing a post with the checks and a detector. The app, the API, the command line and Python all come here."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -29,11 +29,11 @@ from postlens.post import Post
 
 @dataclass(frozen=True)
 class Lookups:
-    """Where a post is looked up. One serves any number of detectors and threads.
+    """The collections in which a post is looked up. One instance serves any number of detectors and threads.
 
     Attributes:
-        indexes: Of photos that were seen before.
-        archives: Of fact checks.
+        indexes: Indexes of photos that were seen before.
+        archives: Archives of fact checks.
     """
 
     indexes: tuple[PhotoIndex, ...] = ()
@@ -41,7 +41,7 @@ class Lookups:
 
     @classmethod
     def open(cls, indexes: Iterable[str | PathLike[str]] = (), factchecks: Iterable[str | PathLike[str]] = ()) -> Self:
-        """The shipped photo index and the fetched feed of fact checks, with any of your own.
+        """Open the shipped photo index and the downloaded feed of fact checks, plus any of your own.
 
         Args:
             indexes: Folders made by `postlens index`.
@@ -58,7 +58,7 @@ class Analysis:
     """
     Attributes:
         post: What was analysed.
-        findings: One from each check, warnings first. They enter no figure of the detector.
+        findings: One from each check, warnings first. They affect neither the detector's score nor its metrics.
         prediction: The detector's verdict.
         seen_before: The photo's matches in the indexes, the closest first.
     """
@@ -70,7 +70,7 @@ class Analysis:
 
     @property
     def summary(self) -> str:
-        """One sentence, from the strongest finding. With no warning, it says that the claim is unchecked."""
+        """One sentence based on the strongest finding. Without a warning, it says that the claim is unchecked."""
         return summary_of(self.findings)
 
     @property
@@ -80,11 +80,11 @@ class Analysis:
 
     @property
     def next_steps(self) -> list[Step]:
-        """What a reader can check next, with links that hold the post's own words."""
+        """What a reader can check next, with search links built from the post's own words."""
         return next_steps(self.post, self.findings)
 
     def to_dict(self) -> dict[str, Any]:
-        """As `postlens predict --json` prints it."""
+        """The analysis in the form that `postlens predict --json` prints."""
         findings = [finding.to_dict() for finding in self.findings]
         return self.prediction.to_dict() | {
             "seen_before": self.seen_before,
@@ -108,17 +108,17 @@ def analyse(post: Post, detector: Detector | None = None, look_up: Lookups | boo
 def analyse_many(
     posts: Sequence[Post], detector: Detector | None = None, look_up: Lookups | bool = True
 ) -> list[Analysis]:
-    """As `analyse`, but faster for each post.
+    """Analyse several posts in batches, which is faster than calling `analyse` on each.
 
     Args:
-        posts: What to analyse. The answers come in their order.
+        posts: What to analyse. The results are in the same order.
         detector: By default `bsean-plus`.
         look_up: As for `analyse`.
     """
     detector, analyses = detector or _default_detector(), list[Analysis]()
     if isinstance(look_up, bool):
         look_up = _default_lookups(cache_folder()) if look_up else Lookups()
-    # Batch by batch, so that the checks find the photos still decoded.
+    # Batch by batch, so that the decoded photos are still cached when the checks run.
     for batch in (posts[start : start + BATCH] for start in range(0, len(posts), BATCH)):
         predictions = detector.predict_many(batch)
         contexts = [
@@ -132,7 +132,7 @@ def analyse_many(
 def with_findings(
     checkpoint: Checkpoint, predictions: Sequence[Prediction], contexts: Sequence[Context]
 ) -> list[Analysis]:
-    """Run the checks on posts whose verdicts already stand, so that no finding can sway one."""
+    """Run the checks on posts that the detector has already scored, so that no finding can change a verdict."""
     contexts = [
         replace(context, mismatched=checkpoint.config.unsure.mismatched(prediction.signals))
         for prediction, context in zip(predictions, contexts, strict=True)
@@ -145,7 +145,7 @@ def with_findings(
 
 
 def with_training_note(checkpoint: Checkpoint, prediction: Prediction, matches: Sequence[dict[str, Any]]) -> Prediction:
-    """A detector knows its own training files, but only the photo's `matches` show that it is a copy of one."""
+    """Add a note if `matches` show that the photo copies a training image. The detector spots only identical files."""
     copies = {match["sha256"] for match in matches if not match["beside"]}
     if IN_TRAINING in prediction.notes or not copies & checkpoint.training_files:
         return prediction
@@ -155,11 +155,11 @@ def with_training_note(checkpoint: Checkpoint, prediction: Prediction, matches: 
 def analyse_rows(
     detector: Detector, lookups: Lookups, rows: Iterable[Post | BadRow], progress: bool = False, size: int = BATCH
 ) -> Iterator[dict[str, Any]]:
-    """A table of any length, as a stream in its order. A post that fails becomes a `BadRow`, and costs no other."""
+    """Analyse a table of any length lazily, in order. A post that fails becomes a `BadRow`, and the rest go on."""
     remaining = iter(tqdm(rows, "Analysing", unit="post", disable=not progress))
     while batch := list(islice(remaining, size)):
         posts = [row for row in batch if isinstance(row, Post)]
-        outcomes = iter(results_or_errors(lambda some: analyse_many(some, detector, lookups), posts, detector.warm_up))
+        outcomes = iter(results_or_errors(lambda part: analyse_many(part, detector, lookups), posts, detector.warm_up))
         for row in batch:
             outcome = next(outcomes) if isinstance(row, Post) else row
             if isinstance(outcome, Exception):

@@ -1,11 +1,6 @@
-"""What decoding an image needs beyond Pillow: its metadata blocks, repairs to a damaged file, and the choice of an
-animation's frame.
+"""What decoding an image needs beyond Pillow: reading its metadata, repairing it, and choosing an animation's frames.
 
-What an image file holds beside its pixels, kept from the one time that it is decoded.
-
-Pillow refuses an image over one bad block of metadata, or a missing end marker, where a browser shows it.
-
-Which frame of an animation is judged, and which are looked up.
+The repairs exist because Pillow refuses an image that a browser shows, over one bad metadata block or no end marker.
 """
 
 import io
@@ -24,19 +19,21 @@ XMP_IN_PNG = "XML:com.adobe.xmp"
 
 
 class Header(NamedTuple):
+    """An image file's metadata, read once when the file is decoded."""
+
     format: str
     size: tuple[int, int]
-    quantization: dict[int, list[int]]  # a JPEG's tables
+    quantization: dict[int, list[int]]  # a JPEG's quantization tables
     exif: dict[int, Any]
     has_gps: bool
     gps_date: Any
     iptc: dict[tuple[int, int], Any]
     xmp: bytes
-    texts: dict[str, Any]  # a PNG's by their keyword, and another format's `comment`
+    texts: dict[str, Any]  # a PNG's text chunks by keyword, or another format's `comment`
 
 
 def read_header(image: ImageFile.ImageFile, size: tuple[int, int]) -> Header:
-    """Of a loaded `image`, whose `size` in the file may be larger than it was decoded."""
+    """Read a loaded image's metadata. `size` is its size in the file, which may be larger than the decoded size."""
     xmp = image.info.get("xmp") or image.info.get(XMP_IN_PNG) or b""
     gps = _fields(lambda: image.getexif().get_ifd(ExifTags.IFD.GPSInfo))
     return Header(
@@ -57,68 +54,70 @@ def _is_text(key: object, value: object) -> bool:
 
 
 def _fields(read: Callable[[], dict[Any, Any]]) -> dict[Any, Any]:
-    with suppress(Exception):  # Pillow's parsers raise all sorts at garbled metadata, which then says nothing.
+    with suppress(Exception):  # Garbled metadata makes Pillow raise many kinds of error. It counts as absent.
         fields = islice(read().items(), MAX_FIELDS)
         return {key: value[:MAX_FIELD_LENGTH] if isinstance(value, Sequence) else value for key, value in fields}
     return {}
 
 
-PNG, JPEG = b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff"
-TEXTS = (b"tEXt", b"zTXt", b"iTXt")
-PARSED = (*TEXTS, b"iCCP", b"pHYs", b"gAMA", b"cHRM", b"sRGB")
-MAX_TEXTS = 32  # Each unpacks to at most a megabyte.
-# Pillow keeps a PNG's texts beside its own findings, and would take a text of such a name for one of those.
-RESERVED = (b"transparency", b"icc_profile", b"interlace", b"bbox", b"xmp", b"default_image")
+PNG_SIGNATURE, JPEG_SIGNATURE = b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff"
+TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
+PARSED_CHUNKS = (*TEXT_CHUNKS, b"iCCP", b"pHYs", b"gAMA", b"cHRM", b"sRGB")
+MAX_TEXT_CHUNKS = 32  # Each decompresses to at most a megabyte.
+# Pillow stores a PNG's text chunks in `info` beside its own entries, so these keywords would be mistaken for those.
+RESERVED_KEYWORDS = (b"transparency", b"icc_profile", b"interlace", b"bbox", b"xmp", b"default_image")
 START_OF_SCAN, OPTIONAL_SEGMENTS = 0xDA, range(0xE2, 0xF0)
 END_OF_IMAGE = b"\xff\xd9"
-# The header of a progressive JPEG's scan that gives the last bit of a colour's last coefficient.
+# The header of a progressive JPEG's scan that holds the lowest bit of a colour channel's last DCT coefficient.
 LAST_SCAN = re.compile(rb"\xff\xda\x00\x08\x01(.)..\x3f[\x00\x10]", re.DOTALL)
 
 
-def with_its_end(data: bytes, max_pixels: int) -> bytes:
-    """A JPEG lacks only its end marker if it looks the same whatever is put after it."""
-    if not data.startswith(JPEG) or (scans := [*_plain_segments(data)][-1]).rfind(END_OF_IMAGE) >= 0:
+def with_end_marker(data: bytes, max_pixels: int) -> bytes:
+    """Add a JPEG's end marker if it is all that is missing, that is, if any padding decodes to the same pixels."""
+    if not data.startswith(JPEG_SIGNATURE) or (scans := [*_essential_segments(data)][-1]).rfind(END_OF_IMAGE) >= 0:
         return data
     data = data.removesuffix(END_OF_IMAGE[:1])
-    first, second = (JpegImagePlugin.JpegImageFile(io.BytesIO(data + _filler(byte))) for byte in (b"\x00", b"\xa5"))
+    first, second = (JpegImagePlugin.JpegImageFile(io.BytesIO(data + _padding(byte))) for byte in (b"\x00", b"\xa5"))
     if first.width * first.height > max_pixels:
         return data
     has_every_scan = not first.info.get("progressive") or len(set(LAST_SCAN.findall(scans))) == len(first.getbands())
     return data + END_OF_IMAGE if has_every_scan and first.tobytes() == second.tobytes() else data
 
 
-def _filler(byte: bytes) -> bytes:
-    """With every restart marker, for a file that was cut just before one."""
+def _padding(byte: bytes) -> bytes:
+    """Padding for a truncated JPEG. It holds every restart marker, in case the file was cut just before one."""
     return b"".join(byte * 64 + bytes([0xFF, marker]) for marker in [*range(0xD0, 0xD8), END_OF_IMAGE[1]])
 
 
 def without_bad_metadata(data: bytes) -> bytes:
-    if data.startswith(PNG):
-        return b"".join([PNG, *_sound_chunks(data)])
-    if data.startswith(JPEG) and not _opens(data):
-        return b"".join(_plain_segments(data))
+    if data.startswith(PNG_SIGNATURE):
+        return b"".join([PNG_SIGNATURE, *_valid_chunks(data)])
+    if data.startswith(JPEG_SIGNATURE) and not _opens(data):
+        return b"".join(_essential_segments(data))
     return data
 
 
-def _sound_chunks(data: bytes) -> Iterator[bytes]:
-    start, texts = len(PNG), 0
+def _valid_chunks(data: bytes) -> Iterator[bytes]:
+    start, texts = len(PNG_SIGNATURE), 0
     while (kind := data[start + 4 : start + 8]).isalpha():
         chunk = data[start : start + 12 + int.from_bytes(data[start : start + 4])]
-        start, texts = start + len(chunk), texts + (kind in TEXTS)
-        is_needed, is_surplus = kind[:1].isupper(), kind in TEXTS and texts > MAX_TEXTS
-        if is_needed or (not is_surplus and _is_sound(kind, chunk)):
+        start, texts = start + len(chunk), texts + (kind in TEXT_CHUNKS)
+        is_critical, is_surplus = kind[:1].isupper(), kind in TEXT_CHUNKS and texts > MAX_TEXT_CHUNKS
+        if is_critical or (not is_surplus and _is_valid_chunk(kind, chunk)):
             yield chunk
     yield data[start:]
 
 
-def _is_sound(kind: bytes, chunk: bytes) -> bool:
+def _is_valid_chunk(kind: bytes, chunk: bytes) -> bool:
     body = chunk[8:-4]
-    if zlib.crc32(kind + body) != int.from_bytes(chunk[-4:]) or (kind in TEXTS and body.split(b"\0")[0] in RESERVED):
+    if zlib.crc32(kind + body) != int.from_bytes(chunk[-4:]) or (
+        kind in TEXT_CHUNKS and body.split(b"\0")[0] in RESERVED_KEYWORDS
+    ):
         return False
     try:
-        if kind in PARSED:
+        if kind in PARSED_CHUNKS:
             PngImagePlugin.PngStream(io.BytesIO(body)).call(kind, 0, len(body))
-    except Exception:  # Its parsers raise all sorts.
+    except Exception:  # Pillow's parsers raise many kinds of error.
         return False
     return True
 
@@ -131,8 +130,8 @@ def _opens(data: bytes) -> bool:
     return True
 
 
-def _plain_segments(data: bytes) -> Iterator[bytes]:
-    """EXIF and XMP stay, since Pillow reads those only when asked."""
+def _essential_segments(data: bytes) -> Iterator[bytes]:
+    """A JPEG's bytes without the optional metadata segments. EXIF and XMP stay, since Pillow parses them lazily."""
     start = 2
     yield data[:start]
     while len(head := data[start : start + 4]) == 4 and head[0] == 0xFF and head[1] != START_OF_SCAN:
@@ -143,37 +142,37 @@ def _plain_segments(data: bytes) -> Iterator[bytes]:
     yield data[start:]
 
 
-FORMATS = ("GIF", "PNG", "WEBP", "AVIF")  # The further pictures of a JPEG, TIFF or HEIC are previews or pages.
-MAX_FRAMES, MAX_PIXELS = 300, 60_000_000  # Only so much of the start is decoded.
-SAMPLES, LOOKED_UP = 24, 4
-# In bits of entropy below the richest frame: how plain the first may be, and how plain one that takes its place.
-FIRST_WITHIN, OTHER_WITHIN = 1.5, 0.2
+ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")  # Extra images in a JPEG, TIFF or HEIC are previews or pages.
+MAX_FRAMES, MAX_ANIMATION_PIXELS = 300, 60_000_000  # An animation is decoded only up to these limits.
+SAMPLED_FRAMES, LOOKUP_FRAMES = 24, 4
+# In bits below the highest frame entropy: the gap allowed for a usable frame, and for one that replaces the first.
+MAX_ENTROPY_GAP, MAX_REPLACEMENT_GAP = 1.5, 0.2
 
 
 class Animation(NamedTuple):
-    """Frames count from 0."""
+    """An animation's frame count, the index of the frame that is analysed (`judged`), and others to look up."""
 
     length: int
     judged: int
-    others: tuple[int, ...]  # that show something, spread over its length
+    others: tuple[int, ...]  # indices of frames that are not blank, evenly spaced
 
 
 def animation_of(image: Image.Image) -> Animation | None:
-    """The first frame is judged unless it is blank, dim or a title. The image is left at another frame."""
-    if image.format not in FORMATS or (length := getattr(image, "n_frames", 1)) < 2:
+    """Choose the first frame unless it is blank, dim or a title card. This leaves `image` at an arbitrary frame."""
+    if image.format not in ANIMATED_FORMATS or (length := getattr(image, "n_frames", 1)) < 2:
         return None
-    last = min(length - 1, MAX_FRAMES, MAX_PIXELS // (image.width * image.height))
-    detail = {index: _detail(image, index) for index in _spread(list(range(last + 1)), SAMPLES)}
-    richest = max(detail.values())
-    showing = [index for index, bits in detail.items() if bits >= richest - FIRST_WITHIN]
-    judged = 0 if 0 in showing else next(index for index in showing if detail[index] >= richest - OTHER_WITHIN)
-    return Animation(length, judged, tuple(index for index in _spread(showing, LOOKED_UP) if index != judged))
+    last = min(length - 1, MAX_FRAMES, MAX_ANIMATION_PIXELS // (image.width * image.height))
+    entropies = {index: _entropy(image, index) for index in _evenly_spaced(list(range(last + 1)), SAMPLED_FRAMES)}
+    highest = max(entropies.values())
+    usable = [index for index, bits in entropies.items() if bits >= highest - MAX_ENTROPY_GAP]
+    judged = 0 if 0 in usable else next(index for index in usable if entropies[index] >= highest - MAX_REPLACEMENT_GAP)
+    return Animation(length, judged, tuple(index for index in _evenly_spaced(usable, LOOKUP_FRAMES) if index != judged))
 
 
-def _spread(indexes: list[int], count: int) -> list[int]:
-    return [indexes[each] for each in np.unique(np.linspace(0, len(indexes) - 1, count).round().astype(int))]
+def _evenly_spaced(indices: list[int], count: int) -> list[int]:
+    return [indices[index] for index in np.unique(np.linspace(0, len(indices) - 1, count).round().astype(int))]
 
 
-def _detail(image: Image.Image, index: int) -> float:
+def _entropy(image: Image.Image, index: int) -> float:
     image.seek(index)
     return image.convert("L").resize((64, 64), Image.Resampling.BOX).entropy()

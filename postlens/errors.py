@@ -1,4 +1,4 @@
-"""What users are told when something fails, and keeping one post's failure from costing the others."""
+"""Error messages for users, and batch processing in which one post's failure does not affect the others."""
 
 import logging
 import traceback
@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 
 class PostlensError(Exception):
-    """Something the user can put right. The message is one plain sentence."""
+    """An error that the user can fix. The message is one plain sentence."""
 
 
 def log_failure(what: str, error: BaseException) -> None:
@@ -21,7 +21,7 @@ def log_failure(what: str, error: BaseException) -> None:
 
 
 def sentence_for(error: Exception, what: str = "This") -> str:
-    """What to tell the user. An unexpected error is logged, and `what` names the work that it ended."""
+    """The message to show the user. An unexpected error is logged, and `what` names the operation that failed."""
     if isinstance(error, PostlensError):
         return str(error)
     log_failure(what, error)
@@ -33,9 +33,9 @@ def results_or_errors(
     items: Sequence[Item],
     check_setup: Callable[[], object] = lambda: None,
 ) -> list[Result | Exception]:
-    """Does the work on the whole batch and, if that fails, on one item at a time.
+    """Run `work` on the whole batch and, if that fails, on one item at a time.
 
-    `check_setup` raises if no item is to blame, such as when a backbone cannot be downloaded.
+    `check_setup` raises if the failure is not caused by an item, such as when a backbone cannot be downloaded.
     """
     try:
         return list(work(items))

@@ -1,4 +1,4 @@
-"""Where our files live, and how to write one so that it is never seen half-written."""
+"""Locations of the assets and the cache, and atomic writes, so that no file is ever seen half-written."""
 
 import errno
 import hashlib
@@ -16,11 +16,11 @@ from platformdirs import user_cache_path
 from postlens.errors import PostlensError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-PARTIAL = ".partial-"
+PARTIAL_PREFIX = ".partial-"
 
 
 def assets() -> Path:
-    """Inside the package when installed from a wheel, beside it in a checkout or a Space."""
+    """The assets folder: inside the package when installed from a wheel, beside it in a checkout or a Space."""
     package = Path(__file__).parent
     return package / "assets" if (package / "assets").is_dir() else package.parent / "assets"
 
@@ -40,18 +40,18 @@ def digest_of(files: Iterable[Path]) -> str:
 
 def check_new_folder(out: Path) -> None:
     for folder in out, out.resolve().parent:
-        delete_abandoned(folder, PARTIAL)
+        delete_abandoned(folder, PARTIAL_PREFIX)
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise PostlensError(f"'{out}' exists already, and is never overwritten; choose another --out.")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path for a file or folder, which takes the place of `path` if the block ends well."""
+    """Yield a temporary path for a file or folder, which replaces `path` if the block raises no error."""
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        _delete_abandoned_once(path.parent, PARTIAL)
-        with scratch_folder(path.parent, PARTIAL) as scratch:
+        _delete_abandoned_once(path.parent, PARTIAL_PREFIX)
+        with scratch_folder(path.parent, PARTIAL_PREFIX) as scratch:
             yield (made := Path(scratch, path.name))
             if made.is_dir() and path.is_dir():
                 path.rmdir()  # Windows cannot move a folder onto an empty one.
@@ -60,7 +60,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def scratch_folder(parent: Path, prefix: str = "") -> Iterator[Path]:
-    """A private folder for the length of the block. A lock beside it shows that its owner is alive."""
+    """A temporary folder, deleted after the block. A lock file beside it shows that its process is still running."""
     folder = parent / f"{prefix}{token_hex(8)}"
     (lock := _lock_of(folder)).acquire()
     try:
@@ -71,7 +71,7 @@ def scratch_folder(parent: Path, prefix: str = "") -> Iterator[Path]:
 
 
 def delete_abandoned(parent: Path, prefix: str = "") -> None:
-    """The scratch folders of processes that were killed. The system frees a process's lock however that ends."""
+    """Delete the scratch folders of killed processes, known by their free locks: the OS releases a lock on any exit."""
     for folder in filter(Path.is_dir, parent.glob(f"{prefix}*")):
         with suppress(Timeout, OSError):
             (lock := _lock_of(folder)).acquire(timeout=0)
@@ -94,12 +94,12 @@ def _delete(folder: Path, lock: FileLock) -> None:
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """A full disk becomes a sentence that names `path`, also if a library has failed over it in its own way."""
+    """Turn a full disk into a `PostlensError` that names `path`, even if a library wrapped it in its own exception."""
     try:
         yield
     except PostlensError:
         raise
     except Exception as error:
-        if causes := [each for each in (error, error.__context__) if getattr(each, "errno", None) in NO_ROOM]:
+        if causes := [cause for cause in (error, error.__context__) if getattr(cause, "errno", None) in NO_ROOM]:
             raise PostlensError(f"There is no room on the disk for '{path}'; make some, and try again.") from causes[0]
         raise

@@ -1,4 +1,4 @@
-"""Downloading from the Hub, with failures as sentences and progress that a page can read."""
+"""Downloading from the Hugging Face Hub, with readable errors and progress that the app can show."""
 
 import os
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ CONFIG, WEIGHTS = "config.json", "model.safetensors"
 COMMIT = regex.compile("[0-9a-f]{40}")
 
 downloads: dict[str, float] = {}
-"""The bytes received so far of each repo's weights that are on their way."""
+"""For each repo whose weights are being downloaded, the bytes received so far."""
 
 
 def has_weights(repo: str, revision: str | None) -> bool:
@@ -44,9 +44,9 @@ def has_weights(repo: str, revision: str | None) -> bool:
 
 
 def download_model(repo: str, revision: str | None, patterns: list[str]) -> Path:
-    """The folder of its weights and matching files. With a pinned revision and a full cache, it needs no network."""
+    """Download a repo's weights and matching files, and return their folder. A cached commit needs no network."""
     if not has_weights(repo, revision):
-        with reaching(repo):  # Fails at once, where a download would try again for half a minute.
+        with reaching(repo):  # Fails at once when offline, whereas a download would retry for half a minute.
             model_info(repo, revision=revision, timeout=30)
     folder = download(repo, revision, patterns)
     if not (folder / WEIGHTS).is_file():
@@ -60,7 +60,7 @@ def download_model(repo: str, revision: str | None, patterns: list[str]) -> Path
 
 
 def download(repo: str, revision: str | None, patterns: list[str]) -> Path:
-    """The folder that holds a repo's matching top-level files, or as many of them as were preloaded."""
+    """Download a repo's matching top-level files, and return their folder. A preloaded folder is returned as is."""
     with reaching(repo):
         if folder := _preloaded(repo, revision):
             return folder
@@ -70,15 +70,15 @@ def download(repo: str, revision: str | None, patterns: list[str]) -> Path:
         snapshot = partial(
             snapshot_download, repo, revision=revision, cache_dir=cache, allow_patterns=patterns, ignore_patterns="*/*"
         )
-        if COMMIT.fullmatch(revision or ""):  # Even with every file here, a download may make a request.
+        if COMMIT.fullmatch(revision or ""):  # Try offline first: a download may make a request even if all is cached.
             with suppress(CachedRepoTreeNotFoundError, LocalEntryNotFoundError):
-                get_cached_repo_tree(repo, revision=revision, cache_dir=cache)  # which tells a part from the whole
+                get_cached_repo_tree(repo, revision=revision, cache_dir=cache)  # needed to detect a partial download
                 return Path(snapshot(local_files_only=True))
-        return Path(snapshot(tqdm_class=Quiet))
+        return Path(snapshot(tqdm_class=SilentBar))
 
 
 def _preloaded(repo: str, revision: str | None) -> Path | None:
-    """A model in a read-only cache, such as a Space's, is taken as it is, since nothing can be added to it."""
+    """The model's folder in a read-only cache, such as a Space's. It is used as is, since nothing can be added."""
     cache = Path(constants.HF_HUB_CACHE)
     if _writable_cache(repo) == cache or not _cached(repo, revision, CONFIG, cache):
         return None
@@ -92,14 +92,14 @@ def _cached(repo: str, revision: str | None, name: str, cache: Path) -> Path | N
 
 
 def _writable_cache(repo: str) -> Path:
-    """Hugging Face's own, or else one beside our other cached files."""
+    """Hugging Face's cache if it is writable, and otherwise a folder in the Postlens cache."""
     cache, name = Path(constants.HF_HUB_CACHE), repo_folder_name(repo_id=repo, repo_type="model")
     return cache if _is_writable(cache / name) and _is_writable(cache / ".locks" / name) else cache_folder() / "hub"
 
 
 def _is_writable(folder: Path) -> bool:
-    """Or can be made."""
-    return next((os.access(each, os.W_OK) for each in (folder, *folder.parents) if os.access(each, os.F_OK)), False)
+    """Whether the folder is writable or, if it does not exist, can be created."""
+    return next((os.access(path, os.W_OK) for path in (folder, *folder.parents) if os.access(path, os.F_OK)), False)
 
 
 @contextmanager
@@ -110,28 +110,28 @@ def reaching(repo: str) -> Iterator[None]:
         raise PostlensError(f"'{repo}' is neither a folder nor a Hugging Face repo that you may read.") from error
     except (RevisionNotFoundError, RemoteEntryNotFoundError) as error:
         raise PostlensError(f"'{repo}' on the Hugging Face Hub lacks that revision, or its {WEIGHTS}.") from error
-    except (OSError, RuntimeError, httpx.HTTPError) as error:  # Xet raises the second.
+    except (OSError, RuntimeError, httpx.HTTPError) as error:  # Xet raises RuntimeError.
         raise PostlensError(f"'{repo}' has to be downloaded once, but that failed: {_cause(error)}.") from error
 
 
 def _cause(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror} ('{error.filename}')" if error.filename else error.strerror
-    if from_system := regex.search(r": ([^:]+) \(os error \d+\)", str(error)):  # as Xet words a full disk, say
+    if from_system := regex.search(r": ([^:]+) \(os error \d+\)", str(error)):  # Xet's format for OS errors
         return from_system[1]
     if isinstance(error, RuntimeError):
         return "the transfer through Xet broke off; try again, or set HF_HUB_DISABLE_XET=1"
     return "the Hugging Face Hub cannot be reached"
 
 
-class Quiet(tqdm):
+class SilentBar(tqdm):
     def __init__(self, *args: Any, **options: Any) -> None:
         options["disable"] = True
         super().__init__(*args, **options)
 
 
 def reporting_bar(repo: str) -> type[tqdm]:
-    class Reporting(tqdm):
+    class ReportingBar(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
             # Xet makes a second bar, of the bytes written, which lags behind that of the bytes received.
             options.update(desc=f"Downloading {repo}", disable="reconstructing" in options.get("desc", ""))
@@ -141,4 +141,4 @@ def reporting_bar(repo: str) -> type[tqdm]:
             super().update(n)
             downloads[repo] = max(self.n, downloads.get(repo, 0))
 
-    return Reporting
+    return ReportingBar

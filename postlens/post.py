@@ -23,18 +23,18 @@ from cachetools import LRUCache, cached
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 from PIL.ImageFile import ImageFile as PillowFile
 
-from postlens.decoding import Animation, Header, animation_of, read_header, with_its_end, without_bad_metadata
+from postlens.decoding import Animation, Header, animation_of, read_header, with_end_marker, without_bad_metadata
 from postlens.errors import PostlensError
 
 MAX_IMAGE_BYTES = 30 * 2**20
 MAX_IMAGE_PIXELS = 120_000_000
 MAX_TEXT_CHARACTERS = 20_000
 UPRIGHT_SIDE = 1024
-# A JPEG this many times larger than is wanted is decoded at a fraction of its size. Smaller ones, such as all that the
-# shipped checkpoints learned from, are decoded whole.
-DRAFT_FROM = 3.5
+# A JPEG at least this many times the requested size is decoded at reduced scale (Pillow's draft mode). Smaller ones,
+# which include all the training images of the shipped checkpoints, are decoded at full size.
+DRAFT_MIN_RATIO = 3.5
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "HEIF", "TIFF", "BMP")
-# How MP4 and QuickTime, WebM, AVI, MPEG, Flash and Windows Media files start. HEIC and AVIF share MP4's container.
+# Signatures of MP4, QuickTime, WebM, AVI, MPEG, Flash and Windows Media files. HEIC and AVIF share MP4's container.
 VIDEO = re.compile(b"(?s)....(?:ftyp(?!hei|hev|mif|msf|avi)|moov)|\x1aE\xdf\xa3|RIFF....AVI |\0\0\1\xba|FLV|0&\xb2u")
 
 pillow_heif.register_heif_opener()
@@ -50,7 +50,7 @@ class Label(StrEnum):
 
 
 class Box(NamedTuple):
-    """A part of a picture. Its edges are shares of the width and height, and by default it is the whole."""
+    """A rectangle in an image, with edges as fractions of the width and height. The default is the whole image."""
 
     left: float = 0
     top: float = 0
@@ -69,10 +69,10 @@ class Box(NamedTuple):
 
 
 class Photo:
-    """An image file, known by the hash of its bytes. A path is read again when needed, so many fit in memory."""
+    """An image file, identified by the hash of its bytes. A path is reread when needed, so many fit in memory."""
 
     def __init__(self, source: str | PathLike[str] | zipfile.Path | bytes) -> None:
-        """`source` is a path, a member of a zip or the file's bytes. One that is no image raises `PostlensError`."""
+        """`source` is a path, a member of a zip or the file's bytes. A non-image raises `PostlensError`."""
         self._source = source if isinstance(source, bytes | zipfile.Path) else Path(source).absolute()
         self.filename = "" if isinstance(self._source, bytes) else self._source.name
         self.name = f"'{self.filename}'" if self.filename else "The image"
@@ -81,7 +81,7 @@ class Photo:
 
     @classmethod
     def from_image(cls, image: Image.Image, format: str = "PNG", **options: object) -> Self:
-        """Pillow's `image`, saved in memory in a `format`, with the `options` of Pillow's `save`."""
+        """Encode a Pillow `image` in memory in the given `format`. The `options` go to Pillow's `save`."""
         encoded = io.BytesIO()
         image.save(encoded, format, **options)
         return cls(encoded.getvalue())
@@ -111,35 +111,35 @@ class Photo:
 
     def upright(self, longest: int = UPRIGHT_SIDE) -> Image.Image:
         """The whole picture as a person sees it: sRGB, on white, the right way up, no side over `longest`."""
-        return _recent_view(self).image.copy() if longest == UPRIGHT_SIDE else _view(self, longest).image
+        return _decode_cached(self).image.copy() if longest == UPRIGHT_SIDE else _decode(self, longest).image
 
     def legible(self, shorter_side: int, max_pixels: int = 40_000_000) -> Image.Image:
-        """As `upright`, but sized by its shorter side, so that a long screenshot does not become a sliver."""
+        """Like `upright`, but scaled by the shorter side, so that the text of a long screenshot stays readable."""
         shorter, longer = sorted(self.header.size)
         wanted = round(min(shorter_side * longer / shorter, sqrt(max_pixels * longer / shorter), longer))
         return self.upright(max(wanted, UPRIGHT_SIDE))
 
     @property
     def header(self) -> Header:
-        """What the file holds beside its pixels."""
-        return _recent_view(self).header
+        """The file's metadata: format, size, EXIF and the like."""
+        return _decode_cached(self).header
 
     @property
     def animation(self) -> Animation | None:
-        """If it has several frames, which of them all other methods give."""
-        return _recent_view(self).animation
+        """For an animated file, which frame the other methods return. `None` for a still image."""
+        return _decode_cached(self).animation
 
     def other_frames(self) -> Iterator["Photo"]:
-        """A few more of an animation, to look up."""
+        """A few other frames of an animation, to look up in the photo indexes."""
         for index in animation.others if (animation := self.animation) else ():
-            with self._opened_at_start() as image:
+            with self._opened_at_first_frame() as image:
                 image.seek(index)
                 yield Photo.from_image(shrunk_to(_on_white(image).copy(), UPRIGHT_SIDE), compress_level=1)
 
     def luminance(self) -> Image.Image:
-        """Brightness on the file's own pixel grid, where the traces of its compression line up."""
+        """The greyscale image, neither resized nor rotated, so that compression artefacts stay on their block grid."""
         with self.opened() as image:
-            image.draft("L", None)  # which spares a JPEG the round trip through RGB
+            image.draft("L", None)  # Decodes a JPEG straight to greyscale, without going through RGB.
             return _on_white(_to_8_bits(image)).convert("L")
 
     def recompressed(self, quality: int) -> "Photo":
@@ -150,17 +150,17 @@ class Photo:
 
     @contextmanager
     def opened(self) -> Iterator[PillowFile]:
-        """As stored, at the frame that is judged. A failure to decode it within the block becomes a sentence."""
-        with self._opened_at_start() as image:
+        """Open the image as stored, at the analysed frame. A decoding error in the block becomes a `PostlensError`."""
+        with self._opened_at_first_frame() as image:
             if getattr(image, "is_animated", False) and (animation := _animation(self)):
                 image.seek(animation.judged)
             yield image
 
     @contextmanager
-    def _opened_at_start(self) -> Iterator[PillowFile]:
+    def _opened_at_first_frame(self) -> Iterator[PillowFile]:
         too_large = f"{self.name} has more than the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels."
         try:
-            data = with_its_end(without_bad_metadata(self.read_bytes()), MAX_IMAGE_PIXELS)
+            data = with_end_marker(without_bad_metadata(self.read_bytes()), MAX_IMAGE_PIXELS)
             with Image.open(io.BytesIO(data), formats=FORMATS) as image:
                 if image.width * image.height > MAX_IMAGE_PIXELS:
                     raise PostlensError(too_large)
@@ -195,16 +195,16 @@ class Post:
     ) -> None:
         """
         Args:
-            text: As it was typed, up to 20,000 characters.
+            text: The text as it was typed, up to 20,000 characters.
             image: A path, the file's bytes or a `Photo`.
-            caption: A description of the image, which takes the captioner's place.
-            id: Any name for the post, which its prediction repeats.
+            caption: A description of the image, used instead of a generated caption.
+            id: Any name for the post, which is copied to its prediction.
             date: When it was posted, best written as 2027-01-31. Only the date check reads it.
             frame: The part of the image to judge: its left, top, right and bottom edges, from 0 to 1. By default it
                 is the photo in a screenshot, and the whole of any other image.
 
         Raises:
-            PostlensError: If the image cannot be read, or a part is past its limit.
+            PostlensError: If the image cannot be read, or the text, caption or image exceeds its size limit.
         """
         for name, value in ("text", text), ("caption", caption or ""):
             if len(value) > MAX_TEXT_CHARACTERS:
@@ -230,7 +230,7 @@ class Post:
 
 
 def _encodable(text: str) -> str:
-    """JSON can hold half of an emoji, which tokenizers refuse."""
+    """Replace lone surrogates (half of an emoji), which JSON can hold but tokenizers refuse."""
     return re.sub("[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)
 
 
@@ -245,39 +245,39 @@ def starts_like_an_image(path: Path) -> bool:
 
 
 def shrunk_to(image: Image.Image, longest: int, resampling: Image.Resampling = Image.Resampling.BICUBIC) -> Image.Image:
-    """Pillow's `thumbnail`, which by itself rounds the short side of a thin strip down to nothing."""
+    """Like Pillow's `thumbnail`, but the short side of a thin strip is never rounded down to zero."""
     if min(image.size) * longest < max(image.size):
         return image.resize((longest, 1) if image.width > image.height else (1, longest), resampling)
     image.thumbnail((longest, longest), resampling)
     return image
 
 
-class _View(NamedTuple):
+class _Decoded(NamedTuple):
     image: Image.Image
     header: Header
     animation: Animation | None
 
 
-# By hash, so that the cache keeps no file's bytes alive.
+# Keyed by hash, so that the cache does not keep any file's bytes in memory.
 @cached(LRUCache(32), key=lambda photo: photo.sha256, lock=threading.Lock())
-def _recent_view(photo: Photo) -> _View:
-    return _view(photo, UPRIGHT_SIDE)
+def _decode_cached(photo: Photo) -> _Decoded:
+    return _decode(photo, UPRIGHT_SIDE)
 
 
 @cached(LRUCache(256), key=lambda photo: photo.sha256, lock=threading.Lock())
 def _animation(photo: Photo) -> Animation | None:
-    """If later frames are damaged, the first is still a picture."""
-    with suppress(PostlensError), photo._opened_at_start() as image:
+    """`None` if later frames are damaged, so that the first is still used as a still image."""
+    with suppress(PostlensError), photo._opened_at_first_frame() as image:
         return animation_of(image)
     return None
 
 
-def _view(photo: Photo, longest: int) -> _View:
+def _decode(photo: Photo, longest: int) -> _Decoded:
     with photo.opened() as stored:
         size = stored.size
-        if max(size) >= DRAFT_FROM * longest:
-            least = DRAFT_FROM / 4 * longest / max(size)
-            stored.draft(None, (ceil(least * size[0]), ceil(least * size[1])))
+        if max(size) >= DRAFT_MIN_RATIO * longest:
+            scale = DRAFT_MIN_RATIO / 4 * longest / max(size)
+            stored.draft(None, (ceil(scale * size[0]), ceil(scale * size[1])))
         stored.load()
         header = read_header(stored, size)
         animation = _animation(photo) if getattr(stored, "is_animated", False) else None
@@ -286,11 +286,11 @@ def _view(photo: Photo, longest: int) -> _View:
         image = _to_srgb(image, stored.info.get("icc_profile"))
         image.info = {"exif": _orientation(stored).tobytes()}
     ImageOps.exif_transpose(image, in_place=True)
-    return _View(image, header, animation)
+    return _Decoded(image, header, animation)
 
 
 def _orientation(image: Image.Image) -> Image.Exif:
-    """EXIF with that one tag. Pillow fails on writing back the malformed tags that cameras and editors leave."""
+    """EXIF with only the orientation tag. Pillow fails to write back the malformed tags of cameras and editors."""
     exif = Image.Exif()
     with suppress(SyntaxError, ValueError, struct.error):  # A browser shows a photo whose EXIF is garbage.
         if (orientation := image.getexif().get(ExifTags.Base.Orientation, 1)) in range(1, 9):

@@ -1,10 +1,10 @@
-"""How long work tells its caller how far it has come."""
+"""The callback through which a long task reports its progress."""
 
 from collections.abc import Callable
 
 Progress = Callable[[float], object]
-"""Told the share of the work that is done."""
+"""Called with the fraction of the work that is done, from 0 to 1."""
 
 
 def unreported(done: float) -> None:
-    """For callers that show no progress."""
+    """The default callback, for callers that show no progress."""

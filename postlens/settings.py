@@ -16,11 +16,11 @@ class Settings(BaseModel):
 
 @contextmanager
 def validating(subject: str) -> Iterator[None]:
-    """Turn pydantic's report into one sentence about its first fault."""
+    """Turn a pydantic error into one sentence about the first problem. `subject` names what is being validated."""
     try:
         yield
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"]))
-        cause = "there is no such setting" if fault["type"] == "extra_forbidden" else fault["msg"]
-        raise PostlensError(f"{subject} is not valid{f' at {place}' if place else ''}: {cause}.") from error
+        problem = error.errors()[0]
+        location = ".".join(map(str, problem["loc"]))
+        cause = "there is no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]
+        raise PostlensError(f"{subject} is not valid{f' at {location}' if location else ''}: {cause}.") from error

@@ -1,12 +1,12 @@
-"""Raise a number when its code computes something else than before. What older code stored is then not reused."""
+"""Versions of the code behind cached results. Increment one when its output changes, to invalidate what was stored."""
 
 FEATURES = 2  # decoding, preprocessing and the encoders
 CAPTIONS = 2
 PHOTO_GROUPS = 2
 REPOSTS = 2
-TRAINING = 2  # the networks, splits, the loop, calibration, the rules for `unsure`, the baselines and a run's figures
+TRAINING = 2  # the networks, splits, the loop, calibration, the rules for `unsure`, the baselines and a run's metrics
 
 
 def code_version() -> str:
-    """A run depends on them all."""
+    """All the versions in one string, since a training run depends on every one."""
     return f"{FEATURES}.{CAPTIONS}.{PHOTO_GROUPS}.{REPOSTS}.{TRAINING}"

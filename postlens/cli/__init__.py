@@ -1,4 +1,4 @@
-"""The command line: parsing and printing only. Each command imports its heavy parts once its arguments are sound."""
+"""The command line: parsing and printing only. Each command imports heavy modules once its arguments are valid."""
 
 import atexit
 import gc
@@ -45,14 +45,14 @@ commands.add_typer(data.fact_check_commands, name="factchecks")
 
 
 def end_cleanly_on_signals() -> None:
-    """As on Ctrl-C, which leaves no upload and no partial folder. One that `nohup` has turned off stays off."""
-    for each in signal.Signals:
-        if each.name in ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK") and signal.getsignal(each) == signal.SIG_DFL:
-            signal.signal(each, signal.default_int_handler)
+    """Treat termination signals like Ctrl-C, which deletes uploads and partial folders. `nohup` is respected."""
+    for signum in signal.Signals:
+        if signum.name in ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK") and signal.getsignal(signum) == signal.SIG_DFL:
+            signal.signal(signum, signal.default_int_handler)
 
 
 def report_unless_the_disk_is_full(failure: threading.ExceptHookArgs) -> None:
-    """TensorBoard writes from a thread, whose failure reaches the main one too."""
+    """Hide a thread's full-disk traceback. TensorBoard writes from a thread, and the main one gets the error too."""
     if getattr(failure.exc_value, "errno", None) not in NO_ROOM:
         threading.__excepthook__(failure)
 
@@ -60,7 +60,7 @@ def report_unless_the_disk_is_full(failure: threading.ExceptHookArgs) -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every script.
-    # Our libraries make a million objects as they load. Searching them for garbage, then and at exit, takes seconds.
+    # Our dependencies create a million objects on import. Garbage-collecting then and at exit takes seconds.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     end_cleanly_on_signals()

@@ -1,7 +1,4 @@
-"""The commands that answer for a post: `predict` and `explain`.
-
-What every answer needs besides its detector, loaded on another core while torch is imported.
-"""
+"""The commands that analyse a post: `predict` and `explain`."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -19,11 +16,14 @@ from postlens.explain.methods import DEFAULT_METHOD, check_method, method_named,
 from postlens.files import replacing
 from postlens.post import Photo, Post
 
+STRONGEST_WORDS = 5
 
-def head_start() -> None:
+
+def preload_language_identifier() -> None:
+    """Every analysis needs the language identifier, so load it on another core while torch is being imported."""
     from postlens.encoders.languages import identifier
 
-    # It spends its time outside the interpreter's lock. A failure shows again when its result is asked for.
+    # Loading mostly runs outside the GIL. If it fails here, the error is raised again on first use.
     pool = ThreadPoolExecutor(1)
     pool.submit(identifier)
     pool.shutdown(wait=False)
@@ -57,7 +57,7 @@ def predict(
     posts = stream_posts(table) if table else [post]
     for omission in omissions(table) if table else ():
         echo(omission, err=True)
-    head_start()
+    preload_language_identifier()
 
     from postlens.analysis import Lookups, analyse, analyse_rows
     from postlens.checks.date_words import post_date
@@ -80,7 +80,7 @@ def predict(
     results = counted(analyse_rows(detector, lookups, posts, progress=bool(table and out)))
     if out:
         given = {"text": text, "image": image and str(image)}
-        results = beside_their_rows(results, entries(table)) if table else (each | given for each in results)
+        results = beside_their_rows(results, entries(table)) if table else (row | given for row in results)
         write_for_programs(results, out, signals=detector.warm_up().signals)
     elif table or as_json:
         for result in results:
@@ -95,9 +95,6 @@ def predict(
     if failed:
         echo(f"{failed:,} of the rows got no answer; the results say why.", err=True)
         raise Exit(1)
-
-
-STRONGEST_WORDS = 5
 
 
 def explain(
@@ -121,7 +118,7 @@ def explain(
     """Show the words and regions behind a verdict."""
     check_output(out, image, swap_image)
     post, other_photo = Post(text or "", image, date=date), Photo(swap_image) if swap_image else None
-    head_start()
+    preload_language_identifier()
 
     from postlens.analysis import Lookups, analyse
     from postlens.checks.date_words import post_date
@@ -136,8 +133,8 @@ def explain(
     if date:
         post_date(date)
     lookups, detector = Lookups.open(indexes or (), archives or ()), Detector.from_pretrained(checkpoint)
-    asked = [Change(without or ()), Change(text=swap_text), Change(image=other_photo), Change(quality=recompress)]
-    what_ifs = [what_if(detector, post, change) for change in asked if str(change)]
+    changes = [Change(without or ()), Change(text=swap_text), Change(image=other_photo), Change(quality=recompress)]
+    what_ifs = [what_if(detector, post, change) for change in changes if str(change)]
     with tqdm(total=100, desc="Explaining", unit="%", leave=False, disable=not method_named(method).slow) as bar:
         explanation = explaining.explain(detector, post, method, lambda done: bar.update(round(100 * done) - bar.n))
     deletions = check_by_deletion(detector, explanation) if check else {}
@@ -150,9 +147,9 @@ def explain(
 
     if as_json:
         extras = {
-            "check": {part: vars(each) | {"advantage": each.advantage} for part, each in deletions.items()},
+            "check": {part: vars(test) | {"advantage": test.advantage} for part, test in deletions.items()},
             "what_if": [
-                {"change": each.description, **each.after.prediction.to_dict(), "seen_before": []} for each in what_ifs
+                {"change": edit.description, **edit.after.prediction.to_dict(), "seen_before": []} for edit in what_ifs
             ],
         }
         echo(
@@ -171,5 +168,5 @@ def explain(
         echo(views.completeness_line(explanation.completeness, scale))
     if deletions:
         echo(views.check_line(deletions, scale))
-    for each in what_ifs:
-        echo(f"The same post {each.description}: {verdict_line(each.after.prediction.to_dict())}")
+    for edit in what_ifs:
+        echo(f"The same post {edit.description}: {verdict_line(edit.after.prediction.to_dict())}")

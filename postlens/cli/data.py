@@ -29,7 +29,7 @@ def fetch_data(
         for path in paths:
             echo(f"{kind}: {path}")
     same = len(manifest) - len(differences.missing) - len(differences.differ)
-    echo(f"{same} of the {len(manifest)} files of {name} in '{out}' are the same as in the copy behind our figures.")
+    echo(f"{same} of the {len(manifest)} files of {name} in '{out}' match the copy used for our results.")
     raise Exit(bool(differences.missing))
 
 
@@ -51,10 +51,10 @@ def audit(
 def describe(result: dict[str, Any]) -> Iterator[str]:
     for split, counts in result["class_balance"].items():
         yield f"  {split}: {counts.get('fake', 0):,} fake, {counts.get('real', 0):,} real"
-    each = result["posts_per_photo"]
+    per_photo = result["posts_per_photo"]
     yield (
         f"{result['image_files']:,} image files show {result['photos']:,} photos. "
-        f"Posts per photo: median {each['median']:g}, largest {each['largest']:,}."
+        f"Posts per photo: median {per_photo['median']:g}, largest {per_photo['largest']:,}."
     )
     for key in [key for key in result if key.startswith(("photos_", "texts_"))]:
         yield f"  {key.replace('_', ' ')}: {len(result[key]):,} ({sum(map(len, result[key])):,} posts)"
@@ -62,23 +62,23 @@ def describe(result: dict[str, Any]) -> Iterator[str]:
         return
     lookup = result["shortcuts"]["photo_lookup"]
     yield (
-        f"Looking up the photo alone scores {share(lookup['random_split'])} on a random split (the larger class "
-        f"{share(lookup['larger_class'])}), and {share(lookup['official_split'])} on the official one."
+        f"Looking up the photo alone scores {percent(lookup['random_split'])} on a random split (majority class "
+        f"{percent(lookup['larger_class'])}), and {percent(lookup['official_split'])} on the official one."
     )
-    for key, subject in ("file_format", "file"), ("text", "text"):
+    for key, part in ("file_format", "file"), ("text", "text"):
         shortcut = result["shortcuts"][key]
         yield (
-            f"Two questions about the {subject} score {share(shortcut['accuracy'])} per unseen photo "
-            f"(the larger class {share(shortcut['larger_class'])})."
+            f"A depth-2 decision tree on the {part} scores {percent(shortcut['accuracy'])} on unseen photos "
+            f"(majority class {percent(shortcut['larger_class'])})."
         )
         for finding in shortcut["findings"]:
             yield (
-                f"  Where the {subject} {finding['trait']} ({finding['posts']:,} posts), "
-                f"{share(finding['share_fake'])} are fake, against {share(shortcut['share_fake'])} of all."
+                f"  Where the {part} {finding['trait']} ({finding['posts']:,} posts), "
+                f"{percent(finding['share_fake'])} are fake, against {percent(shortcut['share_fake'])} of all."
             )
 
 
-def share(value: float | None) -> str:
+def percent(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.1%}"
 
 
@@ -130,7 +130,7 @@ def build(
     archive = Archive.create(out)
     for backbone in models.BACKBONES:
         backbone.folder()
-    _report(out, sum(archive.add(each, source=source_named(source)) for source, each in checks.items()))
+    _report(out, sum(archive.add(rows, source=source_named(source)) for source, rows in checks.items()))
 
 
 def _report(folder: Path, new: int) -> None:

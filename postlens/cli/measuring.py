@@ -11,6 +11,8 @@ from typer import Option
 from postlens.cli.options import CheckpointName, Datasets, FakeLabel, Indexes, Json, Titles, check_folder, disk_cache
 from postlens.cli.output import echo
 
+PHOTO_PAIRINGS = {"own": "their own photo", "swapped": "another post's photo", "other_event": "another event's photo"}
+
 
 def evaluate(
     data: Annotated[
@@ -84,7 +86,7 @@ def faithfulness(
     as_json: Json = False,
     fake_label: FakeLabel = None,
 ) -> None:
-    """Measure whether the default explanations are true to a detector."""
+    """Measure whether the default explanations are faithful to a detector."""
     from postlens.data import read_dataset
     from postlens.data.dataset import Split
     from postlens.detectors.checkpoint import Checkpoint
@@ -99,24 +101,21 @@ def faithfulness(
         echo(json.dumps(result))
         return
     echo(f"{result['checkpoint']}, on {result['posts']} validation posts with different photos:")
-    for part, doing in PARTS.items():
-        if not (figures := result[part])["posts"]:
+    for part, action in PARTS.items():
+        if not (metrics := result[part])["posts"]:
             continue
-        low, high = figures["interval"]
+        low, high = metrics["interval"]
         echo(
-            f"{doing.capitalize()}: the top-ranked move the log-odds {figures['advantage']:.3f} further than random "
-            f"ones (95% interval {low:.3f} to {high:.3f}; on {figures['posts_better']} of {figures['posts']} posts). "
-            f"Rank correlation with the scores of random weights: {figures['correlation_with_random_weights']:.2f}."
+            f"{action.capitalize()}: the top-ranked move the log-odds {metrics['advantage']:.3f} further than random "
+            f"ones (95% interval {low:.3f} to {high:.3f}; on {metrics['posts_better']} of {metrics['posts']} posts). "
+            f"Rank correlation with the scores of random weights: {metrics['correlation_with_random_weights']:.2f}."
         )
-
-
-PHOTOS = {"own": "their own photo", "swapped": "another post's photo", "other_event": "another event's photo"}
 
 
 def stress(
     data: Datasets, checkpoint: CheckpointName = None, as_json: Json = False, fake_label: FakeLabel = None
 ) -> None:
-    """Swap photos, shrink them and retype texts, on validation posts, and see how the answers move."""
+    """Swap photos, shrink them and retype texts, on validation posts, and see how the predictions change."""
     from postlens.data import read_dataset
     from postlens.data.dataset import Split
     from postlens.detectors.checkpoint import Checkpoint
@@ -128,15 +127,15 @@ def stress(
     for dataset in [read_dataset(path, fake_label) for path in data]:
         examples = examples_of(dataset, split_or_all(dataset, Split.VALIDATION), detector.checkpoint)
         results[dataset.source.name] = stress_test(detector, examples)
-    echo(json.dumps(results) if as_json else "\n".join(_stress_line(name, each) for name, each in results.items()))
+    echo(json.dumps(results) if as_json else "\n".join(_stress_line(name, result) for name, result in results.items()))
 
 
 def _stress_line(name: str, result: dict[str, Any]) -> str:
     moved = ", ".join(f"{change.replace('_', ' ')} {share:.1%}" for change, share in result["moved"].items())
     lines = [f"{name}, {result['photos']:,} photos. The probability moves by more than .1: {moved}."]
-    for photos, means in result["real_posts"].items():
-        figures = ", ".join(f"{key.replace('_', ' ')} {value:.3f}" for key, value in means.items())
-        lines.append(f"  Real posts with {PHOTOS[photos]}: {figures}.")
+    for pairing, means in result["real_posts"].items():
+        metrics = ", ".join(f"{key.replace('_', ' ')} {value:.3f}" for key, value in means.items())
+        lines.append(f"  Real posts with {PHOTO_PAIRINGS[pairing]}: {metrics}.")
     return "\n".join(lines)
 
 

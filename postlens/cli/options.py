@@ -18,7 +18,7 @@ CheckpointName = Annotated[
 
 
 def as_typed(text: str | None) -> str | None:
-    """In an ASCII locale, Python hands over a terminal's UTF-8 as escaped bytes."""
+    """Decode an argument as UTF-8. In an ASCII locale, Python passes non-ASCII bytes as surrogate escapes."""
     return text and text.encode(errors="surrogateescape").decode(errors="replace")
 
 
@@ -45,7 +45,7 @@ FakeLabel = Annotated[
 
 
 def disk_cache() -> "DiskCache":
-    """For the commands that work on whole data sets."""
+    """The on-disk feature cache, for the commands that work on whole data sets."""
     from postlens.encoders.cache import DiskCache
 
     return DiskCache(cache_folder())
@@ -60,6 +60,6 @@ def check_output(out: Path | None, *inputs: Path | None) -> None:
 
 
 def check_folder(out: Path | None) -> None:
-    """Likewise for a folder, which may exist."""
-    if out and (file := next((each for each in (out, *out.parents) if each.is_file()), None)):
+    """Refuse an output folder if it, or one of its parents, is a file. The folder may already exist."""
+    if out and (file := next((path for path in (out, *out.parents) if path.is_file()), None)):
         raise PostlensError(f"--out needs a folder, and '{file}' is a file.")

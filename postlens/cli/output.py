@@ -1,15 +1,15 @@
-"""All that the commands print. Ids, labels and file names come from users' files, and must not steer a terminal."""
+"""Printing without control characters: ids, labels and file names from users' files must not control a terminal."""
 
 import logging
 
 import regex
 import typer
 
-STEERING = regex.compile(r"(?![\n\t])[\p{Cc}\p{Bidi_Control}]")
+CONTROL_CHARACTERS = regex.compile(r"(?![\n\t])[\p{Cc}\p{Bidi_Control}]")
 
 
 def printable(text: str) -> str:
-    return STEERING.sub("\N{REPLACEMENT CHARACTER}", text)
+    return CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def echo(text: object = "", err: bool = False) -> None:

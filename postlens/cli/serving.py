@@ -9,6 +9,8 @@ from typer import Argument, Option
 from postlens.cli.options import Archives, FakeLabel, Feed, Indexes, Mirror
 from postlens.cli.output import echo
 
+Public = Annotated[bool, Option("--public", help="Let anyone see it. It is private otherwise.")]
+
 
 def app(
     port: Annotated[int | None, Option(min=1, max=65535, show_default="7860, or the next that is free")] = None,
@@ -69,15 +71,12 @@ def download(
     feed: Feed = None,
     factchecks: Annotated[bool, Option(help="Also get the public fact checks.")] = True,
 ) -> None:
-    """Fetch all that a room with no network needs: every backbone, the real posts of the quiz, and the fact checks."""
+    """Download everything for offline use: every backbone, the real posts of the quiz, and the fact checks."""
     from postlens.app.library import offered_checkpoints
     from postlens.app.offline import download_all
 
     download_all(offered_checkpoints(checkpoint or []), mirror, feed, factchecks)
     echo("Postlens now works with no network.")
-
-
-Public = Annotated[bool, Option("--public", help="Let anyone see it. It is private otherwise.")]
 
 
 def publish(

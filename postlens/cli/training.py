@@ -9,6 +9,8 @@ from postlens.cli.options import Datasets, FakeLabel, Overrides, Titles, check_f
 from postlens.cli.output import echo
 from postlens.errors import PostlensError
 
+REPORT_FOLDER = "report"
+
 
 def train(
     recipe: Annotated[str, Argument(help="A shipped recipe, such as bsean-twitter, or a YAML file.")],
@@ -24,12 +26,9 @@ def train(
     from postlens.training.run import train_checkpoint
 
     settings = load_recipe(recipe, overrides or [])
-    if made := train_checkpoint(settings, read_datasets(data, fake_label), out, disk_cache()):
-        echo(f"Saved the checkpoint in '{made.folder}'.", err=True)
-        echo(closing_report(made))
-
-
-REPORT = "report"
+    if checkpoint := train_checkpoint(settings, read_datasets(data, fake_label), out, disk_cache()):
+        echo(f"Saved the checkpoint in '{checkpoint.folder}'.", err=True)
+        echo(closing_report(checkpoint))
 
 
 def reproduce(
@@ -42,11 +41,15 @@ def reproduce(
         Option(help="A row's name, a pattern such as 'bsean-*', or a recipe file of your own. May be repeated."),
     ] = None,
     seeds: Annotated[
-        int | None, Option(min=1, help="For every network.", show_default="5 on the ladder, 3 for main rows, else 1")
+        int | None, Option(min=1, help="Seeds per network.", show_default="5 on the ladder, 3 for main rows, else 1")
     ] = None,
     folds: Annotated[
         int | None,
-        Option(min=0, help="To cross-validate the claims; 0 for none.", show_default="5 for a set under 5,000 posts"),
+        Option(
+            min=0,
+            help="Folds for cross-validating the claims; 0 for none.",
+            show_default="5 for a set under 5,000 posts",
+        ),
     ] = None,
     out: Annotated[
         Path, Option(help="The folder for results.json, the predictions, and the tables and figures.")
@@ -70,8 +73,8 @@ def reproduce(
     datasets = read_each(data, fake_label)
     Reproduction(out, disk_cache(), recipe, overrides or ()).run(datasets, only or [], seeds, folds)
     echo(tables_markdown(all_tables(out)))
-    if count := write_files(of_results(out, datasets), out / REPORT, titles):
-        echo(f"Wrote tables and figures to '{out / REPORT}', {count} in all.", err=True)
+    if count := write_files(of_results(out, datasets), out / REPORT_FOLDER, titles):
+        echo(f"Wrote tables and figures to '{out / REPORT_FOLDER}', {count} in all.", err=True)
 
 
 def figures(

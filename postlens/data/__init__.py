@@ -1,4 +1,4 @@
-"""One reader for each data set's layout, and the splits."""
+"""Reading data sets: detecting a folder's layout, reading labelled tables, and merging several sets."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from postlens.files import assets
 # Two small tables ship with Postlens: one to try training on, and one of posts that could mislead a check.
 MADE_UP, TRICKY = "made-up", "tricky"
 SHIPPED = {MADE_UP: Source(name="made-up posts"), TRICKY: Source(name="Made-up tricky posts")}
-# Each published set, how to tell its folder, and its reader.
+# For each published data set: its description, a function that recognises its folder, and its reader.
 LAYOUTS = [
     (mediaeval.SOURCE, mediaeval.recognises, mediaeval.read),
     (published.WEIBO, published.is_weibo, published.read_weibo),
@@ -27,9 +27,9 @@ LAYOUTS = [
 def read_dataset(
     path: Path, fake_label: str | None = None, need_labels: bool = True, textless: bool = False
 ) -> Dataset:
-    """A published set's folder, recognised by its files, or a labelled table.
+    """Read a published data set's folder, recognised by its files, or a labelled table.
 
-    With `textless`, it may hold nothing but photos with masks.
+    With `textless`, accept a set that has only photos with edit masks and no texts.
     """
     if str(path) in SHIPPED and not path.exists():
         return replace(read_table(assets() / path / "posts.csv"), source=SHIPPED[str(path)])
@@ -53,7 +53,7 @@ def read_dataset(
 
 
 def read_upload(table: Path, images: Path | None, fake_label: str) -> Dataset:
-    """A visitor's labelled table, with the zip of its images."""
+    """Read a labelled table that was uploaded to the app, with the zip of its images."""
     count_uploaded(table)
     require_labels(table)
     if images is None:
@@ -69,7 +69,7 @@ def read_datasets(paths: Sequence[Path], fake_label: str | None = None) -> Datas
 
 
 def read_each(paths: Sequence[Path], fake_label: str | None = None) -> list[Dataset]:
-    """Tables that share a file name are told apart by their folders."""
+    """Read each path as a separate data set. Tables with the same file name get their folder's name as a prefix."""
     parts = [read_dataset(path, fake_label, textless=True) for path in paths]
     if not any(part.examples for part in parts):
         raise PostlensError(f"{parts[0].report()} Add a data set whose posts have texts.")
@@ -81,7 +81,7 @@ def read_each(paths: Sequence[Path], fake_label: str | None = None) -> list[Data
 
 
 def merged(parts: Sequence[Dataset]) -> Dataset:
-    """Several sets as one, in which each post remembers its own."""
+    """Merge data sets into one. Each example's `source` records the set that it came from."""
     if len(parts) == 1:
         return parts[0]
     names = [part.source.part_of or part.source.name for part in parts]
@@ -90,8 +90,10 @@ def merged(parts: Sequence[Dataset]) -> Dataset:
         posts=_listed([part.source.posts for part in parts]),
         credit=" ".join(dict.fromkeys(part.source.credit for part in parts)).strip(),
     )
-    examples = [replace(each, source=name) for name, part in zip(names, parts, strict=True) for each in part.examples]
-    textless = [each for part in parts for each in part.textless]
+    examples = [
+        replace(example, source=name) for name, part in zip(names, parts, strict=True) for example in part.examples
+    ]
+    textless = [example for part in parts for example in part.textless]
     return Dataset(source, examples, sum((part.dropped for part in parts), Counter()), textless=textless)
 
 

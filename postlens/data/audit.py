@@ -1,4 +1,4 @@
-"""What in a data set would let a detector score well without detecting anything."""
+"""Finding the leaks and shortcuts in a data set that would let a detector score well without detecting anything."""
 
 import hashlib
 from collections import Counter, defaultdict
@@ -19,20 +19,20 @@ from postlens.photos.copies import group_copies
 from postlens.post import Label, Photo
 
 FOLDS = 5
-FINDINGS = 3
-MIN_Z = 3  # How many standard errors from the overall share of fakes make a trait worth naming.
+MAX_FINDINGS = 3
+MIN_Z = 3  # A trait is reported if its share of fakes is this many standard errors from the overall share.
 
 Item = TypeVar("Item")
 
 
 def audit(dataset: Dataset) -> dict[str, Any]:
-    """Posts without a label or a text count only towards the photos and their copies."""
+    """Count duplicates, leaks and shortcuts. Posts without a label or a text count only in the photo statistics."""
     posts = [example.post for example in dataset.examples] + dataset.incomplete
     groups = group_copies(post.photo for post in posts)
     examples = [replace(example, photo_group=groups[example.post.photo]) for example in dataset.examples]
     copies = _grouped(posts, lambda post: groups[post.photo])
     photos = _grouped(examples, lambda example: example.photo_group)
-    texts = _grouped(examples, lambda example: _plain(example) or example.post.text)
+    texts = _grouped(examples, lambda example: _cleaned_text(example) or example.post.text)
     sizes = [len(group) for group in copies]
     return {
         "data": dataset.source.name,
@@ -49,10 +49,10 @@ def audit(dataset: Dataset) -> dict[str, Any]:
         "photos_in_several_files": [
             [post.id for post in group] for group in copies if len({post.photo for post in group}) > 1
         ],
-        "photos_across_splits": _varying(photos, lambda example: example.split),
-        "photos_under_both_labels": _varying(photos, lambda example: example.label),
-        "texts_across_splits": _varying(texts, lambda example: example.split),
-        "texts_under_both_labels": _varying(texts, lambda example: example.label),
+        "photos_across_splits": _inconsistent_groups(photos, lambda example: example.split),
+        "photos_under_both_labels": _inconsistent_groups(photos, lambda example: example.label),
+        "texts_across_splits": _inconsistent_groups(texts, lambda example: example.split),
+        "texts_under_both_labels": _inconsistent_groups(texts, lambda example: example.label),
         "shortcuts": _shortcuts(examples) if examples else {},
     }
 
@@ -73,11 +73,13 @@ def _grouped(items: Sequence[Item], key: Callable[[Item], object]) -> list[list[
     return list(groups.values())
 
 
-def _varying(groups: Sequence[Sequence[Example]], key: Callable[[Example], object]) -> list[list[str | None]]:
+def _inconsistent_groups(
+    groups: Sequence[Sequence[Example]], key: Callable[[Example], object]
+) -> list[list[str | None]]:
     return [[example.post.id for example in group] for group in groups if len(set(map(key, group))) > 1]
 
 
-def _plain(example: Example) -> str:
+def _cleaned_text(example: Example) -> str:
     return Preprocessing(lowercase=True).clean(example.post.text).text
 
 
@@ -96,40 +98,40 @@ def _text_traits(example: Example) -> list[str]:
 
 
 def _photo_lookup(examples: Sequence[Example]) -> dict[str, float | None]:
-    """The accuracy of giving each post the label that its photo had among the known posts."""
+    """The accuracy of a baseline that predicts the majority label of the post's photo in the training posts."""
 
-    def right(known: Sequence[Example], asked: Sequence[Example]) -> list[bool]:
-        def commonest(group: Sequence[Example]) -> Label:
+    def correct(train: Sequence[Example], test: Sequence[Example]) -> list[bool]:
+        def majority(group: Sequence[Example]) -> Label:
             return Counter(example.label for example in group).most_common(1)[0][0]
 
-        labels = {group[0].photo_group: commonest(group) for group in _grouped(known, lambda each: each.photo_group)}
-        otherwise = commonest(known)
-        return [labels.get(example.photo_group, otherwise) == example.label for example in asked]
+        labels = {group[0].photo_group: majority(group) for group in _grouped(train, lambda each: each.photo_group)}
+        fallback = majority(train)
+        return [labels.get(example.photo_group, fallback) == example.label for example in test]
 
     pool = np.array(examples, dtype=object)
     folds = KFold(FOLDS, shuffle=True, random_state=0).split(pool) if len(pool) >= FOLDS else []
-    shuffled = [each for known, asked in folds for each in right(pool[known].tolist(), pool[asked].tolist())]
-    known, asked = ([each for each in examples if (each.split == Split.TEST) == test] for test in (False, True))
+    shuffled = [hit for train, test in folds for hit in correct(pool[train].tolist(), pool[test].tolist())]
+    train, test = ([each for each in examples if (each.split == Split.TEST) == is_test] for is_test in (False, True))
     return {
         "random_split": float(np.mean(shuffled)) if shuffled else None,
-        "official_split": float(np.mean(right(known, asked))) if known and asked else None,
+        "official_split": float(np.mean(correct(train, test))) if train and test else None,
         "larger_class": max(Counter(example.label for example in examples).values()) / len(examples),
     }
 
 
 def _shortcut(examples: Sequence[Example], traits: Callable[[Example], list[str]]) -> dict[str, Any]:
-    """A tree of two questions about these traits, cross-validated over photos, each of which counts once."""
+    """Cross-validate a depth-2 decision tree on binary `traits`, with folds grouped by photo and one vote per photo."""
     vectoriser, groups = CountVectorizer(analyzer=traits, binary=True), [example.photo_group for example in examples]
-    has, weights = vectoriser.fit_transform(examples), photo_weights(groups)
+    matrix, weights = vectoriser.fit_transform(examples), photo_weights(groups)
     fake = np.array([example.label == Label.FAKE for example in examples])
     overall, accuracy = float(np.average(fake, weights=weights)), None
     if len(set(groups)) >= FOLDS:
-        tree, folds = DecisionTreeClassifier(max_depth=2, random_state=0), GroupKFold(FOLDS).split(has, fake, groups)
-        said = cross_val_predict(tree, has, fake, cv=list(folds), params={"sample_weight": weights})
-        accuracy = float(np.average(said == fake, weights=weights))
+        tree, folds = DecisionTreeClassifier(max_depth=2, random_state=0), GroupKFold(FOLDS).split(matrix, fake, groups)
+        predicted = cross_val_predict(tree, matrix, fake, cv=list(folds), params={"sample_weight": weights})
+        accuracy = float(np.average(predicted == fake, weights=weights))
 
-    support = has.T @ weights
-    shares = has.T @ (weights * fake) / support
+    support = matrix.T @ weights
+    shares = matrix.T @ (weights * fake) / support
     variance = overall * (1 - overall) * (1 / support - 1 / weights.sum())
     z = np.abs(shares - overall) / np.sqrt(np.maximum(variance, 1e-9))
     names = vectoriser.get_feature_names_out()
@@ -138,8 +140,8 @@ def _shortcut(examples: Sequence[Example], traits: Callable[[Example], list[str]
         "larger_class": max(overall, 1 - overall),
         "share_fake": overall,
         "findings": [
-            {"trait": names[place], "posts": int(has[:, place].sum()), "share_fake": float(shares[place])}
-            for place in np.argsort(-z, kind="stable")[:FINDINGS]
-            if z[place] >= MIN_Z
+            {"trait": names[index], "posts": int(matrix[:, index].sum()), "share_fake": float(shares[index])}
+            for index in np.argsort(-z, kind="stable")[:MAX_FINDINGS]
+            if z[index] >= MIN_Z
         ],
     }

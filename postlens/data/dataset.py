@@ -1,9 +1,4 @@
-"""Labelled posts, the count of those that could not be used, and sampling posts by photo.
-
-Labelled posts, and the account of those that could not be used.
-
-The one way to pick among the posts of a photo, of which there can be a thousand.
-"""
+"""Labelled posts, a record of those that were dropped, and weighting and sampling by photo."""
 
 import hashlib
 import json
@@ -20,7 +15,7 @@ from postlens.post import Box, ImageFile, Label, Photo, Post
 from postlens.settings import Settings
 
 MAX_NAMED = 10
-SHAPE_TOLERANCE = 0.05
+ASPECT_RATIO_TOLERANCE = 0.05
 
 
 class Split(StrEnum):
@@ -30,13 +25,13 @@ class Split(StrEnum):
 
 
 class Source(Settings):
-    """How a model card and an answer card speak of a data set."""
+    """A data set's name, description and credit, as the model card and the app show them."""
 
     name: str
     posts: str = "posts"
     credit: str = ""
-    platform: str = ""  # as in the names of the recipes that are made for it
-    part_of: str = ""  # the set whose posts these count as, when it is trained on beside others
+    platform: str = ""  # the suffix of its recipes, such as "twitter" in `bsean-twitter`
+    part_of: str = ""  # the data set that these posts count as, when several are merged for training
 
 
 @dataclass(frozen=True)
@@ -46,7 +41,7 @@ class Example:
     event: str = ""
     split: Split | None = None
     photo_group: str = ""  # shared by the posts that show one photo, however it was cropped or saved
-    source: str = ""  # the name of its data set, among several
+    source: str = ""  # the name of its data set, if several were merged
     kind: str = ""  # such as "miscaptioned", where the data says how a post is false
     mask: Photo | None = None  # white where the photo was edited
 
@@ -58,7 +53,7 @@ class Dataset:
     dropped: Counter[str] = field(default_factory=Counter)
     incomplete: list[Post] = field(default_factory=list)  # dropped, but with a photo that an audit can look at
     dropped_rows: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by reason, where known
-    advice: list[str] = field(default_factory=list)  # sentences on what else is missing, and how to get it back
+    advice: list[str] = field(default_factory=list)  # messages on other omitted data, and how to include it
     textless: list[Example] = field(default_factory=list)  # photos with a mask, which are trained on and never scored
     _photos: dict[str, Photo] = field(default_factory=dict, repr=False)
 
@@ -70,11 +65,11 @@ class Dataset:
         label: Label | None,
         caption: str | None = None,
         date: str | None = None,
-        called: str = "",
+        row_name: str = "",
         mask: ImageFile | None = None,
         **rest: Any,
     ) -> None:
-        """Keep a post, or note why it cannot be kept. A user knows it by what it is `called`, or else by its id."""
+        """Add a post, or record why it was dropped. Messages refer to it by `row_name`, or else by its id."""
         try:
             if image is None or not image.is_file():
                 raise PostlensError("no image file")
@@ -82,14 +77,14 @@ class Dataset:
             post = Post(text, photo, caption, id, date, frame=Box())
             rest["mask"] = mask and _mask_of(photo, mask)
         except (PostlensError, OSError) as error:
-            self.drop(called or id, getattr(error, "strerror", str(error)))
+            self.drop(row_name or id, getattr(error, "strerror", str(error)))
             return
         if label and text.strip():
             self.examples.append(Example(post, label, **rest))
         elif label and mask:
             self.textless.append(Example(replace(post, text=""), label, **rest))
         else:
-            self.drop(called or id, "no text" if label else "no label")
+            self.drop(row_name or id, "no text" if label else "no label")
             self.incomplete.append(post)
 
     def drop(self, row: str, reason: str) -> None:
@@ -105,18 +100,18 @@ class Dataset:
         return [example for example in self.examples if example.split == split]
 
     def as_judged(self, examples: Sequence[Example]) -> list[Example]:
-        """A user's own screenshots are cropped, as everywhere else. A published set's images stay whole."""
+        """Enable screenshot cropping for a user's own data, as at inference. A published set's images stay whole."""
         if self.source.credit:
             return list(examples)
-        return [replace(each, post=replace(each.post, frame=None)) for each in examples]
+        return [replace(example, post=replace(example.post, frame=None)) for example in examples]
 
     def digest(self) -> str:
         hashed = hashlib.sha256()
-        for each in self.examples + self.textless:
-            post = each.post
-            fields = post.id, post.text, post.photo.sha256, post.caption, each.label, each.event, each.split
+        for example in self.examples + self.textless:
+            post = example.post
+            fields = post.id, post.text, post.photo.sha256, post.caption, example.label, example.event, example.split
             hashed.update(json.dumps(fields).encode())
-            hashed.update(each.mask.sha256.encode() if each.mask else b"")
+            hashed.update(example.mask.sha256.encode() if example.mask else b"")
         return hashed.hexdigest()[:12]
 
     def report(self) -> str:
@@ -138,16 +133,16 @@ def _mask_of(photo: Photo, file: ImageFile) -> Photo:
     if not file.is_file():
         raise PostlensError("no mask file")
     mask = Photo(file)
-    shapes = [image.width / image.height for image in (photo.upright(), mask.upright())]
-    if abs(shapes[0] / shapes[1] - 1) > SHAPE_TOLERANCE:
+    aspect_ratios = [image.width / image.height for image in (photo.upright(), mask.upright())]
+    if abs(aspect_ratios[0] / aspect_ratios[1] - 1) > ASPECT_RATIO_TOLERANCE:
         raise PostlensError("the mask has another shape than the image")
     return mask
 
 
 def photo_weights(groups: Any) -> np.ndarray:
     """Weights under which each photo counts once, however many posts show it."""
-    _, places, counts = np.unique(np.asarray(groups), return_inverse=True, return_counts=True)
-    return 1 / counts[places]
+    _, inverse, counts = np.unique(np.asarray(groups), return_inverse=True, return_counts=True)
+    return 1 / counts[inverse]
 
 
 def by_source(examples: Sequence[Example]) -> list[np.ndarray]:
@@ -157,7 +152,7 @@ def by_source(examples: Sequence[Example]) -> list[np.ndarray]:
 
 
 def calibration_weights(examples: Sequence[Example]) -> np.ndarray:
-    """Each photo counts once, and each data set equally. A set of one label tells no odds, so it has no say."""
+    """Weights under which each photo counts once and each data set equally. A single-class set gets weight zero."""
     fake, weights = labels_and_weights(examples)
     mixed = [source for source in by_source(examples) if 0 < fake[source].mean() < 1] or [np.ones_like(fake)]
     shares = np.mean([source * weights / weights[source].sum() for source in mixed], axis=0)
@@ -165,29 +160,29 @@ def calibration_weights(examples: Sequence[Example]) -> np.ndarray:
 
 
 def labels_and_weights(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each post is fake, and its weight per photo."""
+    """Whether each post is fake, and a weight under which each photo counts once."""
     fake = np.array([example.label == Label.FAKE for example in examples])
     return fake, photo_weights([example.photo_group for example in examples])
 
 
 def places_by_photo(examples: Sequence[Example]) -> Iterable[list[int]]:
-    places = defaultdict(list)
-    for place, example in enumerate(examples):
-        places[example.photo_group].append(place)
-    return places.values()
+    indices = defaultdict(list)
+    for index, example in enumerate(examples):
+        indices[example.photo_group].append(index)
+    return indices.values()
 
 
 def pick_per_photo(examples: Sequence[Example], posts: int | None = 1, photos: int | None = None) -> list[Example]:
-    """At most so many `posts` of each photo, from at most so many `photos`, in their order. `None` lifts a limit.
+    """Sample up to `posts` posts per photo (one can have a thousand) from up to `photos` photos. `None` means no limit.
 
-    They are drawn at random, but always the same, so that seeds and commands share their features.
+    The order is kept. The seed is fixed, so that all training seeds and commands reuse the same cached features.
     """
     random = np.random.default_rng(0)
-    picks = [random.permutation(places)[:posts] for places in places_by_photo(examples)]
-    kept = [place for photo in random.permutation(len(picks))[:photos] for place in picks[photo]]
-    return [examples[place] for place in sorted(kept)]
+    picks = [random.permutation(indices)[:posts] for indices in places_by_photo(examples)]
+    kept = [index for photo in random.permutation(len(picks))[:photos] for index in picks[photo]]
+    return [examples[index] for index in sorted(kept)]
 
 
 def is_drawn(photo: Photo, share: float) -> bool:
-    """True for that `share` of all photos. The file decides, so that runs on other posts draw it too."""
+    """Whether the photo is in a random `share` of all photos. Its hash decides, so every run samples the same ones."""
     return int(photo.sha256[8:16], 16) / 16**8 < share

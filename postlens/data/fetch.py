@@ -1,9 +1,4 @@
-"""Downloading data from its publishers.
-
-The client for downloads from others' servers: it trusts the system's certificates, and waits when asked to.
-
-Downloading MediaEval 2016 from its publishers, and checking it against the copy behind our figures.
-"""
+"""An HTTP client for third-party servers, and the download of MediaEval 2016, verified against our checksums."""
 
 import csv
 import hashlib
@@ -30,24 +25,32 @@ from postlens.files import assets, replacing
 from postlens.progress import Progress, unreported
 
 log = logging.getLogger(__name__)
-PAUSES = (5, 20, 60)  # seconds before each further try, where the server names none
-LONGEST_PAUSE = 60
+RETRY_DELAYS = (5, 20, 60)  # seconds before each retry, if the server sends no Retry-After
+MAX_RETRY_DELAY = 60
+
+UPSTREAM = "https://raw.githubusercontent.com/MKLab-ITI/image-verification-corpus"
+POSTS_COMMIT = "5a3d0c6b2fb491dbcaea0e6ddba4dca0997e9ad5"
+IMAGES_COMMIT = "fe6b416a9ec8fd1a0b19cc20f3379d8ad9a1433e"
+TEST_IMAGES = "testset/Mediaeval2016_TestSet_Images"
+ARCHIVE = f"{TEST_IMAGES}.zip"
 
 
 class PatientClient(httpx.Client):
+    """Trusts the system's certificates, and waits and retries when a server says that it is busy."""
+
     def __init__(self, headers: dict[str, str]) -> None:
         # A school's proxy signs with a certificate that only the system knows. httpx itself honours SSL_CERT_FILE.
         verify = True if os.environ.get("SSL_CERT_FILE") else truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         super().__init__(headers=headers, verify=verify, follow_redirects=True, timeout=60)
 
     def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
-        host, pauses = request.url.host, list(PAUSES)
+        host, delays = request.url.host, list(RETRY_DELAYS)
         while _asks_to_wait(response := self._send_once(request, **options)):
             response.close()
-            if not pauses:
-                raise PostlensError(f"{host} is still too busy after {len(PAUSES) + 1} tries; try again later.")
-            seconds = _seconds_in(response.headers.get("Retry-After", ""), default=pauses.pop(0))
-            if seconds > LONGEST_PAUSE:
+            if not delays:
+                raise PostlensError(f"{host} is still too busy after {len(RETRY_DELAYS) + 1} tries; try again later.")
+            seconds = _retry_delay(response.headers.get("Retry-After", ""), default=delays.pop(0))
+            if seconds > MAX_RETRY_DELAY:
                 raise PostlensError(f"{host} asks for a wait of {math.ceil(seconds / 60):,} minutes; try again then.")
             log.info("Waiting %d s, since %s is busy.", seconds, host)
             sleep(seconds)
@@ -70,8 +73,8 @@ def _asks_to_wait(response: httpx.Response) -> bool:
     return is_down_for_a_while or response.status_code == httpx.codes.TOO_MANY_REQUESTS
 
 
-def _seconds_in(retry_after: str, default: int) -> int:
-    """The header holds seconds or a date."""
+def _retry_delay(retry_after: str, default: int) -> int:
+    """The seconds to wait according to a Retry-After header, which holds either seconds or a date."""
     try:
         date = parsedate_tz(retry_after)
         return max(0, math.ceil(mktime_tz(date) - time() if date else float(retry_after)))
@@ -85,16 +88,9 @@ def _is_about_a_certificate(error: BaseException | None) -> bool:
     return error is not None
 
 
-UPSTREAM = "https://raw.githubusercontent.com/MKLab-ITI/image-verification-corpus"
-POSTS_COMMIT = "5a3d0c6b2fb491dbcaea0e6ddba4dca0997e9ad5"
-IMAGES_COMMIT = "fe6b416a9ec8fd1a0b19cc20f3379d8ad9a1433e"
-TEST_IMAGES = "testset/Mediaeval2016_TestSet_Images"
-ARCHIVE = f"{TEST_IMAGES}.zip"
-
-
 @dataclass
 class Differences:
-    """From the manifest, by path."""
+    """The paths at which a downloaded folder differs from the manifest."""
 
     missing: list[str] = field(default_factory=list)
     differ: list[str] = field(default_factory=list)
@@ -109,7 +105,7 @@ def read_manifest() -> dict[str, str]:
 def fetch_mediaeval(
     out: Path, manifest: Mapping[str, str], upstream: str = UPSTREAM, progress: Progress = unreported
 ) -> Differences:
-    """Fetches the files in `manifest` that `out` lacks. A half-downloaded one goes on where it stopped."""
+    """Fetches the files in `manifest` that `out` lacks. A partial download is resumed."""
     wanted = [name for name in manifest if not (out / name).exists()]
     archived = [name for name in wanted if name.startswith(f"{TEST_IMAGES}/")]
     loose = [name for name in wanted if name not in archived]
@@ -140,7 +136,7 @@ def _download(client: httpx.Client, url: str, path: Path) -> None:
         with client.stream("GET", url, headers=headers) as response:
             if response.status_code == httpx.codes.NOT_FOUND:
                 return
-            if response.status_code != httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:  # which means that it is whole
+            if response.status_code != httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:  # 416: already complete
                 response.raise_for_status()
                 with partial.open("ab" if response.status_code == httpx.codes.PARTIAL_CONTENT else "wb") as file:
                     file.writelines(response.iter_bytes())
@@ -152,16 +148,16 @@ def _download(client: httpx.Client, url: str, path: Path) -> None:
 
 
 def _unpack(out: Path, names: list[str], manifest: Mapping[str, str]) -> list[str]:
-    """Images are found by stem at any depth, and go where the manifest says. Returns those that it does not know."""
+    """Extract the images in `names`, matched by stem at any depth. Returns the zip's images that the manifest lacks."""
     try:
         with zipfile.ZipFile(out / ARCHIVE) as archive:
             members = (PurePosixPath(name) for name in archive.namelist() if not name.startswith("__MACOSX"))
             images = [member for member in members if member.suffix.lower() in IMAGE_SUFFIXES]
             for name in names:
                 stem = PurePosixPath(name).stem
-                if namesakes := [archive.read(str(member)) for member in images if member.stem == stem]:
+                if candidates := [archive.read(str(member)) for member in images if member.stem == stem]:
                     with replacing(out / name) as scratch:
-                        scratch.write_bytes(max(namesakes, key=lambda data: _sha256(data) == manifest[name]))
+                        scratch.write_bytes(max(candidates, key=lambda data: _sha256(data) == manifest[name]))
     except zipfile.BadZipFile as error:
         raise PostlensError(f"'{out / ARCHIVE}' is damaged; delete it and fetch again.") from error
     known = {PurePosixPath(name).stem for name in manifest}

@@ -1,9 +1,4 @@
-"""Where a data set's images are: in a folder, or in a visitor's zip.
-
-The image files in a folder. A file is one by its content, whatever its name ends in.
-
-A visitor's zip of images. Nothing is unpacked, so no name in it or in the table can reach a file of the server.
-"""
+"""Finding a data set's images in a folder or in an uploaded zip."""
 
 import logging
 import unicodedata
@@ -20,6 +15,11 @@ from postlens.post import Photo, starts_like_an_image
 
 log = logging.getLogger(__name__)
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif", ".heic", ".heif", ".tif", ".tiff", ".bmp"}
+MAX_UNPACKED_BYTES = 500 * 2**20
+LEGACY_NAMES_ADVICE = (
+    "The zip holds file names in a legacy code page, which we cannot match to the table's. Zip the images again with "
+    "UTF-8 names (in 7-Zip, with the parameter cu=on), or give them names of plain English letters and digits."
+)
 
 
 def is_hidden(path: Path, folder: Path) -> bool:
@@ -27,38 +27,38 @@ def is_hidden(path: Path, folder: Path) -> bool:
 
 
 def image_files(folder: Path) -> list[Path]:
-    """At any depth. Those that only have an image's name are among them, so that their damage gets reported."""
+    """The files at any depth with an image's content or suffix. The suffix suffices, so that damage gets reported."""
     files = (path for path in sorted(folder.rglob("*")) if path.is_file() and not is_hidden(path, folder))
     return [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES or starts_like_an_image(path)]
 
 
 def images_by_stem(folder: Path, published: Container[str] = ()) -> dict[str, Path]:
-    """Of several with one stem, one that can be read, and by preference one whose SHA-256 is `published`."""
-    namesakes = defaultdict(list)
+    """Map each stem to its image. Among duplicates, prefer a readable file, then one whose SHA-256 is `published`."""
+    by_stem = defaultdict(list)
     for path in image_files(folder):
-        namesakes[path.stem].append(path)
-    return {stem: paths[0] if len(paths) == 1 else _chosen(paths, published) for stem, paths in namesakes.items()}
+        by_stem[path.stem].append(path)
+    return {stem: paths[0] if len(paths) == 1 else _best_file(paths, published) for stem, paths in by_stem.items()}
 
 
-def in_its_own_case(path: Path) -> Path:
-    """The one file that differs from a missing `path` only in letter case, as Windows and macOS would open it."""
-    with suppress(OSError, ValueError):  # Whoever opens the path says what is wrong with it.
+def resolve_case(path: Path) -> Path:
+    """Resolve a missing `path` case-insensitively, as Windows and macOS do, if exactly one file matches."""
+    with suppress(OSError, ValueError):  # The error is reported later, when the path is opened.
         if not path.exists() and path.parent != path:
-            folder = in_its_own_case(path.parent)
+            folder = resolve_case(path.parent)
             names = _names_by_case(folder, folder.stat().st_mtime_ns).get(path.name.casefold(), [])
             return folder / (names[0] if len(names) == 1 else path.name)
     return path
 
 
 @lru_cache(maxsize=16)
-def _names_by_case(folder: Path, _changed: int) -> dict[str, list[str]]:
+def _names_by_case(folder: Path, _mtime: int) -> dict[str, list[str]]:
     names = defaultdict(list)
     for path in folder.iterdir():
         names[path.name.casefold()].append(path.name)
     return names
 
 
-def _chosen(paths: list[Path], published: Container[str]) -> Path:
+def _best_file(paths: list[Path], published: Container[str]) -> Path:
     hashes = {}
     for path in paths:
         try:
@@ -71,14 +71,9 @@ def _chosen(paths: list[Path], published: Container[str]) -> Path:
     return chosen
 
 
-MAX_UNPACKED_BYTES = 500 * 2**20
-LEGACY_NAMES = (
-    "The zip holds file names in a legacy code page, which we cannot match to the table's. Zip the images again with "
-    "UTF-8 names (in 7-Zip, with the parameter cu=on), or give them names of plain English letters and digits."
-)
-
-
 class ImageArchive:
+    """An uploaded zip of images. It is never extracted, so no name in it or in the table can reach a server file."""
+
     def __init__(self, path: Path) -> None:
         try:
             self._archive = zipfile.ZipFile(path)
@@ -89,18 +84,18 @@ class ImageArchive:
             raise PostlensError(f"'{path.name}' unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB.")
         if any(member.flag_bits & 1 for member in members):
             raise PostlensError(f"'{path.name}' is protected by a password.")
-        self._namesakes: dict[str, dict[tuple[str, ...], str]] = defaultdict(dict)
+        self._by_file_name: dict[str, dict[tuple[str, ...], str]] = defaultdict(dict)
         for member in members:
             for parts in map(_parts, _spellings(member)):
-                self._namesakes[_file_name(parts)][parts] = member.filename
+                self._by_file_name[_file_name(parts)][parts] = member.filename
         self._has_legacy_names = any("\ufffd" in name for member in members for name in _spellings(member))
 
     def find(self, name: str) -> zipfile.Path | None:
-        """People zip the folder, its parent or its contents, so one path need only end with the other."""
+        """Find the member whose path ends with `name`, or vice versa: people zip a folder, its parent or contents."""
         wanted = _parts(name)
-        namesakes = self._namesakes.get(_file_name(wanted), {})
+        candidates = self._by_file_name.get(_file_name(wanted), {})
         for fits in tuple.__eq__, _same_ending, _same_ending_in_any_case:
-            matches = {member for each, member in namesakes.items() if fits(each, wanted)}
+            matches = {member for parts, member in candidates.items() if fits(parts, wanted)}
             if len(matches) > 1:
                 raise PostlensError(f"'{name}' fits several files in the zip; give its whole path, in its own case.")
             if matches:
@@ -108,12 +103,12 @@ class ImageArchive:
         return None
 
     def why_missing(self, name: str) -> str:
-        """A sentence or two, if the zip may hold the file under a garbled name."""
-        return LEGACY_NAMES if self._has_legacy_names and not name.isascii() else ""
+        """Advice for the user if the zip may hold the file under a garbled name, and otherwise an empty string."""
+        return LEGACY_NAMES_ADVICE if self._has_legacy_names and not name.isascii() else ""
 
 
 def unpacked_bytes(path: Path, pattern: str = "*") -> int:
-    """The size of a zip's matching members, as an xlsx file has them, or of any other file."""
+    """The uncompressed size of the matching members of a zip (which an xlsx file is), or any other file's size."""
     try:
         with zipfile.ZipFile(path) as archive:
             return sum(member.file_size for member in archive.infolist() if fnmatch(member.filename, pattern))
@@ -122,7 +117,7 @@ def unpacked_bytes(path: Path, pattern: str = "*") -> int:
 
 
 def _spellings(member: zipfile.ZipInfo) -> set[str]:
-    """macOS and Linux write names in UTF-8, and often leave out the flag that says so."""
+    """The possible decodings of a member's name. macOS and Linux write UTF-8, but often omit the flag that says so."""
     flagged = member.flag_bits & 0x800
     return {
         member.filename,

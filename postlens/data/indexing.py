@@ -27,84 +27,84 @@ from postlens.post import Photo
 log = logging.getLogger(__name__)
 
 
-class Listed(NamedTuple):
+class ImageRecord(NamedTuple):
     path: Path
     facts: dict[str, Any]
 
 
-class Indexed(NamedTuple):
+class IndexResult(NamedTuple):
     photos: PhotoIndex
-    left_out: list[str]  # each with its cause
+    left_out: list[str]  # a message for each skipped file, with the cause
 
 
 Fingerprinted = tuple[IndexedPhoto, list[np.ndarray]]
 
 
-def build_index(path: Path, out: Path, fake_label: str | None = None) -> Indexed:
-    """A file that cannot be read costs no other."""
+def build_index(path: Path, out: Path, fake_label: str | None = None) -> IndexResult:
+    """Index the images at `path` into the new folder `out`. An unreadable file is skipped and reported."""
     check_new_folder(out)
     name, title, left_out = path.resolve().stem, "", list[str]()
     if not path.is_dir():
-        listed = list(_of_table(path, fake_label, left_out))
+        records = list(_from_table(path, fake_label, left_out))
     elif mediaeval.recognises(path):
-        name, title, listed = "mediaeval2016", "MediaEval's collection of tweets", list(_of_mediaeval(path))
+        name, title, records = "mediaeval2016", "MediaEval's collection of tweets", list(_from_mediaeval(path))
     else:
-        listed = list(_of_folder(path, left_out))
+        records = list(_from_folder(path, left_out))
     try:
-        write_index(out.resolve(), name, _batches(listed, left_out), title)
+        write_index(out.resolve(), name, _batches(records, left_out), title)
     finally:
         for cause in left_out:
             log.warning("Left out: %s", cause)
-    return Indexed(PhotoIndex.open(out), left_out)
+    return IndexResult(PhotoIndex.open(out), left_out)
 
 
 def event_titles() -> dict[str, str]:
     return yaml.safe_load((assets() / "mediaeval-events.yaml").read_bytes())
 
 
-def _batches(listed: Sequence[Listed], left_out: list[str]) -> Iterator[list[Fingerprinted]]:
-    with tqdm(desc="Indexing", total=len(listed), unit="photo", disable=not listed) as bar:
-        for batch in batches_on_every_core(_fingerprinted, listed):
-            left_out += [each for each in batch if isinstance(each, str)]
-            yield [each for each in batch if not isinstance(each, str)]
+def _batches(records: Sequence[ImageRecord], left_out: list[str]) -> Iterator[list[Fingerprinted]]:
+    with tqdm(desc="Indexing", total=len(records), unit="photo", disable=not records) as bar:
+        for batch in batches_on_every_core(_fingerprinted, records):
+            left_out += [result for result in batch if isinstance(result, str)]
+            yield [result for result in batch if not isinstance(result, str)]
             bar.update(len(batch))
 
 
-def _fingerprinted(listed: Listed) -> Fingerprinted | str:
-    """Or why the file cannot be read."""
+def _fingerprinted(record: ImageRecord) -> Fingerprinted | str:
+    """The photo's index entry and fingerprints, or an error message if the file cannot be read."""
     try:
-        photo = Photo(listed.path)
-        year: dict[str, Any] = {} if "year" in listed.facts else {"year": _year(str(file_facts(photo).taken or ""))}
+        photo = Photo(record.path)
+        year: dict[str, Any] = {} if "year" in record.facts else {"year": _year(str(file_facts(photo).taken or ""))}
         fingerprints = [view.fingerprint() for view in views_of(photo)]
     except Exception as error:
-        name = f"'{listed.path.name}'"
-        return sentence_for(error, f"Indexing {name}").replace(name, f"'{listed.path}'", 1)
-    return IndexedPhoto(sha256=photo.sha256, **listed.facts | year), fingerprints
+        name = f"'{record.path.name}'"
+        return sentence_for(error, f"Indexing {name}").replace(name, f"'{record.path}'", 1)
+    return IndexedPhoto(sha256=photo.sha256, **record.facts | year), fingerprints
 
 
-def _of_folder(folder: Path, left_out: list[str]) -> Iterator[Listed]:
-    """A subfolder's name is the event, and the year is the one in which the file says that it was taken."""
+def _from_folder(folder: Path, left_out: list[str]) -> Iterator[ImageRecord]:
+    """List a folder's files. A subfolder's name is the event; the year comes later, from the file's metadata."""
     for path in sorted(folder.rglob("*")):
         within = path.relative_to(folder)
         if is_hidden(path, folder):
             left_out += [] if is_hidden(path.parent, folder) else [f"'{path}' is hidden."]
         elif path.is_file():
             image_id = within.as_posix().encode(errors="replace").decode()
-            yield Listed(path, {"image_id": image_id, "event": Path(image_id).parent.name})
+            yield ImageRecord(path, {"image_id": image_id, "event": Path(image_id).parent.name})
         elif path.is_symlink() or not path.is_dir():
             left_out.append(f"'{path}' is neither a file nor a plain folder.")
 
 
-def _of_table(table: Path, fake_label: str | None, left_out: list[str]) -> Iterator[Listed]:
+def _from_table(table: Path, fake_label: str | None, left_out: list[str]) -> Iterator[ImageRecord]:
     left_out += sheets_left_out(table, ["image"])
     for entry in entries(table, required=["image"]):
         try:
-            yield _of_entry(entry, fake_label)
+            yield _from_entry(entry, fake_label)
         except RowError as error:
             left_out.append(str(error))
 
 
-def _of_entry(entry: Entry, fake_label: str | None) -> Listed:
+def _from_entry(entry: Entry, fake_label: str | None) -> ImageRecord:
     if entry.row.fault:
         raise entry.error(entry.row.fault)
     date = entry.cell("year") or entry.cell("date")
@@ -114,22 +114,22 @@ def _of_entry(entry: Entry, fake_label: str | None) -> Listed:
         raise entry.error("names no image")
     facts = {"image_id": entry.cell("id") or entry.cell("image"), "label": label_of(entry, fake_label)}
     facts |= {column: entry.cell(column) for column in ("event", "shows", "publisher", "url")}
-    return Listed(entry.image, facts | ({"year": _year(date)} if date else {}))
+    return ImageRecord(entry.image, facts | ({"year": _year(date)} if date else {}))
 
 
-def _of_mediaeval(folder: Path) -> Iterator[Listed]:
-    """The year is that of the first tweet with the photo or, for a photo that no tweet lists, about its event."""
+def _from_mediaeval(folder: Path) -> Iterator[ImageRecord]:
+    """List MediaEval's images. A photo's year is that of its first tweet, or else that of its event's first tweet."""
     tweets, titles, stories = defaultdict(list), event_titles(), mediaeval.stories()
     for tweet in mediaeval.tweets(folder):
         for key in {*tweet.image_ids, *map(mediaeval.event_of, tweet.image_ids)}:
             tweets[key].append(tweet)
     for path in image_files(folder):
         image_id, event = path.stem, mediaeval.event_of(path.stem)
-        filed_as = {"fakes": "fake", "reals": "real"}.get(path.parent.name)
-        label = mode(tweet.label for tweet in tweets[image_id]) if tweets[image_id] else filed_as
+        folder_label = {"fakes": "fake", "reals": "real"}.get(path.parent.name)
+        label = mode(tweet.label for tweet in tweets[image_id]) if tweets[image_id] else folder_label
         year = _year(min((tweet.date for tweet in tweets[image_id] or tweets[event]), default=""))
         facts = {"image_id": image_id, "event": titles.get(event, event), "year": year, "label": label}
-        yield Listed(path, facts | stories.get(image_id, {}))
+        yield ImageRecord(path, facts | stories.get(image_id, {}))
 
 
 def _year(date: str) -> int | None:

@@ -40,15 +40,15 @@ class Tweet(NamedTuple):
     image_ids: list[str]
     label: Label
     date: str  # as 2012-10-29, or empty
-    tested: bool
+    is_test: bool
 
 
 def read(path: Path, only: Container[str] | None = None) -> Dataset:
     dataset, images = Dataset(SOURCE), images_by_stem(path, set(read_manifest().values()))
-    for tweet in (each for each in tweets(path) if only is None or each.id in only):
+    for tweet in (tweet for tweet in tweets(path) if only is None or tweet.id in only):
         image_id = next((image_id for image_id in tweet.image_ids if image_id in images), tweet.image_ids[0])
         event = event_of(image_id)
-        split = Split.TEST if tweet.tested else Split.VALIDATION if event in VALIDATION_EVENTS else Split.TRAIN
+        split = Split.TEST if tweet.is_test else Split.VALIDATION if event in VALIDATION_EVENTS else Split.TRAIN
         dataset.add(tweet.id, tweet.text, images.get(image_id), tweet.label, date=tweet.date, event=event, split=split)
     return dataset
 
@@ -74,7 +74,7 @@ def stories() -> dict[str, dict[str, str]]:
 
 
 def _date(timestamp: str) -> str:
-    """Twitter writes "Mon Oct 29 22:34:01 +0000 2012"."""
+    """Convert Twitter's "Mon Oct 29 22:34:01 +0000 2012" to "2012-10-29", or to an empty string if it is malformed."""
     words = timestamp.split()
     parts = parsedate(" ".join([*words[:4], *words[-1:]]))
     return "{:04}-{:02}-{:02}".format(*parts) if parts else ""

@@ -1,13 +1,4 @@
-"""Readers for published data sets, each in its authors' layout. MediaEval has its own module.
-
-Fakeddit's multimodal posts, in their published layout.
-
-VERITE's fact-checked pairs, in their published layout. They are for testing only.
-
-The Weibo rumour set, in its published layout. It has no validation split, so one is made from its training posts.
-
-Others' data sets that we keep as tables. Each is a folder of its name, with a `posts.csv`.
-"""
+"""Readers for Fakeddit, VERITE and Weibo in their published layouts. MediaEval has its own module."""
 
 from itertools import product
 from pathlib import Path, PurePosixPath
@@ -29,7 +20,7 @@ FAKEDDIT_FILES = {
     "multimodal_validate.tsv": Split.VALIDATION,
     "multimodal_test_public.tsv": Split.TEST,
 }
-FAKEDDIT_LABELS = {"1": Label.REAL, "0": Label.FAKE}  # of `2_way_label`; in `6_way_label` it is 0 that is true
+FAKEDDIT_LABELS = {"1": Label.REAL, "0": Label.FAKE}  # for `2_way_label`; in `6_way_label`, 0 means true
 
 
 def is_fakeddit(path: Path) -> bool:
@@ -60,14 +51,14 @@ def is_verite(path: Path) -> bool:
 
 
 def read_verite(path: Path) -> Dataset:
-    """A pair's kind stands as its event, so that figures per event are figures per kind."""
+    """Read VERITE, all as test data. A pair's kind is used as its event, so per-event metrics are per kind."""
     dataset = Dataset(VERITE)
     for number, row in enumerate(read_rows(path / "VERITE.csv", ("caption", "image_path", "label"))):
         kind = row.cells.get("label", "").lower()
         if row.fault or kind not in VERITE_LABELS:
             dataset.dropped["broken row"] += 1
             continue
-        # Its `caption` is the claim, and no description of the image.
+        # VERITE's `caption` is the claim, not a description of the image.
         id, text, image = row.cells.get("") or str(number), row.cells["caption"], path / row.cells["image_path"]
         dataset.add(id, text, image, VERITE_LABELS[kind], event=kind, kind=kind, split=Split.TEST)
     return dataset
@@ -87,10 +78,11 @@ def is_weibo(path: Path) -> bool:
 
 
 def read_weibo(path: Path) -> Dataset:
+    """Read the Weibo rumour set. It has no validation split, so one is later taken from its training posts."""
     dataset, images = Dataset(WEIBO), images_by_stem(path)
     for split, kind in product((Split.TRAIN, Split.TEST), WEIBO_LABELS):
         name = f"tweets/{split}_{kind}.txt"
-        # Three lines a post, of which the text may be empty or hold other kinds of line break.
+        # Each post has three lines: fields, image URLs and text. The text may be empty or hold other line breaks.
         with open_text(path / name, newline="\n") as file:
             for fields in filter(str.strip, file):
                 urls, text = next(file, "").strip().split("|"), next(file, "").strip()
@@ -103,6 +95,7 @@ def read_weibo(path: Path) -> Dataset:
 
 
 TABLE_FILE = "posts.csv"
+# Published data sets that we keep as tables, by the name of the folder that holds their `posts.csv`.
 KNOWN_TABLES = {
     "weibo_mfan": Source(
         name="Weibo (MFAN)",

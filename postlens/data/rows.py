@@ -1,4 +1,4 @@
-"""The rows of a CSV, TSV, JSON Lines or xlsx file, as people really save them, one at a time."""
+"""Streaming the rows of a CSV, TSV, JSON Lines or xlsx file, tolerating the quirks of files that people save."""
 
 import csv
 import json
@@ -18,12 +18,12 @@ from postlens.data.images import MAX_UNPACKED_BYTES, unpacked_bytes
 from postlens.errors import PostlensError
 from postlens.post import MAX_TEXT_CHARACTERS
 
-SEPARATORS = "\t,;|"  # Tabs first, or one beside a column's name would pass for a space.
-HEADER_WITHIN = 50
-WORKBOOKS = (".xlsx", ".xlsm")
-FENCE = regex.compile(r"\s*(?:```+|~~~+)\w*\s*")  # Chatbots wrap a table in Markdown's.
+SEPARATORS = "\t,;|"  # Tab comes first, or a tab next to a column name would be stripped as whitespace.
+HEADER_SEARCH_ROWS = 50
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+FENCE = regex.compile(r"\s*(?:```+|~~~+)\w*\s*")  # a Markdown code fence, which chatbots put around a table
 
-# Above the limit on a text, so that it is that limit which speaks, and for one row only.
+# Far above MAX_TEXT_CHARACTERS, so that an overlong text gets that limit's error, which affects only its own row.
 csv.field_size_limit(2**24)
 
 
@@ -36,7 +36,7 @@ class Row(NamedTuple):
     line: int
     cells: dict[str, str]  # by lower-case column name
     fault: str = ""  # why the cells cannot be trusted
-    sheet: str = ""  # if several of a workbook are read
+    sheet: str = ""  # set only if several sheets of a workbook are read
 
     @property
     def place(self) -> str:
@@ -50,9 +50,9 @@ class Record(NamedTuple):
 
 
 def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
-    """The rows under the first header that has the required columns. Empty rows are passed over."""
+    """The rows under the first header that has the required columns. Empty rows are skipped."""
     match path.suffix.lower():
-        case suffix if suffix in WORKBOOKS:
+        case suffix if suffix in WORKBOOK_SUFFIXES:
             return _excel_rows(path, required)
         case ".jsonl" | ".ndjson" | ".json":
             return _json_rows(path, required)
@@ -63,8 +63,8 @@ def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
 
 
 def sheets_left_out(path: Path, required: Sequence[str]) -> list[str]:
-    """A sentence for each sheet of a workbook that holds something, and lacks the header."""
-    if path.suffix.lower() not in WORKBOOKS:
+    """A message for each non-empty sheet of a workbook that is skipped because it lacks the required header."""
+    if path.suffix.lower() not in WORKBOOK_SUFFIXES:
         return []
     with _sheets(path) as sheets:
         unread = [sheet for sheet in sheets if not _named_columns(sheet, required) and any(map(any, sheet.values))]
@@ -88,19 +88,23 @@ def open_text(path: Path, newline: str = "") -> Iterator[TextIO]:
 def _delimited_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
     for separator in SEPARATORS:
         with open_text(path) as file:
-            if not any(_is_header(_names(line.split(separator)), required) for line in islice(file, HEADER_WITHIN)):
+            if not any(
+                _is_header(_names(line.split(separator)), required) for line in islice(file, HEADER_SEARCH_ROWS)
+            ):
                 continue
             file.seek(0)
             # Programs often write tab-separated files with no quoting, so that a quotation mark is just text.
-            bare = separator == "\t" and any(map(_misquoted, _records(file, separator)))
+            unquoted = separator == "\t" and any(map(_misquoted, _records(file, separator)))
             file.seek(0)
-            yield from _under_header(_records(file, separator, bare), path, required)
+            yield from _under_header(_records(file, separator, unquoted), path, required)
             return
     raise NoHeader(path, required)
 
 
-def _records(file: TextIO, separator: str, bare: bool = False) -> Iterator[Record]:
-    reader = csv.reader(file, delimiter=separator, quotechar=None if bare else '"', strict=True, skipinitialspace=True)
+def _records(file: TextIO, separator: str, unquoted: bool = False) -> Iterator[Record]:
+    reader = csv.reader(
+        file, delimiter=separator, quotechar=None if unquoted else '"', strict=True, skipinitialspace=True
+    )
     while True:
         line = reader.line_num + 1
         try:
@@ -125,17 +129,17 @@ def _excel_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
         if not tables:
             raise NoHeader(path, required)
         for sheet, columns in tables:
-            # Only these columns, since formatting can leave empty cells in all 16,384.
+            # Read only the named columns, since formatting can leave empty cells in all 16,384.
             rows = sheet.iter_rows(max_col=columns[-1] + 1, values_only=True)
             cells = ([unescape(_text(row[column])) for column in columns] for row in rows)
-            for row in _under_header((Record(*each) for each in enumerate(cells, 1)), path, required):
+            for row in _under_header((Record(*pair) for pair in enumerate(cells, 1)), path, required):
                 yield row._replace(sheet=sheet.title) if len(tables) > 1 else row
 
 
 @contextmanager
 def _sheets(path: Path) -> Iterator[list[Any]]:
     try:
-        if unpacked_bytes(path, "*/sharedStrings.xml") > MAX_UNPACKED_BYTES:  # These are read whole.
+        if unpacked_bytes(path, "*/sharedStrings.xml") > MAX_UNPACKED_BYTES:  # openpyxl loads these into memory.
             raise PostlensError(f"'{path.name}' unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB; save it as CSV.")
         with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as workbook:
             for sheet in workbook.worksheets:
@@ -147,8 +151,8 @@ def _sheets(path: Path) -> Iterator[list[Any]]:
 
 
 def _named_columns(sheet: Any, required: Sequence[str]) -> list[int]:
-    """The indexes of those in the sheet's header, if it has one."""
-    rows = islice(sheet.values, HEADER_WITHIN)
+    """The indices of the columns that the sheet's header names, or an empty list if it has no header."""
+    rows = islice(sheet.values, HEADER_SEARCH_ROWS)
     header = next((row for row in rows if _is_header(_names(filter(None, row)), required)), ())
     return [column for column, name in enumerate(header) if name]
 
@@ -175,8 +179,8 @@ def _under_header(records: Iterator[Record], path: Path, required: Sequence[str]
     header = next((names for record in records if _is_header(names := _names(record.values), required)), None)
     if header is None:
         raise NoHeader(path, required)
-    if twice := [name for name in header if name and header.count(name) > 1]:
-        raise PostlensError(f"'{path.name}' has two columns named '{twice[0]}'.")
+    if duplicates := [name for name in header if name and header.count(name) > 1]:
+        raise PostlensError(f"'{path.name}' has two columns named '{duplicates[0]}'.")
     for line, values, fault in records:
         if any(value.strip() for value in values[len(header) :]):
             fault = "has more cells than the header; put quotation marks around a text that holds the separator"

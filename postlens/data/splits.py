@@ -1,4 +1,4 @@
-"""Train, validation and test posts, with no photo on both sides of a line."""
+"""Splitting posts into training, validation and test sets that share no photo."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -14,8 +14,8 @@ from postlens.post import Label
 
 Strategy = Literal["official", "event", "photo", "published", "random", "random-validation"]
 LEAKY = ("published", "random")
-LEAKED = "photo also in a held-out split"
-FOLDS = 6  # One for validation and one for test.
+LEAK_REASON = "photo also in a held-out split"
+FOLDS = 6  # One fold is held out for validation, and one for test.
 
 
 def with_photo_groups(dataset: Dataset) -> Dataset:
@@ -24,9 +24,9 @@ def with_photo_groups(dataset: Dataset) -> Dataset:
 
 
 def split_dataset(dataset: Dataset, strategy: Strategy = "official") -> Dataset:
-    """The official split; what that leaves open, by event; failing that, by photo.
+    """Assign each post a split. `official` keeps the given ones, and makes the missing ones by event or else by photo.
 
-    `published` is that with its leaks left in, and `random` splits single posts. Both show how much leaks flatter.
+    `published` is `official` with leaks left in, and `random` splits single posts. Both show how leaks inflate metrics.
     `random-validation` keeps the official test split, and validates on random posts of the rest, as the papers do.
     """
     if strategy == "random-validation":
@@ -45,31 +45,31 @@ def split_dataset(dataset: Dataset, strategy: Strategy = "official") -> Dataset:
 
 
 def cross_validation_folds(dataset: Dataset, count: int) -> list[Dataset]:
-    """Each post is a test post in one of them, along with its whole event or, failing that, its photo's copies.
+    """One copy of the data set per fold, with that fold as its test split. Folds are grouped by event, else by photo.
 
-    `split_dataset` then takes each one's validation posts from its training posts.
+    `split_dataset` then takes each copy's validation posts from its training posts.
     """
     examples = with_photo_groups(dataset).examples
     for unit in "event", "photo":
-        if len(parts := _mixed_folds(examples, unit, count)) == count:
+        if len(parts := _two_class_folds(examples, unit, count)) == count:
             return [
-                replace(dataset, examples=_with_splits(examples, dict.fromkeys(each, Split.TEST))) for each in parts
+                replace(dataset, examples=_with_splits(examples, dict.fromkeys(part, Split.TEST))) for part in parts
             ]
     raise PostlensError(f"{dataset.source.name} has too few different photos for {count} folds; lower --folds.")
 
 
 def _with_random_validation(dataset: Dataset) -> Dataset:
-    """Training and validation then share photos, but neither has one of the test split's."""
+    """Validate on random non-test posts. Training and validation then share photos, but neither has a test photo."""
     test = split_dataset(dataset, "published").split(Split.TEST)
     tested_photos = {example.photo_group for example in test}
     development = [each for each in with_photo_groups(dataset).examples if each.photo_group not in tested_photos]
-    leaked = Counter({LEAKED: len(dataset.examples) - len(test) - len(development)})
+    leaked = Counter({LEAK_REASON: len(dataset.examples) - len(test) - len(development)})
     examples = _hold_out(development, [Split.VALIDATION], "random") + test
     return replace(dataset, examples=examples, dropped=dataset.dropped + leaked)
 
 
 def _with_missing_splits(examples: Sequence[Example], strategy: Strategy) -> list[Example]:
-    """One source's posts, with the splits that it does not give."""
+    """Hold out the validation and test splits that one data set's posts do not already have."""
     given = {example.split for example in examples}
     wanted = []
     if Split.VALIDATION not in given:
@@ -85,8 +85,8 @@ def _hold_out(examples: Sequence[Example], wanted: Sequence[Split], strategy: St
     if not wanted:
         return [replace(example, split=Split.TRAIN) for example in examples]
     for unit in ["event", "photo"] if strategy == "official" else [strategy]:
-        if len(mixed := _mixed_folds(examples, unit, FOLDS)) > len(wanted):
-            chosen = {place: split for split, part in zip(wanted, mixed, strict=False) for place in part}
+        if len(folds := _two_class_folds(examples, unit, FOLDS)) > len(wanted):
+            chosen = {index: split for split, part in zip(wanted, folds, strict=False) for index in part}
             return _with_splits(examples, chosen)
     raise PostlensError(
         f"There are too few different {'events' if strategy == 'event' else 'photos'} to give every split "
@@ -94,32 +94,32 @@ def _hold_out(examples: Sequence[Example], wanted: Sequence[Split], strategy: St
     )
 
 
-def _mixed_folds(examples: Sequence[Example], unit: str, most: int) -> list[np.ndarray]:
-    """The places of the posts in each fold that has both labels, smallest first. No `unit` is in two folds."""
+def _two_class_folds(examples: Sequence[Example], unit: str, max_folds: int) -> list[np.ndarray]:
+    """The post indices of each fold that has both labels, smallest fold first. Folds are grouped by `unit`."""
     from sklearn.model_selection import StratifiedGroupKFold
 
     units = {
         "event": [example.event for example in examples],
         "photo": [example.photo_group for example in examples],
-        "random": [str(place) for place in range(len(examples))],
+        "random": [str(index) for index in range(len(examples))],
     }[unit]
     labels = np.array([example.label == Label.FAKE for example in examples])
-    folds = min(most, len(set(units)), labels.sum(), (~labels).sum())
+    folds = min(max_folds, len(set(units)), labels.sum(), (~labels).sum())
     if not all(units) or folds < 2:
         return []
-    # Seeded apart from training, so that every seed and variant is judged on the same posts.
+    # The seed is independent of the training seed, so that every run and variant is evaluated on the same posts.
     parts = StratifiedGroupKFold(folds, shuffle=True, random_state=0).split(labels, labels, units)
     return sorted((part for _, part in parts if len(set(labels[part])) == 2), key=len)
 
 
 def _with_splits(examples: Sequence[Example], held_out: Mapping[int, Split]) -> list[Example]:
-    return [replace(example, split=held_out.get(place, Split.TRAIN)) for place, example in enumerate(examples)]
+    return [replace(example, split=held_out.get(index, Split.TRAIN)) for index, example in enumerate(examples)]
 
 
 def _without_leaks(dataset: Dataset) -> Dataset:
-    """The test split stays whole, so that its figures compare with others'."""
-    validating, tested = (
-        {each.photo_group for each in dataset.split(split)} for split in (Split.VALIDATION, Split.TEST)
+    """Drop posts whose photo is also in a later split. The test split stays whole, so metrics compare with others'."""
+    in_validation, in_test = (
+        {example.photo_group for example in dataset.split(split)} for split in (Split.VALIDATION, Split.TEST)
     )
-    barred: dict[Split | None, set[str]] = {Split.TRAIN: validating | tested, Split.VALIDATION: tested}
-    return dataset.without(lambda each: each.photo_group in barred.get(each.split, ()), LEAKED)
+    barred: dict[Split | None, set[str]] = {Split.TRAIN: in_validation | in_test, Split.VALIDATION: in_test}
+    return dataset.without(lambda example: example.photo_group in barred.get(example.split, ()), LEAK_REASON)

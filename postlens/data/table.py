@@ -1,4 +1,4 @@
-"""A user's own table: the columns `text` and `image`, and some optional ones."""
+"""Reading a user's own table of posts, which has the columns `text` and `image`, and some optional ones."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from postlens.data.dataset import Dataset, Split
-from postlens.data.images import ImageArchive, in_its_own_case, unpacked_bytes
+from postlens.data.images import ImageArchive, resolve_case, unpacked_bytes
 from postlens.data.published import source_of
 from postlens.data.rows import NoHeader, Row, read_rows, sheets_left_out
 from postlens.errors import PostlensError, sentence_for
@@ -22,11 +22,11 @@ SPLITS = {
     **dict.fromkeys(["test", "testing"], Split.TEST),
 }
 # Data sets disagree on which of these means fake, and so does a column that asks "is it true?" or "is it fake?".
-OPPOSITES = [{"0", "1"}, {"false", "true"}, {"no", "yes"}]
+AMBIGUOUS_LABEL_PAIRS = [{"0", "1"}, {"false", "true"}, {"no", "yes"}]
 
 
 class AmbiguousLabel(PostlensError):
-    """The command line asks for an option, and the page asks its visitor."""
+    """A label such as 0, which may mean fake or real. The command line asks for an option; the app asks its user."""
 
     def __init__(self, fault: str, choices: Sequence[str]) -> None:
         super().__init__(f"{fault}; add {' or '.join(f'--fake-label {choice}' for choice in choices)}.")
@@ -39,7 +39,7 @@ class BadRow(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A row of the table at `path`. One without an id goes by its place among the rows, counted from 1."""
+    """A row of the table at `path`. Its `number`, counted from 1, serves as its id if it has none."""
 
     path: Path
     number: int
@@ -58,7 +58,7 @@ class Entry(NamedTuple):
 
     def file(self, column: str) -> Path | None:
         name = self.cell(column).replace("\\", "/")
-        return in_its_own_case(self.path.parent / name) if name else None
+        return resolve_case(self.path.parent / name) if name else None
 
     def error(self, fault: str) -> "RowError":
         return RowError(self, fault)
@@ -66,13 +66,13 @@ class Entry(NamedTuple):
 
 class RowError(PostlensError):
     def __init__(self, entry: Entry, fault: str) -> None:
-        place = entry.row.place
-        super().__init__(f"{place[0].upper()}{place[1:]} of '{entry.path.name}' {fault}.")
+        location = entry.row.place
+        super().__init__(f"{location[0].upper()}{location[1:]} of '{entry.path.name}' {fault}.")
         self.fault = fault
 
 
 def stream_posts(path: Path, images: ImageArchive | None = None) -> Iterator[Post | BadRow]:
-    """Every row, in order. One that cannot be read costs no other. With `images`, they come from that zip alone."""
+    """Yield each row in order, as a `BadRow` if it is unreadable. If `images` is given, images come only from it."""
     return (_post(entry, images) for entry in entries(path))
 
 
@@ -87,28 +87,28 @@ def count_uploaded(path: Path) -> int:
 
 
 def omissions(path: Path) -> list[str]:
-    """Sentences on what of a table of posts is not read, other than single rows."""
+    """Messages about what is not read from a table of posts (images, whole sheets), other than single rows."""
     columns = _post_columns(path)
     texts_only = f"'{path.name}' has no column named image, so its texts are checked alone."
     return [*([texts_only] if columns != COLUMNS else []), *sheets_left_out(path, columns)]
 
 
 def read_table(path: Path, fake_label: str | None = None, images: ImageArchive | None = None) -> Dataset:
-    """A labelled table. `fake_label` says which of 0 and 1, or of true and false, means fake.
+    """Read a labelled table. `fake_label` says which of 0 and 1, or of true and false, means fake.
 
-    With `images`, the table is a visitor's, and its images come from that zip alone.
+    With `images`, the table is an upload, and its images come from that zip alone.
     """
     columns = _columns(path, MASK_COLUMNS)
     dataset = Dataset(source_of(path), advice=sheets_left_out(path, columns))
     for entry in entries(path, columns):
-        called = entry.row.place + (f" ('{entry.cell('image')}')" if entry.cell("image") else "")
+        row_name = entry.row.place + (f" ('{entry.cell('image')}')" if entry.cell("image") else "")
         try:
-            _add(dataset, entry, called, fake_label, images)
+            _add(dataset, entry, row_name, fake_label, images)
         except AmbiguousLabel:
             raise
         except Exception as error:
             dataset.drop(
-                called, f"the row {error.fault}" if isinstance(error, RowError) else sentence_for(error, "Reading")
+                row_name, f"the row {error.fault}" if isinstance(error, RowError) else sentence_for(error, "Reading")
             )
     return dataset
 
@@ -119,7 +119,7 @@ def require_labels(path: Path) -> None:
 
 
 def entries(path: Path, required: Sequence[str] | None = None) -> Iterator[Entry]:
-    """By default of a table of posts. A file that is no table fails at this call, before any model loads."""
+    """The rows of a table, by default one of posts. A file that is not a table fails now, before any model loads."""
     rows = read_rows(path, required or _post_columns(path))
     if (first := next(rows, None)) is None:
         raise PostlensError(f"'{path.name}' has no posts.")
@@ -130,24 +130,24 @@ def _post_columns(path: Path) -> tuple[str, ...]:
     return _columns(path, ("text",))
 
 
-def _columns(path: Path, otherwise: tuple[str, ...]) -> tuple[str, ...]:
-    """`text` and `image`, if the table has both."""
-    for columns in COLUMNS, otherwise:
+def _columns(path: Path, fallback: tuple[str, ...]) -> tuple[str, ...]:
+    """The columns to require: `text` and `image` if the table has both, and otherwise `fallback`."""
+    for columns in COLUMNS, fallback:
         with suppress(NoHeader):
             next(read_rows(path, columns), None)
             return columns
     raise NoHeader(path, COLUMNS)
 
 
-def _add(dataset: Dataset, entry: Entry, called: str, fake_label: str | None, images: ImageArchive | None) -> None:
+def _add(dataset: Dataset, entry: Entry, row_name: str, fake_label: str | None, images: ImageArchive | None) -> None:
     if entry.row.fault:
         raise entry.error(entry.row.fault)
     label, split = label_of(entry, fake_label), _split(entry)
     text, caption = entry.cell("text"), entry.cell("caption") or None
     image = images.find(entry.cell("image")) if images else entry.image
     about = {"event": entry.cell("event").casefold(), "kind": entry.cell("kind").casefold(), "split": split}
-    mask = None if images else entry.file("mask")  # A visitor's table is only scored.
-    dataset.add(entry.id, text, image, label, caption, entry.cell("date"), called, mask, **about)
+    mask = None if images else entry.file("mask")  # An uploaded table is only scored, so it needs no masks.
+    dataset.add(entry.id, text, image, label, caption, entry.cell("date"), row_name, mask, **about)
     if images and not image and (advice := images.why_missing(entry.cell("image"))) and advice not in dataset.advice:
         dataset.advice.append(advice)
 
@@ -169,7 +169,7 @@ def label_of(entry: Entry, fake_label: str | None) -> Label | None:
     value, fake = entry.cell("label").lower().removesuffix(".0"), (fake_label or "").lower()
     if value in ("", *Label):
         return Label(value) if value else None
-    pair = next((pair for pair in OPPOSITES if value in pair), None)
+    pair = next((pair for pair in AMBIGUOUS_LABEL_PAIRS if value in pair), None)
     if pair is None:
         raise entry.error(f"has the label '{entry.cell('label')}', which is neither fake nor real")
     if fake not in pair:
