@@ -9,7 +9,7 @@ import torch
 from PIL import Image
 
 from postlens.detectors.abstention import MISMATCH
-from postlens.detectors.checkpoint import Checkpoint
+from postlens.detectors.checkpoint import REFERENCE, Checkpoint
 from postlens.detectors.model import fake_logit
 from postlens.detectors.prediction import (
     ANIMATED,
@@ -172,7 +172,9 @@ def judge(checkpoint: Checkpoint, post: Post, measured: Measurement) -> Predicti
 
 def training_notes(checkpoint: Checkpoint, post: Post) -> list[str]:
     """A note if this exact image file was in the training data. Only a photo lookup would recognise a copy."""
-    return [IN_TRAINING] if post.image and post.image.sha256 in checkpoint.training_files else []
+    if not (post.image and (checkpoint.folder / REFERENCE).exists()):  # Training scores posts before it writes that.
+        return []
+    return [IN_TRAINING] if post.image.sha256 in checkpoint.training_files else []
 
 
 def why_unscored(post: Post) -> list[str]:
