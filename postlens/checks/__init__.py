@@ -1,4 +1,4 @@
-"""The checks, each one module. A check looks for one thing that a reader can confirm, and never says "fake"."""
+"""The checks, one per module. Each looks for one thing that a reader can confirm, and never says "fake"."""
 
 from postlens.checks.check import Check, Citation, Context, Finding, Link, Picture, Status, Step
 

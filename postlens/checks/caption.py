@@ -1,4 +1,4 @@
-"""What do the file's own caption, credit and place say?"""
+"""The caption check: report the caption, credit and location in the image file's metadata."""
 
 from postlens.checks.check import Check, Context, Finding, Step
 
@@ -14,7 +14,7 @@ class CaptionCheck(Check):
         file = context.file
         fields = {"caption": file.caption, "place": file.place, "credit": file.credit}
         stated = {name: value for name, value in fields.items() if value}
-        # Coordinates can give a home away, and a finding is saved and passed on.
+        # Coordinates are never shown: they can reveal someone's home, and findings are saved and shared.
         gps = ["It holds GPS coordinates, which we leave unread."] if context.post.photo.header.has_gps else []
         if not stated:
             return self.unchecked("The file has no caption, credit or place name.", *gps)

@@ -20,9 +20,11 @@ from postlens.photos.metadata import FileFacts, file_facts
 from postlens.photos.screenshot import framed
 from postlens.post import Photo, Post
 
+FAILED = "This check failed on this post."
+
 
 class Status(StrEnum):
-    """In the order in which findings are listed."""
+    """The outcome of a check. Findings are listed in this order."""
 
     WARNING = "warning"
     NOTE = "note"
@@ -31,7 +33,7 @@ class Status(StrEnum):
 
     @property
     def words(self) -> str:
-        """A check that is clear has only found nothing, so pages never say "clear"."""
+        """The label on the page. It is never "clear", since such a check has merely found nothing."""
         return {"warning": "Warning", "note": "Note", "clear": "Nothing found", "unchecked": "Not checked"}[self]
 
 
@@ -55,8 +57,8 @@ class Citation(NamedTuple):
     Attributes:
         text: What the source says or, for a fact check, the claim that it examined.
         publisher: Who published it.
-        url: Where.
-        date: When.
+        url: Where it was published.
+        date: When it was published.
         title: The source's own headline.
         label: A few words that introduce the `text`.
         rating: A fact-checker's verdict on the claim, which may be empty. `None` if the source is no fact check.
@@ -87,16 +89,17 @@ Evidence = str | Citation | Picture
 
 @dataclass(frozen=True)
 class Finding:
-    """
+    """The result of one check on one post.
+
     Attributes:
         check: The check's name.
-        title: Its title on the page.
+        title: The check's title on the page.
         status: `warning`, `note`, `clear` or `unchecked`.
-        text: One sentence. A warning's states a fact that the reader can confirm.
-        evidence: What it rests on: lines of text, citations and pictures.
-        leads: Whether a note is weighty enough to lead the summary when there is no warning.
-        step: What it suggests that the reader does next.
-        brief: What a page says of it while it is folded away, where its status and title alone would mislead.
+        text: One sentence. For a warning, it states a fact that the reader can confirm.
+        evidence: What supports the finding: lines of text, citations and pictures.
+        leads: Whether a note is important enough to become the summary when there is no warning.
+        step: What the reader should check next.
+        brief: A short text for the collapsed panel, for when the status and title alone would mislead.
     """
 
     check: str
@@ -110,35 +113,35 @@ class Finding:
 
     @property
     def lines(self) -> list[str]:
-        return [each for each in self.evidence if isinstance(each, str)]
+        return [item for item in self.evidence if isinstance(item, str)]
 
     @property
     def citations(self) -> list[Citation]:
-        return [each for each in self.evidence if isinstance(each, Citation)]
+        return [item for item in self.evidence if isinstance(item, Citation)]
 
     @property
     def pictures(self) -> list[Picture]:
-        return [each for each in self.evidence if isinstance(each, Picture)]
+        return [item for item in self.evidence if isinstance(item, Picture)]
 
     @property
     def stands_out(self) -> bool:
-        """Whether a page spells it out unasked: a warning, or a note that gives the reader something to follow up."""
+        """Whether the page shows it expanded: a warning, or a note that gives the reader something to follow up."""
         has_more = bool(self.leads or self.step or self.citations or self.pictures)
         return self.status == Status.WARNING or (self.status == Status.NOTE and has_more)
 
     def to_dict(self) -> dict[str, Any]:
-        """As in `predict --json`. A picture is there by its caption alone."""
-        named = {"check": self.check, "title": self.title, "status": self.status}
-        stated = {"text": self.text, "evidence": self.lines, "leads": self.leads}
-        sources = [each for each in self.citations if each.rating is None]
-        if_any = {
-            "citations": [each._asdict() for each in self.citations],
-            "pictures": [each.caption for each in self.pictures],
+        """Return the finding as `predict --json` prints it. A picture is represented by its caption."""
+        identity = {"check": self.check, "title": self.title, "status": self.status}
+        content = {"text": self.text, "evidence": self.lines, "leads": self.leads}
+        sources = [citation for citation in self.citations if citation.rating is None]
+        optional = {
+            "citations": [citation._asdict() for citation in self.citations],
+            "pictures": [picture.caption for picture in self.pictures],
             "story": sources and {"text": sources[0].text, "publisher": sources[0].publisher, "url": sources[0].url},
-            "matches": [_as_fact_check(each) for each in self.citations if each.rating is not None],
+            "matches": [_as_fact_check(citation) for citation in self.citations if citation.rating is not None],
             "brief": self.brief,
         }
-        return named | stated | {key: value for key, value in if_any.items() if value}
+        return identity | content | {key: value for key, value in optional.items() if value}
 
 
 def _as_fact_check(cited: Citation) -> dict[str, str]:
@@ -154,14 +157,15 @@ class Fit(NamedTuple):
 
 @dataclass
 class Context:
-    """
+    """Everything that a check may read about one post.
+
     Attributes:
-        post: With its `text`, `image` and `date`.
-        indexes: Those in which its photo was looked up.
-        matches: What they hold of it, as under `seen_before`.
-        cache: For the features of a check that has encoders.
-        precision: For those encoders.
-        archives: Those in which to look its claim up.
+        post: The post, with its `text`, `image` and `date`.
+        indexes: The photo indexes in which its photo was looked up.
+        matches: The photo's matches in those indexes, in the format of `seen_before`.
+        cache: The feature cache, for checks that run encoders.
+        precision: The dtype in which those encoders run.
+        archives: The fact-check archives in which to look up the post's claim.
         mismatched: Whether the detector finds that photo and text disagree.
         fit: The fit check's measurement, if it was stored. Otherwise that check runs its model.
     """
@@ -177,12 +181,12 @@ class Context:
 
     @property
     def picture(self) -> Photo:
-        """What is judged of the image: in a screenshot, the photo."""
+        """The part of the image that is analysed. For a screenshot, that is the photo inside it."""
         return framed(self.post).photo
 
     @cached_property
     def file(self) -> FileFacts:
-        """What the image file says of itself."""
+        """The image file's metadata."""
         return file_facts(self.post.photo)
 
     @property
@@ -196,7 +200,7 @@ class Context:
 
     @property
     def has_remote_credentials(self) -> bool:
-        """Whether the file has none of its own, and gives the address of some."""
+        """Whether the file embeds no readable Content Credentials, but links to remote ones."""
         return not self.credentials and "provenance" in self.file.xmp
 
     @cached_property
@@ -207,18 +211,15 @@ class Context:
             return error
 
 
-FAILED = "This check failed on this post."
-
-
 class Check(ABC):
-    """One object serves every post and thread, so it keeps nothing about a post.
+    """The base class of checks. One instance serves every post and thread, so it must keep no per-post state.
 
     Attributes:
         name: Its key in the JSON.
         title: A word or two that head its finding on the page.
         question: What it asks of a post.
         needs: The parts of a post, `text` and `image`, without which it is `unchecked` and is not run.
-        strength: Among findings of one status, the strongest comes first. Ours run from 10 to 90.
+        strength: Among findings of one status, the strongest comes first. Built-in checks use 10 to 90.
         warns: Whether it can warn at all, and so is counted by `postlens checks`.
     """
 
@@ -234,33 +235,33 @@ class Check(ABC):
         """Look at the post of the `context`, and return one of `warning`, `note`, `clear` and `unchecked`."""
 
     def prepare(self, contexts: Sequence[Context]) -> None:  # noqa: B027
-        """Do for several `contexts` at once what would be slower one at a time."""
+        """Optionally do batched work for several `contexts`, such as encoding, before `run` is called on each."""
 
     def warning(self, text: str, *evidence: Evidence, step: Step | None = None) -> Finding:
-        """`text` states a fact in one sentence, `evidence` lets the reader confirm it, and `step` says what to do."""
+        """Make a warning. `text` states a fact in one sentence, `evidence` supports it, and `step` says what to do."""
         return Finding(self.name, self.title, Status.WARNING, text, evidence, step=step)
 
     def note(self, text: str, *evidence: Evidence, step: Step | None = None, leads: bool = False) -> Finding:
-        """`text`, `evidence` and `step` are as for a warning. A note that `leads` may become the summary."""
+        """Make a note. `text`, `evidence` and `step` are as in `warning`. If it `leads`, it may become the summary."""
         return Finding(self.name, self.title, Status.NOTE, text, evidence, leads, step)
 
     def clear(self, text: str, *evidence: Evidence) -> Finding:
-        """The check ran and found nothing. Its `text` must not reassure; `evidence` says where it looked."""
+        """Report that the check found nothing. The `text` must not reassure; `evidence` says where it looked."""
         return Finding(self.name, self.title, Status.CLEAR, text, evidence)
 
     def unchecked(self, text: str, *evidence: Evidence) -> Finding:
-        """`text` says why the check could not run, and `evidence` may say more."""
+        """Report that the check could not run. The `text` says why, and `evidence` may add detail."""
         return Finding(self.name, self.title, Status.UNCHECKED, text, evidence)
 
     def findings(self, contexts: Sequence[Context]) -> list[Finding]:
-        """One for each of the `contexts`. A failure costs that finding alone."""
-        with suppress(Exception):  # `run` will meet the same fault, and report it for the post that has it.
-            self.prepare([context for context in contexts if not self._lacking(context)])
+        """Return one finding for each of the `contexts`. A failure on one post does not affect the others."""
+        with suppress(Exception):  # `run` will hit the same error, and report it for the post that causes it.
+            self.prepare([context for context in contexts if not self._missing_parts(context)])
         return [self._finding(context) for context in contexts]
 
     def _finding(self, context: Context) -> Finding:
-        if lacking := self._lacking(context):
-            return self.unchecked(f"The post has no {' and no '.join(lacking)}.")
+        if missing := self._missing_parts(context):
+            return self.unchecked(f"The post has no {' and no '.join(missing)}.")
         try:
             return self.run(context)
         except PostlensError as error:
@@ -269,5 +270,5 @@ class Check(ABC):
             log_failure(f"The {self.name} check", error)
             return self.unchecked(FAILED)
 
-    def _lacking(self, context: Context) -> list[str]:
+    def _missing_parts(self, context: Context) -> list[str]:
         return [name for name in context.post.missing_parts if name in self.needs]

@@ -1,18 +1,16 @@
-"""Are the file's Content Credentials intact?"""
+"""The credentials check: are the file's Content Credentials (C2PA) intact?"""
 
 import regex
 
 from postlens.checks.check import Check, Context, Finding, Link, Step
 from postlens.checks.date_words import in_words
 
-# Only these show a change. Untouched files from large makers fail other tests, over their certificates.
+# Only these codes show tampering. Untouched files from major vendors get other codes, about their certificates.
 RECORD_MISMATCH = regex.compile(r"(?:claimSignature|assertion\.hashedURI)\.mismatch")
 # The validator gives this code to untouched files too, when it cannot tell which bytes to hash.
-HASH_MISMATCH, HASHES_DIFFER = (
-    regex.compile(r"assertion\.\w+Hash\.mismatch"),
-    regex.compile(r"(?i)hashes do not match|hash mismatch"),
-)
-CERTIFICATE = regex.compile(r"(?:signingCredential|timeStamp|cawg)\..*|claimSignature\.outsideValidity")
+HASH_MISMATCH = regex.compile(r"assertion\.\w+Hash\.mismatch")
+HASHES_DIFFER = regex.compile(r"(?i)hashes do not match|hash mismatch")  # so its explanation must match this too
+CERTIFICATE_FAILURE = regex.compile(r"(?:signingCredential|timeStamp|cawg)\..*|claimSignature\.outsideValidity")
 PICTURE_CHANGED = "The file was changed after its Content Credentials were signed."
 RECORD_CHANGED = "The file's Content Credentials do not match their own signature."
 INSPECT = Link("Content Credentials' inspector", "https://contentcredentials.org/verify")
@@ -34,19 +32,19 @@ class CredentialsCheck(Check):
         when = f" on {in_words(credentials.signed)}" if credentials.signed else ""
         signed = f"They say that they were signed by “{credentials.signer or 'an unnamed signer'}”{when}."
         codes = f"The validator reports: {', '.join(dict.fromkeys(credentials.failures)) or 'no fault'}."
-        is_picture = any(
+        is_picture_changed = any(
             HASH_MISMATCH.fullmatch(code) and HASHES_DIFFER.search(explanation)
             for code, explanation in zip(credentials.failures, credentials.explanations, strict=True)
         )
-        if is_picture or any(map(RECORD_MISMATCH.fullmatch, credentials.failures)):
+        if is_picture_changed or any(map(RECORD_MISMATCH.fullmatch, credentials.failures)):
             return self.warning(
-                PICTURE_CHANGED if is_picture else RECORD_CHANGED,
+                PICTURE_CHANGED if is_picture_changed else RECORD_CHANGED,
                 signed,
                 codes,
                 "A program that saves a file again can cause this too.",
                 step=Step("Look at the file's signed history, and ask for the original.", (INSPECT,)),
             )
-        if not all(map(CERTIFICATE.fullmatch, credentials.failures)):
+        if not all(map(CERTIFICATE_FAILURE.fullmatch, credentials.failures)):
             return self.note(
                 "The file has Content Credentials that we could not fully check.",
                 signed,

@@ -1,22 +1,22 @@
-"""How old is the photo? Honest posts use old photos all the time, so its age alone is never a warning."""
+"""The date check: how old is the photo? Honest posts often use old photos, so age alone is never a warning."""
 
 from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
 from postlens.checks.check import Check, Context, Finding, Step
-from postlens.checks.date_words import CLEARLY, Mention, Period, TimeWords, in_words, post_date, time_words
+from postlens.checks.date_words import DATE_TOLERANCE, Mention, Period, TimeWords, in_words, post_date, time_words
 from postlens.errors import PostlensError
 
 CAVEAT = "A file's date can be edited, or come from a wrong clock."
 STEP = Step("Search for the event by its place and the photo's own date, not the post's.")
 
 
-class Trace(NamedTuple):
+class DateClue(NamedTuple):
     """Evidence that the photo existed by some day."""
 
     period: Period  # when it may have been taken
-    words: str  # a clause that says so
+    words: str  # the evidence as a clause, for the finding's text
 
 
 class DateCheck(Check):
@@ -25,69 +25,77 @@ class DateCheck(Check):
     strength = 70
 
     def run(self, context: Context) -> Finding:
-        traces = sorted(_traces(context), key=lambda trace: trace.period.last)
-        if not traces:
+        clues = sorted(_date_clues(context), key=lambda clue: clue.period.last)
+        if not clues:
             return self.unchecked("Nothing tells us when the photo was taken.", "Social networks strip a file's date.")
-        oldest, evidence = traces[0], [*(_sentence(trace.words) for trace in traces[1:]), CAVEAT]
+        oldest, evidence = clues[0], [*(_sentence(clue.words) for clue in clues[1:]), CAVEAT]
         try:
-            posted, fault = post_date(context.post.date) if context.post.date else None, ""
+            posted, date_error = post_date(context.post.date) if context.post.date else None, ""
         except PostlensError as error:
-            posted, fault = None, f" {error}"
-        said = time_words(context.post.text, posted, context.file.taken)
+            posted, date_error = None, f" {error}"
+        mentions = time_words(context.post.text, posted, context.file.taken)
 
         def is_later(day: date) -> bool:
-            return day - oldest.period.last > CLEARLY
+            return day - oldest.period.last > DATE_TOLERANCE
 
-        if not any(_may_be_its_date(mention, traces) for mention in said.dates):
-            for words, day in _dates_given_to_the_picture(said, posted):
+        if not any(_may_be_photo_date(mention, clues) for mention in mentions.dates):
+            for words, day in _dates_given_to_the_picture(mentions, posted):
                 if is_later(day):
                     text = f"The text dates the picture to “{words}”, but {oldest.words}."
                     return self.warning(text, *evidence, step=STEP)
         if not is_later(posted or date.today()):
             return self.note(_sentence(oldest.words), *evidence)
-        text = _sentence(f"{oldest.words}, {_age(oldest.period, posted)}") + fault
-        later = [*said.recent, *(each for each in said.dates if any(is_later(day.first) for day in each.readings))]
+        text = _sentence(f"{oldest.words}, {_age(oldest.period, posted)}") + date_error
+        later = [
+            *mentions.recent,
+            *(found for found in mentions.dates if any(is_later(day.first) for day in found.readings)),
+        ]
         if later:
             evidence.insert(0, f"The text says “{later[0].words}”, which may or may not be about the photo.")
         return self.note(text, *evidence, "Honest posts use old photos too.", step=STEP, leads=bool(later))
 
 
-def _traces(context: Context) -> Iterator[Trace]:
+def _date_clues(context: Context) -> Iterator[DateClue]:
     file, credentials = context.file, context.credentials
     if file.taken:
-        yield Trace(
+        yield DateClue(
             Period(file.taken, file.taken), f"the photo's file says that it was taken on {in_words(file.taken)}"
         )
     elif file.saved:
-        yield Trace(Period(date.min, file.saved), f"the photo's file says that it was saved on {in_words(file.saved)}")
+        yield DateClue(
+            Period(date.min, file.saved), f"the photo's file says that it was saved on {in_words(file.saved)}"
+        )
     if credentials and credentials.signed:
         words = f"the file's Content Credentials were signed on {in_words(credentials.signed)}"
-        yield Trace(Period(date.min, credentials.signed), words)
+        yield DateClue(Period(date.min, credentials.signed), words)
     if dated := [match for match in context.matches if match["year"] and not match.get("beside")]:
         first = min(dated, key=lambda match: match["year"])
-        # Only a label shows that it was posted: a plain folder gives no more than a file's date.
+        # Only a labelled match was certainly posted. An index of a plain folder knows just the file's date.
         known = (
             "the photo was already circulating in" if first.get("label") else "an archive dates a copy of the photo to"
         )
-        yield Trace(Period(date.min, date(first["year"], 12, 31)), f"{known} {first['year']}")
+        yield DateClue(Period(date.min, date(first["year"], 12, 31)), f"{known} {first['year']}")
 
 
-def _dates_given_to_the_picture(said: TimeWords, posted: date | None) -> Iterator[tuple[str, date]]:
-    """The earliest day that each can mean. "Today" means none if the post has no date."""
-    for mention in said.dates:
+def _dates_given_to_the_picture(mentions: TimeWords, posted: date | None) -> Iterator[tuple[str, date]]:
+    """Yield each phrase that dates the picture, with its earliest possible day. "Today" needs the post's date."""
+    for mention in mentions.dates:
         if mention.dates_the_picture:
             yield mention.words, min(reading.first for reading in mention.readings)
     if posted:
-        yield from ((mention.words, posted) for mention in said.recent if mention.dates_the_picture)
+        yield from ((mention.words, posted) for mention in mentions.recent if mention.dates_the_picture)
 
 
-def _may_be_its_date(mention: Mention, traces: list[Trace]) -> bool:
-    """If we know only that the photo existed by some year, "since 1953" is not taken for its date."""
-    if not mention.dates_the_picture and traces[0].period.first == date.min:
-        return any(each.first.year == traces[0].period.last.year for each in mention.readings)
+def _may_be_photo_date(mention: Mention, clues: list[DateClue]) -> bool:
+    """Whether a mentioned date fits the clues. If they give only a latest date, "since 1953" does not count."""
+    if not mention.dates_the_picture and clues[0].period.first == date.min:
+        return any(reading.first.year == clues[0].period.last.year for reading in mention.readings)
     return any(
-        all(each.first - trace.period.last <= CLEARLY and trace.period.first - each.last <= CLEARLY for trace in traces)
-        for each in mention.readings
+        all(
+            reading.first - clue.period.last <= DATE_TOLERANCE and clue.period.first - reading.last <= DATE_TOLERANCE
+            for clue in clues
+        )
+        for reading in mention.readings
     )
 
 

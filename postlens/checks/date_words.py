@@ -1,8 +1,6 @@
-"""The dates and times that a text mentions.
+"""Finding the dates and times that a text mentions.
 
-The phrases about time that dateparser does not know, as regular expressions.
-
-The times that a text speaks of. dateparser knows the languages' words and reads each date; this finds them.
+Regular expressions find the phrases. dateparser supplies each language's words, and parses each date.
 """
 
 from calendar import monthrange
@@ -18,7 +16,13 @@ from postlens.encoders.languages import plausible_languages
 from postlens.encoders.preprocessing import Preprocessing
 from postlens.errors import PostlensError
 
-# Beyond its "now", "today", "yesterday" and "this week". The keys are the languages that the date check reads.
+YEAR, SHORT_YEAR = r"(?:18|19|20)\d\d", r"'\d\d"
+MONTH_KEYS = "january february march april may june july august september october november december"
+MAX_MENTIONS, MAX_LANGUAGES = 30, 5
+AMBIGUOUS_RECENT_WORDS = r"(?i)hier|nu|ora|agora|i ?dag|imorse|wcz"
+DATE_TOLERANCE = timedelta(days=14)  # more than a time zone, "this week" or a slow upload could explain
+
+# Phrases for "recently" besides dateparser's "now", "today", "yesterday" and "this week", for each supported language.
 RECENTLY = {
     "en": r"this (?:morning|afternoon|evening|weekend)|tonight|last night|(?:right|just) now"
     r"|(?:min(?:ute)?s|moments|hours?|hrs|[2-6] days) ago",
@@ -41,15 +45,15 @@ RECENTLY = {
     "ja": "今朝|今夜|昨夜",
     "ko": "어젯밤|방금|현재",
 }
-# How news is announced. These name no time, so they never date a picture.
-AS_NEWS = (
+# Words that announce news, such as "breaking". They name no time, so they never date a picture.
+NEWS_WORDS = (
     r"live|breaking|just in|happening|developing|currently|latest|en (?:vivo|directo?)|[uú]ltim[ao] ?(?:hora|minuto)"
     r"|urgente?|ao vivo|dernière minute|eilmeldung|aktuell|in diretta|ultim'ora|net binnen|direkt|senaste nytt"
     r"|na żywo|pilne|canlı|son dakika|siaran langsung|terkini|trực tiếp|tin nóng|срочно|прям\w+ (?:эфир|ефір)\w*"
     r"|терміново|наживо|عاجل|مباشر|लाइव|ब्रेकिंग|直播|突发|快讯|速報|生中継|ライブ|속보|생중계|실시간"
 )
 
-# The rest finds a text that dates the picture itself, in any of those languages at once.
+# The patterns below detect a text that dates the picture itself. Each covers all the languages at once.
 _START = r"(?:^|[.!?:;(|–—。！，]\W*)\W*"
 _THIS = (
     r"(?:th(?:is|e|ese)|my|our|esta|essa|la|a|cette|diese[sr]|das|questa|deze|de|denna|to|эт[оа]т?|це|bu|هذه|यह"
@@ -73,7 +77,7 @@ _PLACE = rf"(?:(?: here)?(?:,? {_IN}(?:,? (?-i:\p{{Lu}})[\w'-]*){{1,4}}){{0,2}}|
 _ON = r"(?:,? (?:on(?: the)?|in|el|en|em|le|am|im|il|nel|op|den|в|у|pada|(?:vào )?ngày|في|earlier|just|only|\w+day))"
 _SUBJECT = rf"{_START}(?:(?:this is|here is|here's) )?(?:{_THIS} ?)?{_PHOTO}(?:,| ?{_WAS})?"
 _I_TOOK = rf"{_START}(?:(?:I|we) )?(?:just )?(?:took|shot|snapped) this(?: {_PHOTO})?"
-# As a caption has it. "She was photographed today" tells of an event, and need not mean this picture.
+# "Pictured" as captions use it. "She was photographed today" describes an event, and need not mean this picture.
 _PICTURED = (
     r"(?<!\b(?:I|we|not|never|last|be|been|being|got|\w+n't|I was|we were) )"
     r"\b(?:pictured|(?<!\b(?:was|were) )photographed)"
@@ -81,26 +85,19 @@ _PICTURED = (
 _HOW_RECENT = r"(?: (?:\d+|an?|a few|two|three))?"  # before "hours ago"
 _FROM = r"(?:from|del?|du|vom?|von|van|från|z|от|від)"
 
-# What stands before a time that is the picture's own, as in "This photo was taken in Paris on".
-BEFORE_ITS_DATE = (
+# The words that precede the picture's own date, as in "This photo was taken in Paris on".
+BEFORE_PHOTO_DATE = (
     rf"(?:{_SUBJECT} ?{_MADE}|{_START}(?:this {_WAS} )?{_TAKEN}|{_I_TOOK}|{_PICTURED})"
     rf"{_PLACE}{_ON}{{0,2}}{_HOW_RECENT},? ?$|{_SUBJECT} {_FROM} $"
 )
-# Where the verb comes last, as in "Das Foto wurde heute aufgenommen": what stands before the time, and after it.
+# Where the verb comes last, as in "Das Foto wurde heute aufgenommen": the words before and after the time.
 BEFORE_TIME_AND_VERB = rf"(?:{_SUBJECT}{_ON}?|{_START}(?:这是|これは)?) ?$"
 VERB_AFTER_TIME = (
     rf"^{_PLACE} (?:aufgenommen|gemacht|genomen|gemaakt|çekildi|ली गई)(?!\w)"
     r"|^(?:在\w{1,8})?(?:拍的|拍摄|拍攝)|^に?(?:撮影|撮った)|^에? ?(?:촬영|찍은)"
 )
-# After these, "today" is not the day meant: "taken today ten years ago", "a photo from today's paper".
+# When followed by these, "today" is not the photo's date: "taken today ten years ago", "a photo from today's paper".
 ANOTHER_DAY = r"^'s|^\W*(?:\w+ ){1,2}(?:years?|yrs?|años|anos|ans|jahren?|anni|jaar|лет|года?)\b"
-
-
-YEAR, SHORT_YEAR = r"(?:18|19|20)\d\d", r"'\d\d"
-MONTHS = "january february march april may june july august september october november december"
-MAX_MENTIONS, MAX_LANGUAGES = 30, 5
-AMBIGUOUS = r"(?i)hier|nu|ora|agora|i ?dag|imorse|wcz"
-CLEARLY = timedelta(days=14)  # more than a time zone, "this week" or a slow upload could explain
 
 
 class Period(NamedTuple):
@@ -110,8 +107,8 @@ class Period(NamedTuple):
 
 class Mention(NamedTuple):
     words: str
-    readings: list[Period]  # two for 01/02/2027, and none for "today"
-    dates_the_picture: bool  # as after "taken on"
+    readings: list[Period]  # possible interpretations: two for 01/02/2027, and none for "today"
+    dates_the_picture: bool  # whether it is given as the picture's own date, as after "taken on"
 
 
 class TimeWords(NamedTuple):
@@ -120,23 +117,23 @@ class TimeWords(NamedTuple):
 
 
 def time_words(text: str, posted: date | None = None, taken: date | None = None) -> TimeWords:
-    """A day with no year is the one on which the photo was `taken` or, failing that, the nearest to `posted`."""
+    """Find the text's time phrases. A date with no year is read as near `taken` if it can be, else nearest `posted`."""
     text = Preprocessing().clean(text).text.replace("’", "'")
-    text = regex.sub(r"\d", lambda digit: str(int(digit[0])), text)  # from Arabic's digits and others
+    text = regex.sub(r"\d", lambda digit: str(int(digit[0])), text)  # converts Arabic and other digits to ASCII
     languages = tuple(dict.fromkeys([*plausible_languages(text.lower(), RECENTLY)[:MAX_LANGUAGES], "en"]))
-    # A few words hardly show their language, so only those that are ambiguous, such as "hier", depend on it.
+    # Language detection is unreliable on short texts, so it is used only for ambiguous words, such as "hier".
     recent = [
         Mention(found[0], [], _dates_the_picture(found))
         for found in islice(_recent_pattern(tuple(RECENTLY)).finditer(text), MAX_MENTIONS)
-        if not regex.fullmatch(AMBIGUOUS, found[0]) or _recent_pattern(languages).fullmatch(found[0])
+        if not regex.fullmatch(AMBIGUOUS_RECENT_WORDS, found[0]) or _recent_pattern(languages).fullmatch(found[0])
     ]
-    recent += [Mention(found[0], [], False) for found in islice(_whole_words([AS_NEWS]).finditer(text), 1)]
+    recent += [Mention(found[0], [], False) for found in islice(_whole_words([NEWS_WORDS]).finditer(text), 1)]
     dates = islice(_date_pattern(languages).finditer(text), MAX_MENTIONS)
     return TimeWords(recent, [mention for found in dates if (mention := _mention(found, languages, posted, taken))])
 
 
 def post_date(typed: str) -> date:
-    """Of two ways to read it, the earlier, which makes a photo look less old."""
+    """Parse a post's date. If it is ambiguous, choose the earlier day, which makes the photo look less old."""
     # Twitter puts the time zone before the year, and some tables leave out the dashes.
     words = regex.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", regex.sub(r" [+-]\d{4}(?= )", "", typed[:100]))
     readings = _readings(words, tuple(RECENTLY)) if regex.search(r"\d", words) else []
@@ -158,19 +155,21 @@ def _locales(languages: tuple[str, ...]) -> list[Any]:
 @lru_cache(64)
 def _recent_pattern(languages: tuple[str, ...]) -> regex.Pattern[str]:
     spans = ("0 second ago", "0 day ago", "1 day ago", "0 week ago")
-    words = (word for each in _locales(languages) for span in spans for word in each["relative-type"].get(span, []))
+    words = (word for info in _locales(languages) for span in spans for word in info["relative-type"].get(span, []))
     return _whole_words([*(RECENTLY[language] for language in languages), _any_of(words)])
 
 
 @lru_cache(64)
 def _date_pattern(languages: tuple[str, ...]) -> regex.Pattern[str]:
-    data = _locales(languages)
-    month = _any_of(name for each in data for key in MONTHS.split() for name in each[key] if not name.isdigit())
+    locales = _locales(languages)
+    month = _any_of(
+        name for locale in locales for key in MONTH_KEYS.split() for name in locale[key] if not name.isdigit()
+    )
     day, of = r"[0-3]?\d(?:st|nd|rd|th|er|º|\.)?", r"(?:(?:of|de|del|năm) )?"
-    year, mark = rf"(?:{YEAR}|{SHORT_YEAR})", r"(?:[-/]|\. ?)"
+    year, separator = rf"(?:{YEAR}|{SHORT_YEAR})", r"(?:[-/]|\. ?)"
     dates = [
         rf"{YEAR} ?[年년] ?\d\d? ?[月월](?: ?\d\d? ?[日号일])?",
-        rf"{YEAR}{mark}\d\d?{mark}\d\d?|\d\d?{mark}\d\d?{mark}{YEAR}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d",
+        rf"{YEAR}{separator}\d\d?{separator}\d\d?|\d\d?{separator}\d\d?{separator}{YEAR}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d",
         rf"(?:{day}[ -]{of})?{month}\.?,?[ -]{of}{year}|{month}\.?[ -]{day}(?:, ?|[ -]){year}",
         rf"(?<yearless>{day} {of}{month}|{month}\.? {day}|\d\d?月\d\d?[日号])",
         rf"(?<year>{YEAR})",
@@ -184,7 +183,7 @@ def _any_of(words: Iterable[str]) -> str:
 
 
 def _whole_words(patterns: Sequence[str], or_before: str = "$") -> regex.Pattern[str]:
-    """In Chinese, Japanese and Korean, a word may touch the next."""
+    """Compile patterns to match whole words only. Chinese, Japanese and Korean words need no space around them."""
     letter, unspaced = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]]", r"[\p{Han}\p{Hangul}]"
     start, end = rf"(?:(?<!{letter})|(?={unspaced}))", rf"(?:(?!{letter})|(?<={unspaced})|(?={or_before}))"
     return regex.compile(rf"{start}(?:{'|'.join(patterns)}){end}", regex.IGNORECASE | regex.V1)
@@ -193,7 +192,7 @@ def _whole_words(patterns: Sequence[str], or_before: str = "$") -> regex.Pattern
 def _mention(
     found: regex.Match[str], languages: tuple[str, ...], posted: date | None, taken: date | None
 ) -> Mention | None:
-    """`None` for what is no date after all."""
+    """Parse a match of the date pattern. Return `None` if it turns out not to be a date."""
     words, dates_the_picture = found[0], _dates_the_picture(found)
 
     def in_year(year: int) -> list[Period]:
@@ -204,13 +203,15 @@ def _mention(
         return Mention(words, [_period(date(int(words), 1, 1), "year")], dates_the_picture and not is_count)
     if not found["yearless"]:
         return Mention(words, readings, dates_the_picture) if (readings := _readings(words, languages)) else None
-    if taken and (own := [each for each in in_year(taken.year) if abs(each.first - taken) <= CLEARLY]):
+    if taken and (own := [period for period in in_year(taken.year) if abs(period.first - taken) <= DATE_TOLERANCE]):
         return Mention(words, own, dates_the_picture)
     today = posted or date.today()
-    if near := [each for shift in (-1, 0, 1) for each in in_year(today.year + shift)]:
-        nearest = min(near, key=lambda each: abs(each.first - today))
-        # Unless it is about the day of the post, any year may be meant.
-        return Mention(words, [nearest], bool(dates_the_picture and posted and abs(nearest.first - posted) <= CLEARLY))
+    if near := [period for shift in (-1, 0, 1) for period in in_year(today.year + shift)]:
+        nearest = min(near, key=lambda period: abs(period.first - today))
+        # Any year may be meant, so it dates the picture only if it is close to the day of the post.
+        return Mention(
+            words, [nearest], bool(dates_the_picture and posted and abs(nearest.first - posted) <= DATE_TOLERANCE)
+        )
     return None
 
 
@@ -222,7 +223,7 @@ def _dates_the_picture(found: regex.Match[str]) -> bool:
     if regex.search(ANOTHER_DAY, after, regex.IGNORECASE) or regex.match(r"[^.!。]*[?？]", after):
         return False
     has_verb_last = regex.search(VERB_AFTER_TIME, after, regex.IGNORECASE)
-    return stands_before(BEFORE_TIME_AND_VERB if has_verb_last else BEFORE_ITS_DATE)
+    return stands_before(BEFORE_TIME_AND_VERB if has_verb_last else BEFORE_PHOTO_DATE)
 
 
 def _readings(words: str, languages: tuple[str, ...]) -> list[Period]:
@@ -234,9 +235,9 @@ def _readings(words: str, languages: tuple[str, ...]) -> list[Period]:
     readings = []
     for order in orders:
         settings: Any = {"DATE_ORDER": order, "REQUIRE_PARTS": ["year"], "PREFER_DAY_OF_MONTH": "first"}
-        read = DateDataParser(list(languages), settings=settings).get_date_data(words)
-        if read.date_obj:
-            readings.append(_period(read.date_obj.date(), read.period))
+        parsed = DateDataParser(list(languages), settings=settings).get_date_data(words)
+        if parsed.date_obj:
+            readings.append(_period(parsed.date_obj.date(), parsed.period))
     return list(dict.fromkeys(readings))
 
 

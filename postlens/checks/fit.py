@@ -1,7 +1,4 @@
-"""Does the photo show what the text describes?
-
-How well a text and a photo fit, by SigLIP 2's cosine, and how low a score is a mismatch.
-"""
+"""The fit check: does the photo show what the text describes? It thresholds SigLIP 2's cosine similarity."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -23,16 +20,16 @@ from postlens.files import assets
 from postlens.post import Photo, Post
 from postlens.settings import Settings
 
-SHORTEST_PASSAGE, USUAL_PASSAGES = 24, 12  # in tokens; a very long text gets longer passages
-# A text this close to one of these describes nothing, so no photo could fit it.
+PASSAGE_TOKENS, TARGET_PASSAGE_COUNT = 24, 12  # A very long text gets longer passages, to stay near that count.
+# A text that is very similar to one of these describes nothing, so no photo could fit it.
 VAGUE = ("a photo", "look at this", "wow", "this is amazing", "what do you think", "so sad", "check this out", "lol")
-VAGUE_FROM = 0.87
+MIN_VAGUE_SIMILARITY = 0.87
 
 
 class FitSettings(Settings):
     backbone: Backbone
     preprocessing: Preprocessing
-    thresholds: dict[str, float]  # by language; it reads no other well enough
+    thresholds: dict[str, float]  # by language; the model reads no other language well enough
 
 
 @cache
@@ -41,12 +38,12 @@ def fit_settings() -> FitSettings:
 
 
 def plain_words(text: str) -> str:
-    """With hashtags spelt out, and without the signs that make SigLIP 2 expect a picture of a tweet."""
+    """Spell out hashtags, and drop the symbols that make SigLIP 2 expect a picture of a tweet."""
     return Preprocessing(plain_words=True).clean(text).text
 
 
 def language_of(text: str, languages: Sequence[str]) -> str | None:
-    """English if it may be, else the likeliest of `languages`, or none if the text is clearly in another."""
+    """Return English if plausible, else the likeliest of `languages`, or `None` if the text is clearly in another."""
     words = plain_words(text).lower()
     for candidates in ["en"], languages:
         if language_log_odds(words, candidates) <= MAX_LOG_ODDS:
@@ -59,13 +56,13 @@ def has_words(text: str) -> bool:
 
 
 def threshold_for(text: str) -> float | None:
-    """`None` if the model does not read it well enough."""
+    """Return the mismatch threshold for the text's language, or `None` if the model cannot read it well enough."""
     thresholds = fit_settings().thresholds
     return thresholds.get(language_of(text, list(thresholds)) or "") if has_words(text) else None
 
 
 class FitScorer:
-    """Making one is cheap: the backbone is shared, and loads on first use."""
+    """Scores text-photo similarity. It is cheap to construct: the backbone is shared, and loads on first use."""
 
     def __init__(self, settings: FitSettings, cache: FeatureCache, precision: torch.dtype = torch.float32) -> None:
         self.text = AlignedTextEncoder(settings.backbone, settings.preprocessing, dtype=precision)
@@ -73,31 +70,31 @@ class FitScorer:
         self.cache = cache
 
     def score(self, post: Post) -> float:
-        """A text needs only one passage that the photo shows."""
+        """Return the highest cosine similarity between the photo and any passage of the text."""
         return float((self.text_vectors(self.passages(post.text)) @ self.photo_vectors([post.photo])[0]).max())
 
     def is_vague(self, text: str) -> bool:
-        likeness = self.text_vectors(self.passages(text)) @ self.text_vectors(VAGUE).T
-        return bool(likeness.amax(dim=1).min() >= VAGUE_FROM)
+        similarities = self.text_vectors(self.passages(text)) @ self.text_vectors(VAGUE).T
+        return bool(similarities.amax(dim=1).min() >= MIN_VAGUE_SIMILARITY)
 
     def passages(self, text: str) -> list[str]:
-        """The whole text, in runs of sentences that the encoder can read to their end."""
-        room, tokenizer = self.text.preprocessing.max_tokens - 1, load_tokenizer(self.text.backbone)
+        """Split the text into runs of sentences that fit within the encoder's token limit."""
+        max_tokens, tokenizer = self.text.preprocessing.max_tokens - 1, load_tokenizer(self.text.backbone)
 
         def length(words: str) -> int:
             return len(tokenizer.encode(words.lower(), add_special_tokens=False))
 
         def pieces(words: str) -> Iterator[str]:
-            if length(words) <= room:
+            if length(words) <= max_tokens:
                 yield words
             else:
                 middle = words.rfind(" ", len(words) // 4, len(words) // 2)
                 middle = middle if middle > 0 else len(words) // 2
                 yield from (piece for half in (words[:middle], words[middle:]) for piece in pieces(half.strip()))
 
-        if (total := length(whole := plain_words(text))) <= room:
+        if (total := length(whole := plain_words(text))) <= max_tokens:
             return [whole]
-        limit, passages = min(max(total // USUAL_PASSAGES, SHORTEST_PASSAGE), room), [""]
+        limit, passages = min(max(total // TARGET_PASSAGE_COUNT, PASSAGE_TOKENS), max_tokens), [""]
         for sentence in regex.split(r"(?<=[.!?])\s|(?<=[。！？\n])", text):
             for piece in pieces(plain_words(sentence)):
                 if passages[-1] and length(f"{passages[-1]} {piece}") > limit:
@@ -119,12 +116,12 @@ class FitCheck(Check):
     strength = 50
 
     def prepare(self, contexts: Sequence[Context]) -> None:
-        if legible := [
+        if to_score := [
             context for context in contexts if not context.fit and threshold_for(context.post.text) is not None
         ]:
             scorer = _scorer(contexts[0])
-            scorer.photo_vectors([context.picture for context in legible])
-            scorer.text_vectors([passage for each in legible for passage in scorer.passages(each.post.text)])
+            scorer.photo_vectors([context.picture for context in to_score])
+            scorer.text_vectors([passage for context in to_score for passage in scorer.passages(context.post.text)])
 
     def run(self, context: Context) -> Finding:
         text = context.post.text
@@ -134,7 +131,7 @@ class FitCheck(Check):
             return self.unchecked("The text seems to be in a language that this check does not read well enough.")
         score, is_vague = context.fit or measure_fit(context, threshold)
         measure = f"SigLIP 2, an image model, scores the pair {score:.3f}; under {threshold:.3f} is a mismatch."
-        if score >= threshold and context.mismatched:  # "Nothing found" would contradict the detector beneath it.
+        if score >= threshold and context.mismatched:  # "Nothing found" would contradict the detector's result.
             loosely = "The photo fits the text only loosely."
             return replace(
                 self.note(loosely, "The detector counts that against the post. Honest posts do it too."), brief=loosely

@@ -1,4 +1,4 @@
-"""The checks: ours, and those that installed packages offer."""
+"""The registry of checks: the built-in ones, and those that installed packages add through entry points."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -26,14 +26,15 @@ BUILT_IN = (
 
 @cache
 def all_checks() -> tuple[Check, ...]:
-    """The strongest first."""
-    offered = [entry.load()() for entry in entry_points(group="postlens.checks")]
-    return tuple(sorted([*BUILT_IN, *offered], key=lambda check: -check.strength))
+    """Return the built-in and plug-in checks, in descending order of `strength`."""
+    plugins = [entry.load()() for entry in entry_points(group="postlens.checks")]
+    return tuple(sorted([*BUILT_IN, *plugins], key=lambda check: -check.strength))
 
 
 def run_checks(contexts: Sequence[Context]) -> list[list[Finding]]:
-    """For each of the `contexts`, a finding from every check: warnings first, and within a status the strongest."""
+    """Run every check on each of the `contexts`. A post's findings are sorted by status, then by check strength."""
     by_check = [check.findings(contexts) for check in all_checks()]
     return [
-        sorted(findings, key=lambda each: list(Status).index(each.status)) for findings in zip(*by_check, strict=True)
+        sorted(findings, key=lambda finding: list(Status).index(finding.status))
+        for findings in zip(*by_check, strict=True)
     ]

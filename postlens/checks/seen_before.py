@@ -1,4 +1,4 @@
-"""Has this photo been seen, and in what story?"""
+"""The seen-before check: is the photo in an index of known photos, and with what story?"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -30,14 +30,16 @@ class SeenBeforeCheck(Check):
             )
         step = Step("Find out what the photo really shows, and where it first appeared.", REVERSE_SEARCHES)
         misused = [match for match in context.matches if match["label"] == Label.FAKE]
-        telling = misused or context.matches
-        own = [match for match in telling if not match.get("beside")]
-        subject, telling = ("This photo", own) if own else ("A smaller photo in this screenshot", telling)
-        first = min(telling, key=lambda match: match["year"] or 9999)
+        relevant = misused or context.matches
+        main_matches = [match for match in relevant if not match.get("beside")]
+        subject, relevant = (
+            ("This photo", main_matches) if main_matches else ("A smaller photo in this screenshot", relevant)
+        )
+        first = min(relevant, key=lambda match: match["year"] or 9999)
         about, when = _about_and_when(first)
         stories = [
             Citation(match["shows"], match["publisher"], match["url"], label="What our copy really shows")
-            for match in telling
+            for match in relevant
             if match.get("shows")
         ][:1]
         if misused:
@@ -46,19 +48,19 @@ class SeenBeforeCheck(Check):
 
 
 def _described(catalogue: Catalogue, matches: Sequence[Mapping[str, Any]]) -> list[str]:
-    """A public set's files go by their stories. In your own archive, a file's name is how you find it."""
+    """Describe the matches in one catalogue: by story for a public data set, and also by file name for a user's own."""
     lines = []
     for match in (match for match in matches if match["dataset"] == catalogue.dataset):
-        place = catalogue.title or f"the archive {catalogue.dataset}, as {match['image_id']}"
+        source = catalogue.title or f"the archive {catalogue.dataset}, as {match['image_id']}"
         about, when = _about_and_when(match)
         posts = f"posts labelled {'false' if match['label'] == Label.FAKE else 'true'}"
         filed = f", with {posts}{about}{when}" if match["label"] else about and f", among photos{about}"
-        lines.append(f"It is in {place}{filed}.")
+        lines.append(f"It is in {source}{filed}.")
     return list(dict.fromkeys(lines))
 
 
 def _history(match: Mapping[str, Any]) -> str:
-    """Only a label shows that it was posted: a plain folder gives a file's date and a subfolder's name."""
+    """Describe a match's past. Only a label shows that it was posted: a plain folder gives just a date and a topic."""
     about, when = _about_and_when(match)
     if match["label"]:
         return f"was already circulating{when}{about and f', in posts{about}'}"

@@ -1,9 +1,4 @@
-"""What follows from the findings: the sentence that leads an answer, and what the reader can check next.
-
-The one sentence that leads an answer. With no warning, it says that the claim is unchecked.
-
-What a reader can check next. A link holds the post's own words at most, and only the reader opens it.
-"""
+"""Summarising the findings in one sentence, and suggesting what the reader can check next."""
 
 from collections.abc import Sequence
 from urllib.parse import quote
@@ -13,22 +8,7 @@ from postlens.encoders.preprocessing import EMOJI, Preprocessing
 from postlens.post import Post
 
 UNCHECKED = "The claim is unchecked: it could be false in ways we cannot see."
-
-
-def lead_of(findings: Sequence[Finding]) -> Finding | None:
-    """The `findings` come with the strongest first."""
-    return next((each for each in findings if each.status == Status.WARNING or each.leads), None)
-
-
-def summary_of(findings: Sequence[Finding]) -> str:
-    if not (lead := lead_of(findings)):
-        return UNCHECKED
-    if lead.status == Status.WARNING:
-        return lead.text
-    return f"The claim is unchecked, but {lead.text[0].lower()}{lead.text[1:]}"
-
-
-MAX_WORDS, MAX_CHARACTERS = 16, 120
+MAX_QUERY_WORDS, MAX_QUERY_CHARACTERS = 16, 120
 REVERSE_SEARCHES = (
     Link("Google Images", "https://images.google.com/"),
     Link("TinEye", "https://tineye.com/"),
@@ -36,14 +16,31 @@ REVERSE_SEARCHES = (
 )
 
 
+def lead_of(findings: Sequence[Finding]) -> Finding | None:
+    """Return the first warning or leading note. The `findings` must be sorted with the strongest first."""
+    return next((finding for finding in findings if finding.status == Status.WARNING or finding.leads), None)
+
+
+def summary_of(findings: Sequence[Finding]) -> str:
+    """Return the sentence that opens an answer. With no warning, it says that the claim is unchecked."""
+    if not (lead := lead_of(findings)):
+        return UNCHECKED
+    if lead.status == Status.WARNING:
+        return lead.text
+    return f"The claim is unchecked, but {lead.text[0].lower()}{lead.text[1:]}"
+
+
 def search_words(text: str) -> str:
-    """The start of a text, without its links, mentions and emoji, as part of an address."""
+    """Return the start of a text, without links, mentions and emoji, as a URL-encoded search query."""
     words = Preprocessing().clean(text).replace(f'{EMOJI}|[#"]', " ").text.split()
-    return quote(" ".join(words[:MAX_WORDS])[:MAX_CHARACTERS], safe="")
+    return quote(" ".join(words[:MAX_QUERY_WORDS])[:MAX_QUERY_CHARACTERS], safe="")
 
 
 def next_steps(post: Post, findings: Sequence[Finding]) -> list[Step]:
-    """Those that the findings suggest, and then those that any post deserves."""
+    """Return the steps that the findings suggest, followed by those that apply to any post.
+
+    A link contains at most the post's own words, and is opened only by the reader.
+    """
     steps = [finding.step for finding in findings if finding.step]
     if words := search_words(post.text):
         links = (

@@ -1,1 +1,1 @@
-"""What is known of a photo apart from any model: its copies, what its file says, and the post in a screenshot."""
+"""Image analysis that needs no detector: finding copies of a photo, reading its metadata, and parsing screenshots."""

@@ -1,9 +1,4 @@
-"""Altered copies of photos, for training and for stress tests.
-
-Copies of a photo as reposting leaves them.
-
-Made-up edits: an object that a mask outlines in one photo, pasted into another.
-"""
+"""Altered copies of photos for training and stress tests: simulated reposts, and synthetic splices."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -15,12 +10,14 @@ from postlens import versions
 from postlens.files import replacing
 from postlens.post import Photo, shrunk_to
 
-SIDES = (128, 300)  # The longer side is drawn from these, whatever it was.
-SHARE_OF_PNG = 0.2
+REPOST_SIDE_RANGE = (128, 300)  # A repost's longer side is sampled from this range, whatever the original's size.
+REPOST_PNG_SHARE = 0.2
+SPLICE_MAX_SIDE = 448  # twice what a model sees
+OBJECT_SIZE_RANGE = (0.2, 0.6)  # a pasted object's size, as a share of the photo's width or height
 
 
 def stored_repost(photo: Photo, cache: Path) -> Photo:
-    """In the cache folder, so that a large data set's copies need not fit in memory."""
+    """Return `reposted(photo)` as a file in the cache, so that a large data set's copies need not fit in memory."""
     path = cache / f"reposts-{versions.REPOSTS}" / photo.sha256
     if not path.exists():
         with replacing(path) as scratch:
@@ -29,16 +26,16 @@ def stored_repost(photo: Photo, cache: Path) -> Photo:
 
 
 def reposted(photo: Photo) -> Photo:
-    """Cropped, resized and saved anew, so that nothing is left of the file's size, format or compression.
+    """Crop, resize and re-encode a photo, so that nothing is left of its file's size, format or compression.
 
-    The photo's hash seeds the draws, so that runs share the copy's features.
+    The photo's hash seeds the sampling, so that every run makes the same copy and can reuse its cached features.
     """
     random = np.random.default_rng([int(photo.sha256[:8], 16), 0])
     image = photo.upright()
     left, top, right, bottom = random.uniform(0, 0.06, 4) * np.tile(image.size, 2)
     image = image.crop((left, top, image.width - right, image.height - bottom))
-    scale = random.uniform(*SIDES) / max(image.size)
-    if random.random() < SHARE_OF_PNG:
+    scale = random.uniform(*REPOST_SIDE_RANGE) / max(image.size)
+    if random.random() < REPOST_PNG_SHARE:
         return Photo.from_image(_scaled(image, scale))
     return shrunk(image, scale, quality=int(random.integers(45, 96)))
 
@@ -52,27 +49,23 @@ def _scaled(image: Image.Image, scale: float) -> Image.Image:
     return image.resize(size, Image.Resampling.BICUBIC)
 
 
-LONGEST_SIDE = 448  # twice what a model sees
-SIZES = (0.2, 0.6)  # of the object, as a share of the photo's width or height
-
-
 class Edited(NamedTuple):
     photo: Photo
     mask: Photo  # white where the photo was edited
 
 
 def white_part(mask: Photo) -> Image.Image:
-    """Black and white, also of a mask that was saved as a JPEG, or with the values 0 and 1."""
+    """Binarise a mask, even one that was saved as a JPEG or with the values 0 and 1."""
     grey = mask.upright().convert("L")
     half = np.asarray(grey).max() / 2
     return grey.point(lambda value: 255 * (value > half))
 
 
 def pasted(host: Photo, donor: Edited) -> Edited:
-    """The host's hash seeds the draws, so that runs share the result's features."""
+    """Paste the donor's masked object into the host. The host's hash seeds the sampling, so runs share features."""
     random = np.random.default_rng([int(host.sha256[:8], 16), 1])
-    image, cutout = shrunk_to(host.upright(), LONGEST_SIDE), _cutout(donor)
-    scale = random.uniform(*SIZES) * min(image.width / cutout.width, image.height / cutout.height)
+    image, cutout = shrunk_to(host.upright(), SPLICE_MAX_SIDE), _cutout(donor)
+    scale = random.uniform(*OBJECT_SIZE_RANGE) * min(image.width / cutout.width, image.height / cutout.height)
     cutout = cutout.resize([max(round(side * scale), 1) for side in cutout.size], Image.Resampling.BICUBIC)
     cutout = ImageOps.mirror(cutout) if random.random() < 0.5 else cutout
     left, top = (int(random.integers(whole - part + 1)) for whole, part in zip(image.size, cutout.size, strict=True))
@@ -82,11 +75,11 @@ def pasted(host: Photo, donor: Edited) -> Edited:
 
     # A forger softens the edge and matches the colours, and some do it better than others.
     colours, inside = np.asarray(layer.convert("RGB"), dtype=float), np.asarray(mask) > 0
-    ground = np.asarray(image, dtype=float)
-    colours += random.uniform(0, 0.7) * (ground[inside].mean(axis=0) - colours[inside].mean(axis=0))
+    background = np.asarray(image, dtype=float)
+    colours += random.uniform(0, 0.7) * (background[inside].mean(axis=0) - colours[inside].mean(axis=0))
     soft = np.asarray(mask.filter(ImageFilter.MinFilter(3)).filter(ImageFilter.GaussianBlur(random.uniform(0.3, 1.5))))
     opacity = (soft / 255 * inside)[..., None]
-    blended = Image.fromarray((opacity * colours + (1 - opacity) * ground).clip(0, 255).astype(np.uint8))
+    blended = Image.fromarray((opacity * colours + (1 - opacity) * background).clip(0, 255).astype(np.uint8))
     return Edited(Photo.from_image(blended, "JPEG", quality=int(random.integers(70, 96))), Photo.from_image(mask))
 
 

@@ -1,4 +1,4 @@
-"""A file's Content Credentials (C2PA), read without a word to the network."""
+"""Reading a file's Content Credentials (C2PA), with no network access."""
 
 import io
 import json
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from postlens.photos.metadata import one_line, plausible_date
 from postlens.post import Photo
 
-# A file can name a manifest, a list of revoked certificates and a signer's identity, each at an address of its choice.
+# A file can point to any URL for its manifest, certificate revocations or signer's identity. None of them is fetched.
 OFFLINE = {
     "verify": {"remote_manifest_fetch": False, "ocsp_fetch": False},
     "core": {"decode_identity_assertions": False, "allowed_network_hosts": []},
@@ -36,7 +36,7 @@ class UnreadableCredentials(Exception):
 
 def read_credentials(photo: Photo) -> Credentials | None:
     data = photo.read_bytes()
-    if b"jumd" not in data:  # The box that holds them. Most files have none, and need not meet another parser.
+    if b"jumd" not in data:  # Credentials lie in a JUMBF box. Most files have none, and can skip the C2PA parser.
         return None
     import c2pa
 
@@ -56,18 +56,18 @@ def _credentials(store: dict[str, Any]) -> Credentials:
     manifests = store["manifests"]
     active, versions = manifests[store["active_manifest"]], [store["active_manifest"]]
     for label in versions:
-        parents = (each for each in manifests[label].get("ingredients", []) if each.get("relationship") == "parentOf")
+        parents = (item for item in manifests[label].get("ingredients", []) if item.get("relationship") == "parentOf")
         versions += [
-            each["active_manifest"] for each in parents if each.get("active_manifest") in manifests.keys() - versions
+            item["active_manifest"] for item in parents if item.get("active_manifest") in manifests.keys() - versions
         ]
     signature = active.get("signature_info") or {}
     failures = store["validation_results"]["activeManifest"]["failure"]
     return Credentials(
         signer=one_line(signature.get("issuer") or signature.get("common_name") or ""),
         signed=plausible_date(signature.get("time")),
-        failures=[each["code"] for each in failures],
-        explanations=[one_line(each.get("explanation") or "") for each in failures],
-        actions=[action for label, each in manifests.items() for action in _actions(each, label in versions)],
+        failures=[failure["code"] for failure in failures],
+        explanations=[one_line(failure.get("explanation") or "") for failure in failures],
+        actions=[action for label, manifest in manifests.items() for action in _actions(manifest, label in versions)],
     )
 
 

@@ -1,4 +1,4 @@
-"""What is kept of a picture to know it again: keypoints to align a copy by, and a sketch to compare it with."""
+"""Photo fingerprints: SIFT keypoints to align a copy, and a "sketch" (a map of gradient signs) to verify it."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,20 +13,20 @@ from postlens.post import Box, Photo
 
 SIDE = 448
 STORED_KEYPOINTS = 300
-QUERY_KEYPOINTS = 500  # More, since a caption or a frame takes many of the strongest.
-LEVELS = (8, 28, 70)  # Two bits of each of a descriptor's values are kept.
-SHIFTS = np.arange(0, 8, 2, dtype=np.uint8)
-CELL = 64
-LINE_OF_TEXT, MAX_FLAT_SHARE, ALL_PICTURE = (23, 23), 0.1, 0.9
+QUERY_KEYPOINTS = 500  # More than are stored, since an added caption or frame takes many of the strongest.
+QUANTISATION_EDGES = (8, 28, 70)  # Each value of a descriptor is quantised to two bits.
+BIT_SHIFTS = np.arange(0, 8, 2, dtype=np.uint8)
+GRID_CELL_SIDE = 64
+TEXT_LINE_WINDOW, MAX_FLAT_SHARE, MIN_ALL_PICTURE_SHARE = (23, 23), 0.1, 0.9
 SKETCH_SIDE = 128
-MIN_SLOPE = 1.5  # grey levels a pixel
+MIN_SLOPE = 1.5  # in grey levels per pixel
 
-# The layout of an index's file, in which one photo may have several.
+# One record of an index's fingerprint file. A photo may have several records, one for each view.
 FINGERPRINT = np.dtype([
-    ("photo", "<u4"),  # its place in the catalogue
+    ("photo", "<u4"),  # the photo's index in the catalogue
     ("size", "<u2", 2),  # of the picture in which the points lie; zeros if there is no sketch
     ("is_all_picture", "?"),  # whether it has no flat background, on which text and icons could lie
-    ("inset", "<f2", 4),  # the edges of a photo that lies on this one, or zeros
+    ("inset", "<f2", 4),  # the box of a smaller photo overlaid on this one, or zeros
     ("count", "<u2"),
     ("points", "<f2", (STORED_KEYPOINTS, 2)),
     ("descriptors", "u1", (STORED_KEYPOINTS, 32)),
@@ -46,11 +46,11 @@ class View:
     pixels: np.ndarray  # (height, width, 3)
     keypoints: Keypoints
     frames_photos: bool  # whether it is a whole image in which photos were found
-    has_text: bool  # on flat colours
+    has_text: bool  # whether it has text on a flat background
 
     @property
     def mirrored(self) -> "View":
-        """A mirror image's SIFT descriptors are the same values in another order."""
+        """The view flipped left to right. Its SIFT descriptors are a permutation of the original's."""
         points, descriptors = self.keypoints
         points = np.column_stack([self.pixels.shape[1] - 1 - points[:, 0], points[:, 1]])
         descriptors = descriptors.reshape(-1, 4, 4, 8)[:, ::-1, :, -np.arange(8)].reshape(-1, 128)
@@ -62,10 +62,10 @@ class View:
 
     @cached_property
     def picture(self) -> np.ndarray:
-        """Ones, but for flat backgrounds and the text and icons on them."""
+        """A mask that is 1 on photographic content, and 0 on flat backgrounds and the text and icons on them."""
         flats = flat_areas(self.pixels)
         flat = np.any([np.zeros_like(self.grey), *flats], axis=0).astype(np.float32)
-        return (cv2.blur(flat, LINE_OF_TEXT) < MAX_FLAT_SHARE).astype(np.uint8)
+        return (cv2.blur(flat, TEXT_LINE_WINDOW) < MAX_FLAT_SHARE).astype(np.uint8)
 
     @cached_property
     def inset(self) -> Box | None:
@@ -73,7 +73,7 @@ class View:
 
     def fingerprint(self, photo: int = 0) -> np.ndarray:
         record = stored(self.keypoints, photo)
-        record["size"], record["is_all_picture"] = self.grey.shape[::-1], self.picture.mean() > ALL_PICTURE
+        record["size"], record["is_all_picture"] = self.grey.shape[::-1], self.picture.mean() > MIN_ALL_PICTURE_SHARE
         record["inset"] = self.inset or 0
         small = cv2.resize(self.grey, (SKETCH_SIDE, SKETCH_SIDE), interpolation=cv2.INTER_AREA)
         record["sketch"] = packed(sketch(small).ravel() + 1)
@@ -81,14 +81,14 @@ class View:
 
 
 def views_of(photo: Photo) -> list[View]:
-    """Each photo that the image frames, and unless it is a screenshot, the whole."""
+    """Return a view of each photo found in the image, then one of the whole image unless it is a screenshot."""
     layout = layout_of(photo)
     parts = [_view(part_of(photo, box, SIDE), Layout()) for box in layout.photos]
     return parts if layout.is_screen else [*parts, _view(photo.upright(), layout)]
 
 
 def stored(keypoints: Keypoints, photo: int) -> np.ndarray:
-    """A fingerprint with no sketch."""
+    """Make a fingerprint record that holds only the keypoints, with no sketch."""
     record, count = np.zeros((), FINGERPRINT), min(len(keypoints.points), STORED_KEYPOINTS)
     record["photo"], record["count"] = photo, count
     record["points"][:count] = keypoints.points[:count]
@@ -106,19 +106,19 @@ def sketch_of(fingerprint: np.ndarray) -> np.ndarray:
 
 
 def sketch(grey: np.ndarray) -> np.ndarray:
-    """1 where a picture brightens to the right, -1 where it darkens, else 0. Downwards, any two paragraphs agree."""
+    """Return the sign of the horizontal gradient, or 0 where it is weak. Vertically, any two paragraphs would match."""
     slope = cv2.Sobel(cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 0.8), cv2.CV_32F, 1, 0, scale=1 / 8)
     return np.sign(slope) * (np.abs(slope) > MIN_SLOPE)
 
 
 def packed(values: np.ndarray) -> np.ndarray:
-    """Four values of two bits to a byte, along the last axis."""
+    """Pack four 2-bit values into each byte, along the last axis."""
     fours = values.astype(np.uint8).reshape(*values.shape[:-1], values.shape[-1] // 4, 4)
-    return (fours << SHIFTS).sum(axis=-1, dtype=np.uint8)
+    return (fours << BIT_SHIFTS).sum(axis=-1, dtype=np.uint8)
 
 
 def unpacked(values: np.ndarray) -> np.ndarray:
-    return (values[..., None] >> SHIFTS & 3).reshape(*values.shape[:-1], 4 * values.shape[-1])
+    return (values[..., None] >> BIT_SHIFTS & 3).reshape(*values.shape[:-1], 4 * values.shape[-1])
 
 
 def _view(image: Image.Image, layout: Layout) -> View:
@@ -129,14 +129,14 @@ def _view(image: Image.Image, layout: Layout) -> View:
     found, descriptors = sift.detectAndCompute(np.asarray(ImageOps.grayscale(image)), None)
     points = np.array([keypoint.pt for keypoint in found], np.float32).reshape(-1, 2)
     strengths = np.array([keypoint.response * keypoint.size for keypoint in found])
-    order = _by_turns(points, strengths)[:QUERY_KEYPOINTS]
-    levels = np.digitize(descriptors if found else np.empty((0, 128)), LEVELS).astype(np.uint8)
+    order = _round_robin_order(points, strengths)[:QUERY_KEYPOINTS]
+    levels = np.digitize(descriptors if found else np.empty((0, 128)), QUANTISATION_EDGES).astype(np.uint8)
     return View(np.asarray(image), Keypoints(points[order], levels[order]), bool(layout.photos), layout.has_text)
 
 
-def _by_turns(points: np.ndarray, strengths: np.ndarray) -> np.ndarray:
-    """An order in which each cell gives its strongest keypoint in turn. Otherwise bold text would take them all."""
-    cells = points.astype(int) // CELL @ [1, SIDE]
+def _round_robin_order(points: np.ndarray, strengths: np.ndarray) -> np.ndarray:
+    """Order keypoints so that each grid cell gives its strongest in turn. Otherwise bold text would take them all."""
+    cells = points.astype(int) // GRID_CELL_SIDE @ [1, SIDE]
     by_cell = np.lexsort([-strengths, cells])
     turns = np.arange(len(cells)) - np.searchsorted(cells[by_cell], cells[by_cell])
     return by_cell[np.lexsort([-strengths[by_cell], turns])]

@@ -1,4 +1,4 @@
-"""An index of photos that were circulating before: their stories, and fingerprints that hold no pixels."""
+"""An index of photos that have circulated before: their stories, and their fingerprints. It stores no pixels."""
 
 import json
 import threading
@@ -32,23 +32,23 @@ class IndexedPhoto(Settings):
     event: str = ""  # in words that can follow "about"
     year: int | None = None
     label: Label | None = None
-    shows: str = ""  # what it really is, in a sentence
-    publisher: str = ""  # who says so
-    url: str = ""  # and where
+    shows: str = ""  # what the photo really shows, in a sentence
+    publisher: str = ""  # the source of `shows`
+    url: str = ""  # a link to that source
 
 
 class Catalogue(Settings):
     format_version: int = FORMAT_VERSION
     dataset: str
-    title: str = ""  # of a public set, whose files' names would mean nothing to a reader
+    title: str = ""  # set for a public data set, whose file names would mean nothing to a reader
     photos: list[IndexedPhoto]
 
 
 class PhotoIndex:
     def __init__(self, catalogue: Catalogue, fingerprints: np.ndarray, gallery: Gallery | None = None) -> None:
         self.catalogue, self._fingerprints, self._gallery = catalogue, fingerprints, gallery
-        self._places = {known.sha256: place for place, known in enumerate(catalogue.photos)}
-        self._linking = threading.Lock()
+        self._index_by_hash = {known.sha256: index for index, known in enumerate(catalogue.photos)}
+        self._gallery_lock = threading.Lock()
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -78,12 +78,12 @@ class PhotoIndex:
 
     @property
     def files(self) -> Set[str]:
-        """The SHA-256 of each."""
-        return self._places.keys()
+        """The SHA-256 hashes of the indexed files."""
+        return self._index_by_hash.keys()
 
     @property
     def gallery(self) -> Gallery:
-        with self._linking:
+        with self._gallery_lock:
             self._gallery = self._gallery or Gallery(self._fingerprints)
             return self._gallery
 
@@ -94,33 +94,38 @@ class PhotoIndex:
         return f"{count:,} photo{'s' * (count != 1)} of {self.catalogue.title or self.catalogue.dataset}{span}"
 
     def matches(self, photo: Photo) -> list[dict[str, Any]]:
-        """`similarity` is the share of the best keypoint pairs that agree on one alignment; 1 for the same file."""
-        same_file = {self._places[photo.sha256]: 1.0} if photo.sha256 in self._places else {}
+        """Return the indexed photos that match. `beside` marks a match of a secondary photo in a screenshot.
+
+        `similarity` is the share of the best keypoint pairs that agree on one alignment, or 1 for the same file.
+        """
+        same_file = {self._index_by_hash[photo.sha256]: 1.0} if photo.sha256 in self._index_by_hash else {}
         views = _recent_views(photo)
-        main = 1 if layout_of(photo).is_screen else len(views)
-        found = same_file | self.gallery.matches(views[:main]) | same_file
-        beside = {place: score for place, score in self.gallery.matches(views[main:]).items() if place not in found}
+        main_count = 1 if layout_of(photo).is_screen else len(views)
+        found = same_file | self.gallery.matches(views[:main_count]) | same_file
+        beside = {
+            index: score for index, score in self.gallery.matches(views[main_count:]).items() if index not in found
+        }
         return [
-            self.catalogue.photos[place].model_dump(mode="json")
-            | {"dataset": self.catalogue.dataset, "similarity": similarity, "beside": place in beside}
-            for place, similarity in (found | beside).items()
+            self.catalogue.photos[index].model_dump(mode="json")
+            | {"dataset": self.catalogue.dataset, "similarity": similarity, "beside": index in beside}
+            for index, similarity in (found | beside).items()
         ]
 
 
 def write_index(
     out: Path, dataset: str, batches: Iterable[Sequence[tuple[IndexedPhoto, list[np.ndarray]]]], title: str = ""
 ) -> None:
-    """Each photo comes with its fingerprints. The folder appears whole, or not at all."""
+    """Write an index from batches of (photo, fingerprints) pairs. The folder is written atomically."""
     with replacing(out) as folder:
         folder.mkdir()
         photos, gallery = list[IndexedPhoto](), Gallery()
         with (folder / FINGERPRINTS).open("w+b") as file:
             for batch in batches:
-                for place, (_, fingerprints) in enumerate(batch, len(photos)):
+                for index, (_, fingerprints) in enumerate(batch, len(photos)):
                     for fingerprint in fingerprints:
-                        fingerprint["photo"] = place
+                        fingerprint["photo"] = index
                 photos += [known for known, _ in batch]
-                gallery.append([each for _, fingerprints in batch for each in fingerprints], file)
+                gallery.append([record for _, fingerprints in batch for record in fingerprints], file)
         if not photos:
             raise PostlensError(f"'{dataset}' has no image that can be read.")
         catalogue = Catalogue(dataset=dataset, title=title, photos=photos)
@@ -140,7 +145,7 @@ def with_shipped(folders: Iterable[Path] = ()) -> tuple[PhotoIndex, ...]:
 
 @cached(LRUCache(256), key=lambda photos, indexes: (*(each.sha256 for each in photos), indexes), lock=threading.Lock())
 def seen_before(photos: Sequence[Photo], indexes: tuple[PhotoIndex, ...]) -> tuple[dict[str, Any], ...]:
-    """The closest matches in each index, the closest first. One that was shared with false claims is always kept."""
+    """Return each index's closest matches, closest first. The best match that is labelled fake is always kept."""
 
     def closest(matches: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
         return sorted(matches, key=lambda match: (match["beside"], -match["similarity"]))
@@ -160,21 +165,21 @@ def seen_before(photos: Sequence[Photo], indexes: tuple[PhotoIndex, ...]) -> tup
 
 
 def matches_of(post: Post, indexes: tuple[PhotoIndex, ...]) -> tuple[dict[str, Any], ...]:
-    """Of every photo in its image, and of a few frames of an animation, unless someone chose the part to judge."""
+    """Look up every photo in the post's image, and a few frames of an animation, or just the crop if one was chosen."""
     if post.image is None:
         return ()
-    judged = cropped(post.image, frame_of(post))
-    return seen_before((judged,) if post.frame not in (None, Box()) else (post.image, judged), indexes)
+    crop = cropped(post.image, frame_of(post))
+    return seen_before((crop,) if post.frame not in (None, Box()) else (post.image, crop), indexes)
 
 
 _recent_views = cached(LRUCache(8), key=lambda photo: photo.sha256, lock=threading.Lock())(views_of)
 
 
 def _from_format_1(folder: Path) -> np.ndarray:
-    """It had keypoints alone, at a quarter of the scale, in one compressed file."""
+    """Load the fingerprints of a format 1 index, which stored only keypoints, at quarter scale, in one .npz file."""
     with np.load(folder / "keypoints.npz") as arrays:
         ends = arrays["counts"].cumsum()[:-1]
         photos = zip(np.split(arrays["points"] * 4, ends), np.split(arrays["descriptors"], ends), strict=True)
     return np.stack(
-        [stored(Keypoints(points, unpacked(values)), place) for place, (points, values) in enumerate(photos)]
+        [stored(Keypoints(points, unpacked(values)), index) for index, (points, values) in enumerate(photos)]
     )

@@ -1,8 +1,7 @@
-"""Finding a known photo among many fingerprints, and confirming the match.
+"""Finding a known photo among many fingerprints.
 
-Whether a view shows a known photo. They must agree in the picture, and not only in text or furniture.
-
-Many fingerprints, searched fast: a vector index names a few candidates, and only those are compared.
+A vector index proposes a few candidates. Each is verified by aligning keypoints (RANSAC) and comparing sketches.
+The two images must agree in their photographic content, and not only in text or UI elements.
 """
 
 import os
@@ -20,34 +19,42 @@ from postlens.photos.fingerprint import FINGERPRINT, SKETCH_SIDE, Keypoints, Vie
 from postlens.post import Box
 
 BEST_PAIRS = 80
-# Set on the tuning edits of benchmarks/seen_before.py.
-MIN_AGREEING, MIN_AGREEING_UNSKETCHED = 9, 12
-MAX_ERROR, MIN_SPREAD, MIN_SPREAD_UNSKETCHED = 3, 6, 16  # pixels
+# These thresholds were set on the tuning edits of benchmarks/seen_before.py.
+MIN_INLIERS, MIN_INLIERS_NO_SKETCH = 9, 12
+MAX_REPROJECTION_ERROR, MIN_SPREAD, MIN_SPREAD_NO_SKETCH = 3, 6, 16  # pixels
 MAX_STRETCH = 2.0
 FEW_POINTS, FEW_POINTS_MARGIN = 18, 2.5
 WINDOW = (11, 11)
-MIN_DETAIL, AGREES_FROM, DIFFERS_BELOW = 0.15, 0.7, 0.4
+MIN_DETAIL, AGREE_THRESHOLD, DIFFER_THRESHOLD = 0.15, 0.7, 0.4
 MIN_AGREEING_AREA, MAX_PAGE_DIFFERENCE = 0.05, 0.04
 MIN_SHARED_INSET, MIN_LONE_INSET, INSET_MARGIN = 0.03, 0.09, 1.7
+
+VOTERS = 128  # How many of a fingerprint's keypoints go into the vector index.
+NEIGHBOURS, MAX_HAMMING_DISTANCE = 4, 26
+MIN_VOTES, MAX_CANDIDATES, MAX_MISSES = 3, 24, 6
+BATCH = 64
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Alignment(NamedTuple):
     matrix: np.ndarray  # (2, 3), from the view to the known photo
-    source: np.ndarray  # the points that agree on it, in the view
-    target: np.ndarray  # and in the known photo
+    source: np.ndarray  # the inlier points in the view
+    target: np.ndarray  # the corresponding points in the known photo
 
 
 def similarity(view: View, fingerprint: np.ndarray) -> float:
     """The share of the best keypoint pairs that agree on one alignment, or 0 if the photos are not the same."""
     alignment = _align(view.keypoints, keypoints_of(fingerprint))
-    if not alignment or (agreeing := _count(alignment.source, alignment.target)) < MIN_AGREEING:
+    if not alignment or (inliers := _count_inliers(alignment.source, alignment.target)) < MIN_INLIERS:
         return 0
     confirm = _sketches_agree if fingerprint["size"].any() else _points_lie_in_the_picture
-    return round(agreeing / BEST_PAIRS, 2) if confirm(view, fingerprint, alignment) else 0
+    return round(inliers / BEST_PAIRS, 2) if confirm(view, fingerprint, alignment) else 0
 
 
 def _sketches_agree(view: View, fingerprint: np.ndarray, alignment: Alignment) -> bool:
-    """More of the picture agrees than differs, above all in its middle. A page of text must agree throughout."""
+    """Whether more of the picture agrees than differs, with most weight on its centre. Text must agree throughout."""
     size = tuple(fingerprint["size"].tolist())
 
     def aligned(image: np.ndarray, border: int = cv2.BORDER_CONSTANT) -> np.ndarray:
@@ -59,11 +66,11 @@ def _sketches_agree(view: View, fingerprint: np.ndarray, alignment: Alignment) -
     insets = aligned(_mask(view.inset, view.grey.shape)), _mask(Box(*fingerprint["inset"].tolist()), overlap.shape)
     if _insets_differ(insets, agrees, differs):
         return False
-    # Heavy compression flattens much of a copy, and then the known photo must vouch for it.
+    # Heavy compression makes much of a copy look flat, so its mask is ignored if the known photo is all picture.
     in_picture = agrees if fingerprint["is_all_picture"] else agrees & (aligned(view.picture) > 0)
     depth = cv2.distanceTransform(np.pad(overlap, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    # Two photos of one skyline agree in a few keypoints, and in some of their outlines.
-    margin = FEW_POINTS_MARGIN if _count(alignment.source, alignment.target) < FEW_POINTS else 1
+    # Few inliers need a wider margin: two photos of one skyline share a few keypoints and some outlines.
+    margin = FEW_POINTS_MARGIN if _count_inliers(alignment.source, alignment.target) < FEW_POINTS else 1
     is_large = in_picture.sum() > MIN_AGREEING_AREA * overlap.sum()
     if is_large and depth[in_picture].sum() > margin * depth[differs].sum():
         return True
@@ -71,12 +78,16 @@ def _sketches_agree(view: View, fingerprint: np.ndarray, alignment: Alignment) -
 
 
 def _insets_differ(insets: tuple[np.ndarray, np.ndarray], agrees: np.ndarray, differs: np.ndarray) -> bool:
-    """Whether it is one wallpaper with two photos on it. A small inset on one side alone may be a stamp."""
-    ours, theirs = (cv2.erode(each, np.ones(WINDOW)) > 0 for each in insets)  # less their outlines, which agree
+    """Whether the images are one wallpaper with different photos on it. A small inset in just one may be a stamp."""
+    in_view, in_known = (cv2.erode(mask, np.ones(WINDOW)) > 0 for mask in insets)  # drops the outlines, which agree
     detail = (agrees | differs).sum()
     return any(
-        differs[part].sum() > max(least * detail, INSET_MARGIN * agrees[part].sum())
-        for part, least in [(ours & theirs, MIN_SHARED_INSET), (ours, MIN_LONE_INSET), (theirs, MIN_LONE_INSET)]
+        differs[part].sum() > max(min_share * detail, INSET_MARGIN * agrees[part].sum())
+        for part, min_share in [
+            (in_view & in_known, MIN_SHARED_INSET),
+            (in_view, MIN_LONE_INSET),
+            (in_known, MIN_LONE_INSET),
+        ]
     )
 
 
@@ -89,73 +100,64 @@ def _mask(box: Box | None, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _points_lie_in_the_picture(view: View, fingerprint: np.ndarray, alignment: Alignment) -> bool:
-    """All that an index of format 1 allows, since it has no sketches."""
+    """Whether enough inliers lie on photographic content. This is the test for format 1, which has no sketches."""
     columns, rows = alignment.source.astype(int).T
     inside = (view.picture[rows, columns] > 0) | (not view.has_text)
-    count = _count(alignment.source[inside], alignment.target[inside], MIN_SPREAD_UNSKETCHED)
-    return not view.frames_photos and count >= MIN_AGREEING_UNSKETCHED
+    count = _count_inliers(alignment.source[inside], alignment.target[inside], MIN_SPREAD_NO_SKETCH)
+    return not view.frames_photos and count >= MIN_INLIERS_NO_SKETCH
 
 
 def _align(first: Keypoints, second: Keypoints) -> Alignment | None:
-    """The affine map on which most of the best pairs agree, if a real copy could have it."""
-    if min(len(first.points), len(second.points)) < MIN_AGREEING:
+    """Fit an affine map to the best keypoint pairs with RANSAC. `None` if none fits, or it stretches too much."""
+    if min(len(first.points), len(second.points)) < MIN_INLIERS:
         return None
-    ours, theirs = first.descriptors.astype(np.float32), second.descriptors.astype(np.float32)
-    distances, nearest = cv2.batchDistance(ours, theirs, cv2.CV_32F, normType=cv2.NORM_L2SQR, K=1, crosscheck=True)
+    queries, known = first.descriptors.astype(np.float32), second.descriptors.astype(np.float32)
+    distances, nearest = cv2.batchDistance(queries, known, cv2.CV_32F, normType=cv2.NORM_L2SQR, K=1, crosscheck=True)
     best = np.argsort(distances.ravel(), kind="stable")[: min((nearest >= 0).sum(), BEST_PAIRS)]
-    if len(best) < MIN_AGREEING:
+    if len(best) < MIN_INLIERS:
         return None
     source, target = first.points[best], second.points[nearest.ravel()[best].astype(int)]
-    matrix, agrees = cv2.estimateAffine2D(source, target, ransacReprojThreshold=MAX_ERROR, maxIters=500)
+    matrix, inliers = cv2.estimateAffine2D(source, target, ransacReprojThreshold=MAX_REPROJECTION_ERROR, maxIters=500)
     if matrix is None or not np.isfinite(matrix).all():
         return None
     longer, shorter = np.linalg.svd(matrix[:, :2], compute_uv=False)
-    chosen = agrees.ravel() > 0
-    return Alignment(matrix, source[chosen], target[chosen]) if longer <= MAX_STRETCH * shorter else None
+    is_inlier = inliers.ravel() > 0
+    return Alignment(matrix, source[is_inlier], target[is_inlier]) if longer <= MAX_STRETCH * shorter else None
 
 
-def _count(source: np.ndarray, target: np.ndarray, min_spread: float = MIN_SPREAD) -> int:
-    """How many distinct pairs there are, or 0 if they are too few or lie along a line."""
+def _count_inliers(source: np.ndarray, target: np.ndarray, min_spread: float = MIN_SPREAD) -> int:
+    """Count the distinct point pairs, or return 0 if they are too few or nearly collinear."""
     count = min(len(np.unique(points, axis=0)) for points in (source, target))
-    if count < MIN_AGREEING:
+    if count < MIN_INLIERS:
         return 0
     spread = max(np.linalg.eigvalsh(np.cov(points.T))[0] for points in (source, target))
     return count if spread >= min_spread**2 else 0
 
 
 def _compare(first: np.ndarray, second: np.ndarray, overlap: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where two sketches agree, and where they differ. Where both are level, they do neither."""
+    """Return masks of where two sketches agree and where they differ. Areas that are flat in both are in neither."""
     product = first * second * overlap
     both = cv2.blur(np.abs(product), WINDOW)
     either = cv2.blur(np.maximum(np.abs(first), np.abs(second)) * overlap, WINDOW)
-    # A filter or a blur can level most of the slopes, but turns none of them round.
+    # A filter or a blur can flatten most gradients, but does not reverse their sign.
     agreement = cv2.blur(product, WINDOW) / np.maximum(both, np.maximum(either, MIN_DETAIL) / 3)
     detailed = overlap & (either >= MIN_DETAIL)
-    return detailed & (agreement >= AGREES_FROM), detailed & (agreement < DIFFERS_BELOW)
-
-
-VOTERS = 128  # Of a fingerprint's keypoints, the first so many go into the vector index.
-NEIGHBOURS, MAX_BITS_APART = 4, 26
-MIN_VOTES, CANDIDATES, MAX_MISSES = 3, 24, 6
-BATCH = 64
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+    return detailed & (agreement >= AGREE_THRESHOLD), detailed & (agreement < DIFFER_THRESHOLD)
 
 
 class Gallery:
-    """The vector index is USearch's, since Faiss crashes beside torch on macOS."""
+    """Fingerprints with a nearest-neighbour index. It uses USearch, since Faiss crashes beside torch on macOS."""
 
     def __init__(self, fingerprints: np.ndarray | None = None, graph: Index | None = None) -> None:
         self.fingerprints = np.empty(0, FINGERPRINT) if fingerprints is None else fingerprints
         self.graph = _new_graph() if graph is None else graph
         self._mapped: np.ndarray | None = None  # the graph's file, which must stay mapped while the graph is in use
         if graph is None:
-            self._link(0)
+            self._add_to_graph(0)
 
     @classmethod
     def view(cls, fingerprints: np.ndarray, graph_file: Path) -> Self:
-        """Reads from the disk only what a search touches."""
+        """Memory-map a saved graph, so that only the parts that a search touches are read from disk."""
         # USearch gets bytes, since on Windows it cannot open a path that is not ASCII.
         graph, mapped = _new_graph(), np.memmap(graph_file, mode="r")
         graph.view(mapped.data)
@@ -167,65 +169,67 @@ class Gallery:
         graph_file.write_bytes(cast(bytes, self.graph.save()))
 
     def append(self, fingerprints: Sequence[np.ndarray], file: BinaryIO) -> None:
-        """They wait in the `file`, so that an archive need not fit in memory."""
+        """Add fingerprints. They are kept in the memory-mapped `file`, so that an archive need not fit in memory."""
         if fingerprints:
             file.write(np.stack(fingerprints).tobytes())
             file.flush()
             start, self.fingerprints = len(self.fingerprints), np.memmap(file, FINGERPRINT, "r")
-            self._link(start)
+            self._add_to_graph(start)
 
-    def matches(self, views: Iterable[View], unless: int | None = None) -> dict[int, float]:
-        """The places of the photos that the views show, bar one, each with its similarity."""
+    def matches(self, views: Iterable[View], exclude: int | None = None) -> dict[int, float]:
+        """Map the index of each known photo that the views show to its similarity, skipping the photo `exclude`."""
         found: dict[int, float] = {}
         for view in views:
-            misses, sides = 0, (view, view.mirrored)
-            candidates = [(votes, side, place) for side in (0, 1) for place, votes in self._votes(sides[side])]
-            for _, side, place in sorted(candidates, reverse=True)[:CANDIDATES]:
-                fingerprint = self.fingerprints[place]
-                if (photo := int(fingerprint["photo"])) == unless or photo in found:
+            misses, variants = 0, (view, view.mirrored)
+            candidates = [(votes, flip, index) for flip in (0, 1) for index, votes in self._votes(variants[flip])]
+            for _, flip, index in sorted(candidates, reverse=True)[:MAX_CANDIDATES]:
+                fingerprint = self.fingerprints[index]
+                if (photo := int(fingerprint["photo"])) == exclude or photo in found:
                     continue
-                if score := similarity(sides[side], fingerprint):
+                if score := similarity(variants[flip], fingerprint):
                     found[photo] = score
                 elif (misses := misses + 1) == MAX_MISSES:
                     break
         return found
 
     def _votes(self, view: View) -> Iterator[tuple[int, int]]:
-        """For each fingerprint, how many of the view's keypoints have a close neighbour in it."""
+        """Yield (fingerprint index, votes). A vote is a keypoint of the view with a close neighbour in it."""
         if len(view.keypoints.points) < MIN_VOTES or not len(self.graph):
             return
         near = cast(BatchMatches, self.graph.search(_bits(view.keypoints.descriptors), NEIGHBOURS, threads=1))
-        voters, ranks = np.nonzero((near.distances <= MAX_BITS_APART) & (np.arange(NEIGHBOURS) < near.counts[:, None]))
+        voters, ranks = np.nonzero(
+            (near.distances <= MAX_HAMMING_DISTANCE) & (np.arange(NEIGHBOURS) < near.counts[:, None])
+        )
         ballots = np.unique(near.keys[voters, ranks].astype(int) * len(near.keys) + voters)
-        places, votes = np.unique(ballots // len(near.keys), return_counts=True)
-        yield from zip(places[votes >= MIN_VOTES].tolist(), votes[votes >= MIN_VOTES].tolist(), strict=True)
+        indices, votes = np.unique(ballots // len(near.keys), return_counts=True)
+        yield from zip(indices[votes >= MIN_VOTES].tolist(), votes[votes >= MIN_VOTES].tolist(), strict=True)
 
-    def _link(self, start: int) -> None:
-        """In one thread, so that the same photos always give the same graph."""
-        # Format 1 kept its keypoints in no order of strength.
+    def _add_to_graph(self, start: int) -> None:
+        """Index the fingerprints from `start` on. One thread is used, so that the graph is deterministic."""
+        # Format 1 did not sort its keypoints by strength, so all of them are indexed.
         voters = [
-            _bits(keypoints_of(each).descriptors[: VOTERS if each["size"].any() else None])
-            for each in self.fingerprints[start:]
+            _bits(keypoints_of(record).descriptors[: VOTERS if record["size"].any() else None])
+            for record in self.fingerprints[start:]
         ]
-        if keys := [start + place for place, each in enumerate(voters) for _ in each]:
+        if keys := [start + index for index, bits in enumerate(voters) for _ in bits]:
             self.graph.add(np.array(keys), np.concatenate(voters), threads=1)
 
 
 def batches_on_every_core(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[list[Result]]:
-    """In order. The next batch is under way while the caller deals with this one."""
+    """Map `work` over `items` in threads, yielding batches in order. The next batch runs while the caller uses one."""
     pool, remaining = ThreadPoolExecutor(os.cpu_count()), iter(items)
     try:
         running = [pool.submit(work, item) for item in islice(remaining, BATCH)]
         while running:
             finishing, running = running, [pool.submit(work, item) for item in islice(remaining, BATCH)]
-            yield [each.result() for each in finishing]
+            yield [future.result() for future in finishing]
     finally:
         pool.shutdown(cancel_futures=True)
 
 
 def _new_graph() -> Index:
-    effort: dict[str, Any] = {"connectivity": 12, "expansion_add": 32, "expansion_search": 24}
-    return Index(ndim=128, metric="hamming", dtype="b1", multi=True, enable_key_lookups=False, **effort)
+    hnsw_settings: dict[str, Any] = {"connectivity": 12, "expansion_add": 32, "expansion_search": 24}
+    return Index(ndim=128, metric="hamming", dtype="b1", multi=True, enable_key_lookups=False, **hnsw_settings)
 
 
 def _bits(descriptors: np.ndarray) -> np.ndarray:

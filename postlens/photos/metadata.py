@@ -1,9 +1,4 @@
-"""What an image file says of itself.
-
-An XMP packet's properties.
-
-What an image file says of itself in EXIF, IPTC, XMP and a PNG's texts. Anyone can edit all of it.
-"""
+"""Reading an image file's metadata: EXIF, IPTC, XMP and PNG text chunks. Anyone can edit all of it."""
 
 import io
 from collections import defaultdict
@@ -25,35 +20,8 @@ from postlens.decoding import Header
 from postlens.post import Photo
 
 BARE_AMPERSAND = regex.compile(rb"&(?!#?\w+;)")  # Programs leave them in captions and prompts.
-
-
-def xmp_properties(packet: bytes) -> dict[str, list[str]]:
-    """By name, without its namespace. They are the picture's own, and not those of the files that went into it."""
-    try:
-        root = fromstring(BARE_AMPERSAND.sub(b"&amp;", packet[: packet.rfind(b">") + 1]))
-    except (ParseError, ValueError, LookupError):
-        return {}
-    properties = defaultdict(list)
-    for graph in (element for element in root.iter() if _name(element.tag) == "RDF"):
-        for description in graph:
-            for name, value in description.attrib.items():
-                properties[_name(name)].append(value)
-            for field in description:
-                properties[_name(field.tag)] += _values(field)
-    return dict(properties)
-
-
-def _values(field: Element) -> Iterator[str]:
-    yield from (text for text in field.itertext() if text.strip())
-    yield from (value for name, value in field.attrib.items() if _name(name) == "resource")
-
-
-def _name(tag: str) -> str:
-    return tag.rpartition("}")[2]
-
-
 Tag = ExifTags.Base
-MAX_CHARACTERS = 400
+MAX_FIELD_CHARACTERS = 400
 FIRST_PHOTOGRAPH = date(1826, 1, 1)
 IPTC = {
     "created": 55,
@@ -65,19 +33,44 @@ IPTC = {
     "credit": 110,
     "caption": 120,
 }
-# What cameras write where there is no caption: a slogan, a file's name, a model's or the name of a mode.
+# What cameras write where there is no caption: a slogan, or the name of the file, the camera model or a mode.
 NO_CAPTION = regex.compile(
     r"\W*|(?i:untitled|screenshot|.{0,24}(?:digital (?:still )?camera|\bdsc|dcim.*))|[!-~]*[\d_][!-~]*|<.*>|[a-z]{2,7}"
 )
-# Where clocks start: on the first day of any year, or within days of a common epoch.
+# Dates that suggest a clock was never set: the first day of any year, or within days of a common epoch.
 UNSET_CLOCK = regex.compile(
     r"\d{4}\D?01\D?01|(?:1904|1970|1980|200[012])\D?01\D?0\d|(?:1899|1969)\D?12\D?3|2002:12:08 12:00:00"
 )
-TIME_ZONES = timedelta(days=1)  # by which a camera's day and that of GPS can differ
+MAX_TIME_ZONE_GAP = timedelta(days=1)  # how far time zones can put the camera's date from the GPS date
+
+
+def xmp_properties(packet: bytes) -> dict[str, list[str]]:
+    """Parse an XMP packet into values by name, without namespaces. Those of the picture's source files are left out."""
+    try:
+        root = fromstring(BARE_AMPERSAND.sub(b"&amp;", packet[: packet.rfind(b">") + 1]))
+    except (ParseError, ValueError, LookupError):
+        return {}
+    properties = defaultdict(list)
+    for graph in (element for element in root.iter() if _local_name(element.tag) == "RDF"):
+        for description in graph:
+            for name, value in description.attrib.items():
+                properties[_local_name(name)].append(value)
+            for field in description:
+                properties[_local_name(field.tag)] += _xmp_values(field)
+    return dict(properties)
+
+
+def _xmp_values(field: Element) -> Iterator[str]:
+    yield from (text for text in field.itertext() if text.strip())
+    yield from (value for name, value in field.attrib.items() if _local_name(name) == "resource")
+
+
+def _local_name(tag: str) -> str:
+    return tag.rpartition("}")[2]
 
 
 class FileFacts(NamedTuple):
-    """A text is empty where the file is silent."""
+    """The metadata that the checks use. A text field is empty if the file does not have it."""
 
     taken: date | None
     saved: date | None  # the earliest day on which it was saved
@@ -109,12 +102,12 @@ def file_facts(photo: Photo) -> FileFacts:
     )
     places = (_first_text([*in_xmp(part.title()), iptc[part]]) for part in ("location", "city", "state", "country"))
     saves = [exif.get(Tag.DateTimeDigitized), exif.get(Tag.DateTime), *in_xmp("ModifyDate")]
-    # An editor's own date of creation may be a template's, so it counts last.
+    # An editing program's creation date may be that of a template, so it is the last resort.
     made = _first_date([*in_xmp("CreateDate"), texts.get("Creation Time")])
     taken = _first_date([exif.get(Tag.DateTimeOriginal), *in_xmp("DateTimeOriginal", "DateCreated"), iptc["created"]])
     saved = min(filter(None, map(plausible_date, saves)), default=made)
-    # A satellite's date needs no setting. An earlier one may be that of the last fix, and says nothing.
-    if (by_gps := plausible_date(header.gps_date)) and (clock := taken or saved) and by_gps - clock > TIME_ZONES:
+    # A later GPS date overrides the camera's clock. An earlier one may be from the last GPS fix, and is ignored.
+    if (by_gps := plausible_date(header.gps_date)) and (clock := taken or saved) and by_gps - clock > MAX_TIME_ZONE_GAP:
         taken = saved = by_gps
     return FileFacts(
         taken=taken,
@@ -128,7 +121,7 @@ def file_facts(photo: Photo) -> FileFacts:
 
 
 def file_details(photo: Photo) -> dict[str, str]:
-    """By title; a value is empty where the file is silent."""
+    """Return the file's details for display, keyed by title. A value is empty if the file does not have it."""
     header, facts = photo.header, file_facts(photo)
     make, model = _text(header.exif.get(Tag.Make)), _text(header.exif.get(Tag.Model))
     return {
@@ -142,14 +135,14 @@ def file_details(photo: Photo) -> dict[str, str]:
 
 
 def jpeg_quality(header: Header) -> int | None:
-    """The setting of the standard encoder whose table for brightness is nearest to the file's."""
+    """Estimate the JPEG quality as the standard setting whose luminance quantisation table is nearest to the file's."""
     if not (table := header.quantization.get(0)):
         return None
     return min(range(100, 0, -1), key=lambda quality: np.abs(_standard_table(quality) - table).sum())
 
 
 def plausible_date(value: object) -> date | None:
-    """From 2015:04:25, 2015-04-25, 20150425 or a mail's form. A clock that was never set gives none."""
+    """Parse 2015:04:25, 2015-04-25, 20150425 or an email-style date. `None` if impossible, or from an unset clock."""
     text = _text(value)
     if UNSET_CLOCK.match(text):
         return None
@@ -182,12 +175,12 @@ def _first_text(values: Iterable[object]) -> str:
 
 
 def _text(value: object) -> str:
-    """EXIF, IPTC and a PNG's texts seldom say whether they are in Latin-1 or UTF-8. Pillow takes them for Latin-1."""
+    """Decode a field. Metadata seldom says whether it is Latin-1 or UTF-8, and Pillow assumes Latin-1."""
     value = value.decode("latin-1") if isinstance(value, bytes) else value
     return one_line(ftfy.fix_encoding(value)) if isinstance(value, str) else ""
 
 
 def one_line(text: str) -> str:
-    """A file's own words, short, and with nothing in them that could steer a terminal or turn a sentence around."""
+    """Shorten untrusted text to one line, without control codes that could steer a terminal or reverse the text."""
     line = " ".join(regex.sub(r"[\p{Cc}\p{Cs}\p{Bidi_Control}]", " ", text).split())
-    return line if len(line) <= MAX_CHARACTERS else f"{line[:MAX_CHARACTERS]}…"
+    return line if len(line) <= MAX_FIELD_CHARACTERS else f"{line[:MAX_FIELD_CHARACTERS]}…"

@@ -12,16 +12,16 @@ from PIL import Image
 MAX_SIDE = 1280
 MAX_ASPECT = 60  # A thinner strip holds no line of text, and the engine fails on it.
 MIN_CONFIDENCE, MIN_LINE_CONFIDENCE = 0.5, 0.7  # A line in another script can come out as doubtful Chinese.
-# Stands for each letter of a script that the models cannot read. It counts as a letter, so its line keeps its place.
+# A placeholder for each letter that the models cannot read. It is itself a letter, so its line is not filtered out.
 UNREAD = "\N{LATIN LETTER ALVEOLAR CLICK}"
-# A line of Latin script has about two letters to its height, and Chinese one. In other scripts, few come through.
+# Per line height of width, OCR returns about two Latin letters or one Chinese, and far fewer in other scripts.
 MIN_LINE_ASPECT, MIN_LETTERS_PER_HEIGHT = 4, 0.5
 PARTLY_READ = regex.compile(r"\p{Greek}{3}|[ươ]")  # Greek and Vietnamese lose their accented letters.
-_reading = threading.Lock()  # The engine keeps the settings of a call on itself.
+_engine_lock = threading.Lock()  # The engine stores each call's settings, so it is not thread-safe.
 
 
 class Line(NamedTuple):
-    """Its edges are shares of the picture's width and height."""
+    """A line of text with its bounding box, in fractions of the picture's width and height."""
 
     text: str
     left: float
@@ -39,10 +39,10 @@ class Line(NamedTuple):
 
 
 def read_lines(image: Image.Image) -> list[Line]:
-    """From top to bottom. A line that was found and could not be read is a run of `UNREAD`."""
+    """Run OCR, and return the lines from top to bottom. A line that is detected but unreadable is a run of `UNREAD`."""
     if max(image.size) > MAX_ASPECT * min(image.size):
         return []
-    with _reading:
+    with _engine_lock:
         # Without `use_cls=False`, light text on a dark screen is taken for upside down.
         result = _engine()(np.asarray(image.convert("RGB"))[..., ::-1].copy(), use_cls=False)
     if not getattr(result, "txts", None):
@@ -51,11 +51,11 @@ def read_lines(image: Image.Image) -> list[Line]:
     widths, heights = np.ptp(corners, axis=1).T
     texts = map(_legible_text, result.txts, result.scores, widths / heights)
     edges = (np.hstack([corners.min(axis=1), corners.max(axis=1)]) / np.tile(image.size, 2)).tolist()
-    return [Line(text, *each) for text, each in zip(texts, edges, strict=True) if text]
+    return [Line(text, *box) for text, box in zip(texts, edges, strict=True) if text]
 
 
 def _legible_text(text: str, confidence: float, aspect: float) -> str:
-    """What is too short for a line of text may be an icon."""
+    """Return the text if OCR is reliable. If not, return `UNREAD`s, or "" for a short box, which may be an icon."""
     if aspect < MIN_LINE_ASPECT:
         return text.strip() if confidence >= MIN_CONFIDENCE and text != UNREAD else ""
     has_letters = sum(map(str.isalnum, text)) >= MIN_LETTERS_PER_HEIGHT * aspect
@@ -64,12 +64,12 @@ def _legible_text(text: str, confidence: float, aspect: float) -> str:
 
 
 def readable_part(text: str) -> str | None:
-    """The text without its unread lines, or `None` if they are much of it."""
+    """Return the text without its unread lines, or `None` if they make up more than a third of it."""
     return None if text.count(UNREAD) > len(text) / 3 else " ".join(text.replace(UNREAD, "").split())
 
 
 def rows_of(lines: list[Line]) -> list[Line]:
-    """With the lines that stand side by side made one, and without the icons that were read as a character."""
+    """Merge side-by-side lines into rows, and drop icons that were read as a single character."""
     rows = list[list[Line]]()
     worded = (line for line in lines if sum(map(str.isalnum, line.text)) > 1)
     for line in sorted(worded, key=lambda line: line.middle):
@@ -95,7 +95,7 @@ def _engine() -> Any:
 
     class Engine(RapidOCR):
         def build_final_output(self, image: Any, found: Any, angles: Any, read: Any, *rest: Any) -> Any:
-            """By itself, it drops a line of which it has read nothing."""
+            """Keep the lines that were detected but not read, which RapidOCR would otherwise drop."""
             read.txts = read.txts and tuple(text if text.strip() else UNREAD for text in read.txts)
             return super().build_final_output(image, found, angles, read, *rest)
 

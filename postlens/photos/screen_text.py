@@ -1,8 +1,6 @@
-"""A post's own words among the lines of a screenshot.
+"""Picking out a post's own text from a screenshot's OCR lines, without names, times and counters.
 
-A post's own words among the lines of a screen, without names, times and counters.
-
-A post's own words on Instagram, which puts them under the photo, and on Facebook, which puts them above it.
+The first half handles X and messengers. The second handles the "feeds": Instagram and Facebook.
 """
 
 from difflib import SequenceMatcher
@@ -15,27 +13,27 @@ from postlens.post import Box
 
 TIME = r"(?<![\d$€£.,])(?:[01]?\d|2[0-3]):[0-5]\d\s*(?:[AP]\.?M\.?)?"
 MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
-# After a dot, any short unit counts. OCR often drops the dot, and then only X's English ones do.
+# A post's age, such as "· 3h". After the dot, any short unit matches. If OCR drops it, only X's English units do.
 AGE = rf"[·•]\s*(?:\d{{1,2}}\s?\p{{L}}{{1,4}}\b|[\d/.]{{6,10}})|\d{{1,2}}[smhd]\b|{MONTH}\s*\d{{1,2}}"
-COUNTED = (
+COUNTERS = (
     r"views?|likes?|re(?:posts?|tweets?)|quote\s*tweets?|quotes?|bookmarks?|repl(?:y|ies)|comments?|shares?"
     r"|favou?rites?"
 )
-# With its year, in any language. OCR drops spaces.
+# A date with its year, in any language. Spaces are optional, since OCR drops them.
 DATE = r"\p{L}{3,9}\W*\d\d?\W*\d{4}|\d\d?\W*(?:de\s*)?\p{L}{3,9}\W*(?:de\s*)?\d\d|\d\d?[/.]\d\d?[/.]\d\d|\d{4}\D\d"
 # What follows the text of a post on X: its time, date and app, or its counters and buttons.
 FOOTER = regex.compile(
     rf"(?i)^\W*(?:\p{{Han}}{{2}})?{TIME}(?:[ap]\.?\s*m\.?|Uhr)?\W*(?:{DATE})"
     rf"|^\W*(?:{DATE})\d*\W*(?:(?:at\s*)?{TIME}\W*)?$|[·•]\s*Twitter\s*(?:for|Web)"
-    rf"|^\W*(?:[\d.,]+[KM]?\s*(?:{COUNTED})\W*)+$|^(?:\W*(?:{COUNTED}|more)){{3,}}\W*$|^(?-i:RETWEETS?)$"
+    rf"|^\W*(?:[\d.,]+[KM]?\s*(?:{COUNTERS})\W*)+$|^(?:\W*(?:{COUNTERS}|more)){{3,}}\W*$|^(?-i:RETWEETS?)$"
 )
 BUTTONS = (
-    rf"{COUNTED}|follow(?:ing)?|subscribe|forwarded(?: many times)?|today|yesterday|online|edited|view translation"
+    rf"{COUNTERS}|follow(?:ing)?|subscribe|forwarded(?: many times)?|today|yesterday|online|edited|view translation"
     r"|(?:translate )?(?:post|tweet)|show more|show this thread|message"
 )
 BUTTON = regex.compile(rf"(?i)(?:{BUTTONS})|replying to\s*@.*")
-# A line of nothing but times, dates, counters, icons and the words on buttons. OCR reads a speech bubble as Q.
-FURNITURE = regex.compile(
+# A line of only times, dates, counters, icons and button labels. OCR reads a speech bubble as Q.
+UI_ELEMENTS = regex.compile(
     rf"(?i)(?:(?>{TIME}|(?:{BUTTONS})(?!\p{{L}})|{MONTH}(?=\s*\d)|Q?[\d.,]+[KM]?)|\W|\b[a-z]\b)*+"
 )
 # The line that names the author: in a timeline with the post's age and perhaps an icon, on its own page without.
@@ -47,7 +45,7 @@ ENDS_IN_TIME = regex.compile(rf"(?i)\s*{TIME}[\s✓✔√/]*$")
 
 
 def is_interface(line: Line) -> bool:
-    is_whole = FURNITURE.fullmatch(line.text) or HANDLE.fullmatch(line.text)
+    is_whole = UI_ELEMENTS.fullmatch(line.text) or HANDLE.fullmatch(line.text)
     return bool(is_whole or DATED_HEADER.search(line.text) or FOOTER.search(line.text))
 
 
@@ -56,15 +54,15 @@ def has_footer(lines: list[Line]) -> bool:
 
 
 def has_header(lines: list[Line]) -> bool:
-    """Whether one names an author as X does."""
+    """Whether any line names an author as X does."""
     return any(DATED_HEADER.search(line.text) or PLAIN_HEADER.search(line.text) for line in lines)
 
 
 def post_text(above: list[Line], below: list[Line], photo_bottom: float = 1, photo_top: float = 1) -> str:
-    """X puts the text above the photo, under a header. Messengers put a name there, and the text below."""
+    """Extract a post's text. X puts it above the photo, under a header. Messengers put it below the photo."""
     lines = [line for line in above if FOOTER.search(line.text) or not BUTTON.fullmatch(line.text)]
-    dated, plain = ([line for line in lines if each.search(line.text)] for each in (DATED_HEADER, PLAIN_HEADER))
-    # The nearest post of a timeline; else the first handle, since later ones are mentions.
+    dated, plain = ([line for line in lines if regexp.search(line.text)] for regexp in (DATED_HEADER, PLAIN_HEADER))
+    # In a timeline, use the header nearest the photo. Otherwise use the first handle, since later ones are mentions.
     if headers := dated[-1:] or plain[:1]:
         body = _until_footer([line for line in lines if line.middle > headers[0].bottom])
         return joined(body) or _caption([line for line in below if not is_interface(line)], photo_bottom)
@@ -75,14 +73,14 @@ def post_text(above: list[Line], below: list[Line], photo_bottom: float = 1, pho
 
 
 def first_post_text(lines: list[Line]) -> str:
-    """With no photo to show which post is meant, it is the first, and those below are replies."""
-    headers = [place for place, line in enumerate(lines) if has_header([line])]
-    replies = (place for place in headers[1:] if DATED_HEADER.search(joined(_row_of(lines[place], lines))))
+    """Extract the first post's text, for a screenshot with no photo. The posts below it are taken to be replies."""
+    headers = [index for index, line in enumerate(lines) if has_header([line])]
+    replies = (index for index in headers[1:] if DATED_HEADER.search(joined(_row_of(lines[index], lines))))
     return post_text(lines[: next(replies, None)], [])
 
 
 def _until_footer(lines: list[Line]) -> list[Line]:
-    """Up to the post's time, its counters or its row of icons."""
+    """Return the lines before the post's time, its counters or its row of icons."""
 
     def is_footer(line: Line) -> bool:
         is_icons = len(row := _row_of(line, lines)) > 1 and not regex.search(r"\p{L}{3}|\p{Han}{2}", joined(row))
@@ -92,9 +90,9 @@ def _until_footer(lines: list[Line]) -> list[Line]:
 
 
 def _row_of(line: Line, lines: list[Line]) -> list[Line]:
-    """It and those beside it, from left to right."""
-    beside = (each for each in lines if abs(each.middle - line.middle) < line.height / 2)
-    return sorted(beside, key=lambda each: each.left)
+    """Return the line and those beside it, from left to right."""
+    beside = (other for other in lines if abs(other.middle - line.middle) < line.height / 2)
+    return sorted(beside, key=lambda other: other.left)
 
 
 def _caption(lines: list[Line], edge: float) -> str:
@@ -103,8 +101,8 @@ def _caption(lines: list[Line], edge: float) -> str:
     for line, following in zip_longest(lines, lines[1:]):
         if line.top - edge > 2.5 * line.height:
             break
-        goes_on = following and following.text[0].islower()
-        if not goes_on and (ENDS_IN_TIME.search(line.text) or is_interface(line)):
+        continues = following and following.text[0].islower()
+        if not continues and (ENDS_IN_TIME.search(line.text) or is_interface(line)):
             parts += [] if is_interface(line) else [ENDS_IN_TIME.sub("", line.text)]
             break
         parts.append(line.text)
@@ -112,36 +110,39 @@ def _caption(lines: list[Line], edge: float) -> str:
     return " ".join(parts)
 
 
-# OCR drops spaces and dots, and reads an icon as a character or two.
+# Instagram puts a post's text under the photo, and Facebook puts it above.
+# The patterns are loose, since OCR drops spaces and dots, and reads an icon as a character or two.
 COUNT = r"\d[\d.,]*\s*[KM]?"
 UNIT = r"(?:(?:sec(?:ond)?|min(?:ute)?|h(?:ou)?r|day|week|month|year)s?|[smhdwy])"
 DAY = rf"(?:(?:\d{{1,2}}\s*{MONTH}|{MONTH}\s*\d{{1,2}})(?:,?\s*\d{{4}})?|yesterday)"
 WHEN = rf"(?:(?:\d{{1,2}}|an?)\s*{UNIT}(?:\s*ago)?|{DAY}(?:\s*at\s*{TIME})?|just\s*now|sponsored)"
 TRANSLATE = r"see\s*(?:translation|original)|rate\s*this\s*translation"
-# Facebook's line under the name; in a group it starts with the author's.
-STAMP = regex.compile(rf"(?:\p{{Lu}}[^@·•]*[·•]\s*)?(?i:{WHEN}(?:\W*edited)?)\W*\w?\W*")
+# Facebook's timestamp line, under the name. In a group, it starts with the author's name.
+TIMESTAMP = regex.compile(rf"(?:\p{{Lu}}[^@·•]*[·•]\s*)?(?i:{WHEN}(?:\W*edited)?)\W*\w?\W*")
 REACTIONS = regex.compile(rf"(?i)like.{{0,6}}comment.{{0,14}}(?:share|send)|{COUNT}\s*comments?\W*{COUNT}\s*shares?")
 LIKES = regex.compile(rf"(?i)(?:\S{{1,3}}\s)?liked\s*by.*|{COUNT}\s*(?:likes?|views?)|be\s*the\s*first\s*to\s*like.*")
 COMMENTS = regex.compile(rf"(?i)view\s*(?:all|more|1)\s*(?:{COUNT})?\s*comments?|add\s*a\s*comment.*")
 FEED_FOOTER = regex.compile(rf"(?i)(?:(?:{WHEN}|{TRANSLATE}|edited|{COUNT}\s*likes?|reply)\W*)++")
 LIKERS = regex.compile(rf"(?:\p{{Lu}}\S*\s*){{1,4}}and\s*{COUNT}\s*others")
-COUNTS = regex.compile(r"(?:[\W\p{Lu}]{0,3}\d[\d.,]*+){2,}+[KM]?")
+ICON_COUNTS = regex.compile(r"(?:[\W\p{Lu}]{0,3}\d[\d.,]*+){2,}+[KM]?")
 MORE = regex.compile(r"(?i)\s*(?:(?:…|\.{2,})\s*(?:see\s*)?more|\.?\s*see\s*(?:more|less))$")
 USERNAME = regex.compile(r"[a-z\d_][a-z\d_.]{2,29}")
 INDENT, FLUSH = 0.06, 0.015  # in widths of the photo: a name stands beside its avatar
 PARAGRAPH_GAP, MAX_GAP = 0.15, 2  # in heights of a line
-SPARE_LETTERS = 7  # for the margin, and for letters wider than the average
+WRAP_SLACK_LETTERS = 7  # for the margin, and for letters wider than the average
 MIN_COUNTS = 3  # beside the icons, in the newer layout
-SAME_NAME = 0.8
+MIN_NAME_SIMILARITY = 0.8
 
 
 def is_feed_interface(line: Line) -> bool:
-    is_whole = any(each.fullmatch(line.text) for each in (STAMP, LIKES, LIKERS, COUNTS, COMMENTS, FEED_FOOTER))
+    is_whole = any(
+        pattern.fullmatch(line.text) for pattern in (TIMESTAMP, LIKES, LIKERS, ICON_COUNTS, COMMENTS, FEED_FOOTER)
+    )
     return is_whole or is_interface(line)
 
 
 def feed_text(above: list[Line], below: list[Line], photo: Box) -> str | None:
-    """None if the lines are those of neither app, and empty if the post has no text."""
+    """Extract an Instagram or Facebook post's text. Return `None` for any other app, and "" if the post has no text."""
     rows, under = rows_of(above), rows_of(below)
     names = [
         line
@@ -163,28 +164,28 @@ def feed_text(above: list[Line], below: list[Line], photo: Box) -> str | None:
     if has_header(above) and not names:
         return None
     if any(LIKES.fullmatch(row.text) for row in counters) or any(COMMENTS.fullmatch(row.text) for row in under):
-        # Under a name, words that start with another are a comment. With the name cut off, we cannot tell.
+        # Text that starts with a name other than the author's is a comment. If the header is cut off, we cannot tell.
         return "" if names else _feed_caption(words, words[:1], photo.right)
     has_counts = len(regex.findall(COUNT, joined(counters[:1]))) >= MIN_COUNTS
     return "" if names and has_counts and not has_header(above) else None
 
 
 def panel_text(beside: list[Line]) -> str | None:
-    """On a desktop, a post that was opened has its name and its text in a panel beside the photo."""
+    """Extract the text from the panel beside the photo, where desktop sites show an opened post."""
     rows = rows_of(beside)
     if any(LIKES.fullmatch(row.text) or COMMENTS.fullmatch(row.text) for row in rows) and USERNAME.match(rows[0].text):
         right = max(row.right for row in rows)
-        # A place and a button may come between the name and the caption.
+        # A location and a button may come between the name and the caption.
         return next(filter(None, (_feed_caption(rows[start:], rows[:1], right) for start in (1, 2, 3))), "")
-    if any(STAMP.fullmatch(row.text) for row in rows[:3]):
+    if any(TIMESTAMP.fullmatch(row.text) for row in rows[:3]):
         return text_under_stamp(rows)
     return None
 
 
 def text_under_stamp(lines: list[Line]) -> str | None:
-    """Facebook's first post, up to its reactions, where no photo marks the end."""
+    """Extract the first Facebook post's text, from its timestamp to its reactions, where no photo marks its end."""
     rows = rows_of(lines)
-    stamp = next((place for place, row in enumerate(rows) if STAMP.fullmatch(row.text)), None)
+    stamp = next((index for index, row in enumerate(rows) if TIMESTAMP.fullmatch(row.text)), None)
     if stamp is None or not any(REACTIONS.search(row.text) for row in rows[stamp:]):
         return None
     body = takewhile(lambda row: not (is_feed_interface(row) or REACTIONS.search(row.text)), rows[stamp + 1 :])
@@ -193,25 +194,25 @@ def text_under_stamp(lines: list[Line]) -> str | None:
 
 def _facebook_text(rows: list[Line], under: list[Line], photo: Box) -> str | None:
     indented = [
-        place
-        for place, row in enumerate(rows)
-        if _is_indented(row, min(photo.left, *(each.left for each in rows[place:])), photo)
+        index
+        for index, row in enumerate(rows)
+        if _is_indented(row, min(photo.left, *(other.left for other in rows[index:])), photo)
     ]
-    stamps = [place for place in indented if STAMP.fullmatch(rows[place].text)]
-    # A meme may say "10 years ago" too, but not flush under a name.
+    stamps = [index for index in indented if TIMESTAMP.fullmatch(rows[index].text)]
+    # A meme may say "10 years ago" too, but not left-aligned under a name.
     flush = FLUSH * (photo.right - photo.left)
-    is_signed = any(abs(rows[place].left - row.left) < flush for place in stamps for row in rows[:place][-1:])
-    if not (is_signed or any(REACTIONS.search(row.text) for row in under[:3])):
+    is_under_name = any(abs(rows[index].left - row.left) < flush for index in stamps for row in rows[:index][-1:])
+    if not (is_under_name or any(REACTIONS.search(row.text) for row in under[:3])):
         return None
-    # A stamp that is unread, or in another language, is still indented. Reactions above the photo end an earlier post.
-    earlier = [place for place, row in enumerate(rows) if REACTIONS.search(row.text)]
-    headers = [place for place in stamps if place > max(earlier, default=-1)] or indented + earlier
+    # An unread or foreign-language timestamp is still indented. Reactions above the photo end an earlier post.
+    earlier = [index for index, row in enumerate(rows) if REACTIONS.search(row.text)]
+    headers = [index for index in stamps if index > max(earlier, default=-1)] or indented + earlier
     body = rows[max(headers, default=-1) + 1 :]
     return MORE.sub("", joined([row for row in body if not regex.match(rf"(?i)\W*(?:{TRANSLATE})", row.text)]))
 
 
 def _feed_caption(rows: list[Line], header: list[Line], right: float) -> str:
-    """Empty unless the first row starts with a name in the header."""
+    """Extract an Instagram caption. Return "" unless the first row starts with a name from the header."""
     if not rows or not (name := _author(rows[0].text, header)) or is_feed_interface(rows[0]):
         return ""
     parts = [rows[0].text.removeprefix(name)]
@@ -224,29 +225,29 @@ def _feed_caption(rows: list[Line], header: list[Line], right: float) -> str:
 
 
 def _author(text: str, header: list[Line]) -> str:
-    """The start of the text that repeats a name. OCR may misread a letter, or take an underscore for a space."""
+    """Return the prefix that repeats a header's name. Matching is fuzzy, since OCR misreads letters and underscores."""
     scored = [
         (SequenceMatcher(None, _letters(start), _letters(name)).ratio(), start)
-        for start in _starts(text)
+        for start in _name_prefixes(text)
         for line in header
-        for name in _starts(line.text)
+        for name in _name_prefixes(line.text)
     ]
-    likeness, start = max(scored, default=(0, ""))
-    return start if likeness >= SAME_NAME else ""
+    similarity, start = max(scored, default=(0, ""))
+    return start if similarity >= MIN_NAME_SIMILARITY else ""
 
 
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
-def _starts(text: str) -> list[str]:
-    """Its first one, two and three words, as far as they could be part of a username."""
+def _name_prefixes(text: str) -> list[str]:
+    """Return the text's first one, two and three words, as far as they could be part of a username."""
     words = regex.match(r"(?:([a-z\d_.]+) ?){0,3}", text)
     return [text[:end] for end in words.ends(1)] if words else []
 
 
 def _ends_caption(row: Line, previous: Line, right: float) -> bool:
-    """A footer does, and so does a comment: it starts with a name, and not because the line before it was full."""
+    """Whether the row is a footer or a comment. A comment starts with a name, and is not just a wrapped line."""
     gap = (row.top - previous.bottom) / row.height
     if is_feed_interface(row):  # The caption itself may wrap to a line of "2021." or "@reuters".
         is_footer = FEED_FOOTER.fullmatch(row.text) and not row.text.endswith(".")
@@ -254,7 +255,7 @@ def _ends_caption(row: Line, previous: Line, right: float) -> bool:
     if not (name := USERNAME.match(row.text)):
         return gap > MAX_GAP
     room = (right - previous.right) / (row.right - row.left) * len(row.text)  # in letters
-    return gap > PARAGRAPH_GAP or "_" in name[0] or room > len(name[0]) + SPARE_LETTERS
+    return gap > PARAGRAPH_GAP or "_" in name[0] or room > len(name[0]) + WRAP_SLACK_LETTERS
 
 
 def _is_icons(row: Line) -> bool:

@@ -1,9 +1,4 @@
-"""An archive of fact checks.
-
-One fact check, in its publisher's own words. They come from outside, and are only ever text.
-
-An archive of fact checks: one SQLite file, with each claim's vector and a full-text index.
-"""
+"""An archive of fact checks: one SQLite file, with each claim's embedding and a full-text index."""
 
 import hashlib
 import logging
@@ -26,9 +21,29 @@ from postlens.errors import PostlensError
 from postlens.files import cache_folder, check_new_folder, replacing
 from postlens.progress import Progress, unreported
 
+log = logging.getLogger(__name__)
+FORMAT_VERSION = 2
+FILE = "factchecks.sqlite"
+SAVED_TOGETHER = 256  # fact checks per transaction
+TRANSIENT_ERRORS = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")
+NEXT_ROW_ID = "SELECT coalesce(max(place) + 1, 0) FROM checks"  # The `place` column is the row id.
+FEED_SOURCE = "feed"  # the name of the public feed among an archive's sources
+ESTABLISHED_FROM = 100  # A publisher is established once this many of its fact checks link to one site.
 DAY = regex.compile(r"\d{4}-\d\d-\d\d")
-# As a browser reads an address: what stands before an @ is no part of the host.
+# Parses a URL as a browser does: anything before an @ is not part of the host.
 HOST = regex.compile(r"(?i)https?://(?:[^/\\?#]*@)?(?:www\.)?([^/\\?#:\s]+)")
+FORMAT_1 = """
+    CREATE TABLE checks (place INTEGER PRIMARY KEY, key UNIQUE, claim, verdict, url, publisher, date, title, vector);
+    CREATE VIRTUAL TABLE search USING fts5 (terms, content='', tokenize='ascii');
+    CREATE VIRTUAL TABLE vocabulary USING fts5vocab (search, 'row');
+    CREATE TABLE notes (name PRIMARY KEY, value);
+"""
+# A format 1 archive is read as it is, and is upgraded with these statements when it is first added to.
+FORMAT_2 = """
+    CREATE TABLE IF NOT EXISTS sources (place, source, PRIMARY KEY (place, source)) WITHOUT ROWID;
+    CREATE INDEX IF NOT EXISTS publishers ON checks (publisher, url);
+    PRAGMA user_version = 2;
+"""
 
 
 def host_of(url: str) -> str:
@@ -36,6 +51,8 @@ def host_of(url: str) -> str:
 
 
 class FactCheck(NamedTuple):
+    """One fact check, in its publisher's own words. The fields are untrusted, and are only ever treated as text."""
+
     claim: str
     verdict: str = ""
     url: str = ""
@@ -51,36 +68,16 @@ class FactCheck(NamedTuple):
         return bool(DAY.match(self.date) and DAY.match(other.date) and self.date < other.date)
 
     def merged_with(self, earlier: "FactCheck") -> "FactCheck":
-        """Of two versions of one fact check, the newer by date or else this one. The other fills in its gaps."""
+        """Merge two versions of a fact check. The newer by date (else this one) wins; the other fills empty fields."""
         newer, older = (earlier, self) if self.is_older_than(earlier) else (self, earlier)
         return FactCheck(*(new or old for new, old in zip(newer, older, strict=True)))
 
 
-log = logging.getLogger(__name__)
-FORMAT_VERSION = 2
-FILE = "factchecks.sqlite"
-SAVED_TOGETHER = 256
-PASSING = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")
-NEXT_PLACE = "SELECT coalesce(max(place) + 1, 0) FROM checks"  # One that was removed leaves a gap.
 COLUMNS = ", ".join(FactCheck._fields)
-FEED_SOURCE = "feed"  # the name of the public feed among an archive's sources
-ESTABLISHED_FROM = 100  # fact checks in the feed, under one name and on one site
-FORMAT_1 = """
-    CREATE TABLE checks (place INTEGER PRIMARY KEY, key UNIQUE, claim, verdict, url, publisher, date, title, vector);
-    CREATE VIRTUAL TABLE search USING fts5 (terms, content='', tokenize='ascii');
-    CREATE VIRTUAL TABLE vocabulary USING fts5vocab (search, 'row');
-    CREATE TABLE notes (name PRIMARY KEY, value);
-"""
-# An archive of format 1 is read as it is, and gets these when it is first added to.
-FORMAT_2 = """
-    CREATE TABLE IF NOT EXISTS sources (place, source, PRIMARY KEY (place, source)) WITHOUT ROWID;
-    CREATE INDEX IF NOT EXISTS publishers ON checks (publisher, url);
-    PRAGMA user_version = 2;
-"""
 
 
 class Archive:
-    """It may not exist yet, or grow while it is searched. Safe to share between threads."""
+    """An archive in a folder. It may not exist yet, or may grow while it is searched. Safe to share between threads."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -91,12 +88,12 @@ class Archive:
         archive = cls(folder)
         if not archive.exists:
             raise PostlensError(f"'{folder}' is no archive of fact checks; make one with `postlens factchecks build`.")
-        len(archive)  # A damaged or newer one fails now.
+        len(archive)  # Fail early if the file is damaged, or has a newer format.
         return archive
 
     @classmethod
     def create(cls, folder: Path) -> Self:
-        """Or open it, if it is there."""
+        """Create an archive in the folder, or open the one that is already there."""
         if not (folder / FILE).exists():
             check_new_folder(folder)
             with replacing(folder / FILE) as scratch, closing(sqlite3.connect(scratch)) as database:
@@ -110,27 +107,27 @@ class Archive:
     def __len__(self) -> int:
         return self._select("SELECT count(*) FROM checks")[0][0] if self.exists else 0
 
-    def get(self, place: int) -> FactCheck | None:
-        """`None` if it has been removed."""
+    def get(self, row_id: int) -> FactCheck | None:
+        """Return the fact check with this row id, or `None` if it has been removed."""
         return next(
-            (FactCheck(*row) for row in self._select(f"SELECT {COLUMNS} FROM checks WHERE place = ?", place)), None
+            (FactCheck(*row) for row in self._select(f"SELECT {COLUMNS} FROM checks WHERE place = ?", row_id)), None
         )
 
-    def is_from_feed(self, place: int) -> bool:
-        """Whether the feed is its only source. A row of format 1 counts if the archive ever got the feed."""
+    def is_from_feed(self, row_id: int) -> bool:
+        """Whether the public feed is the row's only source. A format 1 row counts if the feed was ever fetched."""
         has_sources = self._select("PRAGMA user_version")[0][0] >= 2
-        sources = self._select("SELECT source FROM sources WHERE place = ?", place) if has_sources else []
+        sources = self._select("SELECT source FROM sources WHERE place = ?", row_id) if has_sources else []
         return sources == [(FEED_SOURCE,)] if sources else bool(self._select("SELECT 1 FROM notes WHERE name = 'etag'"))
 
     def is_established(self, check: FactCheck) -> bool:
-        """Anyone can submit to the feed, and under any name, so the link's site must be the publisher's usual one."""
+        """Whether the publisher has many fact checks on the linked site. Anyone can submit to the feed, by any name."""
         urls = self._select("SELECT url FROM checks WHERE publisher = ?", check.publisher) if check.host else []
         on_its_site = (url for (url,) in urls if check._replace(url=url).host == check.host)
         return len(list(islice(on_its_site, ESTABLISHED_FROM))) == ESTABLISHED_FROM
 
     @property
     def is_whole(self) -> bool:
-        """Whether it has fact checks, and no build is under way or was broken off."""
+        """Whether the archive has fact checks, and no build is running or was interrupted."""
         return bool(len(self)) and not self.note("unfinished")
 
     def note(self, name: str) -> str:
@@ -141,9 +138,9 @@ class Archive:
             database.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", (name, value))
 
     def add(self, checks: Iterable[FactCheck], progress: Progress = unreported, source: str = "") -> int:
-        """Returns how many were new. A rerun resumes.
+        """Add fact checks, and return how many were new. An interrupted call resumes when it is repeated.
 
-        The `checks` are all that a named `source` holds now, so those that only it held before are removed.
+        If a `source` is named, `checks` is its full content: rows that only it held, and now lacks, are removed.
         """
         with self._connected() as database:
             database.executescript(FORMAT_2)
@@ -151,13 +148,13 @@ class Archive:
         for check in checks:
             key = _key(check)
             given[key] = check.merged_with(given.get(key, check))
-        for place, *row in self._select(f"SELECT place, {COLUMNS} FROM checks"):
-            stored[_key(FactCheck(*row))][place] = FactCheck(*row)
-        held_before = {place for (place,) in self._select("SELECT place FROM sources WHERE source = ?", source)}
+        for row_id, *row in self._select(f"SELECT place, {COLUMNS} FROM checks"):
+            stored[_key(FactCheck(*row))][row_id] = FactCheck(*row)
+        held_before = {row_id for (row_id,) in self._select("SELECT place FROM sources WHERE source = ?", source)}
         # Format 1 recorded no sources, and the cache folder holds only the feed.
         if source == FEED_SOURCE and self.folder == fetched_archive().folder:
             unsourced = self._select("SELECT place FROM checks WHERE place NOT IN (SELECT place FROM sources)")
-            held_before |= {place for (place,) in unsourced}
+            held_before |= {row_id for (row_id,) in unsourced}
 
         new = [check for key, check in given.items() if key not in stored]
         with tqdm(desc="Adding fact checks", total=len(new), unit="claim", disable=not new) as bar:
@@ -165,39 +162,39 @@ class Archive:
                 progress(start / len(new))
                 self._insert(batch := new[start : start + SAVED_TOGETHER], source)
                 bar.update(len(batch))
-        again = {place: (old, check) for key, check in given.items() for place, old in stored.get(key, {}).items()}
-        self._revise(again, source, held_before)
+        existing = {row_id: (old, check) for key, check in given.items() for row_id, old in stored.get(key, {}).items()}
+        self._revise(existing, source, held_before)
         if source:
-            self._withdraw(held_before - again.keys(), source)
+            self._withdraw(held_before - existing.keys(), source)
         self.set_note("unfinished", "")
         return len(new)
 
     def vectors(self) -> np.ndarray:
-        """In the order of the places."""
+        """Return the embeddings as (rows, WIDTH), indexed by row id. Removed rows leave gaps in the ids."""
         with self._loading, self._connected() as database:
-            known, total = len(self._vectors), self._select(NEXT_PLACE)[0][0]
+            known, total = len(self._vectors), self._select(NEXT_ROW_ID)[0][0]
             last = self._select("SELECT vector FROM checks WHERE place = ?", known - 1)
             if not (last and np.array_equal(np.frombuffer(last[0][0], "<f2"), self._vectors[-1])):
-                known = 0  # Its last was removed, or it was built anew.
+                known = 0  # Reload everything: the last cached row was removed, or the archive was rebuilt.
             if total != known or not known:
                 vectors = np.zeros((total, models.WIDTH), np.float32)
                 vectors[:known] = self._vectors[:known]
-                wanted = "SELECT place, vector FROM checks WHERE place >= ? AND place < ?"
-                for place, vector in database.execute(wanted, (known, total)):
-                    vectors[place] = np.frombuffer(vector, "<f2")
+                query = "SELECT place, vector FROM checks WHERE place >= ? AND place < ?"
+                for row_id, vector in database.execute(query, (known, total)):
+                    vectors[row_id] = np.frombuffer(vector, "<f2")
                 self._vectors = vectors
             return self._vectors
 
     def frequencies(self, wanted: Collection[str]) -> dict[str, int]:
-        """In how many fact checks each term occurs, if in any."""
-        places = ", ".join("?" * len(wanted))
-        return dict(self._select(f"SELECT term, doc FROM vocabulary WHERE term IN ({places})", *wanted))
+        """Return each term's document frequency, omitting terms that occur in no fact check."""
+        placeholders = ", ".join("?" * len(wanted))
+        return dict(self._select(f"SELECT term, doc FROM vocabulary WHERE term IN ({placeholders})", *wanted))
 
     def with_terms(self, wanted: Collection[str], count: int) -> list[int]:
-        """The places of the best by BM25."""
+        """Return the row ids of the `count` best matches for the terms, by BM25."""
         query = " OR ".join(f'"{term}"' for term in wanted) or '""'
         found = self._select("SELECT rowid FROM search WHERE search MATCH ? ORDER BY rank LIMIT ?", query, count)
-        return [place for (place,) in found]
+        return [row_id for (row_id,) in found]
 
     def _insert(self, checks: Sequence[FactCheck], source: str) -> None:
         texts = [searched_text(check) for check in checks]
@@ -206,7 +203,7 @@ class Archive:
             database.execute("INSERT OR REPLACE INTO notes VALUES ('unfinished', 'yes')")
             for check, text, vector in zip(checks, texts, vectors, strict=True):
                 added = database.execute(
-                    f"INSERT OR IGNORE INTO checks VALUES (({NEXT_PLACE}), ?, ?, ?, ?, ?, ?, ?, ?)",
+                    f"INSERT OR IGNORE INTO checks VALUES (({NEXT_ROW_ID}), ?, ?, ?, ?, ?, ?, ?, ?)",
                     (_key(check), *check, vector.tobytes()),
                 )
                 if added.rowcount:  # Another build may have got there first.
@@ -214,32 +211,32 @@ class Archive:
                     database.execute("INSERT INTO search (rowid, terms) VALUES (?, ?)", row)
                     database.execute("INSERT INTO sources VALUES (?, ?)", (added.lastrowid, source))
 
-    def _revise(self, again: Mapping[int, tuple[FactCheck, FactCheck]], source: str, held_before: Set[int]) -> None:
-        """By place, the stored and the given. A source may correct itself, and otherwise the newer one counts."""
+    def _revise(self, existing: Mapping[int, tuple[FactCheck, FactCheck]], source: str, held_before: Set[int]) -> None:
+        """Update rows from (stored, given) pairs. A source may correct its own rows; otherwise the newer one wins."""
         changed = 0
         with self._connected() as database:
-            for place, (old, given) in again.items():
-                revised = given.merged_with(old._replace(date="") if source and place in held_before else old)
+            for row_id, (old, given) in existing.items():
+                revised = given.merged_with(old._replace(date="") if source and row_id in held_before else old)
                 if (revised.verdict, revised.date, revised.publisher) != (old.verdict, old.date, old.publisher):
-                    row = revised.verdict, revised.date, revised.publisher, place
+                    row = revised.verdict, revised.date, revised.publisher, row_id
                     database.execute("UPDATE checks SET verdict = ?, date = ?, publisher = ? WHERE place = ?", row)
                     changed += revised.verdict != old.verdict
-                database.execute("INSERT OR IGNORE INTO sources VALUES (?, ?)", (place, source))
+                database.execute("INSERT OR IGNORE INTO sources VALUES (?, ?)", (row_id, source))
         if changed:
             log.info("Ratings that have changed: %d.", changed)
 
-    def _withdraw(self, places: Set[int], source: str) -> None:
-        """One that another source holds too stays."""
+    def _withdraw(self, row_ids: Set[int], source: str) -> None:
+        """Detach rows from a source, and delete those that no other source holds."""
         removed = 0
         with self._connected() as database:
-            for place in places:
-                database.execute("DELETE FROM sources WHERE place = ? AND source = ?", (place, source))
-                if not database.execute("SELECT 1 FROM sources WHERE place = ?", (place,)).fetchone():
-                    [row] = database.execute(f"SELECT {COLUMNS} FROM checks WHERE place = ?", (place,))
+            for row_id in row_ids:
+                database.execute("DELETE FROM sources WHERE place = ? AND source = ?", (row_id, source))
+                if not database.execute("SELECT 1 FROM sources WHERE place = ?", (row_id,)).fetchone():
+                    [row] = database.execute(f"SELECT {COLUMNS} FROM checks WHERE place = ?", (row_id,))
                     # The full-text index keeps no text, so it must be told which terms to forget.
-                    indexed = place, " ".join(terms(searched_text(FactCheck(*row))))
+                    indexed = row_id, " ".join(terms(searched_text(FactCheck(*row))))
                     database.execute("INSERT INTO search (search, rowid, terms) VALUES ('delete', ?, ?)", indexed)
-                    removed += database.execute("DELETE FROM checks WHERE place = ?", (place,)).rowcount
+                    removed += database.execute("DELETE FROM checks WHERE place = ?", (row_id,)).rowcount
         if removed:
             log.info("Fact checks removed, because their source no longer has them: %d.", removed)
 
@@ -249,16 +246,18 @@ class Archive:
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
-        """One transaction."""
+        """Open a connection for one transaction."""
         try:
             with closing(sqlite3.connect(self.folder / FILE, timeout=60)) as database, database:
                 if database.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
                     raise PostlensError(f"'{self.folder}' was saved by a newer Postlens; upgrade to open it.")
                 yield database
         except sqlite3.DatabaseError as error:
-            # A full disk or a lock is no damage.
+            # A full disk or a lock does not mean that the file is damaged.
             advice = (
-                "" if getattr(error, "sqlite_errorname", "").startswith(PASSING) else "; delete it, and get it again"
+                ""
+                if getattr(error, "sqlite_errorname", "").startswith(TRANSIENT_ERRORS)
+                else "; delete it, and get it again"
             )
             raise PostlensError(
                 f"The archive of fact checks '{self.folder}' cannot be used ({error}){advice}."
@@ -266,7 +265,7 @@ class Archive:
 
 
 def fetched_archive() -> Archive:
-    """Where `postlens factchecks fetch` puts the public feed."""
+    """Return the archive in which `postlens factchecks fetch` stores the public feed."""
     return Archive(cache_folder() / "factchecks")
 
 
@@ -280,11 +279,11 @@ def searched_text(check: FactCheck) -> str:
 
 
 def source_named(file: Path) -> str:
-    """By a hash, since an archive may be passed on, and a path can hold a person's name."""
+    """Name a source by the hash of its path, since an archive may be shared, and a path can hold a person's name."""
     return hashlib.sha256(bytes(file.resolve())).hexdigest()[:16]
 
 
 def _key(check: FactCheck) -> bytes:
-    """Two fact checks of one claim are told apart by their addresses, or else publishers, or else ratings."""
+    """Return a fact check's unique key: a hash of its claim and its URL, or else its publisher, or else its rating."""
     author = check.url or (check.publisher, "" if check.publisher else check.verdict)
     return hashlib.sha256(repr((check.claim, author)).encode()).digest()[:16]

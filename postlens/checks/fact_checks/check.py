@@ -1,4 +1,4 @@
-"""Has a fact-checker written about this claim?"""
+"""The fact-check lookup: has a fact-checker written about this claim?"""
 
 from collections.abc import Sequence
 
@@ -23,34 +23,34 @@ class FactCheckCheck(Check):
     def run(self, context: Context) -> Finding:
         if not context.archives:
             return self.unchecked("The claim was not looked up.")
-        archives, faults = _usable(context.archives)
-        if faults and not archives:
-            return self.unchecked(faults[0])
+        archives, errors = _usable(context.archives)
+        if errors and not archives:
+            return self.unchecked(errors[0])
         if not archives:
             return self.unchecked(
                 "There is no archive of fact checks here yet. “Get the fact checks” in the app fetches one, "
                 "as does the command “postlens factchecks fetch”."
             )
-        pictured = _pictured_text(context.post)
-        if not (texts := [text for text in (context.post.text, pictured or "") if passages(text)]):
-            return self.unchecked(UNREADABLE if pictured is None else "The post has no words to look up.")
+        image_text = _image_text(context.post)
+        if not (texts := [text for text in (context.post.text, image_text or "") if passages(text)]):
+            return self.unchecked(UNREADABLE if image_text is None else "The post has no words to look up.")
         searched = f"the {sum(map(len, archives)):,} fact checks that we have"
         searched += "" if all(archive.is_whole for archive in archives) else " so far"
         if not (found := matches(texts, archives)):
             return self.clear(
                 f"We found no such claim among {searched}, which proves nothing.",
                 "Most false claims are never checked, and we miss some that were.",
-                *faults,
+                *errors,
             )
         lead = leading(found)
-        best, *others = sorted(found, key=lambda each: each is not lead)
-        evidence = [f"We looked among {searched}.", *faults]
+        best, *others = sorted(found, key=lambda match: match is not lead)
+        evidence = [f"We looked among {searched}.", *errors]
         if best.passage not in passages(context.post.text):
             evidence.insert(0, f"We read this in the image: “{best.passage}”")
-        if any(each.is_from_feed for each in found):
+        if any(match.is_from_feed for match in found):
             evidence.append(FEED_CREDIT)
         step = Step("Read the fact check, and see whether its claim is really this post's.")
-        cited = (_citation(each.check) for each in (best, *others))
+        cited = (_citation(match.check) for match in (best, *others))
         return self.note(_sentence(best, leads=bool(lead)), *evidence, *cited, step=step, leads=bool(lead))
 
 
@@ -60,7 +60,7 @@ def _citation(check: FactCheck) -> Citation:
 
 
 def _sentence(match: Candidate, leads: bool) -> str:
-    """It gives no rating, which in a summary would be read as this post's: "True" would vouch, and "False" accuse."""
+    """Word the finding. It omits the fact check's rating, which in a summary would be mistaken for this post's."""
     if leads:
         claim = match.check.claim
         quoted = claim if len(claim) <= QUOTED_CHARACTERS else f"{claim[:QUOTED_CHARACTERS]}…"
@@ -71,18 +71,18 @@ def _sentence(match: Candidate, leads: bool) -> str:
 
 
 def _usable(given: Sequence[Archive]) -> tuple[list[Archive], list[str]]:
-    """Those that have fact checks, and what is wrong with any that is damaged."""
-    archives, faults = [], []
+    """Return the archives that hold fact checks, and an error message for each damaged one."""
+    archives, errors = [], []
     for archive in given:
         try:
             archives += [archive] if archive else []
         except PostlensError as error:
-            faults.append(str(error))
-    return archives, faults
+            errors.append(str(error))
+    return archives, errors
 
 
-def _pictured_text(post: Post) -> str | None:
-    """Reading takes a second, so beside a typed text it is only for a screenshot or a card."""
+def _image_text(post: Post) -> str | None:
+    """Run OCR on the image. It takes a second, so if the post has its own text, only screenshots and cards are read."""
     if post.image and (not passages(post.text) or may_be_screenshot(post.image)):
         return text_in(post.image)
     return ""

@@ -32,17 +32,17 @@ BATCH = 32
 
 
 def embed(texts: Sequence[str]) -> np.ndarray:
-    """Unit vectors, as (texts, WIDTH)."""
+    """Return unit-length sentence embeddings, as (texts, WIDTH)."""
     rows, vectors = [[START, *_ids(text), END] for text in texts], np.empty((len(texts), WIDTH), np.float32)
-    by_length = np.argsort([len(row) for row in rows])  # so that little is padding
+    by_length = np.argsort([len(row) for row in rows])  # to minimise padding
     for batch in (by_length[start : start + BATCH] for start in range(0, len(rows), BATCH)):
-        tokens, mask = _run(load_module(text_model, EMBEDDER, serving_precision()), [rows[place] for place in batch])
+        tokens, mask = _run(load_module(text_model, EMBEDDER, serving_precision()), [rows[index] for index in batch])
         vectors[batch] = nn.functional.normalize((tokens * mask[..., None]).sum(dim=1)).numpy()
     return vectors
 
 
 def rerank(pairs: Sequence[tuple[str, str]]) -> list[float]:
-    """For each claim and post, the log-odds that the post bears on the claim. The other order does far worse."""
+    """Return the log-odds that each post is relevant to its claim. The model does far worse if the post comes first."""
     rows = [[START, *_ids(claim)[:MAX_CLAIM_TOKENS], END, END, *_ids(post), END] for claim, post in pairs]
     return _run(load_module(_classifier, RERANKER, serving_precision()), rows)[0][:, 0].tolist() if rows else []
 
@@ -57,16 +57,16 @@ def entailment(post: str, claim: str) -> tuple[float, float]:
 
 
 def rarity(word: str) -> float:
-    """The log of its rank in the models' vocabulary, which lists the commonest words of 100 languages first."""
+    """Return the log of a word's rank in the vocabulary, which lists the commonest words of 100 languages first."""
     tokenizer = _tokenizer(EMBEDDER)
     forms = (f"{start}{form}" for start in ("▁", "") for form in (word.lower(), word.capitalize()))
     return log(next(filter(None, map(tokenizer.token_to_id, forms)), tokenizer.get_vocab_size(False)))
 
 
 def is_usually_capitalised(word: str) -> bool | None:
-    """Whether the vocabulary ranks it higher with a capital, as it does a name. `None` if it has neither form."""
-    capital, small = (_tokenizer(EMBEDDER).token_to_id(f"▁{form}") for form in (word.capitalize(), word.lower()))
-    return (capital or inf) < (small or inf) if capital or small else None
+    """Whether the vocabulary ranks the word higher when capitalised, as for a name. `None` if it has neither form."""
+    capital, lower = (_tokenizer(EMBEDDER).token_to_id(f"▁{form}") for form in (word.capitalize(), word.lower()))
+    return (capital or inf) < (lower or inf) if capital or lower else None
 
 
 @torch.inference_mode()
@@ -87,7 +87,7 @@ def _classifier(backbone: Backbone) -> nn.Module:
 @once
 @mending
 def _tokenizer(backbone: Backbone) -> Tokenizer:
-    """The embedder's serves the reranker too: they share a vocabulary that is large in memory."""
+    """Load a tokenizer. The reranker reuses the embedder's: they share a vocabulary that takes much memory."""
     tokenizer = Tokenizer.from_file(str(backbone.folder() / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.no_truncation()

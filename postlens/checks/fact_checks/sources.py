@@ -1,9 +1,4 @@
-"""Where fact checks come from: a table, ClaimReview JSON, or the public feed.
-
-Reading fact checks from a table, or from ClaimReview JSON.
-
-Getting the public ClaimReview feed of Data Commons into an archive.
-"""
+"""Reading fact checks from a table, from ClaimReview JSON, or from the public ClaimReview feed of Data Commons."""
 
 import codecs
 import html
@@ -28,46 +23,50 @@ from postlens.errors import PostlensError
 from postlens.post import MAX_TEXT_CHARACTERS
 
 log = logging.getLogger(__name__)
-NAMED_FAULTS, MAX_DEPTH = 10, 100
+MAX_LISTED_ERRORS, MAX_JSON_DEPTH = 10, 100
 CHUNK_BYTES = 2**16
-# Control codes and changes of direction could rewrite a terminal's line, or the words around them.
+# Control codes and bidirectional overrides could rewrite a terminal's line, or the words around them.
 UNPRINTABLE = regex.compile(r"[\p{Cc}\p{Surrogate}\u202a-\u202e\u2066-\u2069]")
-# Half of an emoji, as a claim that was cut to length has it. The parser refuses a whole file for one.
+# Half of an emoji, left when a claim was truncated. A single one makes the parser reject the whole file.
 LONE_SURROGATE = regex.compile(rb"\\(?:(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]..)(*SKIP)(*FAIL)|u[dD][89a-fA-F]\w\w)")
 BAD_JSON = (ijson.JSONError, UnicodeError, ArithmeticError)
+FEED_URL = "https://storage.googleapis.com/datacommons-feeds/claimreview/latest/data.json"
+FEED_MEGABYTES, MAX_FEED_BYTES = 200, 2**31
 
 Entry = tuple[str, Mapping[str, Any] | str]
-"""Where it is, and its cells or what is wrong with it."""
+"""An entry's location in its file, with either its cells or an error message."""
+Report = Callable[[str, float], object]
+"""A progress callback. It gets the current step's name, and the fraction of that step that is done."""
 
 
 def read_fact_checks(path: Path) -> list[FactCheck]:
-    """An entry that cannot be used is named, and costs no other."""
-    checks, faults, columns = list[FactCheck](), list[str](), set[str]()
+    """Read a file of fact checks. Unusable entries are logged and skipped."""
+    checks, errors, columns = list[FactCheck](), list[str](), set[str]()
     readers = {".json": _of_json, ".jsonld": _of_json, ".jsonl": _of_lines, ".ndjson": _of_lines}
-    for place, cells in readers.get(path.suffix.lower(), _of_table)(path):
+    for location, cells in readers.get(path.suffix.lower(), _of_table)(path):
         if isinstance(cells, str):
-            faults.append(f"{place} {cells}")
+            errors.append(f"{location} {cells}")
         elif isinstance(cells.get("claim"), list) and len(cells["claim"]) > 1:
-            faults.append(f"{place} has several claims")
+            errors.append(f"{location} has several claims")
         elif any(len(_text(cells.get(name))) > MAX_TEXT_CHARACTERS for name in (*FactCheck._fields, "rating")):
-            faults.append(f"{place} has a text past the limit of {MAX_TEXT_CHARACTERS:,} characters")
+            errors.append(f"{location} has a text past the limit of {MAX_TEXT_CHARACTERS:,} characters")
         elif not (check := _fact_check(cells)).claim:
-            faults.append(f"{place} has no claim")
+            errors.append(f"{location} has no claim")
         else:
             checks.append(check)
             columns |= cells.keys()
-    more = f"; and {len(faults) - NAMED_FAULTS:,} more" if len(faults) > NAMED_FAULTS else ""
-    causes = "; ".join(faults[:NAMED_FAULTS]) + more
+    more = f"; and {len(errors) - MAX_LISTED_ERRORS:,} more" if len(errors) > MAX_LISTED_ERRORS else ""
+    causes = "; ".join(errors[:MAX_LISTED_ERRORS]) + more
     if not checks:
         raise PostlensError(f"'{path.name}' has no fact checks: {causes or 'no row with a claim, and no ClaimReview'}.")
-    if faults:
+    if errors:
         log.warning("Left out of '%s': %s.", path.name, causes)
-    lacking = [
-        name for name in ("verdict", "url", "publisher", "date") if not any(getattr(each, name) for each in checks)
+    missing = [
+        name for name in ("verdict", "url", "publisher", "date") if not any(getattr(check, name) for check in checks)
     ]
-    if lacking and (unread := sorted(columns - {*FactCheck._fields, "rating", "id", ""})):
+    if missing and (unused := sorted(columns - {*FactCheck._fields, "rating", "id", ""})):
         log.warning(
-            "'%s' has no %s; if one is among %s, rename it.", path.name, " or ".join(lacking), ", ".join(unread)
+            "'%s' has no %s; if one is among %s, rename it.", path.name, " or ".join(missing), ", ".join(unused)
         )
     return checks
 
@@ -92,7 +91,7 @@ def _of_lines(path: Path) -> Iterator[Entry]:
 
 
 def _of_json(path: Path) -> Iterator[Entry]:
-    """Every ClaimReview at any depth, and every object that has a table's keys."""
+    """Yield every ClaimReview at any depth, and every object that has a "claim" key, as a table's row does."""
     try:
         entries = _entries(path.read_bytes().removeprefix(codecs.BOM_UTF8))
         yield from ((f"entry {count}", cells) for count, cells in enumerate(entries, 1))
@@ -103,7 +102,7 @@ def _of_json(path: Path) -> Iterator[Entry]:
 
 
 def _events(data: bytes) -> Iterator[tuple[str, Any]]:
-    """The parser rereads an unfinished string at every chunk, so the chunks grow while one lasts."""
+    """Yield JSON parser events. The parser rereads an unfinished string at every chunk, so chunks double within one."""
     data, events = LONE_SURROGATE.sub(b" ", data), ijson.sendable_list()
     parser, start, size = ijson.basic_parse_coro(events, multiple_values=True), 0, CHUNK_BYTES
     while start < len(data):
@@ -116,16 +115,16 @@ def _events(data: bytes) -> Iterator[tuple[str, Any]]:
 
 
 def _entries(data: bytes) -> Iterator[dict[str, Any] | str]:
-    """Each is let go once it is read, since a feed's 200 MB would take a gigabyte if parsed whole."""
+    """Yield the entries one at a time, since the feed's 200 MB would take a gigabyte if parsed whole."""
     unclosed: list[list[Any]] = [[]]
     excess_depth = 0
     for event, value in _events(data):
         starts, ends = event in ("start_map", "start_array"), event in ("end_map", "end_array")
-        if excess_depth or (starts and len(unclosed) > MAX_DEPTH):
+        if excess_depth or (starts and len(unclosed) > MAX_JSON_DEPTH):
             excess_depth += starts - ends
             if not excess_depth:
                 unclosed[-1].append(None)
-                yield f"has a part that is nested more than {MAX_DEPTH} levels deep"
+                yield f"has a part that is nested more than {MAX_JSON_DEPTH} levels deep"
             continue
         if starts:
             unclosed.append([])
@@ -134,7 +133,7 @@ def _entries(data: bytes) -> Iterator[dict[str, Any] | str]:
             value = unclosed.pop()
         elif event == "end_map":
             parts = unclosed.pop()
-            value = {key.strip().lower(): each for key, each in zip(parts[::2], parts[1::2], strict=True)}
+            value = {key.strip().lower(): item for key, item in zip(parts[::2], parts[1::2], strict=True)}
             if value.keys() & {"claim", "claimreviewed"} or value.get("@type") == "ClaimReview":
                 yield value if "claim" in value else _of_review(value)
                 value = None
@@ -154,16 +153,16 @@ def _of_review(review: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _text(value: Any, key: str = "@value") -> str:
-    """In JSON-LD any value may be a list, or an object around its text."""
+    """Return the text of a JSON-LD value, which may be a list, or an object that wraps the text."""
     if isinstance(value, list):
-        return next(filter(None, (_text(each, key) for each in value)), "")
+        return next(filter(None, (_text(item, key) for item in value)), "")
     return _text(value.get(key)) if isinstance(value, dict) else "" if value is None else str(value)
 
 
 def _fact_check(cells: Mapping[str, Any]) -> FactCheck:
     def cell(name: str) -> str:
         text = _text(cells.get(name))
-        if name != "url":  # Publishers' pages leave their entities in.
+        if name != "url":  # Publishers leave HTML entities in their text.
             text = regex.sub(ENTITY, lambda entity: html.unescape(entity[0]), text)
         return " ".join(UNPRINTABLE.sub(" ", text).split())
 
@@ -176,20 +175,14 @@ def _fact_check(cells: Mapping[str, Any]) -> FactCheck:
     )
 
 
-FEED = "https://storage.googleapis.com/datacommons-feeds/claimreview/latest/data.json"
-FEED_MEGABYTES, MAX_FEED_BYTES = 200, 2**31
-
-Report = Callable[[str, float], object]
-"""Told what is being done, and the share of that which is done."""
-
-
 def megabytes_to_download() -> int:
     return FEED_MEGABYTES + sum(backbone.megabytes for backbone in models.BACKBONES if not backbone.at_hand)
 
 
 def fetch_feed(folder: Path, url: str | None = None, report: Report = lambda step, done: None) -> int:
-    """Returns how many fact checks were new. A build that was broken off goes on from the copy that it had."""
-    archive, copy, url = Archive.create(folder), folder / "feed.json", url or os.environ.get("POSTLENS_FEED") or FEED
+    """Add the feed to an archive, and count the new fact checks. An interrupted build reuses its download."""
+    archive, copy = Archive.create(folder), folder / "feed.json"
+    url = url or os.environ.get("POSTLENS_FEED") or FEED_URL
     try:
         with FileLock(folder / "fetch.lock", timeout=0):
             if not copy.exists() and not _download(url, copy, archive, report):
@@ -217,7 +210,7 @@ def _download_models(report: Report) -> None:
 
 
 def _download(url: str, copy: Path, archive: Archive, report: Report) -> bool:
-    """Whether the feed has changed. It does so daily, so half a download is not resumed."""
+    """Download the feed if it has changed, and return whether it had. It changes daily, so there is no resuming."""
     partial, etag = copy.with_suffix(".partial"), archive.note("etag") if archive.is_whole else ""
     headers = {"If-None-Match": etag} if etag else {}
     report("Downloading the fact checks", 0)
