@@ -1,1 +1,1 @@
-"""How often a detector is right, how sure that figure is, and what it has to beat."""
+"""Evaluation: metrics, confidence intervals, calibration, baselines and stress tests."""

@@ -1,4 +1,4 @@
-"""What a network must beat to have earned its layers. Each is tuned and calibrated on validation posts, as it is."""
+"""Simple baselines for the networks to beat. Like the networks, they are tuned and calibrated on validation posts."""
 
 from collections.abc import Callable, Sequence
 from itertools import product
@@ -18,12 +18,12 @@ from postlens.encoders.text import TextEncoder
 from postlens.evaluation.calibration import calibrate
 from postlens.evaluation.metrics import auc
 
-STRENGTHS = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)
-COSINES = 100  # Repeated, so that the penalty does not drown one number among fifteen hundred.
+C_VALUES = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)  # inverse regularisation strengths to try
+COSINE_REPEATS = 100  # Otherwise the L2 penalty would drown one cosine among about 1,500 other features.
 
 Examples = Sequence[Example]
-Describe = Callable[[Examples], Any]
-"""From posts to a matrix with a row for each."""
+Featurise = Callable[[Examples], Any]
+"""Maps examples to a feature matrix with one row each."""
 
 
 class Baseline(NamedTuple):
@@ -55,24 +55,24 @@ def linear_probe(
     cache: FeatureCache,
     cosines: bool = True,
 ) -> Baseline:
-    """A logistic regression on each encoder's mean row, and on the `cosines` of those that share a space."""
+    """Logistic regression on mean-pooled features and, with `cosines`, on similarities of aligned encoder pairs."""
     encoders: list[TextEncoder | ImageEncoder] = [*texts, *images]
     pairs = [(text, image) for text, image in product(texts, images) if cosines and text.shares_space_with(image)]
 
-    def describe(examples: Examples) -> np.ndarray:
+    def featurise(examples: Examples) -> np.ndarray:
         posts = [example.post for example in examples]
         pooled = {encoder: cache.pooled(encoder, posts).numpy() for encoder in encoders}
-        fits = [(pooled[text] * pooled[image]).sum(axis=1, keepdims=True) for text, image in pairs]
-        return np.hstack([*pooled.values(), *(np.repeat(fit, COSINES, axis=1) for fit in fits)])
+        similarities = [(pooled[text] * pooled[image]).sum(axis=1, keepdims=True) for text, image in pairs]
+        return np.hstack([*pooled.values(), *(np.repeat(cosine, COSINE_REPEATS, axis=1) for cosine in similarities)])
 
-    scaler = StandardScaler().fit(describe(train), sample_weight=labels_and_weights(train)[1])
-    return _regression(lambda examples: scaler.transform(describe(examples)), train, validation)
+    scaler = StandardScaler().fit(featurise(train), sample_weight=labels_and_weights(train)[1])
+    return _regression(lambda examples: scaler.transform(featurise(examples)), train, validation)
 
 
-def _regression(describe: Describe, train: Examples, validation: Examples) -> Baseline:
-    (fake, weights), (held_fake, held_weights) = labels_and_weights(train), labels_and_weights(validation)
-    features, held = describe(train), describe(validation)
-    fits = (LogisticRegression(C=strength, max_iter=1000).fit(features, fake, weights) for strength in STRENGTHS)
-    best = max(fits, key=lambda fit: auc(held_fake, fit.decision_function(held), held_weights))
-    calibration = calibrate(held_fake, best.decision_function(held), calibration_weights(validation))
-    return Baseline(lambda examples: best.decision_function(describe(examples)), calibration)
+def _regression(featurise: Featurise, train: Examples, validation: Examples) -> Baseline:
+    (fake, weights), (val_fake, val_weights) = labels_and_weights(train), labels_and_weights(validation)
+    features, val_features = featurise(train), featurise(validation)
+    models = (LogisticRegression(C=c, max_iter=1000).fit(features, fake, weights) for c in C_VALUES)
+    best = max(models, key=lambda model: auc(val_fake, model.decision_function(val_features), val_weights))
+    calibration = calibrate(val_fake, best.decision_function(val_features), calibration_weights(validation))
+    return Baseline(lambda examples: best.decision_function(featurise(examples)), calibration)

@@ -17,6 +17,6 @@ def calibrate(fake: np.ndarray, logits: np.ndarray, weights: np.ndarray) -> Cali
         log_odds = parameters[0] * logits + parameters[1]
         return float(np.average(np.logaddexp(0, log_odds) - targets * log_odds, weights=weights))
 
-    # The slope stays positive: a model that is worse than chance is flattened, never turned around.
+    # The slope stays positive: a model that is worse than chance is flattened, never inverted.
     slope, bias = minimize(log_loss, [1.0, 0.0], bounds=[(1 / MAX_TEMPERATURE, None), (None, None)]).x
     return Calibration(temperature=1 / slope, bias=bias)

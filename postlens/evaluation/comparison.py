@@ -1,4 +1,4 @@
-"""Figures of several runs, and differences between them, with intervals that count the luck of photos and training."""
+"""Means and differences of metrics across runs, with 95% intervals that cover test-sample and training variance."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from postlens.evaluation.metrics import (
     accuracy,
     ece,
     is_fake,
-    misses_less_false_alarms,
+    misses_minus_false_alarms,
     resampled,
     resampled_auc,
     resampled_macro_f1,
@@ -24,13 +24,13 @@ METRICS = {
     "macro_f1": resampled_macro_f1,
     "auc": resampled_auc,
     "ece": ece,
-    "misses": misses_less_false_alarms,
+    "misses": misses_minus_false_alarms,
 }
-UPPER_END = 0.975
+UPPER_QUANTILE = 0.975
 POWER = 0.8
 
 Runs = Sequence[pd.DataFrame]
-"""Scored posts, one table a seed or a fold."""
+"""Tables of scored posts, one per seed or cross-validation fold."""
 Measure = Callable[[pd.DataFrame], Statistic]
 
 
@@ -48,18 +48,18 @@ class Estimate(NamedTuple):
 
     @property
     def detectable(self) -> float:
-        """The smallest true effect whose interval would leave out zero four times in five."""
-        return self.margin * float(1 + ndtri(POWER) / ndtri(UPPER_END))
+        """The minimum detectable effect: the smallest true effect whose interval excludes zero with 80% power."""
+        return self.margin * float(1 + ndtri(POWER) / ndtri(UPPER_QUANTILE))
 
 
 def measure(name: str, scale: float = 1, column: str = "p_fake") -> Measure:
-    """One of `METRICS`, of the probabilities in that `column`."""
+    """The metric `name` from `METRICS`, computed on the probabilities in `column` and multiplied by `scale`."""
 
-    def of(run: pd.DataFrame) -> Statistic:
+    def statistic_of(run: pd.DataFrame) -> Statistic:
         fake, p_fake = is_fake(run), run[column].to_numpy()
         return lambda weights: scale * METRICS[name](fake, p_fake, weights)
 
-    return of
+    return statistic_of
 
 
 def one_answer_note(runs: Runs) -> str:
@@ -73,8 +73,8 @@ def same_posts(first: pd.DataFrame, second: pd.DataFrame) -> bool:
     return list(zip(first.id, first.label, strict=True)) == list(zip(second.id, second.label, strict=True))
 
 
-def mean_of(runs: Runs, of: Measure) -> Estimate:
-    return over_seeds((runs, of))
+def mean_of(runs: Runs, metric: Measure) -> Estimate:
+    return over_seeds((runs, metric))
 
 
 def paired_difference(first: Runs, second: Runs, name: str) -> Estimate:
@@ -82,45 +82,45 @@ def paired_difference(first: Runs, second: Runs, name: str) -> Estimate:
 
 
 def over_seeds(*terms: tuple[Runs, Measure]) -> Estimate:
-    """The sum of the terms' means, on the same posts. The errors from photos and from seeds add up."""
+    """Estimate the sum of the terms' means over seeds, on the same posts. Photo and seed errors add in quadrature."""
     photos, values = _over_photos(terms), [_values(*term) for term in terms]
-    if not (freedom := sum(len(each) - 1 for each in values)):
+    if not (dof := sum(len(scores) - 1 for scores in values)):
         return photos
-    variance = sum(len(each) * each.var() for each in values) / freedom
-    seeds = _student(photos.value, np.sqrt(variance * sum(1 / len(each) for each in values)), freedom)
+    variance = sum(len(scores) * scores.var() for scores in values) / dof
+    seeds = _t_interval(photos.value, np.sqrt(variance * sum(1 / len(scores) for scores in values)), dof)
     return Estimate(photos.value, float(np.hypot(photos.margin, seeds.margin)))
 
 
 def over_folds(*terms: tuple[Runs, Measure]) -> Estimate:
-    """The sum of the terms, each over the posts of all its folds. A post that is in several is drawn with its photo.
+    """Estimate the sum of the terms, each pooled over its folds. A post in several folds is resampled with its photo.
 
-    The folds' spread holds the luck of both photos and training, but a few folds can agree by chance. So the wider of
-    the two intervals counts.
+    The spread between folds covers both photo and training variance, but a few folds can agree by chance. So the wider
+    of that interval and the photo bootstrap's is returned.
     """
-    photos = _over_photos([([pd.concat(runs)], of) for runs, of in terms])
+    photos = _over_photos([([pd.concat(runs)], metric) for runs, metric in terms])
     folds = mean_of_samples(np.sum([_values(*term) for term in terms], axis=0))
-    return max(photos, folds._replace(value=photos.value), key=lambda each: each.margin)
+    return max(photos, folds._replace(value=photos.value), key=lambda estimate: estimate.margin)
 
 
 def mean_of_samples(values: np.ndarray) -> Estimate:
-    """Of two or more independent values."""
-    return _student(values.mean(), values.std(ddof=1) / np.sqrt(len(values)), len(values) - 1)
+    """The mean of two or more independent values, with its t interval."""
+    return _t_interval(values.mean(), values.std(ddof=1) / np.sqrt(len(values)), len(values) - 1)
 
 
-def _student(value: float, error: float, freedom: int) -> Estimate:
-    return Estimate(float(value), float(stdtrit(freedom, UPPER_END) * error))
+def _t_interval(value: float, error: float, dof: int) -> Estimate:
+    return Estimate(float(value), float(stdtrit(dof, UPPER_QUANTILE) * error))
 
 
-def _values(runs: Runs, of: Measure) -> np.ndarray:
-    return np.array([of(run)(np.ones(len(run))) for run in runs])
+def _values(runs: Runs, metric: Measure) -> np.ndarray:
+    return np.array([metric(run)(np.ones(len(run))) for run in runs])
 
 
 def _over_photos(terms: Sequence[tuple[Runs, Measure]]) -> Estimate:
-    """Every run meets the same draw of photos. Runs that agree on all of them are still unsure by one photo."""
-    statistics, groups = [[*map(of, runs)] for runs, of in terms], terms[0][0][0].photo_group
+    """Paired bootstrap: all runs share each resample of photos. The standard error is at least 1 / photos."""
+    statistics, groups = [[*map(metric, runs)] for runs, metric in terms], terms[0][0][0].photo_group
 
     def total(weights: np.ndarray) -> np.ndarray:
         return np.sum([np.mean([run(weights) for run in term], axis=0) for term in statistics], axis=0)
 
     error = max(float(np.ma.masked_invalid(resampled(total, groups)).std() or 0), 1 / groups.nunique())
-    return Estimate(float(total(np.ones(len(groups)))), float(ndtri(UPPER_END)) * error)
+    return Estimate(float(total(np.ones(len(groups)))), float(ndtri(UPPER_QUANTILE)) * error)

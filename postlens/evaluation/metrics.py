@@ -1,8 +1,6 @@
-"""Metrics and curves from a table of scored posts.
+"""Metrics and curves from a table of scored posts, with 95% intervals that treat posts of one photo as correlated.
 
-Figures from a table of scored posts. They cut `p_fake` at .5 and ignore `unsure`; fake is the positive class.
-
-Curves of scored posts, with 95% intervals in which a much-shared photo does not pass for many.
+Fake is the positive class. Metrics threshold `p_fake` at .5 and ignore the `unsure` verdict.
 """
 
 from collections.abc import Callable
@@ -17,20 +15,22 @@ from postlens.post import Label
 
 BINS = 10
 RESAMPLES = 1000
-BLOCK = 50  # resamples at a time, which bounds the memory
+RESAMPLE_BATCH = 50  # resamples at a time, which bounds the memory
+ROC_GRID = np.linspace(0, 1, 201)  # the false positive rates at which a ROC curve is evaluated
+Z = 1.96  # the normal quantile for a 95% interval
 
 Metric = Callable[[np.ndarray, np.ndarray, np.ndarray], Any]
-"""Of (is fake, probability of fake, weight). Ours also take a row of weights for each resample, and answer for each."""
+"""Takes (is fake, probability of fake, weights). All but scikit-learn's also accept weights as (resamples, posts)."""
 Statistic = Callable[[np.ndarray], np.ndarray]
-"""From how often each post was drawn, (resamples, posts), to (resamples, ...)."""
+"""Maps bootstrap counts, (resamples, posts), to values, (resamples, ...)."""
 
 
 def accuracy(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> Any:
     return (weights * ((p_fake >= 0.5) == fake)).sum(axis=-1) / weights.sum(axis=-1)
 
 
-def misses_less_false_alarms(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> Any:
-    """False negatives less false positives, as a share of all posts."""
+def misses_minus_false_alarms(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> Any:
+    """False negatives minus false positives, as a share of all posts."""
     return (weights * (fake.astype(float) - (p_fake >= 0.5))).sum(axis=-1) / weights.sum(axis=-1)
 
 
@@ -41,33 +41,33 @@ def macro_f1(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> float
 
 
 def auc(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> float:
-    """Not a number when only one label has any weight."""
+    """ROC AUC, or NaN if only one label has any weight."""
     from sklearn.metrics import roc_auc_score
 
     return float(roc_auc_score(fake, p_fake, sample_weight=weights)) if len(set(fake[weights > 0])) == 2 else np.nan
 
 
 def resampled_macro_f1(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> Any:
-    """As `macro_f1` where there are both labels. Scikit-learn would take seconds over a thousand resamples."""
+    """`macro_f1` vectorised over resamples, where scikit-learn would take seconds. Equal if both labels occur."""
     right = (p_fake >= 0.5) == fake
     wrong, hits = weights @ ~right, (weights @ (right & label) for label in (fake, ~fake))
-    return sum(each / (2 * each + wrong).clip(1e-12) for each in hits)
+    return sum(hit / (2 * hit + wrong).clip(1e-12) for hit in hits)
 
 
 def resampled_auc(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> Any:
-    """As `auc`, likewise."""
+    """`auc` vectorised over resamples."""
     fakes, reals = (sums_by(p_fake, weights * label) for label in (fake, ~fake))
     return share((fakes * (reals.cumsum(axis=-1) - reals / 2)).sum(axis=-1), fakes.sum(axis=-1) * reals.sum(axis=-1))
 
 
 def sums_by(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """(..., posts) to (..., distinct keys), the lowest key first."""
+    """Sum `values` by key: (..., posts) to (..., distinct keys), in ascending key order."""
     order = keys.argsort(kind="stable")
     return np.add.reduceat(values[..., order], np.unique(keys[order], return_index=True)[1], axis=-1)
 
 
 def share(part: Any, whole: Any) -> Any:
-    """Not a number where there is no whole."""
+    """`part / whole`, or NaN where `whole` is zero."""
     return part / np.where(whole > 0, whole, np.nan)
 
 
@@ -76,7 +76,7 @@ def confidence_bins(p_fake: np.ndarray) -> np.ndarray:
 
 
 def reliability(fake: np.ndarray, p_fake: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Confidence in the chosen label, accuracy and weight, in each bin of confidence a tenth wide that has posts."""
+    """Mean confidence in the predicted label, accuracy and total weight, for each non-empty confidence bin."""
     confidence, right = np.maximum(p_fake, 1 - p_fake), (p_fake >= 0.5) == fake
     confidences, rights, totals = (sums_by(confidence_bins(p_fake), weights * each) for each in (confidence, right, 1))
     return share(confidences, totals), share(rights, totals), totals
@@ -91,20 +91,23 @@ METRICS: dict[str, Metric] = {"accuracy": accuracy, "macro_f1": macro_f1, "auc":
 
 
 def resampled(statistic: Statistic, groups: Any) -> np.ndarray:
-    """Posts of one photo are not independent, so photos are drawn."""
-    names, places = np.unique(np.asarray(groups), return_inverse=True)
-    random, chances = np.random.default_rng(0), np.full(len(names), 1 / len(names))
-    blocks = (random.multinomial(len(names), chances, BLOCK) for _ in range(RESAMPLES // BLOCK))
-    return np.concatenate([statistic(draws[:, places].astype(float)) for draws in blocks])
+    """Bootstrap `statistic` by resampling whole photos, since posts that share a photo are not independent."""
+    names, indices = np.unique(np.asarray(groups), return_inverse=True)
+    random, probabilities = np.random.default_rng(0), np.full(len(names), 1 / len(names))
+    batches = (
+        random.multinomial(len(names), probabilities, RESAMPLE_BATCH) for _ in range(RESAMPLES // RESAMPLE_BATCH)
+    )
+    return np.concatenate([statistic(counts[:, indices].astype(float)) for counts in batches])
 
 
 def photo_interval(statistic: Statistic, groups: Any) -> list[Any] | None:
-    """The two ends of a 95% interval."""
+    """The 95% percentile bootstrap interval, or `None` if the statistic is always NaN."""
     values = resampled(statistic, groups)
     return None if np.isnan(values).all() else np.nanpercentile(values, [2.5, 97.5], axis=0).tolist()
 
 
 def figures(scored: pd.DataFrame, weights: np.ndarray, column: str = "p_fake") -> dict[str, Any]:
+    """Every metric in `METRICS`, the majority-class accuracy, and 95% intervals for accuracy and AUC."""
     fake, p_fake = is_fake(scored), scored[column].to_numpy()
 
     def interval(metric: Metric) -> list[float] | None:
@@ -118,7 +121,7 @@ def figures(scored: pd.DataFrame, weights: np.ndarray, column: str = "p_fake") -
 
 
 def summarise(scored: pd.DataFrame) -> dict[str, Any]:
-    """Everything that `postlens evaluate` and a model card say of one split."""
+    """All the metrics that `postlens evaluate` and a model card report for one split."""
     sources = {source: _summary(part) for source, part in scored.groupby("source")} if "source" in scored else {}
     return _summary(scored) | ({"per_source": sources} if len(sources) > 1 else {})
 
@@ -135,8 +138,8 @@ def _summary(scored: pd.DataFrame) -> dict[str, Any]:
         "posts": len(scored),
         "photos": scored.photo_group.nunique(),
         "labels": list(Label),
-        **_figures_of_scores(scored),
-        "uncalibrated": _figures_of_scores(uncalibrated(scored)),
+        **_detailed_metrics(scored),
+        "uncalibrated": _detailed_metrics(uncalibrated(scored)),
         "answered": len(answered) / len(scored),
         "accuracy_when_answered": float((answered.verdict == answered.label).mean()) if len(answered) else None,
         "verdicts": {label: verdict_shares(part) for label, part in scored.groupby("label")},
@@ -153,7 +156,7 @@ def _summary(scored: pd.DataFrame) -> dict[str, Any]:
     return summary
 
 
-def _figures_of_scores(scored: pd.DataFrame) -> dict[str, Any]:
+def _detailed_metrics(scored: pd.DataFrame) -> dict[str, Any]:
     return figures(scored, np.ones(len(scored))) | {
         "confusion": confusion(scored).tolist(),
         "per_class": per_class(scored),
@@ -174,29 +177,25 @@ def per_class(scored: pd.DataFrame) -> dict[Label, dict[str, float]]:
 
 
 def confusion(scored: pd.DataFrame, threshold: float = 0.5) -> np.ndarray:
-    """Rows are the labels and columns the calls, real first."""
+    """Rows are true labels and columns are predictions, real first."""
     from sklearn.metrics import confusion_matrix
 
     return confusion_matrix(is_fake(scored), scored.p_fake >= threshold, labels=[False, True])
 
 
 def larger_class(fake: np.ndarray, weights: np.ndarray) -> float:
-    """The accuracy of always giving the commoner label."""
+    """The accuracy of always predicting the majority class."""
     share = float(np.average(fake, weights=weights))
     return max(share, 1 - share)
 
 
 def uncalibrated(scored: pd.DataFrame) -> pd.DataFrame:
-    """With the network's own output as `p_fake`, which is what the papers score. The other becomes `calibrated`."""
+    """Replace `p_fake` with the network's raw output, which the papers score. The old column becomes `calibrated`."""
     return scored.assign(p_fake=expit(scored.logit), calibrated=scored.p_fake)
 
 
 def is_fake(scored: pd.DataFrame) -> np.ndarray:
     return (scored.label == Label.FAKE).to_numpy(dtype=bool)
-
-
-FALSE_ALARMS = np.linspace(0, 1, 201)
-Z = 1.96
 
 
 class Curve(NamedTuple):
@@ -207,41 +206,41 @@ class Curve(NamedTuple):
 
 
 def effective_photos(groups: pd.Series) -> float:
-    """How many equally shared photos these posts are worth (Kish)."""
+    """Kish's effective sample size: the number of photos, discounted for their unequal numbers of posts."""
     return len(groups) ** 2 / float((groups.value_counts() ** 2).sum())
 
 
 def share_interval(shares: Any, photos: Any) -> tuple[Any, Any]:
-    """Wilson's, which unlike resampling stays wide where a few photos are all right or all wrong."""
+    """Wilson's 95% interval. Unlike the bootstrap, it stays wide when a few photos are all right or all wrong."""
     centre, spread = shares + Z**2 / (2 * photos), Z * np.sqrt(shares * (1 - shares) / photos + (Z / photos) ** 2 / 4)
     return (centre - spread) / (1 + Z**2 / photos), (centre + spread) / (1 + Z**2 / photos)
 
 
 def reliability_curve(scored: pd.DataFrame, p_fake: np.ndarray) -> tuple[Curve, np.ndarray]:
-    """The share right against the confidence, and the posts in each bin."""
+    """Accuracy against confidence, and the number of posts in each bin."""
     confidences, accuracies, posts = reliability(is_fake(scored), p_fake, np.ones(len(scored)))
     photos = scored.photo_group.groupby(confidence_bins(p_fake)).apply(effective_photos).to_numpy()
     return Curve(confidences, accuracies, *share_interval(accuracies, photos)), posts
 
 
 def coverage_curve(scored: pd.DataFrame) -> Curve:
-    """Answering the most confident posts first: after each level of confidence, the share answered and right."""
+    """Accuracy against coverage (the share of posts answered), answering the most confident posts first."""
     ordered = scored.assign(doubt=-(scored.p_fake - 0.5).abs()).sort_values("doubt")
-    each = [np.ones(len(ordered)), (ordered.p_fake >= 0.5) == is_fake(ordered)]
-    each.append(2 * ordered.groupby("photo_group").cumcount() + 1)  # These add up to each photo's posts, squared.
-    answered, right, squares = sums_by(ordered.doubt.to_numpy(), np.array(each, dtype=float)).cumsum(axis=1)
+    columns = [np.ones(len(ordered)), (ordered.p_fake >= 0.5) == is_fake(ordered)]
+    columns.append(2 * ordered.groupby("photo_group").cumcount() + 1)  # These sum to (posts of the photo) ** 2.
+    answered, right, squares = sums_by(ordered.doubt.to_numpy(), np.array(columns, dtype=float)).cumsum(axis=1)
     return Curve(answered / len(scored), right / answered, *share_interval(right / answered, answered**2 / squares))
 
 
 def roc_curve(scored: pd.DataFrame) -> Curve:
-    """The share of fake posts caught, against that of real posts called fake. It needs both labels."""
+    """True positive rate against false positive rate. `scored` must have both labels."""
     fake, scores = is_fake(scored), -scored.p_fake.to_numpy()
 
-    def caught(weights: np.ndarray) -> np.ndarray:
+    def true_positive_rates(weights: np.ndarray) -> np.ndarray:
         reals, fakes = (sums_by(scores, weights * label).cumsum(axis=1) for label in (~fake, fake))
-        x, y = (np.pad(share(each, each[:, -1:]), ((0, 0), (1, 0))) for each in (reals, fakes))
-        curves = np.array([np.interp(FALSE_ALARMS, *each) for each in zip(x, y, strict=True)])
+        x, y = (np.pad(share(counts, counts[:, -1:]), ((0, 0), (1, 0))) for counts in (reals, fakes))
+        curves = np.array([np.interp(ROC_GRID, *points) for points in zip(x, y, strict=True)])
         return np.where(reals[:, -1:] * fakes[:, -1:] > 0, curves, np.nan)
 
-    curve = caught(np.ones((1, len(scored))))[0]
-    return Curve(FALSE_ALARMS, curve, *np.array(photo_interval(caught, scored.photo_group) or [curve, curve]))
+    curve = true_positive_rates(np.ones((1, len(scored))))[0]
+    return Curve(ROC_GRID, curve, *np.array(photo_interval(true_positive_rates, scored.photo_group) or [curve, curve]))

@@ -1,9 +1,4 @@
-"""Evaluating a detector on labelled posts.
-
-A detector's answers on labelled posts, as the table that `predictions.csv` stores and the metrics read.
-
-Evaluating a checkpoint, on its stored predictions or afresh on labelled posts.
-"""
+"""Score labelled posts into the table that `predictions.csv` stores, and evaluate a checkpoint on such a table."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -28,6 +23,8 @@ from postlens.photos.screenshot import framed
 from postlens.post import Post
 from postlens.progress import Progress, unreported
 
+ALL = "all"  # the split name that selects every post
+
 
 def batches_of(examples: Sequence[Example], progress: Progress = unreported) -> Iterator[Sequence[Example]]:
     for start in range(0, len(examples), BATCH):
@@ -47,11 +44,11 @@ def post_columns(example: Example) -> dict[str, str | None]:
 
 
 def score(detector: Detector, examples: Sequence[Example], progress: Progress = unreported) -> pd.DataFrame:
-    """For training and measurements, which must not go on without a post."""
+    """One row per example. Any failure raises, since training and measurements must not silently skip a post."""
     predictions = [
         prediction
         for batch in _with_progress_bar(examples, progress)
-        for prediction in detector.predict_many([each.post for each in batch])
+        for prediction in detector.predict_many([example.post for example in batch])
     ]
     return pd.DataFrame(map(_row, examples, predictions))
 
@@ -59,10 +56,10 @@ def score(detector: Detector, examples: Sequence[Example], progress: Progress = 
 def score_each(
     detector: Detector, examples: Sequence[Example], progress: Progress = unreported
 ) -> tuple[pd.DataFrame, list[str]]:
-    """As `score`, but a post that fails gets a sentence in place of a row. The index counts the `examples`."""
+    """Like `score`, but a failing post gives an error message and no row. The table's index refers to `examples`."""
     predict, rows, failures = detector.predict_many, {}, []
-    batches = ([each.post for each in batch] for batch in _with_progress_bar(examples, progress))
-    outcomes = (each for batch in batches for each in results_or_errors(predict, batch, detector.warm_up))
+    batches = ([example.post for example in batch] for batch in _with_progress_bar(examples, progress))
+    outcomes = (outcome for batch in batches for outcome in results_or_errors(predict, batch, detector.warm_up))
     for index, (example, outcome) in enumerate(zip(examples, outcomes, strict=True)):
         if isinstance(outcome, Exception):
             failures.append(f"Post {example.post.id}: {sentence_for(outcome, 'Scoring it')}")
@@ -87,26 +84,23 @@ def _row(example: Example, prediction: Prediction) -> dict[str, Any]:
     }
 
 
-ALL = "all"
-
-
 @dataclass(frozen=True)
 class Scores:
-    """One checkpoint on one split of one data set."""
+    """One checkpoint's predictions and metrics on one split of one data set."""
 
     checkpoint: Checkpoint
     data: str
     split: str
     table: pd.DataFrame
     summary: dict[str, Any]
-    posts: dict[int, Post] = field(default_factory=dict)  # by the table's index, where they are at hand
+    posts: dict[int, Post] = field(default_factory=dict)  # keyed by the table's index, for the posts that are available
     note: str = ""
     stored: bool = False
-    failures: Sequence[str] = ()  # a sentence for each post that could not be scored
+    failures: Sequence[str] = ()  # an error message for each post that could not be scored
 
     @property
     def leads_with_output(self) -> bool:
-        """A paper's model is shown by its uncalibrated output, as its paper shows it."""
+        """Whether the uncalibrated output is shown first. It is for the papers' models, as in the papers."""
         return not self.checkpoint.model_class.finds_signs()
 
     @property
@@ -121,7 +115,7 @@ class Scores:
         return uncalibrated(self.table) if self.leads_with_output else self.table
 
     def by_source(self) -> list["Scores"]:
-        """One for each data set among its posts."""
+        """Split into one `Scores` per source data set."""
         if "per_source" not in self.summary:
             return [self]
         parts = parts_by_source(self.checkpoint, self.table).items()
@@ -136,7 +130,7 @@ def split_named(name: str) -> str:
 
 @cache
 def stored_scores(checkpoint: Checkpoint, split: str | None, source: str | None = None) -> Scores:
-    """With `source`, that data set's posts alone, if the checkpoint has them."""
+    """Evaluate the predictions saved in the checkpoint: only those of the data set `source`, if it has any."""
     stored = checkpoint.predictions
     table = stored[stored.split == split] if split else held_out_posts(checkpoint)
     if table.empty:
@@ -148,7 +142,7 @@ def stored_scores(checkpoint: Checkpoint, split: str | None, source: str | None 
 
 
 def with_posts(scores: Scores, dataset: Dataset | None) -> Scores:
-    """Stored predictions hold no text or image, but their posts may be at hand."""
+    """Attach the posts from `dataset`, if it is the scored one. Stored predictions hold no text or image."""
     if dataset is None or dataset.source.name != scores.data:
         return scores
     posts = {example.post.id: example.post for example in dataset.examples}
@@ -161,7 +155,7 @@ def with_posts(scores: Scores, dataset: Dataset | None) -> Scores:
 def score_dataset(
     detector: Detector, dataset: Dataset, split: str | None = None, progress: Progress = unreported
 ) -> Scores:
-    """The test split by default, or every post of a table that names no splits."""
+    """Evaluate `detector` on a split: by default the test split, or every post if the data has no splits."""
     split = split or split_or_all(dataset, Split.TEST)
     examples = examples_of(dataset, split, detector.checkpoint)
     posts = [example.post for example in examples]
@@ -169,7 +163,7 @@ def score_dataset(
         detector.model.fill(detector.cache, map(framed, posts))
     except PostlensError:
         raise
-    except Exception:  # Scoring meets the same fault, and reports it for the post that has it.
+    except Exception:  # `score_each` hits the same error, and reports it for the post that causes it.
         pass
     table, failures = score_each(detector, examples, progress)
     seen = detector.checkpoint.training_files & {post.photo.sha256 for post in posts}
@@ -186,12 +180,12 @@ def split_or_all(dataset: Dataset, split: Split) -> str:
 
 
 def examples_of(dataset: Dataset, split: str, checkpoint: Checkpoint) -> list[Example]:
-    """One split as the checkpoint's training saw it. One that the data does not name is made as training makes it."""
+    """One split, as the checkpoint's training defined it. If the data lacks it, it is made as training would."""
     learned, named = checkpoint.config.learned, {example.split for example in dataset.examples}
     strategy: Strategy = learned.settings["split"] if learned.data == dataset.source.name else "official"
     if split == ALL:
         return dataset.as_judged(with_photo_groups(dataset).examples)
-    # A test split that is given stays whole, and without training posts there is nothing to make a split from.
+    # Use the data's own split if it is the test split, or if there are no training posts to make a split from.
     given = strategy == "official" and (not named & {Split.TRAIN, None} or split in named & {Split.TEST})
     made = with_photo_groups(dataset) if given else split_dataset(dataset, strategy)
     if not (examples := made.split(Split(split))):

@@ -1,4 +1,4 @@
-"""What people try first: a text under an unrelated photo, a shrunk repost, and the same text typed another way."""
+"""Robustness tests: a text under an unrelated photo, a downscaled repost, and the same text typed another way."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -15,8 +15,8 @@ from postlens.evaluation.scores import score
 from postlens.photos.augmentation import shrunk
 from postlens.post import Label, Post
 
-SWAPS = 600
-MOVED = 0.1
+MAX_SWAPS = 600
+MOVE_THRESHOLD = 0.1  # A prediction has moved if `p_fake` changes by more than this.
 
 CHANGES: dict[str, Callable[[Post], Post]] = {
     "halved": lambda post: replace(post, image=shrunk(post.photo.upright(), 0.5, quality=70)),
@@ -27,13 +27,13 @@ CHANGES: dict[str, Callable[[Post], Post]] = {
 
 
 def stress_test(detector: Detector, examples: Sequence[Example]) -> dict[str, Any]:
-    """Each photo counts once. Another post's photo may show the same event, so those of other events are tried too."""
+    """Each photo counts once. A swapped photo may show the same event, so swaps across events are also scored."""
     reals = score(detector, [example for example in examples if example.label == Label.REAL])
     swaps = {"swapped": swapped_scores(detector, examples), "other_event": swapped_scores(detector, examples, True)}
     return {
         "photos": len(pick_per_photo(examples)),
         "moved": {change: share_moved(detector, examples, change) for change in CHANGES},
-        "real_posts": {name: _means(each, reals) for name, each in ({"own": reals} | swaps).items() if len(each)},
+        "real_posts": {name: _means(scored, reals) for name, scored in ({"own": reals} | swaps).items() if len(scored)},
     }
 
 
@@ -48,24 +48,24 @@ def _means(scored: pd.DataFrame, reals: pd.DataFrame) -> dict[str, float]:
 def share_moved(detector: Detector, examples: Sequence[Example], change: str) -> float:
     posts = pick_per_photo(examples)
     after = score(detector, [replace(example, post=CHANGES[change](example.post)) for example in posts])
-    return float(((after.p_fake - score(detector, posts).p_fake).abs() > MOVED).mean())
+    return float(((after.p_fake - score(detector, posts).p_fake).abs() > MOVE_THRESHOLD).mean())
 
 
 def swapped_scores(detector: Detector, examples: Sequence[Example], across_events: bool = False) -> pd.DataFrame:
-    """Real posts, each given the photos of other posts of its data set."""
+    """Score real posts whose photo is replaced with that of another post from the same data set."""
     random, photos = np.random.default_rng(0), pick_per_photo(examples)
-    reals = pick_per_photo([example for example in examples if example.label == Label.REAL], photos=SWAPS)
+    reals = pick_per_photo([example for example in examples if example.label == Label.REAL], photos=MAX_SWAPS)
     swaps = []
     for real in reals:
-        others = [each for each in photos if each.source == real.source and each.photo_group != real.photo_group]
-        donors = [each.post for each in others if not across_events or each.event != real.event]
-        for donor in (donors[place] for place in random.permutation(len(donors))[: SWAPS // len(reals)]):
+        others = [other for other in photos if other.source == real.source and other.photo_group != real.photo_group]
+        donors = [other.post for other in others if not across_events or other.event != real.event]
+        for donor in (donors[index] for index in random.permutation(len(donors))[: MAX_SWAPS // len(reals)]):
             swaps.append(replace(real, post=replace(real.post, image=donor.image, caption=donor.caption)))
     return score(detector, swaps)
 
 
 def mismatch_auc(originals: pd.DataFrame, swapped: pd.DataFrame) -> float:
-    """How well deviation tells the swapped posts from the real ones as they were."""
+    """The AUC of deviation at separating swapped-photo posts from the original real posts."""
     real = originals[originals.label == Label.REAL]
     is_swapped = np.repeat([False, True], [len(real), len(swapped)])
     weights = np.concatenate([photo_weights(real.photo_group), photo_weights(swapped.photo_group)])

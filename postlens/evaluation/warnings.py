@@ -1,4 +1,4 @@
-"""How many true and how many false posts each check warns of."""
+"""Count how many real and how many fake posts each check warns about."""
 
 import json
 from collections import defaultdict
@@ -24,10 +24,10 @@ Row = dict[str, Any]
 
 
 def count_warnings(dataset: Dataset, indexes: Sequence[PhotoIndex], cache: FeatureCache) -> Iterator[Row]:
-    """A row for each kind of post. The test split is used or, without one, all but the validation posts."""
+    """Yield a row for each kind of post in the test split or, if there is none, in all but the validation split."""
     examples = dataset.split(Split.TEST) or [each for each in dataset.examples if each.split != Split.VALIDATION]
     name, files = dataset.source.name, {example.post.photo.sha256 for example in examples}
-    # An index made of these very photos would find them all, which says nothing.
+    # Skip a photo index that was built from these same photos: it would trivially match them all.
     others = tuple(index for index in indexes if len(files & index.files) <= len(files) / 2)
     kinds = defaultdict(list)
     for example in sorted(examples, key=lambda example: (example.label != Label.REAL, example.kind)):
@@ -43,7 +43,7 @@ def shipped_counts() -> list[Row]:
 
 
 def warnings_table(rows: Sequence[Row]) -> list[list[str]]:
-    """Its first row is the header."""
+    """Format `rows` as table cells, with the header first."""
     checks = [check for check in all_checks() if check.warns and all(check.name in row["warnings"] for row in rows)]
 
     def cells(row: Row) -> Iterator[str]:
@@ -62,24 +62,24 @@ def _counts(posts: Sequence[Post], indexes: tuple[PhotoIndex, ...], cache: Featu
     for start in tqdm(range(0, len(posts), BATCH), "Checking", unit="batch", leave=False):
         batch = [replace(post, frame=None) for post in posts[start : start + BATCH]]
         findings += run_checks([Context(post, indexes, matches_of(post, indexes), cache) for post in batch])
-    statuses = [{finding.check: finding.status for finding in each} for each in findings]
+    statuses = [{finding.check: finding.status for finding in of_post} for of_post in findings]
     names = [check.name for check in all_checks()]
     return {
         "posts": len(posts),
-        "any": sum(Status.WARNING in each.values() for each in statuses),
-        "warnings": {name: sum(each[name] == Status.WARNING for each in statuses) for name in names},
-        "checked": {name: sum(each[name] != Status.UNCHECKED for each in statuses) for name in names},
+        "any": sum(Status.WARNING in by_check.values() for by_check in statuses),
+        "warnings": {name: sum(by_check[name] == Status.WARNING for by_check in statuses) for name in names},
+        "checked": {name: sum(by_check[name] != Status.UNCHECKED for by_check in statuses) for name in names},
     }
 
 
 def _swapped(examples: Sequence[Example]) -> list[Post]:
-    """The photo is another true post's, and from another event where the data names events."""
-    true, random = [example for example in examples if example.label == Label.REAL], np.random.default_rng(0)
-    photos = list({example.post.photo: example for example in true}.values())
-    several_events = len({example.event for example in true}) > 1
+    """Give each real post another real post's photo, from a different event if the data has several."""
+    reals, random = [example for example in examples if example.label == Label.REAL], np.random.default_rng(0)
+    photos = list({example.post.photo: example for example in reals}.values())
+    several_events = len({example.event for example in reals}) > 1
     swapped = []
-    for example in true:
-        donors = [each for each in photos if each.post.photo != example.post.photo]
-        if donors := [each for each in donors if not several_events or each.event != example.event]:
+    for example in reals:
+        donors = [donor for donor in photos if donor.post.photo != example.post.photo]
+        if donors := [donor for donor in donors if not several_events or donor.event != example.event]:
             swapped.append(replace(example.post, image=donors[random.integers(len(donors))].post.photo))
     return swapped

@@ -1,4 +1,4 @@
-"""The figures in words and tables, the same on a card, a page and a terminal."""
+"""Metrics as sentences and tables, shared by the model card, the app and the command line."""
 
 from functools import lru_cache
 from typing import Any
@@ -45,15 +45,15 @@ def track_record(checkpoint: Checkpoint) -> str:
 
 @lru_cache(maxsize=32)
 def output_record(checkpoint: Checkpoint) -> str:
-    """How often its uncalibrated output was right on what it had not seen."""
+    """A sentence on the accuracy of the uncalibrated output on held-out posts."""
     scored, unseen = uncalibrated(held_out_posts(checkpoint)), UNSEEN[checkpoint.config.learned.held_out]
-    tested, fake, each = (scored.split == "test").all(), is_fake(scored), np.ones(len(scored))
+    tested, fake, weights = (scored.split == "test").all(), is_fake(scored), np.ones(len(scored))
     record = (
-        f"Its uncalibrated output was right on {accuracy(fake, scored.p_fake.to_numpy(), each):.0%} of "
+        f"Its uncalibrated output was right on {accuracy(fake, scored.p_fake.to_numpy(), weights):.0%} of "
         f"{len(scored):,} {'posts' if tested else 'validation posts'} {unseen} ({_per_photo(scored)}); "
-        f"always giving the same answer would be right on {larger_class(fake, each):.0%}."
+        f"always giving the same answer would be right on {larger_class(fake, weights):.0%}."
     )
-    if tested and checkpoint.config.unsure.never_sure:  # The test figure alone would then flatter it.
+    if tested and checkpoint.config.unsure.never_sure:  # Test accuracy alone would overstate such a model.
         validated = uncalibrated(checkpoint.predictions.query("split == 'validation'"))
         right = _per_photo(validated)
         return f"{record} On the validation posts, which it never trained on either, it was right on {right}."
@@ -72,19 +72,19 @@ def _answering_record(source: str, scored: pd.DataFrame) -> str:
 
 
 def figures_table(summary: dict[str, Any]) -> str:
-    """One split's summary as Markdown, which also reads well in a terminal. Each data set stands apart."""
+    """One split's summary as Markdown that also reads well in a terminal, with a section per data set."""
     if "per_source" in summary:
-        return "\n\n".join(f"{source}: {figures_table(each)}" for source, each in summary["per_source"].items())
+        return "\n\n".join(f"{source}: {figures_table(part)}" for source, part in summary["per_source"].items())
     scorers = {"Uncalibrated": summary["uncalibrated"], "Calibrated": summary}
     scorers |= {"Linear probe, calibrated": summary["probe"]} if "probe" in summary else {}
     rows = [["", "Accuracy (95% interval)", "AUC (95% interval)", "Macro-F1", "ECE"]]
     for name, per_post in scorers.items():
-        for unit, figures in ("post", per_post), ("photo", per_post["per_photo"]):
+        for unit, metrics in ("post", per_post), ("photo", per_post["per_photo"]):
             cells = [
-                ranged(figures, "accuracy"),
-                ranged(figures, "auc"),
-                short(figures["macro_f1"]),
-                short(figures["ece"]),
+                ranged(metrics, "accuracy"),
+                ranged(metrics, "auc"),
+                short(metrics["macro_f1"]),
+                short(metrics["ece"]),
             ]
             rows.append([f"{name}, per {unit}", *cells])
     (real_real, real_fake), (fake_real, fake_fake) = summary["confusion"]
@@ -101,10 +101,10 @@ def figures_table(summary: dict[str, Any]) -> str:
 
 
 def verdicts_table(summary: dict[str, Any]) -> str:
-    """By label and, where they are few, by event, which for VERITE is the kind of pair."""
+    """Verdict shares by label and, if there are few events, by event. VERITE's events are its kinds of pair."""
     events = summary.get("per_event", {})
     groups = {f"All {label}": shares for label, shares in summary["verdicts"].items()}
-    groups |= {event: each["verdicts"] for event, each in events.items() if len(events) <= FEW_EVENTS}
+    groups |= {event: part["verdicts"] for event, part in events.items() if len(events) <= FEW_EVENTS}
     rows = [[name, *(f"{share:.0%}" for share in shares.values())] for name, shares in groups.items()]
     return markdown_table([["Posts", "Called real", "Unsure", "Called fake"], *rows])
 
@@ -123,6 +123,6 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def ranged(figures: dict[str, Any], metric: str) -> str:
-    value, interval = figures[metric], figures["intervals"][metric]
+def ranged(metrics: dict[str, Any], metric: str) -> str:
+    value, interval = metrics[metric], metrics["intervals"][metric]
     return f"{short(value)} ({short(interval[0])} to {short(interval[1])})" if interval else short(value)

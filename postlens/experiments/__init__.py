@@ -1,1 +1,1 @@
-"""The papers' tables and claims, reproduced."""
+"""Reproducing the papers' tables, and testing their claims."""

@@ -1,11 +1,11 @@
-"""What the papers report, to stand beside our figures. Their data and splits are not ours."""
+"""The results that the papers report, for display beside ours. Their data and splits differ from ours."""
 
 from collections.abc import Mapping
 from typing import TypeVar
 
 from postlens.evaluation.wording import short
 
-Figure = TypeVar("Figure")
+Value = TypeVar("Value")
 
 PAPER_SETS = {"MediaEval 2016": "Twitter", "Weibo": "Weibo", "Weibo (MFAN)": "Weibo"}
 
@@ -48,7 +48,7 @@ TABLE_1 = {
 }
 # BSEAN, Sec. 4.7.
 ECE = {"Weibo": {"bsean": 0.034, "bsean-without-sdc": 0.076}, "Twitter": {"bsean": 0.042, "bsean-without-sdc": 0.085}}
-# MFFFND-Co, Sec. 4.4. Its abstract gives the two figures the other way round.
+# MFFFND-Co, Sec. 4.4. Its abstract gives the two scores the other way round.
 F1 = {"Weibo": {"mfffnd": ".90"}, "Twitter": {"mfffnd": ".94"}}
 # MFFFND-Co, Sec. 4.5: the change in accuracy, in points.
 CHANGES = {
@@ -57,13 +57,13 @@ CHANGES = {
 }
 
 
-def for_set(figures: Mapping[str, Mapping[str, Figure]], data: str) -> Mapping[str, Figure]:
-    """Those on the papers' counterpart of our data set, if it has one."""
-    return figures.get(PAPER_SETS.get(data, ""), {})
+def for_set(values: Mapping[str, Mapping[str, Value]], data: str) -> Mapping[str, Value]:
+    """The entry for the papers' counterpart of our data set `data`; empty if there is none."""
+    return values.get(PAPER_SETS.get(data, ""), {})
 
 
 def reported(data: str, row: str) -> str:
-    for method, figures in for_set(TABLE_1, data).items():
+    for method, values in for_set(TABLE_1, data).items():
         if METHODS[method] == row:
-            return f"accuracy {short(figures[0])}"
+            return f"accuracy {short(values[0])}"
     return f"F1 {f1}" if (f1 := for_set(F1, data).get(row)) else ""

@@ -1,4 +1,4 @@
-"""Run rows of the papers' tables. Each finished run leaves its test predictions, on which the claims are judged."""
+"""Run rows of the papers' tables. Each run saves its test predictions, on which the claims are tested."""
 
 import logging
 import shutil
@@ -24,9 +24,9 @@ from postlens.experiments.results import (
     Ledger,
     case_examples,
     case_outputs,
-    figures_on_test,
-    figures_on_validation,
-    figures_per_source,
+    metrics_on_test,
+    metrics_on_validation,
+    metrics_per_source,
     read_results,
 )
 from postlens.experiments.rows import ROWS, Fit, Inputs, Planned, Row, plan, seeded, usual_folds
@@ -36,7 +36,7 @@ from postlens.training.run import posts_to_use, run_name, train_checkpoint
 from postlens.versions import code_version
 
 log = logging.getLogger(__name__)
-NO_USE_FOR_FOLDS = (
+FOLDS_UNUSED = (
     "Warning: --folds is not used, since no two of these rows are compared. "
     "Add a model and its ablation, or a recipe file that `extends` another recipe."
 )
@@ -53,7 +53,7 @@ class Reproduction:
 
     @property
     def label(self) -> str:
-        """Runs with other settings never share a table."""
+        """The recipe kind and its overrides, so that runs with different settings never share a table."""
         return " ".join([self.kind, *self.overrides])
 
     @property
@@ -63,16 +63,17 @@ class Reproduction:
     def run(
         self, datasets: Sequence[Dataset], only: Sequence[str], seeds: int | None = None, folds: int | None = None
     ) -> None:
-        """`seeds` and `folds` are left to each row and data set, unless they are given."""
+        """Run the planned rows. `seeds` and `folds` override each row's and each data set's default."""
         planned = plan(datasets, only, self.kind)
         for dataset in datasets:
             self._refuse_other_posts(dataset)
-        compared = [self._rows_to_cross_validate(each, asked=bool(folds)) for each in planned]
+        compared = [self._rows_to_cross_validate(group, asked=bool(folds)) for group in planned]
         counts = [
-            self._fold_count(each.dataset, folds) if names else 0 for each, names in zip(planned, compared, strict=True)
+            self._fold_count(group.dataset, folds) if names else 0
+            for group, names in zip(planned, compared, strict=True)
         ]
         if folds and not any(counts):
-            log.warning(NO_USE_FOR_FOLDS)
+            log.warning(FOLDS_UNUSED)
         self._mark_outdated(planned)
         for dataset, rows in planned:
             for name, seed in seeded(rows, seeds):
@@ -95,13 +96,13 @@ class Reproduction:
         return [name for name, split in splits.items() if split == "official"]
 
     def _fold_count(self, dataset: Dataset, asked: int | None) -> int:
-        """Folds that cannot be made are refused now, before any training."""
+        """The number of folds. They are built now, so that an impossible split fails before any training."""
         if count := usual_folds(dataset) if asked is None else asked:
             self._posts(dataset, 0, count)
         return count
 
     def _posts(self, dataset: Dataset, seed: int, folds: int) -> Dataset:
-        """In a cross-validation, a run's seed is also the number of its fold."""
+        """The data for one run. In a cross-validation, the run's seed is also the index of its fold."""
         if not folds:
             return dataset
         if (key := (dataset.source.name, folds)) not in self._folds:
@@ -109,9 +110,9 @@ class Reproduction:
         return self._folds[key][seed]
 
     def _mark_outdated(self, planned: Sequence[Planned]) -> None:
-        """The stored runs that lack their predictions, or that this command would make differently if asked to."""
+        """Mark stored runs whose predictions are missing, or that the current settings and data would not reproduce."""
         datasets = {data_name(dataset): dataset for dataset, _ in planned}
-        rows = ROWS | {name: row for each in planned for name, row in each.rows.items()}
+        rows = ROWS | {name: row for group in planned for name, row in group.rows.items()}
         if not (stored := read_results(self.out)["runs"]):
             return
         for name in sorted({run["row"] for run in stored if run.get("own") and not run["outdated"]} - rows.keys()):
@@ -135,18 +136,18 @@ class Reproduction:
             run["folds"] = folds
         if row.own and row.base:
             run["extends"] = row.base
-        turn = f"fold {seed + 1} of {folds}" if folds else f"seed {seed}"
+        which = f"fold {seed + 1} of {folds}" if folds else f"seed {seed}"
         if self.ledger.has(run):
-            log.info("Reusing the finished run of %s on %s, %s.", name, dataset.source.name, turn)
+            log.info("Reusing the finished run of %s on %s, %s.", name, dataset.source.name, which)
             return
-        log.info("Running %s on %s, %s.", name, dataset.source.name, turn)
+        log.info("Running %s on %s, %s.", name, dataset.source.name, which)
         split = split_dataset(posts, recipe.training.split)
         if not (row.together or split.split(Split.TEST)):
             raise PostlensError(f"{dataset.source.name} has no test split to score.")
         folder = self.cache.folder / "reproduce" / Path(file).stem / name
         cases = case_examples(split) if name == "bsean" and not folds else []
-        whole = row.together or bool(cases)
-        scored = self._fitted(row.fit, recipe, split) if row.fit else self._trained(recipe, posts, folder, whole)
+        complete = row.together or bool(cases)
+        scored = self._fitted(row.fit, recipe, split) if row.fit else self._trained(recipe, posts, folder, complete)
         with replacing(self.out / file) as scratch:
             write_predictions(scored[scored.split == Split.TEST].filter(KEPT_COLUMNS), scratch)
 
@@ -156,26 +157,26 @@ class Reproduction:
         if row.together:
             log.info("The checkpoint of %s is in '%s'.", name, folder)
             detector = Detector(Checkpoint.open(folder), self.cache)
-            self.ledger.record(run | {"per_source": figures_per_source(detector, split.split(Split.VALIDATION))})
+            self.ledger.record(run | {"per_source": metrics_per_source(detector, split.split(Split.VALIDATION))})
         else:
-            run |= figures_on_validation(scored[scored.split == Split.VALIDATION], recipe.training.monitor_per_post)
+            run |= metrics_on_validation(scored[scored.split == Split.VALIDATION], recipe.training.monitor_per_post)
             if not row.fit:
                 run["epoch"] = Checkpoint.open(folder).config.learned.epoch
             if cases:
                 run["cases"] = case_outputs(Detector(Checkpoint.open(folder), self.cache), cases)
-            self.ledger.record(run | figures_on_test(read_predictions(self.out / file)))
-            # `postlens train` with the row's changes makes the weights again.
+            self.ledger.record(run | metrics_on_test(read_predictions(self.out / file)))
+            # The weights are not kept: `postlens train` with the row's changes recreates them.
             shutil.rmtree(folder.parent, ignore_errors=True)
 
     def _recipe(self, dataset: Dataset, row: Row, seed: int) -> Recipe:
         return row.recipe(dataset.source, self.kind, self.overrides, seed)
 
-    def _trained(self, recipe: Recipe, dataset: Dataset, folder: Path, whole: bool) -> pd.DataFrame:
-        """A `whole` checkpoint can give verdicts and explanations, and takes longer to make."""
+    def _trained(self, recipe: Recipe, dataset: Dataset, folder: Path, complete: bool) -> pd.DataFrame:
+        """Train and return the predictions. A `complete` checkpoint is slower to make, but can be served."""
         if folder.exists():
             log.info("Reusing the weights in '%s'.", folder)
         else:
-            train_checkpoint(recipe, dataset, folder, self.cache, figures_only=not whole)
+            train_checkpoint(recipe, dataset, folder, self.cache, metrics_only=not complete)
         return Checkpoint.open(folder).predictions
 
     def _fitted(self, fit: Fit, recipe: Recipe, dataset: Dataset) -> pd.DataFrame:
@@ -188,7 +189,7 @@ class Reproduction:
 
 
 def data_name(dataset: Dataset) -> str:
-    """Several sets are named in the order of their figures."""
+    """The data set's name. A merged one lists its sources sorted, which is the order of their metrics."""
     return " / ".join(sorted({example.source for example in dataset.examples})) or dataset.source.name
 
 

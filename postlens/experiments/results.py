@@ -1,13 +1,4 @@
-"""A folder of results: what `results.json` keeps of each run, and reading and changing it.
-
-The figures that `results.json` keeps of a run.
-
-`results.json`: the runs of `postlens reproduce`, and its findings on the papers' claims.
-
-The stored predictions that can be compared: those of one data set under one recipe.
-
-Changing a folder's `results.json`, so that its claims always follow from its runs.
-"""
+"""A results folder: `results.json` with the runs and claims of `postlens reproduce`, and the runs' predictions."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -37,42 +28,49 @@ from postlens.explain.explanation import explain
 from postlens.files import assets, replacing
 from postlens.versions import code_version
 
-Figures = dict[str, float | None]
+RESULTS = "results.json"
+FORMAT_VERSION = 4
+PARTS = ("runs", "folds", "claims")
+
+Metrics = dict[str, float | None]
+Entry = dict[str, Any]
+Results = dict[str, list[Entry]]
+"""Holds `runs` (on a test split), `folds` (cross-validation runs) and `claims`."""
 
 
-def figures_on_test(scored: pd.DataFrame) -> Figures:
-    """Those that start with `raw_` are of the uncalibrated outputs."""
-    raw = {f"raw_{name}": value for name, value in _figures(uncalibrated(scored)).items() if name != "auc"}
-    return _rounded(_figures(scored) | raw)
+def metrics_on_test(scored: pd.DataFrame) -> Metrics:
+    """The test metrics that a run stores. Those that start with `raw_` use the uncalibrated outputs."""
+    raw = {f"raw_{name}": value for name, value in _metrics(uncalibrated(scored)).items() if name != "auc"}
+    return _rounded(_metrics(scored) | raw)
 
 
-def figures_on_validation(scored: pd.DataFrame, per_post: bool) -> Figures:
-    """Uncalibrated, since calibration is fitted on these posts. They are weighed as for the choice of epoch."""
+def metrics_on_validation(scored: pd.DataFrame, per_post: bool) -> Metrics:
+    """Uncalibrated metrics, since calibration is fitted on these posts. Posts are weighted as for epoch selection."""
     fake, p_fake = is_fake(scored), uncalibrated(scored).p_fake.to_numpy()
     weights = np.ones(len(scored)) if per_post else photo_weights(scored.photo_group)
     return _rounded({f"validation_{name}": METRICS[name](fake, p_fake, weights) for name in ("accuracy", "auc")})
 
 
-def _figures(scored: pd.DataFrame) -> dict[str, float]:
-    fake, p_fake, each = is_fake(scored), scored.p_fake.to_numpy(), np.ones(len(scored))
+def _metrics(scored: pd.DataFrame) -> dict[str, float]:
+    fake, p_fake, weights = is_fake(scored), scored.p_fake.to_numpy(), np.ones(len(scored))
     per_photo = accuracy(fake, p_fake, photo_weights(scored.photo_group))
-    return {name: metric(fake, p_fake, each) for name, metric in METRICS.items()} | {"accuracy_per_photo": per_photo}
+    return {name: metric(fake, p_fake, weights) for name, metric in METRICS.items()} | {"accuracy_per_photo": per_photo}
 
 
-def figures_per_source(detector: Detector, validation: Sequence[Example]) -> dict[str, Figures]:
-    """For each set that the detector learned from, where its posts allow them."""
-    figures = {}
+def metrics_per_source(detector: Detector, validation: Sequence[Example]) -> dict[str, Metrics]:
+    """Test and validation metrics for each data set that the detector was trained on, where it has such posts."""
+    metrics = {}
     for source, scored in parts_by_source(detector.checkpoint, detector.checkpoint.predictions).items():
         validated, tested = (scored[scored.split == split] for split in (Split.VALIDATION, Split.TEST))
-        figures[source] = figures_on_test(tested) if len(tested) else {}
+        metrics[source] = metrics_on_test(tested) if len(tested) else {}
         if validated.label.nunique() == 2:
             examples = [example for example in validation if example.source in (source, "")]
-            figures[source] |= _behaviour_on_validation(detector, validated, examples)
-    return figures
+            metrics[source] |= _behaviour_on_validation(detector, validated, examples)
+    return metrics
 
 
-def _behaviour_on_validation(detector: Detector, scored: pd.DataFrame, examples: Sequence[Example]) -> Figures:
-    """Each photo counts once, as it did for the choices."""
+def _behaviour_on_validation(detector: Detector, scored: pd.DataFrame, examples: Sequence[Example]) -> Metrics:
+    """AUC, false alarms and stress tests on validation posts. Each photo counts once, as in model selection."""
     fake, p_fake, weights = is_fake(scored), scored.p_fake.to_numpy(), photo_weights(scored.photo_group)
     return _rounded(
         {
@@ -84,17 +82,8 @@ def _behaviour_on_validation(detector: Detector, scored: pd.DataFrame, examples:
     )
 
 
-def _rounded(figures: Mapping[str, float]) -> Figures:
-    return {name: None if np.isnan(value) else round(float(value), 6) for name, value in figures.items()}
-
-
-RESULTS = "results.json"
-FORMAT_VERSION = 4
-PARTS = ("runs", "folds", "claims")
-
-Entry = dict[str, Any]
-Results = dict[str, list[Entry]]
-"""`runs` on a test split, runs on the `folds` of a cross-validation, and `claims`."""
+def _rounded(metrics: Mapping[str, float]) -> Metrics:
+    return {name: None if np.isnan(value) else round(float(value), 6) for name, value in metrics.items()}
 
 
 def shipped_results() -> Path:
@@ -102,7 +91,7 @@ def shipped_results() -> Path:
 
 
 def read_results(folder: Path | None = None) -> Results:
-    """The shipped results, unless a folder is given. Whatever other code made is marked `outdated`."""
+    """Read `folder`, or by default the shipped results. Entries from another code version are marked `outdated`."""
     path = (folder or shipped_results()) / RESULTS
     if not path.exists():
         return {part: [] for part in PARTS}
@@ -113,7 +102,7 @@ def read_results(folder: Path | None = None) -> Results:
         stored = _from_format_1(stored) if version == 1 else stored
         stored = stored | {"folds": []} if version <= 2 else stored
         stored = _from_format_3(stored, path.parent) if version <= 3 else stored
-        return {part: [_checked(entry) for entry in stored[part]] for part in PARTS}
+        return {part: [_with_outdated_flag(entry) for entry in stored[part]] for part in PARTS}
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise PostlensError(f"'{path}' is damaged, or was not written by `postlens reproduce`.") from error
 
@@ -125,7 +114,7 @@ def write_results(folder: Path, results: Results) -> None:
 
 
 def table_of(entry: Entry) -> tuple[str, str, bool]:
-    """Runs are averaged and compared only within one table."""
+    """The key of the entry's table. Runs are averaged and compared only within one table."""
     return entry["data"], entry["recipe"], entry["outdated"]
 
 
@@ -134,36 +123,36 @@ def title_of(data: str, recipe: str, outdated: bool) -> str:
 
 
 def runs_of(results: Results, data: str, row: str) -> list[Entry]:
-    """The current seeds of a row, under the laptop recipe."""
+    """A row's up-to-date runs, one per seed, under the laptop recipe."""
     return [run for run in results["runs"] if table_of(run) == (data, "laptop", False) and run["row"] == row]
 
 
 def best_baseline(results: Results, data: str) -> Entry | None:
-    """By uncalibrated test accuracy, which makes it the hardest to beat."""
+    """The baseline run with the highest uncalibrated test accuracy, which is the hardest to beat."""
     runs = [run for run in results["runs"] if run["data"] == data and run["baseline"] and not run["outdated"]]
     return max(runs, key=lambda run: run["raw_accuracy"], default=None)
 
 
-def _checked(entry: Entry) -> Entry:
+def _with_outdated_flag(entry: Entry) -> Entry:
     return entry | {"outdated": entry.get("outdated") or entry.get("code") != code_version()}
 
 
 def _from_format_3(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """It kept no uncalibrated accuracy, which a run's predictions still give, and judged accuracy after calibration."""
+    """Format 3 stored no uncalibrated metrics, so recompute them. Its accuracy claims used calibrated outputs."""
 
-    def with_uncalibrated_figures(run: Entry) -> Entry:
+    def with_uncalibrated_metrics(run: Entry) -> Entry:
         if "per_source" in run or not (file := folder / run.get("predictions", "")).is_file():
             return run
-        return figures_on_test(read_predictions(file)) | run
+        return metrics_on_test(read_predictions(file)) | run
 
-    runs = {part: [with_uncalibrated_figures(run) for run in stored[part]] for part in ("runs", "folds")}
+    runs = {part: [with_uncalibrated_metrics(run) for run in stored[part]] for part in ("runs", "folds")}
     return runs | {
         "claims": [claim | {"calibrated": ", accuracy is" in claim["evidence"]} for claim in stored["claims"]]
     }
 
 
 def _from_format_1(stored: dict[str, Any]) -> Results:
-    """It kept BSEAN+'s runs in a list of their own, and their settings at the end of a title."""
+    """Format 1 stored BSEAN+'s runs in a separate list, with their settings at the end of a title."""
     baselines = ("larger-class", "tf-idf", "text-only", "image-only", "concatenation", "clip-style", "eann-style")
     runs = [run | {"baseline": run["row"] in baselines} for run in stored["runs"]]
     for run in stored.get("ablations", []):
@@ -176,8 +165,10 @@ def _from_format_1(stored: dict[str, Any]) -> Results:
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """The runs that can be compared with one another: those of one data set under one recipe."""
+
     folder: Path
-    results: Results  # its own part of them
+    results: Results  # only this study's entries
     data: str
     recipe: str
     outdated: bool
@@ -189,7 +180,7 @@ class Study:
 
     @cached_property
     def folds(self) -> list[dict[str, list[pd.DataFrame]]]:
-        """For each number of folds, the most first: by row, the predictions of each fold, if all are done."""
+        """One mapping per fold count, largest first, from each fully finished row to its folds' predictions."""
         found = []
         for count in sorted({entry["folds"] for entry in self.results["folds"]}, reverse=True):
             rows = self._read(entry for entry in self.results["folds"] if entry["folds"] == count)
@@ -203,39 +194,39 @@ class Study:
     @property
     def about(self) -> str:
         """The data set and the split, for a caption."""
-        posts = self._usual_posts
+        posts = self._standard_test_posts
         counts = f"{counted(len(posts), 'post')} on {counted(posts.photo_group.nunique(), 'photo')}"
         return f"{self.title}: test split, {counts}."
 
     @property
     def current(self) -> "Study":
-        """With nothing in it, if it is outdated."""
+        """This study, or an empty copy if it is outdated."""
         return replace(self, results={part: [] for part in self.results}) if self.outdated else self
 
     @property
     def own_rows(self) -> list[str]:
-        """Those from a user's recipe files that were tested on the same posts as the rest, and with no leak."""
+        """The rows from a user's recipe files that have no leak and share the other rows' test posts."""
         own = dict.fromkeys(run["row"] for run in self.results["runs"] if run.get("own"))
-        return [row for row in own if "-leaky-" not in row and same_posts(self.runs[row][0], self._usual_posts)]
+        return [row for row in own if "-leaky-" not in row and same_posts(self.runs[row][0], self._standard_test_posts)]
 
     @property
     def extended(self) -> dict[str, str]:
-        """For each of a user's rows that extends another's recipe, that other row."""
+        """Maps each user row whose recipe extends another to that other row."""
         return {run["row"]: run["extends"] for run in self.results["runs"] if "extends" in run}
 
     def figures(self, row: str) -> pd.DataFrame:
-        """What `results.json` keeps of each of its seeds. Runs from before format 4 lack some of it."""
+        """A row's stored metrics, one table row per seed. Runs from before format 4 lack some of them."""
         missing = {"validation_accuracy": None, "epoch": None}
         return pd.DataFrame([missing | run for run in self.results["runs"] if run["row"] == row])
 
     def compared(self, rows: Mapping[str, str]) -> dict[str, Runs]:
-        """By their names, the runs of a whole model, which comes first, and of its variants. Empty without both."""
+        """Map display names to runs. `rows` lists the full model first; empty unless it and a variant have runs."""
         found: dict[str, Runs] = {name: self.runs[row] for name, row in rows.items() if row in self.runs}
         return found if len(found) > 1 and next(iter(rows)) in found else {}
 
     @property
-    def _usual_posts(self) -> pd.DataFrame:
-        """A row whose name ends in "-split" has test posts of its own."""
+    def _standard_test_posts(self) -> pd.DataFrame:
+        """The test posts that most rows share. A row whose name ends in "-split" has its own."""
         return self.runs[min(self.runs, key=lambda row: row.endswith("-split"))][0]
 
     def _read(self, entries: Iterable[Entry]) -> dict[str, list[pd.DataFrame]]:
@@ -253,12 +244,12 @@ class Study:
 
 
 def studies(folder: Path, results: Results) -> list[Study]:
-    """Of the rows that train on one set."""
+    """Group the runs into studies, leaving out those that train on several data sets at once."""
     single = results | {"runs": [run for run in results["runs"] if "per_source" not in run]}
     return [
         Study(
             folder,
-            {part: [each for each in entries if table_of(each) == table] for part, entries in single.items()},
+            {part: [entry for entry in entries if table_of(entry) == table] for part, entries in single.items()},
             *table,
         )
         for table in dict.fromkeys(map(table_of, single["runs"]))
@@ -266,7 +257,7 @@ def studies(folder: Path, results: Results) -> list[Study]:
 
 
 def check_results(path: Path) -> Path:
-    """The folder of a user's results, who may have named their `results.json` instead."""
+    """Validate a user's results and return their folder. `path` is that folder or its `results.json`."""
     folder = path.parent if path.name == RESULTS else path
     if not (folder / RESULTS).is_file() or not (results := read_results(folder))["runs"]:
         raise PostlensError(f"'{path}' holds no results; give the folder that `postlens reproduce --out` wrote.")
@@ -276,7 +267,7 @@ def check_results(path: Path) -> Path:
 
 
 class Ledger(NamedTuple):
-    """Several reproductions may share one folder, each with its own rows."""
+    """Updates `results.json` under a lock, since several reproductions with different rows may share a folder."""
 
     folder: Path
     lock: Path
@@ -287,12 +278,12 @@ class Ledger(NamedTuple):
 
     def record(self, run: Entry) -> None:
         with self.editing(only=(run["data"], run["recipe"])) as results:
-            others = (each for each in results[_part_of(run)] if _place_of(each) != _place_of(run))
-            results[_part_of(run)] = sorted([*others, run], key=_place_of)
+            others = (entry for entry in results[_part_of(run)] if _sort_key(entry) != _sort_key(run))
+            results[_part_of(run)] = sorted([*others, run], key=_sort_key)
 
     @contextmanager
     def editing(self, only: tuple[str, str] | None = None) -> Iterator[Results]:
-        """To change in place. The current claims are then judged again: all, or `only` one set's and recipe's."""
+        """Yield the results to edit in place, then retest the current claims: all, or `only` one (data, recipe)."""
         with FileLock(self.lock):
             results = read_results(self.folder)
             yield results
@@ -312,15 +303,15 @@ def _part_of(run: Entry) -> str:
     return "folds" if "folds" in run else "runs"
 
 
-def _place_of(run: Entry) -> tuple[str, str, int, str, int, int]:
-    """A user's row, or one that an earlier release had, comes last."""
+def _sort_key(run: Entry) -> tuple[str, str, int, str, int, int]:
+    """Identifies and orders a run. Rows outside `ROWS` (a user's, or an earlier release's) come last."""
     order = [*ROWS, run["row"]].index(run["row"])
     return run["data"], run["recipe"], order, run["row"], run.get("folds", 0), run["seed"]
 
 
 @cache
 def reported_cases() -> dict[str, dict[str, str]]:
-    """By the id of the post."""
+    """The papers' case studies, keyed by post id."""
     return {case["post"]: case for case in yaml.safe_load((assets() / "cases" / "papers.yaml").read_bytes())}
 
 
@@ -330,7 +321,7 @@ def case_examples(dataset: Dataset) -> list[Example]:
 
 
 def case_outputs(detector: Detector, examples: list[Example]) -> dict[str, Entry]:
-    """By the id of the post."""
+    """The detector's logit and heatmap for each case study, keyed by post id."""
     outputs = {}
     for example in examples:
         explanation = explain(detector, example.post)

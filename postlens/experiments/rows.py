@@ -1,13 +1,4 @@
-"""The rows of the papers' tables: what each changes in a recipe, its name in the paper, and which rows a command runs.
-
-The rows that fit a baseline to a recipe's posts and features, and train no network.
-
-The rows of the papers' tables, each a few changes to a recipe, and the baselines beside them.
-
-The rows of each of the papers' comparisons, under the papers' names. The whole model comes first.
-
-Which rows a reproduction runs on which posts, and how often.
-"""
+"""The rows of the papers' tables, each a recipe with a few changes or a baseline, and which rows a command runs."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -26,8 +17,17 @@ from postlens.evaluation import baselines
 from postlens.evaluation.baselines import Baseline, linear_probe
 from postlens.training.recipe import Recipe, Training, extended_recipe, load_recipe, recipe_names
 
+MAIN_SEEDS, LADDER_SEEDS = 3, 5
+FOLDS = 5
+MAX_POSTS_FOR_FOLDS = 5000  # Above this, the test split is large enough and cross-validation is expensive.
+MIN_PHOTOS_FOR_FOLDS = 100  # Below this, even cross-validation would detect nothing.
+ANY_SET = None
+MEDIAEVAL, FAKEDDIT, MFAN = (mediaeval.SOURCE,), (published.FAKEDDIT,), (published.KNOWN_TABLES["weibo_mfan"],)
+
 
 class Inputs(NamedTuple):
+    """What a baseline that trains no network is fitted on: a recipe's posts and encoders."""
+
     model: Model  # untrained, for its encoders
     dataset: Dataset
     train: list[Example]  # as many posts of each photo as the recipe allows
@@ -38,52 +38,47 @@ class Inputs(NamedTuple):
 Fit = Callable[[Inputs], Baseline]
 
 
-def larger_class(given: Inputs) -> Baseline:
-    return baselines.larger_class(given.dataset.split(Split.TRAIN))
+def larger_class(inputs: Inputs) -> Baseline:
+    return baselines.larger_class(inputs.dataset.split(Split.TRAIN))
 
 
-def tf_idf(given: Inputs) -> Baseline:
-    return baselines.tf_idf(given.train, given.validation, given.model.text.preprocessing)
+def tf_idf(inputs: Inputs) -> Baseline:
+    return baselines.tf_idf(inputs.train, inputs.validation, inputs.model.text.preprocessing)
 
 
-def text_probe(given: Inputs) -> Baseline:
-    return linear_probe(given.model.text_encoders, [], given.train, given.validation, given.cache)
+def text_probe(inputs: Inputs) -> Baseline:
+    return linear_probe(inputs.model.text_encoders, [], inputs.train, inputs.validation, inputs.cache)
 
 
-def image_probe(given: Inputs) -> Baseline:
-    return linear_probe([], given.model.image_encoders, given.train, given.validation, given.cache)
+def image_probe(inputs: Inputs) -> Baseline:
+    return linear_probe([], inputs.model.image_encoders, inputs.train, inputs.validation, inputs.cache)
 
 
-def concatenation_probe(given: Inputs) -> Baseline:
-    texts, images = given.model.text_encoders, given.model.image_encoders
-    return linear_probe(texts, images, given.train, given.validation, given.cache, cosines=False)
-
-
-MAIN_SEEDS, LADDER_SEEDS = 3, 5
-ANY_SET = None
-MEDIAEVAL, FAKEDDIT, MFAN = (mediaeval.SOURCE,), (published.FAKEDDIT,), (published.KNOWN_TABLES["weibo_mfan"],)
+def concatenation_probe(inputs: Inputs) -> Baseline:
+    texts, images = inputs.model.text_encoders, inputs.model.image_encoders
+    return linear_probe(texts, images, inputs.train, inputs.validation, inputs.cache, cosines=False)
 
 
 @dataclass(frozen=True)
 class Row:
-    architecture: str  # whose shipped recipe it starts from
+    architecture: str  # selects the shipped recipe to start from
     changes: tuple[str, ...] = ()
-    datasets: tuple[Source, ...] | None = ()  # those on which a laptop runs it unasked
+    datasets: tuple[Source, ...] | None = ()  # where the laptop recipe runs it by default; `ANY_SET` is all
     together: bool = False  # whether it trains on all the given sets at once, and is scored on each
     laptop_only: bool = False
     seeds: int = 1  # unless `--seeds` says otherwise
     base: str = ""  # the row that it is compared with, which runs whenever it does
     baseline: bool = False  # whether it is there for the models to beat
-    fit: Fit | None = None  # in place of training the network
+    fit: Fit | None = None  # fits a baseline instead of training the network
     encoders_from: tuple[str, ...] = ()  # another recipe, and changes to it, whose encoders it reads
-    lacks: tuple[str, ...] = ()  # settings that `--set` may give the other rows
+    lacks: tuple[str, ...] = ()  # `--set` keys to ignore, because this model has no such setting
     file: str = ""  # a recipe's name or file, in place of the shipped one that is closest to the data set
-    own: bool = False  # whether it is a user's, or there to be compared with one
+    own: bool = False  # whether it comes from a user's recipe file, or from the recipe that one extends
 
     def recipe(self, source: Source, kind: str, overrides: Sequence[str], seed: int) -> Recipe:
-        """All that a run of this row reads."""
+        """The complete recipe for one run of this row."""
         name = self.file or recipe_name(self.architecture, source, "laptop" if self.fit else kind)
-        overrides = [each for each in overrides if each.partition("=")[0] not in self.lacks]
+        overrides = [override for override in overrides if override.partition("=")[0] not in self.lacks]
         recipe = load_recipe(name, [*overrides, *self.changes, f"seed={seed}"])
         if not self.encoders_from:
             return recipe
@@ -109,21 +104,21 @@ def _baseline_network(architecture: str, *changes: str) -> Row:
 
 
 def _plus(*changes: str) -> Row:
-    """Leaving sources out would move only the threshold for "fake", which these rows do not report."""
+    """A BSEAN+ row. It skips leave-one-source-out, which sets only the "fake" threshold, not reported here."""
     return Row("bsean-plus", (*changes, "unsure.leave_sources_out=false"), ANY_SET, together=True)
 
 
-def _usual_backbone(architecture: str) -> str:
+def _paper_backbone(architecture: str) -> str:
     return f"backbones.image={load_recipe(architecture).backbones['image'].model_dump_json()}"
 
 
-def _on_usual_backbone(architecture: str, *changes: str) -> Row:
-    return Row(architecture, (_usual_backbone(architecture), *changes), MEDIAEVAL + MFAN, laptop_only=True)
+def _on_paper_backbone(architecture: str, *changes: str) -> Row:
+    return Row(architecture, (_paper_backbone(architecture), *changes), MEDIAEVAL + MFAN, laptop_only=True)
 
 
 def _ladder_step(base: str, *changes: str) -> Row:
-    """A step from our recipe toward the paper's. Each has the paper's image backbone."""
-    return replace(_on_usual_backbone("bsean", *changes), datasets=MEDIAEVAL, seeds=LADDER_SEEDS, base=base)
+    """A row of the "ladder", which goes step by step from our recipe to the paper's, on its image backbone."""
+    return replace(_on_paper_backbone("bsean", *changes), datasets=MEDIAEVAL, seeds=LADDER_SEEDS, base=base)
 
 
 PAPER_VALIDATION = ("split=random-validation", "monitor=macro_f1", "monitor_per_post=true")
@@ -131,7 +126,7 @@ PAPER_WIDTHS = [
     f"network.{name}={getattr(BSEANConfig, name)}" for name in ("width", "heads", "filters", "feed_forward_width")
 ]
 FIXED_GATES = [tenths / 10 for tenths in range(1, 10)]
-NO_REPOSTS = "reposts=false"  # Under their penalty, MCAN learns to give every post one answer.
+NO_REPOSTS = "reposts=false"  # With the repost consistency loss, MCAN collapses to a constant prediction.
 EANN = ("network.bmmn=false", "network.sie=none", "network.sdc=false", "network.lambda_modality=0")
 ROWS = {
     "bsean": Row("bsean", datasets=ANY_SET, seeds=MAIN_SEEDS),
@@ -155,14 +150,14 @@ ROWS = {
     "mfffnd-leaky-random-split": Row("mfffnd", ("split=random",), MEDIAEVAL),
     "bsean-leaky-published-split": Row("bsean", ("split=published",), MFAN),
     "mfffnd-leaky-published-split": Row("mfffnd", ("split=published",), MFAN),
-    # Where the recipes read the photo with SigLIP 2.
-    "bsean-with-swin": replace(_on_usual_backbone("bsean"), base="bsean"),
-    "mfffnd-with-resnet": _on_usual_backbone("mfffnd", "network.standardise_regions=false"),
+    # The papers' image backbones, for data sets whose recipes use SigLIP 2 instead.
+    "bsean-with-swin": replace(_on_paper_backbone("bsean"), base="bsean"),
+    "mfffnd-with-resnet": _on_paper_backbone("mfffnd", "network.standardise_regions=false"),
     "ladder-validation": _ladder_step("bsean-with-swin", *PAPER_VALIDATION),
     "ladder-widths": _ladder_step("ladder-validation", *PAPER_VALIDATION, *PAPER_WIDTHS),
     "ladder-leaky-test-epoch": _ladder_step("ladder-validation", *PAPER_VALIDATION, "choose_epoch_on_test=true"),
     "ladder-leaky-random-split": _ladder_step("ladder-validation", *PAPER_VALIDATION, "split=random"),
-    # Named apart, so that 'ladder-*' starts no fine-tuning on a laptop.
+    # Named differently, so that 'ladder-*' starts no fine-tuning on a laptop.
     "gpu-ladder-fine-tuning": Row(
         "bsean", PAPER_VALIDATION, laptop_only=True, seeds=LADDER_SEEDS, base="ladder-widths", file="bsean-paper"
     ),
@@ -201,6 +196,7 @@ def recipe_name(architecture: str, source: Source, kind: str) -> str:
     return next((name for name in (f"{base}-{source.platform}", base) if name in recipe_names()), architecture)
 
 
+# Each of the papers' comparisons, from the paper's name for a variant to our row. The full model comes first.
 BSEAN_MODULES = {
     "BSEAN": "bsean",
     **{f"w/o {module}": f"bsean-without-{module.lower()}" for module in ("BMMN", "SIE", "SDC", "DAL")},
@@ -224,7 +220,7 @@ FREQUENCY_READERS = {
     "Fully connected, -f": "mfffnd-frequency-linear",
     "No frequency branch": "mfffnd-without-frequency",
 }
-# In the order of the paper's Table 3, whose BERT and VGG19 are one layer on a backbone.
+# In the order of the paper's Table 3, where BERT and VGG19 are one classifier layer on that backbone.
 MFFFND_BASELINES = {
     "Text backbone (BERT)": "text-only",
     "Image backbone (for VGG19)": "image-only",
@@ -235,23 +231,18 @@ MFFFND_BASELINES = {
 }
 
 
-FOLDS = 5
-FEW_POSTS = 5000  # Above this, a test split is large enough and folds are dear.
-LEAST_PHOTOS = 100  # Below this, folds would show nothing either.
-
-
 class Planned(NamedTuple):
     dataset: Dataset
     rows: dict[str, Row]
 
 
 def plan(datasets: Sequence[Dataset], only: Sequence[str], kind: str) -> list[Planned]:
-    """Each set with the rows that train on it, and last all the sets together with theirs.
+    """Pair each data set with the rows that train on it, followed by the merged data set with its rows.
 
-    `only` holds names of rows, patterns of them, and recipe files.
+    `only` holds row names, glob patterns and recipe files.
     """
-    files = [each for each in only if each.lower().endswith((".yaml", ".yml"))]
-    patterns = [each for each in only if each not in files]
+    files = [name for name in only if name.lower().endswith((".yaml", ".yml"))]
+    patterns = [name for name in only if name not in files]
     if unknown := [pattern for pattern in patterns if not any(fnmatch(name, pattern) for name in ROWS)]:
         raise PostlensError(
             f"There is no row named '{unknown[0]}'; name a recipe file that ends in .yaml, or one of {', '.join(ROWS)}."
@@ -277,7 +268,7 @@ def plan(datasets: Sequence[Dataset], only: Sequence[str], kind: str) -> list[Pl
 
 
 def seeded(rows: Mapping[str, Row], seeds: int | None) -> Iterator[tuple[str, int]]:
-    """Seed by seed, so that an unfinished reproduction already has every row once."""
+    """Yield (row, seed) with seeds outermost, so that an interrupted reproduction has as many rows as possible."""
     counts = {name: 1 if row.fit or row.together else seeds or row.seeds for name, row in rows.items()}
     for seed in range(max(counts.values(), default=0)):
         yield from ((name, seed) for name, count in counts.items() if seed < count)
@@ -285,11 +276,11 @@ def seeded(rows: Mapping[str, Row], seeds: int | None) -> Iterator[tuple[str, in
 
 def usual_folds(dataset: Dataset) -> int:
     photos = {example.post.photo.sha256 for example in dataset.examples}
-    return FOLDS if len(photos) >= LEAST_PHOTOS and len(dataset.examples) < FEW_POSTS else 0
+    return FOLDS if len(photos) >= MIN_PHOTOS_FOR_FOLDS and len(dataset.examples) < MAX_POSTS_FOR_FOLDS else 0
 
 
 def _with_bases(chosen: Sequence[str], rows: Mapping[str, Row]) -> dict[str, Row]:
-    """The chosen rows and those that they are compared with, which get as many seeds."""
+    """The chosen rows plus the base rows that they are compared with, which get at least as many seeds."""
     seeds = {name: rows[name].seeds for name in chosen}
     for name in chosen:
         base = rows[name].base
@@ -313,7 +304,7 @@ def _own_rows(files: Sequence[str], source: Source, kind: str) -> dict[str, Row]
             rows[name] = Row(recipe.architecture, seeds=MAIN_SEEDS, base=base, file=reference, own=True)
         return name
 
-    for file in (str(Path(each).resolve()) for each in files):
+    for file in (str(Path(path).resolve()) for path in files):
         training, extended = load_recipe(file).training, extended_recipe(Path(file))
         if extended and not training.leaks and load_recipe(extended).training.split == training.split:
             add(file, base=shipped.get(extended) or add(extended))
@@ -323,7 +314,7 @@ def _own_rows(files: Sequence[str], source: Source, kind: str) -> dict[str, Row]
 
 
 def _row_name(reference: str, training: Training) -> str:
-    """After its file, and after its split if that is not the others'. A leak is named as one."""
+    """Name a row after its recipe file, with a suffix for a leak and for a split other than the official one."""
     parts = {
         f"{reference}-recipe" if reference in recipe_names() else Path(reference).stem: True,
         "leaky": training.leaks,

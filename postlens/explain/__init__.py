@@ -1,1 +1,1 @@
-"""Why a detector said what it said, and whether that account is true to the model."""
+"""Explanations of a detector's predictions, and tests of their faithfulness."""

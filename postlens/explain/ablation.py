@@ -1,9 +1,4 @@
-"""Attribution by ablation: leaving out one word, or one kind of input.
-
-Word scores for an encoder that gives one vector for the whole text, and so no row that belongs to a word.
-
-How much of the answer came from each kind of input, by ablation.
-"""
+"""Attribution by ablation: leave out words, or a whole kind of input, and measure the change in log-odds."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -16,23 +11,26 @@ from postlens.encoders.base import Encoder
 from postlens.explain.attribution import AttributionTarget
 from postlens.post import Post
 
-PASSES = 14  # through the text backbone, which bounds the time that an explanation takes
+PASSES = 14  # the most forward passes through the text backbone, which bounds an explanation's time
 
 
 @torch.no_grad()
-def omission_scores(subject: AttributionTarget, encoders: Sequence[Encoder], passes: int = PASSES) -> Tensor:
-    """A phrase scores what the answer loses without it. A lone word's loss would mostly measure broken grammar.
+def omission_scores(target: AttributionTarget, encoders: Sequence[Encoder], passes: int = PASSES) -> Tensor:
+    """Score words by leaving out phrases, for encoders that give one vector per text and none per token.
 
-    Its words share that equally, except in the strongest phrases, where they are also left out one by one.
+    Leaving out a single word would mostly measure broken grammar, so a phrase's content words share its score equally.
+    In the strongest phrases, as far as `passes` allows, the words are also left out one by one.
     """
-    scores, phrases = torch.zeros(len(subject.words)), subject.phrases
-    # Without its only phrase there would be no text. That one gets the text's share.
-    totals = losses(subject, encoders, [each.places for each in phrases]) if len(phrases) > 1 else [0.0] * len(phrases)
+    scores, phrases = torch.zeros(len(target.words)), target.phrases
+    # Omitting the only phrase would leave no text, so it scores 0 here; `explain` then gives it the text's share.
+    totals = (
+        losses(target, encoders, [phrase.places for phrase in phrases]) if len(phrases) > 1 else [0.0] * len(phrases)
+    )
     singles: list[int] = []
     for _, phrase in sorted(zip(totals, phrases, strict=True), key=lambda pair: -abs(pair[0])):
         if 1 < len(phrase.content) <= passes - len(phrases) - len(singles):
             singles += phrase.content
-    scores[singles] = torch.tensor(losses(subject, encoders, [[place] for place in singles]))
+    scores[singles] = torch.tensor(losses(target, encoders, [[index] for index in singles]))
     for total, phrase in zip(totals, phrases, strict=True):
         content = list(phrase.content)
         scores[content] += (total - scores[content].sum()) / len(content)
@@ -40,40 +38,40 @@ def omission_scores(subject: AttributionTarget, encoders: Sequence[Encoder], pas
 
 
 @torch.no_grad()
-def losses(subject: AttributionTarget, encoders: Sequence[Encoder], omitted: Sequence[Sequence[int]]) -> list[float]:
-    """The fit of text and photo has a share of its own, so it stays as it was."""
+def losses(target: AttributionTarget, encoders: Sequence[Encoder], omitted: Sequence[Sequence[int]]) -> list[float]:
+    """The drop in log-odds for each list of omitted words. Text-photo fit has its own share, so it is held fixed."""
     if not omitted:
         return []
-    changed = subject.encoded(encoders, [Post(subject.text_without(places)) for places in omitted])
-    return (subject.log_odds() - subject.log_odds(**changed, **subject.held)).tolist()
+    changed = target.encoded(encoders, [Post(target.text_without(indices)) for indices in omitted])
+    return (target.log_odds() - target.log_odds(**changed, **target.held)).tolist()
 
 
-def word_scores(subject: AttributionTarget, at_seam: dict[str, Tensor]) -> Tensor:
-    """From a score for each row of each text encoder's feature, or by omission where that has only one."""
-    by_token = [text for text in subject.texts if not text.summarises]
-    others = [each for each in subject.model.wording_encoders if each not in by_token]
-    words = subject.tokens_to_words({text.feature: at_seam[text.feature] for text in by_token})
-    return words + omission_scores(subject, others) if others else words
+def word_scores(target: AttributionTarget, feature_scores: dict[str, Tensor]) -> Tensor:
+    """Sum per-token `feature_scores` into words, and add omission scores for the encoders without per-token rows."""
+    by_token = [text for text in target.texts if not text.summarises]
+    others = [encoder for encoder in target.model.wording_encoders if encoder not in by_token]
+    words = target.tokens_to_words({text.feature: feature_scores[text.feature] for text in by_token})
+    return words + omission_scores(target, others) if others else words
 
 
 @torch.no_grad()
-def shares(subject: AttributionTarget) -> dict[str, float]:
-    """Exact Shapley values, in log-odds: they add up to the change from a post with every input neutral."""
+def shares(target: AttributionTarget) -> dict[str, float]:
+    """Exact Shapley values of each kind of input, in log-odds. They sum to the change from the neutral post."""
     inputs = {
-        "text": [text.feature for text in subject.model.wording_encoders],
-        "image": subject.grids,
-        **{each.name: [each.feature] for each in subject.fixed},
+        "text": [text.feature for text in target.model.wording_encoders],
+        "image": target.grids,
+        **{fixed.name: [fixed.feature] for fixed in target.fixed},
     }
-    given = subject.features | subject.held
-    neutral = subject.features | subject.neutral | subject.neutral_fixed
-    # Captum walks through every order of the inputs; one batch holds all the combinations that it will meet.
+    given = target.features | target.held
+    neutral = target.features | target.neutral | target.neutral_fixed
+    # Captum visits every permutation of the inputs, so precompute all their subsets in one batch.
     combinations = list(product([0, 1], repeat=len(inputs)))
     batch = {
-        feature: torch.cat([(given if present[place] else neutral)[feature] for present in combinations])
-        for place, features in enumerate(inputs.values())
+        feature: torch.cat([(given if present[index] else neutral)[feature] for present in combinations])
+        for index, features in enumerate(inputs.values())
         for feature in features
     }
-    outcomes = subject.log_odds(**batch).cpu().view([2] * len(inputs))
+    outcomes = target.log_odds(**batch).cpu().view([2] * len(inputs))
 
     def outcome(present: Tensor) -> Tensor:
         return outcomes[tuple(present.long().T)]

@@ -1,11 +1,4 @@
-"""What an attribution method is given, and what it returns.
-
-Square grids over a picture.
-
-One post before one detector, as plain functions. Captum gets these, and never a module that others share.
-
-What an explanation method is, and what it gives.
-"""
+"""The input and output types of an attribution method, and helpers for square grids over a photo."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -28,11 +21,13 @@ from postlens.explain.words import split_phrases, split_words, token_shares, wit
 from postlens.post import Photo, Post
 from postlens.progress import Progress
 
-GREY = (124, 116, 104)  # ImageNet's mean colour: what stands in for the picture, or for a part of it.
+GREY = (124, 116, 104)  # ImageNet's mean colour, used to replace a photo or a part of it
+BLANK = Post(image=Photo.from_image(Image.new("RGB", (32, 32), GREY)))
+MAX_COMPLETENESS_ERROR = 0.2  # as a share of the change in log-odds
 
 
 def regridded(scores: Tensor, side: int) -> Tensor:
-    """From a grid's cells, row by row, to (side, side). A cell's score is shared out by area, so the sum stays."""
+    """Resample a flattened square grid to (side, side). Scores are split by area, so their sum is preserved."""
     given = isqrt(len(scores))
     new, old = torch.arange(side)[:, None] * given, torch.arange(given) * side
     overlaps = (torch.minimum(new + given, old + side) - torch.maximum(new, old)).clamp_min(0) / side
@@ -40,17 +35,17 @@ def regridded(scores: Tensor, side: int) -> Tensor:
 
 
 def smoothed(maps: Tensor) -> Tensor:
-    """(maps, cells) to (maps, rows, columns), with the same sums. A cell has seen its neighbours' pixels too."""
+    """Blur (maps, cells) into (maps, rows, columns), keeping sums. A cell's features also depend on its neighbours."""
     side, line = isqrt(maps.shape[1]), torch.tensor([0.25, 0.5, 0.25])
     return F.conv2d(F.pad(maps.view(-1, 1, side, side), [1] * 4, "replicate"), line.outer(line)[None, None])[:, 0]
 
 
 def blurred(pixels: Tensor, shown: Tensor) -> Tensor:
-    """A copy of `pixels` for each grid of `shown`, blurred at its zeros. A grey box would itself look doctored."""
+    """One copy of `pixels` per grid in `shown`, blurred where the grid is 0. A grey box would itself look edited."""
     size, cell = pixels.shape[1:], pixels.shape[1] // shown.shape[1]
-    haze = F.interpolate(F.avg_pool2d(pixels[None], 3 * cell // 2, cell // 4, ceil_mode=True), size, mode="bilinear")
+    blur = F.interpolate(F.avg_pool2d(pixels[None], 3 * cell // 2, cell // 4, ceil_mode=True), size, mode="bilinear")
     sharp = F.interpolate(shown[:, None], size)
-    return haze.lerp(pixels, F.avg_pool2d(sharp, cell // 4 * 2 + 1, 1, cell // 4, count_include_pad=False))
+    return blur.lerp(pixels, F.avg_pool2d(sharp, cell // 4 * 2 + 1, 1, cell // 4, count_include_pad=False))
 
 
 def greyed(photo: Photo, regions: Sequence[int], side: int) -> Photo:
@@ -61,24 +56,23 @@ def greyed(photo: Photo, regions: Sequence[int], side: int) -> Photo:
     return Photo.from_image(image, "BMP")
 
 
-BLANK = Post(image=Photo.from_image(Image.new("RGB", (32, 32), GREY)))
-
-
 class AttributionTarget:
-    """Evidence is measured against a `neutral` post, on which the model is undecided.
+    """One post and one detector, exposed as plain functions so that Captum never hooks a shared module.
 
-    What is `explained` is the feature of each text encoder, and then the grids of each image encoder.
+    Attributions are relative to a `neutral` post, on which the model is undecided. `explained` names the backbone
+    features that get scores: each text encoder's, then each image encoder's grids. `held` holds the values of the
+    network's other inputs, such as text-photo fit, so that they can stay fixed while the rest change.
     """
 
     def __init__(self, detector: Detector, post: Post) -> None:
         """`post` must have both a text and an image for `detector` to read."""
-        if lacks := why_unscored(post):
-            raise PostlensError(lacks[0])
+        if problems := why_unscored(post):
+            raise PostlensError(problems[0])
         self.detector, self.model, self.post = detector, detector.model, post
         self.texts, self.images = self.model.text_encoders, self.model.image_encoders
         self.grids = [name for image in self.images for name in image.grid_features]
         self.explained = [*(text.feature for text in self.texts), *self.grids]
-        self.features = detector.features([post])  # The verdict has left these in the detector's cache.
+        self.features = detector.features([post])  # Usually cached already, by the prediction.
         self.side = max(isqrt(self.features[name].shape[1]) for name in self.model.image.grid_features)
 
         words = split_words(post.text)
@@ -86,11 +80,11 @@ class AttributionTarget:
         self.token_shares = {name: token_shares(words, reading.spans) for name, reading in self.readings.items()}
         self.read_characters = set().union(*(text.read_characters(post.text) for text in self.texts))
         read = (not self.read_characters.isdisjoint(range(word.start, word.end)) for word in words)
-        self.words = [replace(word, read=each) for word, each in zip(words, read, strict=True)]
+        self.words = [replace(word, read=was_read) for word, was_read in zip(words, read, strict=True)]
         self.phrases = split_phrases(post.text, self.words)
         self.fixed = self.model.fixed_inputs(self.features)
-        self.held = {each.feature: each.value for each in self.fixed}
-        self.neutral_fixed = {each.feature: each.neutral for each in self.fixed}
+        self.held = {fixed.feature: fixed.value for fixed in self.fixed}
+        self.neutral_fixed = {fixed.feature: fixed.neutral for fixed in self.fixed}
 
     def output(self, **changed: Tensor) -> Any:
         """The network's output for a batch of `changed` features; the rest are held fixed."""
@@ -104,19 +98,19 @@ class AttributionTarget:
         return self.detector.checkpoint.config.calibration.log_odds(fake_logit(self.output(**changed)))
 
     def differentiable(self, changed: Features) -> Tensor:
-        """The log-odds, with each `changed` feature in their graph, even in a variant that reads only some."""
+        """The log-odds, with every `changed` feature in the autograd graph even if an ablated model ignores it."""
         return self.log_odds(**changed) + 0 * sum(values.sum() for values in changed.values())
 
-    def at_seam(self, *explained: Tensor) -> Tensor:
-        """The log-odds, given a batch of each of the `explained` features."""
+    def from_features(self, *explained: Tensor) -> Tensor:
+        """The log-odds, given a batch of each of the `explained` backbone features."""
         return self.differentiable(dict(zip(self.explained, explained, strict=True)))
 
     def through_backbones(self, *inputs: Tensor) -> Tensor:
         """The log-odds, given a batch of each of the `inputs` that `backbone_inputs` lists."""
         embeddings, pixels = inputs[: len(self.texts)], inputs[len(self.texts) :]
         words = map(self._words, self.texts, embeddings)
-        grids = (grid for image, each in zip(self.images, pixels, strict=True) for grid in image.grids(each).values())
-        return self.at_seam(*words, *grids)
+        grids = (grid for image, batch in zip(self.images, pixels, strict=True) for grid in image.grids(batch).values())
+        return self.from_features(*words, *grids)
 
     def backbone_inputs(self, blank: bool = False) -> tuple[Tensor, ...]:
         """Token embeddings or pixels for each text and image encoder: the post's or, if `blank`, the blank post's."""
@@ -126,7 +120,7 @@ class AttributionTarget:
     @cached_property
     @torch.no_grad()
     def blank(self) -> Features:
-        """The explained features of a blank post: as many padding tokens, over a grey picture."""
+        """The explained features of a blank post: padding tokens in place of the text, and a grey photo."""
         words = {text.feature: self._words(text, self._embeddings(text, blank=True)) for text in self.texts}
         return words | self.encoded(self.images, [BLANK])
 
@@ -139,28 +133,28 @@ class AttributionTarget:
         } or self.blank
 
     def encoded(self, encoders: Iterable[Encoder], posts: Sequence[Post]) -> Features:
-        """What the `encoders` make of other `posts`, as a batch for `output`."""
+        """Encode other `posts` with the `encoders`, as a batch for `output`."""
         batches = (collate(self.detector.cache.features(encoder, posts)) for encoder in encoders)
         return {name: values.to(self.features[name]) for batch in batches for name, values in batch.items()}
 
-    def text_without(self, places: Iterable[int], stand_in: str = "") -> str:
-        """And without its unread tail, or taking a word out would let new ones slide into the model's view."""
+    def text_without(self, indices: Iterable[int], stand_in: str = "") -> str:
+        """The text without the words at `indices`. A truncated tail is dropped too, or it would slide into view."""
         text = self.post.text
         if self.read_characters and all(reading.cut for reading in self.readings.values()):
             text = text[: max(self.read_characters) + 1]
-        return without(text, (self.words[place] for place in places), stand_in)
+        return without(text, (self.words[index] for index in indices), stand_in)
 
     @property
     def by_omission(self) -> bool:
         return any(text.summarises for text in self.texts)
 
     def tokens_to_words(self, scores: Mapping[str, Tensor]) -> Tensor:
-        """Add the `scores` of each feature's tokens up, word by word."""
-        return sum((self.token_shares[name] @ each for name, each in scores.items()), torch.zeros(len(self.words)))
+        """Sum each feature's per-token `scores` into one score per word."""
+        return sum((self.token_shares[name] @ values for name, values in scores.items()), torch.zeros(len(self.words)))
 
     def region_scores(self, scores: Mapping[str, Tensor]) -> Tensor:
-        """Add up the `scores` of whatever has a value for each region, on the first image encoder's finest grid."""
-        names = [*self.grids, *(each.feature for each in self.fixed if each.by_region)]
+        """Sum the `scores` of all per-region features, on the first image encoder's finest grid."""
+        names = [*self.grids, *(fixed.feature for fixed in self.fixed if fixed.by_region)]
         return torch.stack([regridded(scores[name], self.side) for name in names if name in scores]).sum(dim=0)
 
     def _embeddings(self, text: TextEncoder, blank: bool) -> Tensor:
@@ -172,11 +166,8 @@ class AttributionTarget:
 
 
 def per_row(attributions: Tensor) -> Tensor:
-    """(1, rows, ...) to (rows,)."""
+    """Sum (1, rows, ...) attributions to (rows,), where a row is a token or a region."""
     return attributions.detach()[0].reshape(attributions.shape[1], -1).sum(dim=1).float().cpu()
-
-
-LARGEST_ERROR = 0.2  # as a share of the change
 
 
 class Completeness(NamedTuple):
@@ -187,7 +178,7 @@ class Completeness(NamedTuple):
 
     @property
     def unreliable(self) -> bool:
-        return self.error > LARGEST_ERROR * abs(self.change)
+        return self.error > MAX_COMPLETENESS_ERROR * abs(self.change)
 
 
 class Attribution(NamedTuple):
@@ -195,14 +186,14 @@ class Attribution(NamedTuple):
 
     words: Tensor  # (words,)
     regions: Tensor  # (rows, columns)
-    by_omission: bool = False  # whether a phrase's score is what the answer loses without it
+    by_omission: bool = False  # whether a phrase's score is the drop in log-odds when it is left out
     completeness: Completeness | None = None
 
 
 @dataclass(frozen=True)
 class Method:
-    title: str  # on the page's picker
-    description: str  # in words that can follow "Method:"
+    title: str  # shown in the app's method selector
+    description: str  # worded to follow "Method:"
     attribute: Callable[[AttributionTarget, Progress], Attribution]
     slow: bool = False  # whether it takes long enough to report its progress
     float32: bool = False  # whether it needs the backbones in full precision

@@ -1,7 +1,4 @@
-"""Everything that a detector can show of one post.
-
-What goes on inside a model for one post, in the forms that the model offers.
-"""
+"""The explanation of one prediction: attributions, and the model's internals (attention, gates and histograms)."""
 
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -28,7 +25,8 @@ from postlens.photos.screenshot import framed
 from postlens.post import Box, Post
 from postlens.progress import Progress, unreported
 
-DEVIATIONS = np.linspace(0, 2, 41, dtype=np.float32)
+DEVIATIONS = np.linspace(0, 2, 41, dtype=np.float32)  # the points at which the gate curves are evaluated
+REFERENCE_LOGIT_STD = 1.7  # The colour scale is designed for logits with this standard deviation.
 
 
 class Internals(NamedTuple):
@@ -43,12 +41,12 @@ class Internals(NamedTuple):
 
     @property
     def has_map(self) -> list[bool]:
-        """For each word. One that finds nothing in the photo has none."""
+        """Whether each word has an attention map. A word that matches nothing in the photo has none."""
         return self.attending if not self.attention or (found := self.attention[-1].found) is None else found.tolist()
 
 
 class Variety(NamedTuple):
-    """How far a map of one post is from saying nothing. The first two are standard deviations over the mean weight."""
+    """How much one post's attention maps vary. The first two fields are standard deviations over the mean weight."""
 
     between_regions: float  # within a word's map
     between_words: float  # of the words' total weights
@@ -58,30 +56,30 @@ class Variety(NamedTuple):
 def variety_of(weights: Tensor) -> Variety:
     """`weights` is (words, rows, columns), for the words that were read."""
     maps = weights.flatten(1).double()
-    size = maps.abs().mean(dim=1).clamp_min(1e-12)
-    shapes = F.normalize(maps - maps.mean(dim=1, keepdim=True), dim=1)
-    pairs = (shapes @ shapes.T)[~torch.eye(len(maps), dtype=torch.bool)]
+    magnitude = maps.abs().mean(dim=1).clamp_min(1e-12)
+    normalised = F.normalize(maps - maps.mean(dim=1, keepdim=True), dim=1)
+    pairs = (normalised @ normalised.T)[~torch.eye(len(maps), dtype=torch.bool)]
     return Variety(
-        between_regions=float((maps.std(dim=1) / size).mean()),
-        between_words=float(size.std(correction=0) / size.mean()),
+        between_regions=float((maps.std(dim=1) / magnitude).mean()),
+        between_words=float(magnitude.std(correction=0) / magnitude.mean()),
         likeness=float(pairs.mean()) if len(pairs) else 0,
     )
 
 
 @torch.no_grad()
-def internals_of(subject: AttributionTarget) -> Internals:
-    model = subject.model
+def internals_of(target: AttributionTarget) -> Internals:
+    model = target.model
     curves = model.gate_curves(torch.tensor(DEVIATIONS, device=next(model.parameters()).device))
     gates = {name: curve.cpu().numpy() for name, curve in curves.items()}
-    maps, shares = model.attention(subject.output()), torch.zeros(len(subject.words), 0)
+    maps, shares = model.attention(target.output()), torch.zeros(len(target.words), 0)
     if maps:
-        shares = token_shares(subject.words, [span for _, span in model.attended_words(subject.post.text)])
-    by_word = [_by_word(each, shares) for each in maps]
-    return Internals(by_word, shares.any(dim=1).tolist(), gates, model.histograms(subject.features))
+        shares = token_shares(target.words, [span for _, span in model.attended_words(target.post.text)])
+    by_word = [_by_word(attention, shares) for attention in maps]
+    return Internals(by_word, shares.any(dim=1).tolist(), gates, model.histograms(target.features))
 
 
 def _by_word(attention: Attention, shares: Tensor) -> Attention:
-    """Each word gets the mean map of its tokens, or of those that find something."""
+    """Average token maps into word maps. If the model reports which tokens matched the photo, use only those."""
     if attention.found is not None:
         shares = shares * attention.found[0].cpu()
     rows = shares / shares.sum(dim=1, keepdim=True).clamp_min(1e-9) @ attention.weights[0].cpu()
@@ -89,27 +87,24 @@ def _by_word(attention: Attention, shares: Tensor) -> Attention:
     return attention._replace(weights=rows.unflatten(1, (isqrt(rows.shape[1]), -1)), found=found)
 
 
-USUAL_LOGIT_SPREAD = 1.7  # The colours are made for logits with this standard deviation.
-
-
 @dataclass(frozen=True)
 class Explanation:
     """Scores and shares are in calibrated log-odds, and a positive one points to fake.
 
     Attributes:
-        post: What was explained. Of a screenshot, its image is the photo alone.
+        post: What was explained. For a screenshot, its image is cropped to the photo.
         prediction: The detector's verdict on it.
         method: The name of the method.
         words: Each word as typed, with its `text`, `start`, `end`, `score` and whether it was `read`.
         phrases: At most eight runs of those words, each with its `text`, `start`, `end` and the sum of their scores.
         unread: The `(start, end)` of each stretch of the text that the model never read.
         regions: Scores as (rows, columns) over the whole of that image, upright.
-        shares: How much each kind of input added.
-        share_notes: What the model says of its inputs beyond text and image.
+        shares: The Shapley value of each kind of input, such as text and image.
+        share_notes: The model's notes on its inputs other than text and image.
         internals: The model's attention, gates and histograms.
-        completeness: How well the scores add up, from a method that promises that they do.
+        completeness: How closely the scores sum to the change in log-odds, if the method guarantees that they should.
         by_omission: Whether the words' scores come from leaving each phrase out.
-        detector: Whose verdict it is.
+        detector: The detector that gave the verdict.
     """
 
     post: Post
@@ -128,19 +123,19 @@ class Explanation:
 
     @property
     def p_blank(self) -> float:
-        """The probability of fake for a neutral post, from which the shares lead to this one's."""
+        """The probability of fake for the neutral post. Adding the shares to its log-odds gives this post's."""
         return float(expit(logit(self.prediction.p_fake) - sum(self.shares.values())))
 
     @property
     def shown_scale(self) -> float:
-        """From its scores to those that a page shows. For a paper's model, those explain its uncalibrated output."""
+        """The factor from scores to displayed scores, which for a paper's model explain its uncalibrated output."""
         return self.detector.checkpoint.config.calibration.temperature if self.prediction.output else 1
 
     @property
     def colour_scale(self) -> float:
-        """From its scores to those that are coloured. A network with large logits would otherwise colour everything."""
-        spread = max(self.detector.checkpoint.logit_spread, USUAL_LOGIT_SPREAD)
-        return self.shown_scale * USUAL_LOGIT_SPREAD / spread if self.prediction.output else 1
+        """The factor from scores to colour strength. Without it, large logits would saturate every colour."""
+        spread = max(self.detector.checkpoint.logit_spread, REFERENCE_LOGIT_STD)
+        return self.shown_scale * REFERENCE_LOGIT_STD / spread if self.prediction.output else 1
 
     @property
     def heatmap(self) -> Tensor:
@@ -148,20 +143,20 @@ class Explanation:
 
     @cached_property
     def fit(self) -> FitMap | None:
-        """Where the photo shows what the text describes; `None` if the fit check's model cannot be had."""
+        """Where the photo shows what the text describes; `None` if the fit check's model is unavailable."""
         try:
             return fit_map(self.detector, self.post, self.phrases)
         except PostlensError:  # The fit check's finding says why.
             return None
 
     def to_dict(self) -> dict[str, Any]:
-        """The keys that `postlens explain --json` adds to a prediction's, with those of the prediction."""
+        """The output of `postlens explain --json`: the prediction's keys plus the explanation's."""
         return self.prediction.to_dict() | {
             "method": self.method,
             "words": [asdict(word) for word in self.words],
             "phrases": [phrase.to_dict() for phrase in self.phrases],
             "unread": [{"start": start, "end": end} for start, end in self.unread],
-            "regions": _over_the_file(self.regions, self.prediction.frame).tolist(),
+            "regions": _padded_to_image(self.regions, self.prediction.frame).tolist(),
             "shares": self.shares,
             "p_blank": self.p_blank,
             **({"attention": self._attention_entries()} if self.internals.attention else {}),
@@ -170,24 +165,24 @@ class Explanation:
         }
 
     def _attention_entries(self) -> list[dict[str, Any]]:
-        """From the model's last cross-attention."""
+        """Each word's map from the model's last cross-attention."""
         weights, found = self.internals.attention[-1].weights, self.internals.has_map
         return [
             {
                 "text": word.text,
                 "start": word.start,
                 "end": word.end,
-                "regions": _over_the_file(grid, self.prediction.frame).tolist(),
+                "regions": _padded_to_image(grid, self.prediction.frame).tolist(),
             }
             for word, grid, has_map in zip(self.words, weights, found, strict=True)
             if has_map
         ]
 
     def _fit_keys(self, fit: FitMap) -> dict[str, Any]:
-        """Outside a screenshot's photo, the scores are the map's lowest."""
+        """The fit maps as JSON. Cells outside a screenshot's photo get the map's minimum, or 0 if that is lower."""
 
         def rows(scores: Tensor) -> list[list[float]]:
-            return _over_the_file(scores, self.prediction.frame, outside=min(float(scores.min()), 0)).tolist()
+            return _padded_to_image(scores, self.prediction.frame, outside=min(float(scores.min()), 0)).tolist()
 
         phrases = [
             {"start": phrase.start, "end": phrase.end, "found": found if fit.legible else None, "regions": rows(scores)}
@@ -202,8 +197,8 @@ def explain(
     """The words and regions behind a verdict.
 
     Args:
-        detector: Whose verdict to explain.
-        post: It needs both a text and an image.
+        detector: The detector whose verdict is explained.
+        post: The post, which needs both a text and an image.
         method: One of the names that `postlens explain --help` lists.
         progress: A slow method calls it with the share of the work that is done.
 
@@ -213,32 +208,32 @@ def explain(
     chosen, explaining = method_named(method), detector
     if chosen.float32 and detector.model.precision != torch.float32:
         explaining = Detector(detector.checkpoint, detector.cache)
-    subject = AttributionTarget(explaining, judged := framed(post))
+    target = AttributionTarget(explaining, cropped := framed(post))
     with torch.enable_grad():
-        attribution = chosen.attribute(subject, progress)
-    parts, scores = shares(subject), attribution.words
-    if not attribution.completeness:  # Such a method starts from another post, and has a sum of its own to meet.
-        scores = adding_up_to(parts["text"], subject.phrases, scores)
-    phrases, words = scored(subject.phrases, subject.words, scores)
+        attribution = chosen.attribute(target, progress)
+    parts, scores = shares(target), attribution.words
+    if not attribution.completeness:  # A method with completeness has its own baseline, and its own sum to match.
+        scores = adding_up_to(parts["text"], target.phrases, scores)
+    phrases, words = scored(target.phrases, target.words, scores)
     return Explanation(
-        post=judged,
+        post=cropped,
         prediction=detector.predict(post),
         method=method,
         words=words,
         phrases=phrases,
-        unread=unread_spans(post.text, subject.read_characters),
+        unread=unread_spans(post.text, target.read_characters),
         regions=attribution.regions,
         shares=parts,
-        share_notes=[each.note for each in subject.fixed if each.note],
-        internals=internals_of(subject),
+        share_notes=[fixed.note for fixed in target.fixed if fixed.note],
+        internals=internals_of(target),
         completeness=attribution.completeness,
         by_omission=attribution.by_omission,
         detector=detector,
     )
 
 
-def _over_the_file(regions: Tensor, frame: Box | None, outside: float = 0) -> Tensor:
-    """With further cells around the frame, so that the rows lie over the image as it was given."""
+def _padded_to_image(regions: Tensor, frame: Box | None, outside: float = 0) -> Tensor:
+    """Pad a grid over a screenshot's photo (`frame`), so that it covers the whole image as it was given."""
     if frame is None:
         return regions
     rows, columns = len(regions) / (frame.bottom - frame.top), regions.shape[1] / (frame.right - frame.left)

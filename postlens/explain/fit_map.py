@@ -1,12 +1,4 @@
-"""Where the photo shows what the text describes.
-
-Texts that describe nothing, translated by a language model into each language that the fit check reads.
-
-SigLIP 2 finds any Chinese words closer to any photo from China than English ones, so words are held against their
-own language's.
-
-Where the photo shows what the text describes. It comes from the fit check's model, whichever detector is asked.
-"""
+"""Map where the photo shows what the text describes, using the fit check's model whatever the detector."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -21,7 +13,9 @@ from postlens.explain.attribution import smoothed
 from postlens.explain.words import Phrase
 from postlens.post import Post
 
-_TEXTS = {
+# Baseline texts that describe nothing, translated by a language model into each language that the fit check reads.
+# Each language needs its own: SigLIP 2 puts any Chinese words closer than English ones to any photo from China.
+_TRANSLATIONS = {
     "es": "una foto | mira esto | esto es increíble | qué opinas | qué triste",
     "pt": "uma foto | olha isso | isso é incrível | o que você acha | que triste",
     "fr": "une photo | regarde ça | c'est incroyable | qu'en pensez vous | trop triste",
@@ -45,18 +39,16 @@ _TEXTS = {
     "zh": "一张照片 | 看看这个 | 哇 | 太神奇了 | 你怎么看 | 好难过 | 快来看 | 哈哈",
     "ko": "사진 | 이것 좀 보세요 | 정말 놀라워요 | 어떻게 생각하세요 | 너무 슬퍼요",
 }
-VAGUE_TEXTS = {"en": list(VAGUE)} | {language: texts.split(" | ") for language, texts in _TEXTS.items()}
-
-
-FOUND_FROM = 0.03
+VAGUE_TEXTS = {"en": list(VAGUE)} | {language: texts.split(" | ") for language, texts in _TRANSLATIONS.items()}
+FOUND_FROM = 0.03  # the lowest score at which a phrase counts as shown in the photo
 
 
 class FitMap(NamedTuple):
-    """A score is how much closer a region is to the words than to texts that describe nothing, as a cosine."""
+    """Each score is a region's cosine similarity to the words, minus its similarity to texts that describe nothing."""
 
-    regions: Tensor  # (rows, columns), for the passage of the text that fits each best
+    regions: Tensor  # (rows, columns), the maximum over the text's passages
     phrases: Tensor  # (phrases, rows, columns)
-    legible: bool  # whether the model reads the text's language well enough to go by
+    legible: bool  # whether the model reads the text's language well enough to be trusted
 
     @property
     def found(self) -> list[bool]:
@@ -67,7 +59,7 @@ class FitMap(NamedTuple):
 @torch.no_grad()
 def fit_map(detector: Detector, post: Post, phrases: Sequence[Phrase]) -> FitMap:
     scorer = FitScorer(fit.fit_settings(), detector.cache, detector.model.precision)
-    text = post.text[: phrases[-1].end] if phrases else post.text  # not a tail that the page strikes out
+    text = post.text[: phrases[-1].end] if phrases else post.text  # Drop the tail that the detector did not read.
     passages = scorer.passages(text)
     texts = scorer.text_vectors([*passages, *(plain_words(phrase.text) for phrase in phrases)])
     language = language_of(text, list(VAGUE_TEXTS)) or "en"

@@ -1,4 +1,4 @@
-"""A post's way through a detector, and what the answer would be with a part of it turned by hand."""
+"""Trace a post through a detector, and recompute the prediction with other gates, deviation or JPEG history."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,20 +15,18 @@ from postlens.photos.screenshot import framed
 from postlens.post import Box, Photo, Post
 
 DEVIATIONS, SCORES = np.linspace(0, 2, 201), np.linspace(0, 1, 201)
-FRESH_SIZE = 0.9  # Resizing wipes out the traces of earlier saves.
+RESIZE_FACTOR = 0.9  # Resizing removes the traces of earlier JPEG compression.
 
 
 class GateSweep(NamedTuple):
-    """At any deviation and gates, the log-odds are `closed` there plus each gate times its `slopes`."""
+    """The log-odds for any deviation and gates: `closed` at that deviation, plus each gate times its slope."""
 
     deviations: list[float]
-    own: int  # the place of the post's own deviation
+    own: int  # the index of the post's own deviation
     gates: list[list[float]]  # the text's curve, and the photo's
-    closed: list[float]
+    closed: list[float]  # the log-odds at each deviation, with both gates at 0
     slopes: list[float]
-    verdicts: list[
-        list[str]
-    ]  # at each of `SCORES`, for a deviation that the rules let pass and for one that they don't
+    verdicts: list[list[str]]  # at each of `SCORES`: first with deviation below the mismatch threshold, then above it
     mismatched: list[bool]
     temperature: float  # with the bias, to undo the calibration
     bias: float
@@ -42,8 +40,8 @@ class Save(NamedTuple):
 
 @torch.no_grad()
 def trace_of(detector: Detector, post: Post) -> tuple[Trace, Prediction]:
-    if lacks := why_unscored(post):
-        raise PostlensError(lacks[0])
+    if problems := why_unscored(post):
+        raise PostlensError(problems[0])
     [post] = detector.model.captioned([replace(framed(post), frame=Box())])
     prediction, features = detector.predict(post), detector.features([post])
     return Trace(detector.model, post, features, detector.model.network(features), prediction.p_fake or 0), prediction
@@ -59,16 +57,18 @@ def gate_sweep(detector: Detector, trace: Trace, prediction: Prediction, logit: 
         config.calibration.log_odds(logit(trace, swept, swept.new_tensor(gates).expand(len(swept), 2)))
         for gates in ([0, 0], [1, 0], [0, 1])
     )
-    # No knob changes that the post is unlike the training posts.
-    standing = [
-        each for each in prediction.reasons if each not in config.unsure.reasons(trace.p_fake, prediction.signals, {})
+    # Reasons to abstain that hold at any gates and deviation, such as the post being unlike the training posts.
+    fixed_reasons = [
+        reason
+        for reason in prediction.reasons
+        if reason not in config.unsure.reasons(trace.p_fake, prediction.signals, {})
     ]
-    of_signs = prediction.signs is not None
+    has_signs = prediction.signs is not None
     verdicts = [
         [
             verdict_of(
-                p, standing + config.unsure.reasons(p, prediction.signals | {"deviation": deviation}, {})
-            ).headline(of_signs)
+                p, fixed_reasons + config.unsure.reasons(p, prediction.signals | {"deviation": deviation}, {})
+            ).headline(has_signs)
             for p in SCORES
         ]
         for deviation in (-np.inf, np.inf)
@@ -78,18 +78,18 @@ def gate_sweep(detector: Detector, trace: Trace, prediction: Prediction, logit: 
         own,
         [curve.tolist() for curve in trace.model.gate_curves(swept).values()],
         closed.tolist(),
-        [float((each - closed)[own]) for each in (text_open, photo_open)],
+        [float((opened - closed)[own]) for opened in (text_open, photo_open)],
         verdicts,
-        [config.unsure.mismatched({"deviation": each}) for each in deviations.tolist()],
+        [config.unsure.mismatched({"deviation": deviation}) for deviation in deviations.tolist()],
         config.calibration.temperature,
         config.calibration.bias,
     )
 
 
 def saved_once_and_twice(detector: Detector, post: Post, first: int, last: int) -> list[Save]:
-    """Both end at the `last` quality and keep the post's caption, so that only their history differs."""
+    """Compare single and double JPEG compression. Both end at quality `last` and keep the post's caption."""
     post, picture = trace_of(detector, post)[0].post, framed(post).photo.upright()
-    fresh = Photo.from_image(picture.resize([max(round(FRESH_SIZE * side), 1) for side in picture.size]), "BMP")
+    fresh = Photo.from_image(picture.resize([max(round(RESIZE_FACTOR * side), 1) for side in picture.size]), "BMP")
     photos = {
         f"Saved once, at quality {last}": fresh.recompressed(last),
         f"Saved twice, at {first} and then {last}": fresh.recompressed(first).recompressed(last),

@@ -58,10 +58,10 @@ def what_if(detector: Detector, post: Post, change: Change) -> WhatIf:
     if not str(change):
         raise PostlensError("Choose something to change first.")
     changed = change.apply(post)
-    return WhatIf(str(change), *(Outcome(each, detector.predict(each)) for each in (framed(post), changed)))
+    return WhatIf(str(change), *(Outcome(version, detector.predict(version)) for version in (framed(post), changed)))
 
 
-def usual_changes(explanation: Explanation) -> list[Change]:
-    """What a report tries unasked: the loss of the strongest word, and one more round of compression."""
+def default_changes(explanation: Explanation) -> list[Change]:
+    """The changes that a report tries by default: removing the strongest word, and recompressing the photo."""
     strongest = sorted((word for word in explanation.words if word.read), key=lambda word: -abs(word.score))[:1]
     return [*(Change(without=[word.text]) for word in strongest), Change(quality=50)]

@@ -1,1 +1,1 @@
-"""Recipes, and the one training loop."""
+"""Training: recipes, the training loop, and writing and publishing checkpoints."""

@@ -1,9 +1,4 @@
-"""Fitting the rules for `unsure`.
-
-How a recipe scores true posts from a source that it never saw, which is where a detector's users take it.
-
-Fitting the rules for `unsure`: the reference comes from the training posts, every limit from validation.
-"""
+"""Fit the abstention (`unsure`) rules: reference statistics on the training posts, thresholds on held-out posts."""
 
 import logging
 from collections import Counter
@@ -34,8 +29,16 @@ from postlens.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
 
+PHOTO_PROTOTYPES = 64  # k-means centres that summarise the training photos
+MAX_REFERENCE_PHOTOS = 5000
+MIN_LANGUAGE_SHARE = 0.1
+EXTREME_QUANTILE = 0.99
+MIN_MISMATCH_AUC = 0.8  # Below this, deviation detects text-photo mismatches too poorly to be a reason to abstain.
+MISMATCH_MISS_RATE = 0.1  # the share of swapped-photo posts that may still be called real
+SIGN_FALSE_ALARMS = 0.1  # the share of real posts that may trigger each sign of a fake
 
-class RealPosts(NamedTuple):
+
+class RealPostScores(NamedTuple):
     p_fake: np.ndarray
     weights: np.ndarray
 
@@ -48,8 +51,12 @@ def leave_each_source_out(
     cache: DiskCache,
     states: Path,
     textless: Sequence[Example] = (),
-) -> Iterator[RealPosts]:
-    """For each source that the others can do without: its true posts, under a model trained and calibrated on them."""
+) -> Iterator[RealPostScores]:
+    """For each source, train and calibrate a model on the other sources, and score the left-out source's real posts.
+
+    This imitates deployment, where posts come from unseen sources. A source is skipped if it has no real posts, or if
+    the others lack a label.
+    """
     for number, source in enumerate(sorted({example.source for example in train})):
         rest, held_out = ([each for each in split if each.source != source] for split in (train, validation))
         reals = [each for each in (*train, *validation) if each.source == source and each.label == Label.REAL]
@@ -63,31 +70,26 @@ def leave_each_source_out(
         del trainer
         accelerator.free_memory()
         calibration = calibrate(labels_and_weights(held_out)[0], logits[0], calibration_weights(held_out))
-        scored = RealPosts(calibration.probability(logits[1]), labels_and_weights(reals)[1])
-        low = np.average(scored.p_fake <= 0.5 - recipe.unsure.margin, weights=scored.weights)
-        log.info("Without it, %.0f%% of the true posts of %s score low enough to be called real.", 100 * low, source)
+        scored = RealPostScores(calibration.probability(logits[1]), labels_and_weights(reals)[1])
+        called_real = np.average(scored.p_fake <= 0.5 - recipe.unsure.margin, weights=scored.weights)
+        log.info(
+            "Without it, %.0f%% of the real posts of %s score low enough to be called real.", 100 * called_real, source
+        )
         yield scored
 
 
-PROTOTYPES = 64
-MAX_PICTURES = 5000
-MIN_LANGUAGE_SHARE = 0.1
-EXTREME_QUANTILE = 0.99
-MIN_MISMATCH_AUC = 0.8  # Below this, deviation says too little about a mismatch to be given as a reason.
-MISSED_MISMATCHES = 0.1
-TRUE_POSTS_WITH_A_SIGN = 0.1  # for each of the signs
-
-
 def fit_reference(detector: Detector, train: Sequence[Example]) -> TrainingReference:
-    one_each = pick_per_photo(train)
-    found = Counter(likeliest_language(PLAIN.clean(example.post.text).text) for example in one_each)
-    least = min(MIN_LANGUAGE_SHARE * len(one_each), max(found.values()))
-    languages = sorted(name for name, count in found.items() if count >= least)
+    one_per_photo = pick_per_photo(train)
+    counts = Counter(likeliest_language(PLAIN.clean(example.post.text).text) for example in one_per_photo)
+    min_count = min(MIN_LANGUAGE_SHARE * len(one_per_photo), max(counts.values()))
+    languages = sorted(name for name, count in counts.items() if count >= min_count)
     texts = (PLAIN.clean(example.post.text).text for example in train)
     native = (text for text in texts if language_log_odds(text, languages) <= OUTLIER_KINDS["language"].least_limit)
-    sample = pick_per_photo(train, photos=MAX_PICTURES)
+    sample = pick_per_photo(train, photos=MAX_REFERENCE_PHOTOS)
     pictures = torch.stack([abstention.picture_vector(regions) for _, regions in _regions(detector, sample)])
-    centres = MiniBatchKMeans(min(PROTOTYPES, len(pictures)), random_state=0).fit(pictures.numpy()).cluster_centers_
+    centres = (
+        MiniBatchKMeans(min(PHOTO_PROTOTYPES, len(pictures)), random_state=0).fit(pictures.numpy()).cluster_centers_
+    )
     return TrainingReference(languages, abstention.known_trigrams(native), F.normalize(torch.tensor(centres)).half())
 
 
@@ -96,19 +98,21 @@ def fit_rules(
     reference: TrainingReference,
     validation: Sequence[Example],
     scored: pd.DataFrame,
-    unseen: Sequence[RealPosts],
+    unseen: Sequence[RealPostScores],
     config: AbstentionConfig,
 ) -> AbstentionRules:
-    """`detector` is calibrated, and `scored` holds its answers for the validation posts."""
+    """`detector` must be calibrated, and `scored` holds its predictions for the `validation` posts."""
     fake, weights = labels_and_weights(validation)
     p_fake = scored.p_fake.to_numpy()
     reals = [
-        RealPosts(p_fake[real], weights[real]) for source in by_source(validation) if (real := source & ~fake).any()
+        RealPostScores(p_fake[real], weights[real])
+        for source in by_source(validation)
+        if (real := source & ~fake).any()
     ]
-    thresholds = [_above_quantile(*each, 1 - config.false_alarms) for each in (*reals, *unseen)]
+    thresholds = [_above_quantile(*scores, 1 - config.false_alarms) for scores in (*reals, *unseen)]
     signs_from = {
         name: float(
-            np.quantile(scored[name][~fake], 1 - TRUE_POSTS_WITH_A_SIGN, weights=weights[~fake], method="inverted_cdf")
+            np.quantile(scored[name][~fake], 1 - SIGN_FALSE_ALARMS, weights=weights[~fake], method="inverted_cdf")
         )
         for name, signal in detector.model.signal_descriptions.items()
         if signal.sign and name in scored
@@ -126,32 +130,32 @@ def fit_rules(
 
 def _limits(detector: Detector, reference: TrainingReference, validation: Sequence[Example]) -> dict[str, float]:
     measured = pd.DataFrame(
-        reference.outlier_scores(each.post, regions) for each, regions in _regions(detector, validation)
+        reference.outlier_scores(example.post, regions) for example, regions in _regions(detector, validation)
     )
     native = measured[measured.language <= OUTLIER_KINDS["language"].least_limit]
-    median, extreme = ((native if len(native) else measured).quantile(share) for share in (0.5, EXTREME_QUANTILE))
+    median, extreme = ((native if len(native) else measured).quantile(level) for level in (0.5, EXTREME_QUANTILE))
     return {
-        name: round(max(least, median[name] + headroom * (extreme[name] - median[name])), 4)
-        for name, (_, least, headroom) in OUTLIER_KINDS.items()
+        name: round(max(floor, median[name] + headroom * (extreme[name] - median[name])), 4)
+        for name, (_, floor, headroom) in OUTLIER_KINDS.items()
     }
 
 
 def _max_deviation(
     detector: Detector, validation: Sequence[Example], scored: pd.DataFrame, margin: float
 ) -> float | None:
-    """The highest that lets few real texts of any set be called real under another post's photo."""
+    """The highest deviation threshold that, in every source, calls few real texts with a swapped photo real."""
     if "deviation" not in scored or (swapped := swapped_scores(detector, validation)).empty:
         return None
     if not mismatch_auc(scored, swapped) >= MIN_MISMATCH_AUC:
         return None
     passing = swapped.deviation.where(swapped.p_fake <= 0.5 - margin, np.inf)
-    by_set = passing.groupby(swapped.get("source", np.zeros(len(swapped))))
-    lowest = by_set.quantile(MISSED_MISMATCHES, interpolation="lower").min()
+    per_source = passing.groupby(swapped.get("source", np.zeros(len(swapped))))
+    lowest = per_source.quantile(MISMATCH_MISS_RATE, interpolation="lower").min()
     return float(min(lowest, swapped.deviation.median()))
 
 
-def _above_quantile(values: np.ndarray, weights: np.ndarray, share: float) -> float:
-    return min(float(np.quantile(values, share, weights=weights, method="inverted_cdf")) + 1e-4, 1)
+def _above_quantile(values: np.ndarray, weights: np.ndarray, level: float) -> float:
+    return min(float(np.quantile(values, level, weights=weights, method="inverted_cdf")) + 1e-4, 1)
 
 
 def _regions(detector: Detector, examples: Sequence[Example]) -> Iterator[tuple[Example, Tensor]]:

@@ -1,9 +1,4 @@
-"""Sampling an epoch's posts, and loading them as batches.
-
-Which posts an epoch sees, so that a photo with a thousand retweets teaches no more than any other.
-
-From rows to batches on the device. For a GPU, worker processes decode the photos while it computes.
-"""
+"""Sample each epoch's posts per photo, so that retweets do not dominate, and load them as batches on the device."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -29,54 +24,57 @@ from postlens.post import Label, Photo
 from postlens.training.recipe import Training
 
 TEXT_CLUSTERS = 10
+MAX_WORKERS, MAX_WORKERS_IF_FROZEN = 12, 2
+MASK_SIDE = 56
 
-Row = tuple[Example, int]  # with the number of its event
+Row = tuple[Example, int]  # an example and the index of its event
+Batch = tuple[Features, dict[str, Tensor]]  # inputs and targets
 
 
 def epoch_rows(examples: Sequence[Example], events: Sequence[int], settings: Training, epoch: int) -> list[Row]:
-    """Filled up to whole batches. They depend on the seed and the epoch alone, so a resumed run draws the same."""
+    """Sample an epoch, padded to whole batches. Only the seed and `epoch` decide, so a resumed run gets the same."""
     random = np.random.default_rng([settings.seed, epoch])
     photos = list(places_by_photo(examples))
-    draws = np.array([settings.draws_per_photo or len(places) for places in photos])
+    counts = np.array([settings.draws_per_photo or len(indices) for indices in photos])
     if settings.balance_events:
-        draws = (_balanced(draws, [examples[places[0]] for places in photos]) + random.random(len(draws))).astype(int)
-    drawn = np.concatenate([np.resize(random.permutation(each), n) for each, n in zip(photos, draws, strict=True)])
-    order = np.resize(random.permutation(drawn), len(drawn) + -len(drawn) % settings.batch_size)
+        counts = (_balanced(counts, [examples[indices[0]] for indices in photos]) + random.random(len(counts))).astype(
+            int
+        )
+    sampled = np.concatenate(
+        [np.resize(random.permutation(indices), n) for indices, n in zip(photos, counts, strict=True)]
+    )
+    order = np.resize(random.permutation(sampled), len(sampled) + -len(sampled) % settings.batch_size)
     donors = np.where(random.random(len(order)) < settings.photo_swap, random.permutation(order), order)
     return [
-        (replace(examples[place], post=replace(examples[place].post, image=examples[donor].post.image)), events[place])
-        for place, donor in zip(order, donors, strict=True)
+        (replace(examples[index], post=replace(examples[index].post, image=examples[donor].post.image)), events[index])
+        for index, donor in zip(order, donors, strict=True)
     ]
 
 
-def _balanced(draws: np.ndarray, examples: Sequence[Example]) -> np.ndarray:
-    """Each event keeps its number of draws, and shares them equally between the labels that it has."""
-    table = pd.DataFrame({"event": [each.event for each in examples], "label": [each.label for each in examples]})
-    by_event, by_label = (table.assign(draws=draws).groupby(keys) for keys in ("event", ["event", "label"]))
-    wanted = by_event.draws.transform("sum") / by_event.label.transform("nunique")
-    return draws * (wanted / by_label.draws.transform("sum")).to_numpy()
+def _balanced(counts: np.ndarray, examples: Sequence[Example]) -> np.ndarray:
+    """Rescale each photo's sample count so that every event keeps its total, split equally between its labels."""
+    table = pd.DataFrame(
+        {"event": [example.event for example in examples], "label": [example.label for example in examples]}
+    )
+    by_event, by_label = (table.assign(samples=counts).groupby(keys) for keys in ("event", ["event", "label"]))
+    wanted = by_event.samples.transform("sum") / by_event.label.transform("nunique")
+    return counts * (wanted / by_label.samples.transform("sum")).to_numpy()
 
 
 def event_numbers(examples: Sequence[Example], preprocessing: Preprocessing) -> list[int]:
-    """What an event discriminator has to name: the data's events or, where it has none, clusters of its texts."""
+    """The event discriminator's targets: the data set's events or, if it has none, k-means clusters of its texts."""
     events = [example.event for example in examples]
     if len(set(events)) > 1:
         return np.unique(events, return_inverse=True)[1].tolist()
     texts = [f" {preprocessing.clean(example.post.text).text} " for example in examples]
-    # Characters, since Chinese has no spaces between its words.
+    # Character n-grams, since Chinese has no spaces between its words.
     vectors = TfidfVectorizer(analyzer="char", ngram_range=(1, 4), max_features=20_000).fit_transform(texts)
     return KMeans(min(TEXT_CLUSTERS, len(set(texts))), random_state=0).fit_predict(vectors).tolist()
 
 
-MAX_WORKERS, MAX_WORKERS_IF_FROZEN = 12, 2
-MASK_SIDE = 56
-
-Batch = tuple[Features, dict[str, Tensor]]
-
-
 @dataclass
 class Batcher(Dataset[Row]):
-    """All that a worker needs. A row is its own index, so that the same workers serve every epoch."""
+    """The DataLoader's dataset and collate function. Rows act as their own indices, so workers outlive an epoch."""
 
     encoders: Sequence[Encoder]
     cache: FeatureCache
@@ -86,9 +84,9 @@ class Batcher(Dataset[Row]):
         return row
 
     def __call__(self, rows: Sequence[Row]) -> Batch:
-        """The rows, which are captioned, and then those again whose photo has a repost. `original` has their places."""
-        copied = [place for place, (example, _) in enumerate(rows) if example.post.photo in self.reposts]
-        examples, events = zip(*rows, *(rows[place] for place in copied), strict=True)
+        """Collate captioned rows, then a copy of each whose photo has a repost. `original` indexes those rows."""
+        copied = [index for index, (example, _) in enumerate(rows) if example.post.photo in self.reposts]
+        examples, events = zip(*rows, *(rows[index] for index in copied), strict=True)
         posts = [example.post for example in examples]
         posts[len(rows) :] = [replace(post, image=self.reposts[post.photo]) for post in posts[len(rows) :]]
         targets = {
@@ -103,9 +101,9 @@ class Batcher(Dataset[Row]):
 
 
 def distinct_inputs(encoders: Sequence[Encoder], examples: Sequence[Example]) -> tuple[list[Example], list[int]]:
-    """One example for each distinct input to the network, and for each of the `examples` the index of its own.
+    """Deduplicate by network input. Return the distinct examples, and each original example's index among them.
 
-    Retweets are then scored once, and texts of one length share a batch, which spares padding.
+    Retweets are then scored once. The result is sorted by length, which reduces padding.
     """
     keys = [" ".join(encoder.key(example.post) for encoder in encoders) for example in examples]
     by_key = dict(zip(keys, examples, strict=True))
@@ -115,14 +113,14 @@ def distinct_inputs(encoders: Sequence[Encoder], examples: Sequence[Example]) ->
 
 @lru_cache(maxsize=4096)
 def mask_grid(mask: Photo | None) -> Tensor:
-    """How much of each cell was edited."""
+    """Downsample an edit mask to (MASK_SIDE, MASK_SIDE): the edited fraction of each cell."""
     if mask is None:
         return torch.zeros(MASK_SIDE, MASK_SIDE)
     return torch.from_numpy(np.array(white_part(mask).resize((MASK_SIDE, MASK_SIDE), Image.Resampling.BOX))) / 255
 
 
 class Loader:
-    """Of several processes, each gets its part of every batch."""
+    """Loads batches onto the device. In distributed training, each process gets its shard of every batch."""
 
     def __init__(self, batcher: Batcher, batch_size: int, workers: int | None, accelerator: Accelerator) -> None:
         self.batch_size, self.accelerator = batch_size, accelerator
@@ -135,31 +133,31 @@ class Loader:
             num_workers=workers,
             persistent_workers=workers > 0,
             pin_memory=accelerator.device.type == "cuda",
-            generator=torch.Generator(),  # Or starting the workers would move the seed of the dropout.
+            generator=torch.Generator(),  # Otherwise starting the workers would advance the RNG that dropout uses.
         )
 
     def batches(self, rows: Sequence[Row]) -> Iterator[Batch]:
-        """The last batch is filled up from the first rows until it divides among the processes."""
+        """The last batch is padded with the first rows, so that it divides evenly among the processes."""
         processes, process = self.accelerator.num_processes, self.accelerator.process_index
-        filled = [*rows, *(rows[place % len(rows)] for place in range(-len(rows) % processes))]
-        starts = range(0, len(filled), self.batch_size)
-        self.planned[:] = [filled[start : start + self.batch_size][process::processes] for start in starts]
+        padded = [*rows, *(rows[index % len(rows)] for index in range(-len(rows) % processes))]
+        starts = range(0, len(padded), self.batch_size)
+        self.planned[:] = [padded[start : start + self.batch_size][process::processes] for start in starts]
         for inputs, targets in self.loader:
-            yield self._sent(inputs), self._sent(targets)
+            yield self._to_device(inputs), self._to_device(targets)
 
     def gathered(self, values: Sequence[Tensor], rows: int) -> Tensor:
-        """From this process's `values` for each batch to those of all the rows, in their order."""
-        each = self.accelerator.gather(torch.cat(list(values))[None])
-        return each.T.flatten()[:rows]
+        """Gather every process's per-batch `values` into one value per row, in the original order."""
+        by_process = self.accelerator.gather(torch.cat(list(values))[None])
+        return by_process.T.flatten()[:rows]
 
-    def _sent(self, tensors: Features) -> Features:
+    def _to_device(self, tensors: Features) -> Features:
         return {name: values.to(self.accelerator.device, non_blocking=True) for name, values in tensors.items()}
 
 
 def default_workers(encoders: Sequence[Encoder], accelerator: Accelerator) -> int:
-    """None on a CPU, whose cores the network needs, and few where there are only features to read."""
+    """On a GPU, workers decode photos meanwhile; cached features need few. On a CPU, the network needs the cores."""
     if accelerator.device.type == "cpu":
         return 0
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    most = MAX_WORKERS if any(encoder.private for encoder in encoders) else MAX_WORKERS_IF_FROZEN
-    return min(max(cores // accelerator.num_processes - 1, 1), most)
+    limit = MAX_WORKERS if any(encoder.private for encoder in encoders) else MAX_WORKERS_IF_FROZEN
+    return min(max(cores // accelerator.num_processes - 1, 1), limit)

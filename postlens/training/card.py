@@ -1,4 +1,4 @@
-"""A checkpoint's figures in words: its model card, and the end of a training."""
+"""A checkpoint's metrics as text: its model card, and the report printed after training."""
 
 from pathlib import Path
 from typing import Any
@@ -78,13 +78,13 @@ def model_card(checkpoint: Checkpoint) -> str:
 
 
 def closing_report(checkpoint: Checkpoint) -> str:
-    """What `train` prints: the validation figures, by which to choose, and then the test split's."""
+    """What `train` prints: the validation metrics, for model selection, and then the test metrics."""
     splits = checkpoint.predictions.groupby("split", sort=False)
     return "\n\n".join(f"{str(split).title()}\n\n{figures_table(summarise(scored))}" for split, scored in splits)
 
 
 def _metadata(checkpoint: Checkpoint) -> dict[str, Any]:
-    """What the Hub indexes."""
+    """The card's YAML front matter, which the Hugging Face Hub indexes."""
     results = [
         {
             "task": {"type": "multimodal-fake-news-detection"},

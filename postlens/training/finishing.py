@@ -1,9 +1,4 @@
-"""From trained weights to a whole checkpoint.
-
-The post that explanations start from: between the typical real and fake ones, where the model is undecided.
-
-From trained weights to a whole checkpoint: calibration, rules, predictions and the card.
-"""
+"""Turn trained weights into a complete checkpoint: calibration, abstention rules, predictions and model card."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -30,68 +25,72 @@ from postlens.evaluation.calibration import calibrate
 from postlens.evaluation.metrics import is_fake
 from postlens.evaluation.scores import post_columns, score
 from postlens.post import Label, Post
-from postlens.training.abstention import RealPosts, fit_reference, fit_rules
+from postlens.training.abstention import RealPostScores, fit_reference, fit_rules
 from postlens.training.batches import distinct_inputs
 from postlens.training.card import model_card
 from postlens.training.recipe import Recipe
 
-MAX_POSTS = 500  # of each label
-MIXES = (-1, 2)  # 0 is the typical real post, and 1 the typical fake one
+log = logging.getLogger(__name__)
+
+NEUTRAL_SAMPLE = 500  # posts of each label that are averaged for the neutral post
+MIX_BOUNDS = (-1, 2)  # bounds on the interpolation weight: 0 is the mean real post, and 1 the mean fake one
+ALWAYS_UNSURE = (
+    'Warning: this model says "can\'t tell" to every held-out post, so it will hardly ever give a verdict. '
+    "It learned too little that holds on the validation posts; add posts, or train for longer."
+)
 
 
 @torch.no_grad()
 def fit_neutral(detector: Detector, train: Sequence[Example], calibrated: bool) -> Features:
-    """A row for each text encoder's feature, and a grid for each image encoder's, whose edges have habits of their own.
+    """Fit the attribution baseline: a mix of the mean real and mean fake post on which the model outputs 50%.
 
-    An empty post is no neutral one: it can score 2%, or 88%. A detector of signs starts from the average post, which
-    shows none. Without `calibrated`, which can leave every post near 50%, the raw output says what is undecided.
+    Text features get one mean row. Image features keep their whole grid, because they have positional bias.
+    An empty post would not be neutral: it can score 2%, or 88%. A model that looks for signs of a fake gets the even
+    mix, which shows none. Calibration can put every post near 50%; `calibrated=False` then uses the raw output.
     """
     model = detector.model
     calibration = detector.checkpoint.config.calibration if calibrated else Calibration()
-    shape = detector.features([train[0].post])
+    template = detector.features([train[0].post])
 
-    def typical(label: Label) -> Features:
+    def mean_features(label: Label) -> Features:
         posts = [
-            each.post for each in pick_per_photo([each for each in train if each.label == label], photos=MAX_POSTS)
+            example.post
+            for example in pick_per_photo([each for each in train if each.label == label], photos=NEUTRAL_SAMPLE)
         ]
         words = {
-            each.feature: _mean_row(_each(each, posts, detector.cache), each.feature) for each in model.wording_encoders
+            encoder.feature: _mean_row(_features(encoder, posts, detector.cache), encoder.feature)
+            for encoder in model.wording_encoders
         }
         return words | {
-            name: sum(features[name].float() for features in _each(encoder, posts, detector.cache))
+            name: sum(features[name].float() for features in _features(encoder, posts, detector.cache))
             / torch.tensor(len(posts))
             for encoder in model.image_encoders
             for name in encoder.grid_features
         }
 
-    real, fake = typical(Label.REAL), typical(Label.FAKE)
-    others = shape | {each.feature: each.neutral for each in model.fixed_inputs(shape)}
+    real, fake = mean_features(Label.REAL), mean_features(Label.FAKE)
+    others = template | {fixed.feature: fixed.neutral for fixed in model.fixed_inputs(template)}
 
-    def mixed(share: float) -> Features:
-        return {name: real[name].lerp(fake[name], float(share)) for name in real}
+    def mixed(weight: float) -> Features:
+        return {name: real[name].lerp(fake[name], float(weight)) for name in real}
 
-    def leaning(share: float) -> float:
-        rows = {name: row.to(shape[name]).expand_as(shape[name]) for name, row in mixed(share).items()}
+    def abs_log_odds(weight: float) -> float:
+        rows = {name: row.to(template[name]).expand_as(template[name]) for name, row in mixed(weight).items()}
         return abs(float(calibration.log_odds(fake_logit(model.network(others | rows)))))
 
-    return mixed(0.5 if model.finds_signs() else minimize_scalar(leaning, bounds=MIXES, options={"xatol": 1e-3}).x)
+    return mixed(
+        0.5 if model.finds_signs() else minimize_scalar(abs_log_odds, bounds=MIX_BOUNDS, options={"xatol": 1e-3}).x
+    )
 
 
-def _each(encoder: Encoder, posts: Sequence[Post], cache: FeatureCache) -> Iterator[Features]:
+def _features(encoder: Encoder, posts: Sequence[Post], cache: FeatureCache) -> Iterator[Features]:
     for start in range(0, len(posts), BATCH):
         yield from cache.features(encoder, posts[start : start + BATCH])
 
 
 def _mean_row(posts: Iterable[Features], name: str) -> Tensor:
-    """A post may have no rows, as one without content words."""
-    return torch.stack([each[name].mean(dim=0) for each in posts]).nanmean(dim=0).nan_to_num()
-
-
-log = logging.getLogger(__name__)
-NEVER_ANSWERS = (
-    'Warning: this model says "can\'t tell" to every held-out post, so it will hardly ever give a verdict. '
-    "It learned too little that holds on the validation posts; add posts, or train for longer."
-)
+    """Average over rows, then over posts. Posts with no rows, such as those without content words, are ignored."""
+    return torch.stack([features[name].mean(dim=0) for features in posts]).nanmean(dim=0).nan_to_num()
 
 
 def describe_training(recipe: Recipe, dataset: Dataset, train: Sequence[Example], epoch: int) -> TrainingSummary:
@@ -116,10 +115,10 @@ def finish_checkpoint(
     dataset: Dataset,
     train: Sequence[Example],
     known_files: set[str],
-    unseen: Sequence[RealPosts],
+    unseen: Sequence[RealPostScores],
     cache: FeatureCache,
 ) -> None:
-    """Calibration, the rules for `unsure` and every figure come from the weights as saved, run in float32."""
+    """Calibration, the abstention rules and all metrics are computed from the saved weights, run in float32."""
     folder, validation = checkpoint.folder, dataset.split(Split.VALIDATION)
     held_out = validation + dataset.split(Split.TEST)
     checkpoint, scored = _calibrated(checkpoint, dataset, cache)
@@ -131,21 +130,21 @@ def finish_checkpoint(
     checkpoint = replace(checkpoint, config=checkpoint.config.model_copy(update={"unsure": unsure}))
 
     predictions = score(Detector(checkpoint, cache), held_out)
-    # The backbones as they were, even if this run fine-tuned them.
-    published = build_model(checkpoint.config, serving_precision())
-    published.fill(cache, [example.post for example in held_out])
-    probe = linear_probe(published.text_encoders, published.image_encoders, train, validation, cache)
+    # The linear probe uses the pretrained backbones, even if this run fine-tuned them.
+    pretrained = build_model(checkpoint.config, serving_precision())
+    pretrained.fill(cache, [example.post for example in held_out])
+    probe = linear_probe(pretrained.text_encoders, pretrained.image_encoders, train, validation, cache)
     predictions["probe_p_fake"] = probe.p_fake(held_out)
 
     if (predictions.verdict == Verdict.UNSURE).all():
-        log.warning(NEVER_ANSWERS)
+        log.warning(ALWAYS_UNSURE)
     save_config(folder, checkpoint.config)
     write_predictions(predictions, folder / PREDICTIONS)
     (folder / CARD).write_text(model_card(checkpoint), encoding="utf-8")
 
 
 def score_held_out_posts(checkpoint: Checkpoint, dataset: Dataset, cache: FeatureCache) -> None:
-    """The same probabilities as those of a finished checkpoint, in a third of the time."""
+    """Calibrate and save predictions only: the same probabilities as `finish_checkpoint`, in a third of the time."""
     checkpoint, validated = _calibrated(checkpoint, dataset, cache)
     tested = _outputs(Detector(checkpoint, cache), dataset.split(Split.TEST))
     save_config(checkpoint.folder, checkpoint.config)
@@ -153,7 +152,7 @@ def score_held_out_posts(checkpoint: Checkpoint, dataset: Dataset, cache: Featur
 
 
 def _calibrated(checkpoint: Checkpoint, dataset: Dataset, cache: FeatureCache) -> tuple[Checkpoint, pd.DataFrame]:
-    """And its answers for the validation posts. It leaves the features of all held-out posts in the cache."""
+    """Return the calibrated checkpoint and its validation predictions. Also caches all held-out posts' features."""
     detector, validation = Detector(checkpoint, cache), dataset.split(Split.VALIDATION)
     detector.model.fill(cache, [example.post for example in validation + dataset.split(Split.TEST)])
     scored = _outputs(detector, validation)
@@ -163,7 +162,7 @@ def _calibrated(checkpoint: Checkpoint, dataset: Dataset, cache: FeatureCache) -
 
 
 def _outputs(detector: Detector, examples: Sequence[Example]) -> pd.DataFrame:
-    """As `score`, less the verdicts, which depend on more than the network's inputs."""
+    """Like `score`, but each distinct input runs once. Verdicts are dropped: they depend on more than the inputs."""
     distinct, indices = distinct_inputs(detector.model.encoders, examples)
     posts, scored = pd.DataFrame(map(post_columns, examples)), score(detector, distinct)
     outputs = scored.drop(columns=[*posts.columns, "verdict"]).iloc[indices].reset_index(drop=True)

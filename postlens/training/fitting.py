@@ -1,9 +1,4 @@
-"""From a recipe and posts to a trained model, which is not saved yet.
-
-Starting from a checkpoint.
-
-What teaches a model where an edit lies: photos with masks, and true posts with an object pasted in.
-"""
+"""Train a model in memory from a recipe and posts, including warm starts and synthetic edited photos."""
 
 import json
 import logging
@@ -33,19 +28,22 @@ from postlens.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
 
+PASTES_FOLDER = "pastes-1"  # When the pastes change, raise this number and the `version` of BSEAN+.
+EDITS_EVENT = "edited photos"  # the event name given to the examples from `edited_photos`
+
 
 def without_known(dataset: Dataset, files: set[str]) -> Dataset:
-    """A photo that the starting checkpoint learned from is not held out, and nor are its copies."""
+    """Drop held-out posts whose photo, or a copy of it, is among the starting checkpoint's training `files`."""
     known = {example.photo_group for example in dataset.examples if example.post.photo.sha256 in files}
     reason = "held out, but learned by the starting checkpoint"
     return dataset.without(lambda example: example.split != Split.TRAIN and example.photo_group in known, reason)
 
 
 def take_weights(model: Model, start: Checkpoint) -> None:
-    """All that fit. Those that depend on the data, such as an event discriminator's last layer, start afresh."""
+    """Load every tensor whose shape matches. Data-dependent ones, like the event discriminator's head, may not."""
     ours, theirs = model.spec, start.config
-    kinds = [(each.architecture, _encoder_backbones(each)) for each in (ours, theirs)]
-    sizes = [{name: value for name, value in each.network.items() if name.endswith("width")} for each in (ours, theirs)]
+    kinds = [(spec.architecture, _encoder_backbones(spec)) for spec in (ours, theirs)]
+    sizes = [{name: value for name, value in spec.network.items() if name.endswith("width")} for spec in (ours, theirs)]
     if kinds[0] != kinds[1] or sizes[0] != sizes[1]:
         raise PostlensError(f"'{start.name}' has another architecture, width or backbone than the recipe.")
     loaded = start.load_model()
@@ -53,39 +51,35 @@ def take_weights(model: Model, start: Checkpoint) -> None:
         if getattr(model.config, name) != (needed := getattr(loaded.config, name)):
             raise PostlensError(f"The weights of '{start.name}' need --set network.{name}={json.dumps(needed)}.")
     shapes = {name: values.shape for name, values in model.state_dict().items()}
-    fitting = {name: each for name, each in loaded.state_dict().items() if shapes.get(name) == each.shape}
-    model.load_state_dict(fitting, strict=False)
-    log.info("Starting from '%s', which has %d of the %d tensors.", start.name, len(fitting), len(shapes))
+    matching = {name: values for name, values in loaded.state_dict().items() if shapes.get(name) == values.shape}
+    model.load_state_dict(matching, strict=False)
+    log.info("Starting from '%s', which has %d of the %d tensors.", start.name, len(matching), len(shapes))
 
 
 def _encoder_backbones(spec: ModelSpec) -> dict[str, str]:
     return {name: backbone.id for name, backbone in spec.backbones.items() if name != CAPTIONER}
 
 
-FOLDER = "pastes-1"  # When the pastes change, raise this number and the `version` of BSEAN+.
-EDITS = "edited photos"  # their event
-
-
 def edited_photos(train: Sequence[Example], textless: Sequence[Example], share: float, cache: Path) -> list[Example]:
-    """The `textless` photos that are for training, and a twin with a paste for that `share` of the true posts' photos.
+    """Examples for edit localisation: `textless` training photos, and a `share` of real photos with an object pasted.
 
-    A copy-move is left out: its part looks like the rest of the photo, and its mask may show only one of the two.
+    Copy-move edits are excluded: the copied part looks like the rest of the photo, and the mask may show only one copy.
     """
     usable = [each for each in textless if each.split in (Split.TRAIN, None) and each.kind != "copy-move"]
     masked = (Edited(each.post.photo, each.mask) for each in (*train, *usable) if each.mask)
-    donors = sorted((each for each in masked if white_part(each.mask).getbbox()), key=lambda each: each.photo.sha256)
+    donors = sorted((edit for edit in masked if white_part(edit.mask).getbbox()), key=lambda edit: edit.photo.sha256)
     if not donors:
         log.warning("No training photo has a mask, so this model will not learn to mark regions.")
-    true = dict.fromkeys(each.post.photo for each in train if each.label == Label.REAL)
-    hosts = [photo for photo in true if donors and is_drawn(photo, share)]
-    twins = [_twin(host, donors[int(host.sha256[-8:], 16) % len(donors)], cache) for host in hosts]
-    return [replace(each, event=EDITS, photo_group=each.post.photo.sha256) for each in usable + twins]
+    real_photos = dict.fromkeys(each.post.photo for each in train if each.label == Label.REAL)
+    hosts = [photo for photo in real_photos if donors and is_drawn(photo, share)]
+    copies = [_pasted_copy(host, donors[int(host.sha256[-8:], 16) % len(donors)], cache) for host in hosts]
+    return [replace(each, event=EDITS_EVENT, photo_group=each.post.photo.sha256) for each in usable + copies]
 
 
-def _twin(host: Photo, donor: Edited, cache: Path) -> Example:
-    """Its files lie in the cache folder, so that a large data set's need not fit in memory."""
+def _pasted_copy(host: Photo, donor: Edited, cache: Path) -> Example:
+    """Paste the donor's masked object into `host`. The result is cached on disk, since many would not fit in memory."""
     name = f"{host.sha256[:24]}-{donor.photo.sha256[:12]}-{donor.mask.sha256[:12]}"
-    paths = [cache / FOLDER / f"{name}.{suffix}" for suffix in ("jpg", "png")]
+    paths = [cache / PASTES_FOLDER / f"{name}.{suffix}" for suffix in ("jpg", "png")]
     if not all(path.exists() for path in paths):
         for path, made in zip(paths, pasted(host, donor), strict=True):
             with replacing(path) as scratch:
@@ -103,7 +97,7 @@ def fit_model(
     state_file: Path,
     textless: Sequence[Example] = (),
 ) -> tuple[Trainer, list[float]]:
-    """The trainer, whose model has the best epoch's weights, and each epoch's score. `textless` photos have masks."""
+    """Return the trainer, holding the best epoch's weights, and each epoch's score. `textless` photos have masks."""
     settings = recipe.training
     with accelerator.main_process_first():
         events = event_numbers(train, recipe.preprocessing)
@@ -112,7 +106,7 @@ def fit_model(
         model = build_model(spec, serving_precision()).to(accelerator.device).eval()
         train, validation = made_ready(model, train, cache), made_ready(model, validation, cache)
         reposts = _reposts(model, train, settings.repost_share, cache) if settings.reposts else {}
-        if settings.start_from:  # Its weights go with the statistics that it brings.
+        if settings.start_from:  # The checkpoint's weights need its own feature statistics, so do not refit them.
             take_weights(model, Checkpoint.open(settings.start_from))
         else:
             _fit_statistics(model, pick_per_photo(train), cache)
@@ -126,28 +120,28 @@ def fit_model(
 
 
 def made_ready(model: Model, examples: Sequence[Example], cache: DiskCache) -> list[Example]:
-    """Encoded and captioned. A post then keeps its caption when its photo is swapped or reposted."""
+    """Cache features and attach captions, so that a post keeps its caption when its photo is swapped or reposted."""
     model.fill(cache, [example.post for example in examples])
     return [replace(example, post=model.captioned([example.post])[0]) for example in examples]
 
 
 def sized(recipe: Recipe, post: Post, events: int) -> ModelSpec:
-    """With every setting of the network written down, and its sizes taken from the backbones and the data."""
+    """Resolve the recipe to a spec with every network setting explicit, and sizes from the backbones and the data."""
     draft, sizes = build_model(recipe, serving_precision()), {"events": events}
     for encoder in draft.named_encoders.values():
         sizes |= encoder.widths(post)
     network = {name: sizes.get(name, value) for name, value in asdict(draft.config).items()}
-    backbones = {name: each for name, each in recipe.backbones.items() if name != CAPTIONER or draft.captioner}
+    backbones = {name: backbone for name, backbone in recipe.backbones.items() if name != CAPTIONER or draft.captioner}
     given = {name: getattr(recipe, name) for name in ModelSpec.model_fields}
     return ModelSpec.model_validate(given | {"network": network, "backbones": backbones})
 
 
 def _reposts(model: Model, examples: Sequence[Example], share: float, cache: DiskCache) -> dict[Photo, Photo]:
-    """A repost is cropped, so a mask would no longer fit it."""
+    """Map a `share` of the photos to simulated reposts. Cropping would misalign a mask, so those in use are skipped."""
     posts = [
-        each.post
-        for each in examples
-        if is_drawn(each.post.photo, share) and not (each.mask and model.learns_from_masks)
+        example.post
+        for example in examples
+        if is_drawn(example.post.photo, share) and not (example.mask and model.learns_from_masks)
     ]
     reposts = {photo: stored_repost(photo, cache.folder) for photo in {post.photo for post in posts}}
     cache.fill(model.encoders, [replace(post, image=reposts[post.photo]) for post in posts])

@@ -1,4 +1,4 @@
-"""The one training loop: on a CPU, a GPU or several processes, with frozen backbones or not."""
+"""The training loop for every model: on a CPU, a GPU or several processes, with frozen or fine-tuned backbones."""
 
 import logging
 import os
@@ -34,12 +34,12 @@ log = logging.getLogger(__name__)
 
 def make_accelerator(run_folder: Path) -> Accelerator:
     processes = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-    if device().type == "cuda" and processes > (cards := torch.cuda.device_count()):
-        raise PostlensError(f"Each of the {processes} processes needs its own GPU; set --nproc-per-node to {cards}.")
+    if device().type == "cuda" and processes > (gpus := torch.cuda.device_count()):
+        raise PostlensError(f"Each of the {processes} processes needs its own GPU; set --nproc-per-node to {gpus}.")
     torch.backends.cudnn.deterministic = True
     return Accelerator(
         cpu=device().type == "cpu",
-        mixed_precision="no",  # It can be set only once a process, so the step has its own autocast.
+        mixed_precision="no",  # Accelerate fixes this once per process, so `Trainer.step` uses autocast instead.
         kwargs_handlers=[
             DistributedDataParallelKwargs(find_unused_parameters=True),
             # The other processes wait while the first fills the caches.
@@ -51,7 +51,7 @@ def make_accelerator(run_folder: Path) -> Accelerator:
 
 
 class Trainer:
-    """Its posts must be captioned. `reposts` holds a copy of some photos, if the settings ask for copies."""
+    """Trains a model on captioned posts. `reposts` maps photos to their augmented copies, and may be empty."""
 
     def __init__(
         self,
@@ -84,11 +84,11 @@ class Trainer:
             epoch = len(scores) + 1
             rows = epoch_rows(train, events, self.settings, epoch)
             loss = self.train_epoch(self.training.batches(rows), len(rows) // self.settings.batch_size, epoch)
-            figures = self.validate(validation)
-            scores.append(figures[self.settings.monitor])
+            metrics = self.validate(validation)
+            scores.append(metrics[self.settings.monitor])
             if best_epoch(scores) == epoch:
                 best = {name: values.to("cpu", copy=True) for name, values in self.model.state_dict().items()}
-            self.report(epoch, loss, figures)
+            self.report(epoch, loss, metrics)
             self.save(state_file, scores=scores, best=best)
         self.model.load_state_dict(best)
         return scores
@@ -97,11 +97,11 @@ class Trainer:
         set_seed(hash((self.settings.seed, epoch)) % 2**31, device_specific=True)
         self.wrapped.train()
         quiet = not self.accelerator.is_main_process
-        shown = tqdm(batches, f"Epoch {epoch}", count, unit="batch", leave=False, disable=quiet)
-        mean = self.accelerator.reduce(torch.stack([self.step(*batch) for batch in shown]).mean(), "mean")
-        if not mean.isfinite():
-            raise PostlensError(f"The loss is no longer a number in epoch {epoch}; lower training.learning_rate.")
-        return mean.item()
+        progress_bar = tqdm(batches, f"Epoch {epoch}", count, unit="batch", leave=False, disable=quiet)
+        loss = self.accelerator.reduce(torch.stack([self.step(*batch) for batch in progress_bar]).mean(), "mean")
+        if not loss.isfinite():
+            raise PostlensError(f"The loss became NaN or infinite in epoch {epoch}; lower training.learning_rate.")
+        return loss.item()
 
     def step(self, inputs: Mapping[str, Tensor], targets: Mapping[str, Tensor]) -> Tensor:
         with torch.autocast(self.accelerator.device.type, torch.bfloat16, enabled=self.precision == torch.bfloat16):
@@ -118,15 +118,15 @@ class Trainer:
 
     @torch.no_grad()
     def logits(self, examples: Sequence[Example]) -> np.ndarray:
-        """In float32, as posts are served."""
+        """One fake logit per example, computed in float32 as at inference time."""
         self.model.eval()
         distinct, indices = distinct_inputs(self.model.encoders, examples)
         batches = self.scoring.batches([(example, 0) for example in distinct])
-        ours = [fake_logit(self.model(inputs)) for inputs, _ in batches]
-        return self.scoring.gathered(ours, len(distinct)).double().cpu().numpy()[indices]
+        local_logits = [fake_logit(self.model(inputs)) for inputs, _ in batches]
+        return self.scoring.gathered(local_logits, len(distinct)).double().cpu().numpy()[indices]
 
     def validate(self, examples: Sequence[Example]) -> dict[str, float]:
-        """The mean over the data sets of each figure: calibrated and per photo, or uncalibrated and per post."""
+        """Each metric's mean over data sets: calibrated and per photo, or raw and per post if `monitor_per_post`."""
         logits, (fake, weights) = self.logits(examples), labels_and_weights(examples)
         if self.settings.monitor_per_post:
             p_fake, weights = expit(logits), np.ones(len(examples))
@@ -135,19 +135,19 @@ class Trainer:
         parts = [(fake[source], p_fake[source], weights[source]) for source in by_source(examples)]
         return {name: float(np.nanmean([metric(*part) for part in parts])) for name, metric in METRICS.items()}
 
-    def report(self, epoch: int, loss: float, figures: dict[str, float]) -> None:
+    def report(self, epoch: int, loss: float, metrics: dict[str, float]) -> None:
         self.accelerator.log(
-            {"train/loss": loss} | {f"validation/{name}": each for name, each in figures.items()}, epoch
+            {"train/loss": loss} | {f"validation/{name}": value for name, value in metrics.items()}, epoch
         )
         if self.accelerator.is_main_process:
-            summary = ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
+            summary = ", ".join(f"{name} {value:.3f}" for name, value in metrics.items())
             split = "test" if self.settings.choose_epoch_on_test else "validation"
             unit = "post" if self.settings.monitor_per_post else "photo"
             log.info("Epoch %d: loss %.3f; %s, per %s: %s", epoch, loss, split, unit, summary)
 
     def save(self, state_file: Path, **state: Any) -> None:
         if self.accelerator.is_main_process:
-            # Through a file object, whose failure says that the disk is full, where torch's own writer does not.
+            # Write through a file object: it reports a full disk as such, which torch's own writer does not.
             with replacing(state_file) as scratch, scratch.open("wb") as file:
                 torch.save({"model": self.model.state_dict(), "optimizer": self.optimizer.state_dict(), **state}, file)
 
@@ -161,7 +161,7 @@ def read_state(state_file: Path) -> dict[str, Any] | None:
 
 
 def make_optimizer(model: Model, settings: Training) -> torch.optim.Optimizer:
-    """Adam moves a weight by about the rate at each step. That is nothing to a gate, which has only two."""
+    """Gates and heads can have their own rates: Adam steps by about the rate, too little for a two-weight gate."""
     faster = [
         (model.gate_parameters(), settings.gate_learning_rate),
         (model.head_parameters(), settings.head_learning_rate),
@@ -171,10 +171,10 @@ def make_optimizer(model: Model, settings: Training) -> torch.optim.Optimizer:
     for parameter in model.parameters():
         if parameter.requires_grad:
             by_rate.setdefault(rates.get(parameter), []).append(parameter)
-    groups = [{"params": each, "lr": rate or settings.learning_rate} for rate, each in by_rate.items()]
+    groups = [{"params": group, "lr": rate or settings.learning_rate} for rate, group in by_rate.items()]
     return torch.optim.AdamW(groups, settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
 
 
 def best_epoch(scores: Sequence[float]) -> int:
-    """Counted from 1; 0 before there is any."""
+    """The 1-based epoch with the highest score, or 0 if there are no scores yet."""
     return int(np.argmax(scores)) + 1 if scores else 0

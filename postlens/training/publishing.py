@@ -1,4 +1,4 @@
-"""Uploading to the Hugging Face Hub: the steps that a checkpoint and a Space share, and a checkpoint's own."""
+"""Upload a checkpoint to the Hugging Face Hub. Deploying a Space reuses the upload steps."""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -17,7 +17,7 @@ from postlens.training.card import model_card
 
 log = logging.getLogger(__name__)
 LOG_IN = "run `hf auth login` with a token that may write, or set HF_TOKEN"
-REFUSALS = {
+HTTP_ERRORS = {
     401: f"The Hub refused your token; {LOG_IN}.",
     402: (
         "The Hub wants payment for this. CPU and dedicated GPU Spaces need a paid plan; a free account gets up to two "
@@ -27,7 +27,7 @@ REFUSALS = {
     404: "The Hub has no '{repo}', nor a user or organisation of that name.",
 }
 
-MARKS = {"model": REFERENCE, "space": "postlens/__init__.py"}  # by which a repo is known as ours
+MARKER_FILES = {"model": REFERENCE, "space": "postlens/__init__.py"}  # identify a repo that Postlens wrote
 
 Files = Mapping[str, Path | bytes]
 
@@ -38,11 +38,11 @@ class Uploaded(NamedTuple):
 
 
 def publish_checkpoint(folder: Path, repo: str, public: bool) -> str:
-    """Returns the reference that `--checkpoint` takes. Only the checkpoint's own five files go."""
+    """Upload the checkpoint's five files and nothing else. Return the `repo@commit` that `--checkpoint` accepts."""
     check_name(repo)
     checkpoint = Checkpoint.open(folder)
     checkpoint.load_model()
-    fresh_card = model_card(checkpoint.renamed(repo))  # which reads the predictions, as `training_files` does the rest
+    fresh_card = model_card(checkpoint.renamed(repo))  # This and `training_files` check that the files can be read.
     if not checkpoint.training_files:
         raise PostlensError(f"'{folder}' does not say what it was trained on.")
     for backbone in checkpoint.config.distinct_backbones:
@@ -71,7 +71,7 @@ def check_name(repo: str) -> None:
 
 @contextmanager
 def hub_session(repo: str) -> Iterator[HfApi]:
-    """A client with an accepted token, whose failures become sentences."""
+    """Yield an authenticated client, and turn its errors into readable `PostlensError`s."""
     if not get_token():
         raise PostlensError(f"There is no Hugging Face token; {LOG_IN}.")
     try:
@@ -79,36 +79,38 @@ def hub_session(repo: str) -> Iterator[HfApi]:
         api.whoami()
         yield api
     except HfHubHTTPError as error:
-        refusal = REFUSALS.get(error.response.status_code, "The Hub refused to take '{repo}'.").format(repo=repo)
+        refusal = HTTP_ERRORS.get(error.response.status_code, "The Hub refused to take '{repo}'.").format(repo=repo)
         said = f" It said: {' '.join(error.server_message.split())}" if error.server_message else ""
         raise PostlensError(refusal + said) from error
-    except (httpx.HTTPError, RuntimeError) as error:  # The client wraps a failed upload of a large file in the second.
+    except (httpx.HTTPError, RuntimeError) as error:  # A failed upload of a large file raises RuntimeError.
         raise PostlensError("The Hugging Face Hub cannot be reached, or the upload broke off; try again.") from error
 
 
 def upload(
     api: HfApi, repo: str, kind: Literal["model", "space"], files: Files, public: bool, **settings: Any
 ) -> Uploaded:
-    """One commit, so that the repo is never half-written. `settings` are for a repo that has to be made."""
+    """Upload in one commit, so that the repo is never half-written. `settings` apply only if the repo is created."""
     try:
-        was_private, there = api.repo_info(repo, repo_type=kind).private, api.list_repo_files(repo, repo_type=kind)
+        was_private, existing = api.repo_info(repo, repo_type=kind).private, api.list_repo_files(repo, repo_type=kind)
     except RepositoryNotFoundError:
         api.create_repo(repo, repo_type=kind, private=not public, **settings)
-        was_private, there = not public, None
+        was_private, existing = not public, None
     if not (public or was_private):
         raise PostlensError(f"'{repo}' exists and is public; add --public to upload to it.")
-    if there and MARKS[kind] not in there and set(there) - {".gitattributes", CARD}:
+    if existing and MARKER_FILES[kind] not in existing and set(existing) - {".gitattributes", CARD}:
         raise PostlensError(f"'{repo}' holds something other than Postlens's files; choose another name.")
-    ours = tuple({f"{name.partition('/')[0]}/" for name in files})
-    stale = [CommitOperationDelete(name) for name in there or [] if name.startswith(ours) and name not in files]
-    changes: list[Any] = [*(CommitOperationAdd(*each) for each in files.items()), *stale]
+    our_folders = tuple({f"{name.partition('/')[0]}/" for name in files})
+    stale = [
+        CommitOperationDelete(name) for name in existing or [] if name.startswith(our_folders) and name not in files
+    ]
+    changes: list[Any] = [*(CommitOperationAdd(*item) for item in files.items()), *stale]
     try:
         commit = api.create_commit(repo, changes, commit_message="Upload with Postlens", repo_type=kind).oid
     except ValueError as error:
-        if not isinstance(error.__cause__, BadRequestError):  # which is how the client reports rejected front matter
+        if not isinstance(error.__cause__, BadRequestError):  # That cause means that the front matter was rejected.
             raise
         faults = "; ".join(line.removeprefix("- ").rstrip(".") for line in str(error).splitlines()[1:])
         raise PostlensError(f"The Hub rejects the front matter of {CARD}: {faults}.") from error
     if public and was_private:
         api.update_repo_settings(repo, repo_type=kind, private=False)
-    return Uploaded(commit, is_new=there is None)
+    return Uploaded(commit, is_new=existing is None)

@@ -1,7 +1,4 @@
-"""From a recipe and a data set to a finished checkpoint folder.
-
-A run is named after all that shapes it, so that whatever changes starts afresh and nothing stale is reused.
-"""
+"""A whole training run, from a recipe and a data set to a finished checkpoint folder."""
 
 import hashlib
 import json
@@ -29,11 +26,13 @@ from postlens.training.loop import best_epoch, make_accelerator
 from postlens.training.recipe import Recipe
 from postlens.versions import code_version
 
+log = logging.getLogger(__name__)
+
 
 def run_name(recipe: Recipe, dataset: Dataset) -> str:
-    """Settings count whether they were written down or left to their defaults."""
+    """Hash everything that affects the result, default settings included, so that nothing stale is ever reused."""
     model, start = build_model(recipe.as_published()), recipe.training.start_from
-    shape = {
+    identity = {
         "recipe": recipe.pinned().model_dump(exclude={"network": True, "backbones": {"__all__": {"megabytes"}}}),
         "network": asdict(model.config),
         "start": start and Checkpoint.open(start).digest,
@@ -42,20 +41,17 @@ def run_name(recipe: Recipe, dataset: Dataset) -> str:
         "code": [code_version(), model.version, *(encoder.version for encoder in model.encoders)],
     }
     if files := outside_source(recipe.architecture):
-        shape["source"] = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
-    return hashlib.sha256(json.dumps(shape, sort_keys=True, default=str).encode()).hexdigest()[:12]
-
-
-log = logging.getLogger(__name__)
+        identity["source"] = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
+    return hashlib.sha256(json.dumps(identity, sort_keys=True, default=str).encode()).hexdigest()[:12]
 
 
 def train_checkpoint(
-    recipe: Recipe, dataset: Dataset, out: Path, cache: DiskCache, figures_only: bool = False
+    recipe: Recipe, dataset: Dataset, out: Path, cache: DiskCache, metrics_only: bool = False
 ) -> Checkpoint | None:
-    """`out` appears whole or not at all. The logs, and the states to resume from, go into a folder beside it.
+    """Train, and write the checkpoint to `out` atomically. Logs and resume states go into `<out>.training`.
 
-    With `figures_only`, it has its predictions but no rules or card, and cannot be served.
-    Of several processes, only the one that writes the checkpoint returns it.
+    With `metrics_only`, the checkpoint has predictions but no abstention rules or card, and cannot be served.
+    In distributed training, only the main process returns the checkpoint; the others return `None`.
     """
     out, settings = out.resolve(), recipe.training
     check_new_folder(out)
@@ -86,7 +82,7 @@ def train_checkpoint(
     with replacing(out) as folder:
         folder.mkdir()
         save_weights(folder, trainer.model)
-        if figures_only:
+        if metrics_only:
             score_held_out_posts(Checkpoint(out.name, folder, config), dataset, cache)
         else:
             finish_checkpoint(Checkpoint(out.name, folder, config), dataset, train, known, unseen, cache)
@@ -96,7 +92,7 @@ def train_checkpoint(
 
 
 def _release_other_processes(accelerator: Accelerator) -> bool:
-    """Returns whether this is the one that writes."""
+    """End distributed training, and return whether this is the main process, which writes the checkpoint."""
     writes = accelerator.is_main_process
     accelerator.wait_for_everyone()
     accelerator.end_training()
@@ -104,7 +100,7 @@ def _release_other_processes(accelerator: Accelerator) -> bool:
 
 
 def _monitored_posts(dataset: Dataset, recipe: Recipe) -> list[Example]:
-    """Those whose score chooses the epoch."""
+    """The posts on which the best epoch is selected."""
     split = Split.TEST if recipe.training.choose_epoch_on_test else Split.VALIDATION
     capped = posts_to_use(dataset, split, recipe)
     return dataset.split(split) if recipe.training.monitor_per_post else capped

@@ -1,4 +1,4 @@
-"""The explanation methods. Each module of this folder is one: it holds a `METHOD`, and gives it its name."""
+"""The explanation methods. Each module in this folder defines one as `METHOD`, and the method is named after it."""
 
 import pkgutil
 from importlib import import_module
@@ -13,7 +13,7 @@ DEFAULT_METHOD = "fast"
 
 
 def method_names() -> list[str]:
-    """The default first. This imports none of them, so that a command's help stays quick."""
+    """List the methods, the default first, without importing them, so that a command's `--help` stays fast."""
     names = sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__))
     return sorted(names, key=lambda name: name != DEFAULT_METHOD)
 

@@ -1,4 +1,4 @@
-"""Integrated gradients through the network alone, on the features that the verdict already computed."""
+"""Integrated gradients on the cached backbone features, with no pass through the backbones."""
 
 import torch
 from captum.attr import IntegratedGradients
@@ -11,27 +11,27 @@ from postlens.progress import Progress
 STEPS = 6
 
 
-def attribute(subject: AttributionTarget, progress: Progress) -> Attribution:
-    scores = seam_scores(subject)
-    return Attribution(word_scores(subject, scores), seam_map(subject, scores), subject.by_omission)
+def attribute(target: AttributionTarget, progress: Progress) -> Attribution:
+    scores = feature_scores(target)
+    return Attribution(word_scores(target, scores), seam_map(target, scores), target.by_omission)
 
 
-def seam_map(subject: AttributionTarget, scores: dict[str, Tensor] | None = None) -> Tensor:
-    return smoothed(subject.region_scores(scores or seam_scores(subject)).view(1, -1))[0]
+def seam_map(target: AttributionTarget, scores: dict[str, Tensor] | None = None) -> Tensor:
+    return smoothed(target.region_scores(scores or feature_scores(target)).view(1, -1))[0]
 
 
 @torch.enable_grad()
-def seam_scores(subject: AttributionTarget) -> dict[str, Tensor]:
-    """A score for each row of each explained feature, and of each other input that has a row for each region."""
-    moved = [*subject.explained, *(each.feature for each in subject.fixed if each.by_region)]
-    given, neutral = subject.features | subject.held, subject.neutral | subject.neutral_fixed
+def feature_scores(target: AttributionTarget) -> dict[str, Tensor]:
+    """Attribute to each token or region of the backbone features, and of any other per-region input."""
+    names = [*target.explained, *(fixed.feature for fixed in target.fixed if fixed.by_region)]
+    given, neutral = target.features | target.held, target.neutral | target.neutral_fixed
 
     def log_odds(*inputs: Tensor) -> Tensor:
-        return subject.differentiable(subject.held | dict(zip(moved, inputs, strict=True)))
+        return target.differentiable(target.held | dict(zip(names, inputs, strict=True)))
 
-    ends = (tuple(each[name] for name in moved) for each in (given, neutral))
-    attributions = IntegratedGradients(log_odds).attribute(*ends, n_steps=STEPS)
-    return dict(zip(moved, map(per_row, attributions), strict=True))
+    endpoints = (tuple(features[name] for name in names) for features in (given, neutral))
+    attributions = IntegratedGradients(log_odds).attribute(*endpoints, n_steps=STEPS)
+    return dict(zip(names, map(per_row, attributions), strict=True))
 
 
 METHOD = Method("Fast", "integrated gradients on the backbones' features", attribute)

@@ -8,18 +8,18 @@ from postlens.explain.attribution import Attribution, AttributionTarget, Method
 from postlens.progress import Progress
 
 
-def attribute(subject: AttributionTarget, progress: Progress) -> Attribution:
-    scores = {name: activation_map(subject, name) for name in subject.explained}
-    return Attribution(word_scores(subject, scores), subject.region_scores(scores), subject.by_omission)
+def attribute(target: AttributionTarget, progress: Progress) -> Attribution:
+    scores = {name: activation_map(target, name) for name in target.explained}
+    return Attribution(word_scores(target, scores), target.region_scores(scores), target.by_omission)
 
 
-def activation_map(subject: AttributionTarget, feature: str) -> Tensor:
-    """Captum hooks a layer made for this call, and wants the channels first."""
-    values, tap = subject.features[feature], nn.Identity()
+def activation_map(target: AttributionTarget, feature: str) -> Tensor:
+    """Captum hooks a temporary identity layer, not the shared model, and expects the channels first."""
+    values, tap = target.features[feature], nn.Identity()
 
     def log_odds(channels: Tensor) -> Tensor:
-        changed = subject.features | {feature: tap(channels).mT.reshape(values.shape)}
-        return subject.differentiable(subject.held | {name: changed[name] for name in subject.explained})
+        changed = target.features | {feature: tap(channels).mT.reshape(values.shape)}
+        return target.differentiable(target.held | {name: changed[name] for name in target.explained})
 
     channels = values.flatten(2).mT.clone().requires_grad_()
     return LayerGradCam(log_odds, tap).attribute(channels)[0, 0].detach().cpu()

@@ -1,4 +1,4 @@
-"""The plainest method, and so the reference for the others: hide a part of the post, and run the whole model again."""
+"""Occlusion: hide a part of the post and rerun the whole model. As the simplest method, it is the reference."""
 
 from collections import ChainMap
 
@@ -10,24 +10,24 @@ from postlens.explain.ablation import losses
 from postlens.explain.attribution import Attribution, AttributionTarget, Method, blurred, regridded
 from postlens.progress import Progress
 
-WINDOW = 2  # regions a side. Hiding a single one changes next to nothing.
-FINEST = 7  # regions a side. Each window costs a pass through the backbone.
-AT_ONCE = 6
+WINDOW = 2  # The window's side, in regions. Hiding a single region changes almost nothing.
+MAX_GRID_SIDE = 7  # Each window costs a pass through the backbone.
+BATCH_SIZE = 6
 
 
-def attribute(subject: AttributionTarget, progress: Progress) -> Attribution:
-    regions, words = occluded_regions(subject, progress), torch.zeros(len(subject.words))
-    content = [place for phrase in subject.phrases for place in phrase.content]
-    for start in range(0, len(content), AT_ONCE):
+def attribute(target: AttributionTarget, progress: Progress) -> Attribution:
+    regions, words = occluded_regions(target, progress), torch.zeros(len(target.words))
+    content = [index for phrase in target.phrases for index in phrase.content]
+    for start in range(0, len(content), BATCH_SIZE):
         progress(0.5 + 0.5 * start / len(content))
-        places = content[start : start + AT_ONCE]
-        words[places] = torch.tensor(losses(subject, subject.model.wording_encoders, [[place] for place in places]))
+        indices = content[start : start + BATCH_SIZE]
+        words[indices] = torch.tensor(losses(target, target.model.wording_encoders, [[index] for index in indices]))
     return Attribution(words, regions)
 
 
 @torch.no_grad()
-def occluded_regions(subject: AttributionTarget, progress: Progress) -> Tensor:
-    side, done = min(subject.side, FINEST), 0
+def occluded_regions(target: AttributionTarget, progress: Progress) -> Tensor:
+    side, done = min(target.side, MAX_GRID_SIDE), 0
     window = min(WINDOW, side)
 
     def log_odds(shown: Tensor) -> Tensor:
@@ -35,11 +35,13 @@ def occluded_regions(subject: AttributionTarget, progress: Progress) -> Tensor:
         nonlocal done
         progress(0.5 * done / ((side - window + 1) ** 2 + 1))
         done += len(shown)
-        grids = [image.grids(blurred(image.pixels(subject.post), shown)) for image in subject.images]
-        return subject.log_odds(**ChainMap(*grids)).cpu()
+        grids = [image.grids(blurred(image.pixels(target.post), shown)) for image in target.images]
+        return target.log_odds(**ChainMap(*grids)).cpu()
 
-    lost = Occlusion(log_odds).attribute(torch.ones(1, side, side), (window, window), perturbations_per_eval=AT_ONCE)
-    return regridded(lost.flatten(), subject.side) / window**2
+    drops = Occlusion(log_odds).attribute(
+        torch.ones(1, side, side), (window, window), perturbations_per_eval=BATCH_SIZE
+    )
+    return regridded(drops.flatten(), target.side) / window**2
 
 
 METHOD = Method("Occlusion", "blurring each part of the photo and leaving out each word, in turn", attribute, slow=True)
