@@ -31,9 +31,9 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
             validation = detector.checkpoint.predictions.query("split == 'validation'").drop_duplicates("photo_group")
             subjects = (AttributionTarget(detector, posts[id]) for id in validation.id.sample(POSTS, random_state=0))
             found = pd.DataFrame(
-                {"map": each.name, **variety_of(each.weights[[word.read for word in subject.words]])._asdict()}
-                for subject in subjects
-                for each in internals_of(subject).attention
+                {"map": each.name, **variety_of(each.weights[[word.read for word in target.words]])._asdict()}
+                for target in subjects
+                for each in internals_of(target).attention
             )
             for title, medians in found.groupby("map").median().round(3).iterrows():
                 yield {"checkpoint": name, "map": title, **medians}

@@ -24,11 +24,11 @@ from postlens.evaluation.metrics import auc
 from postlens.evaluation.scores import batches_of
 from postlens.explain.attribution import AttributionTarget, blurred
 from postlens.explain.explanation import internals_of
-from postlens.explain.methods.fast import seam_map
+from postlens.explain.methods.fast import fast_heatmap
 from postlens.files import cache_folder
-from postlens.photos.augmentation import white_part
+from postlens.photos.augmentation import binary_mask
 from postlens.post import Label
-from postlens.render.plots.heatmaps import DEEPEST, PALE, region_strengths
+from postlens.render.plots.heatmaps import FULL_COLOUR_STRENGTH, WEAK_STRENGTH, region_strengths
 
 from .fit_maps import collage
 from .heatmaps import correlation, mirrored
@@ -50,13 +50,13 @@ def on_collages(detector: Detector, true: Sequence[Example]) -> Iterator[Row]:
     posts, hits, sides, found = [each.post for each in true[: 2 * COLLAGES]], [], [], []
     for number, (first, second) in enumerate(zip(posts[::2], posts[1::2], strict=False)):
         stacked = number % 2 == 1
-        subject = AttributionTarget(
+        target = AttributionTarget(
             detector, Post(f"{first.text} {second.text}", collage(first.photo, second.photo, stacked, True))
         )
-        internals = internals_of(subject)
+        internals = internals_of(target)
         found += [has for has, attends in zip(internals.has_map, internals.attending, strict=True) if attends]
         for word, weights, has_map in zip(
-            subject.words, internals.attention[-1].weights, internals.has_map, strict=True
+            target.words, internals.attention[-1].weights, internals.has_map, strict=True
         ):
             if has_map:
                 along = divmod(int(weights.argmax()), len(weights))[0 if stacked else 1] - (len(weights) - 1) / 2
@@ -72,26 +72,28 @@ def on_collages(detector: Detector, true: Sequence[Example]) -> Iterator[Row]:
 
 def on_splices(detector: Detector, splices: Sequence[Example]) -> Iterator[Row]:
     subjects = [AttributionTarget(detector, replace(each.post, text=ANY_TEXT)) for each in splices]
-    maps = [seam_map(subject) for subject in subjects]
+    maps = [fast_heatmap(target) for target in subjects]
     size = len(maps[0]), len(maps[0])
-    inside = np.array([white_part(each.mask).resize(size, Image.Resampling.BOX) for each in splices if each.mask]) > 127
+    inside = (
+        np.array([binary_mask(each.mask).resize(size, Image.Resampling.BOX) for each in splices if each.mask]) > 127
+    )
     hits = [mask.flat[int(each.argmax())] for mask, each in zip(inside, maps, strict=True)]
     yield row(
         "The heatmap's peak inside the mask, on CASIA's splices",
         hits,
         f"the best fixed place: {inside.mean(axis=0).max():.0%}",
     )
-    yield row("Splices with a region in full colour", [strength(each) >= DEEPEST for each in maps])
+    yield row("Splices with a region in full colour", [strength(each) >= FULL_COLOUR_STRENGTH for each in maps])
 
     some, random = list(zip(subjects, maps, strict=True))[:EDITED], torch.Generator().manual_seed(0)
     mirror = [
-        correlation(each, seam_map(AttributionTarget(detector, mirrored(subject.post))).flip(1))
-        for subject, each in some
+        correlation(each, fast_heatmap(AttributionTarget(detector, mirrored(target.post))).flip(1))
+        for target, each in some
     ]
     yield row("Median correlation with the mirrored photo's map", mirror, summary=np.median)
     lower = [
-        score_when_blurred(subject, each) < score_when_blurred(subject, torch.rand(size, generator=random))
-        for subject, each in some
+        score_when_blurred(target, each) < score_when_blurred(target, torch.rand(size, generator=random))
+        for target, each in some
     ]
     yield row("Blurring the top tenth of the regions lowers the score more than a random tenth", lower)
 
@@ -101,15 +103,15 @@ def strength(regions: torch.Tensor) -> float:
 
 
 @torch.no_grad()
-def score_when_blurred(subject: AttributionTarget, ranking: torch.Tensor) -> float:
-    shown, image = (ranking < ranking.quantile(1 - BLURRED_SHARE)).float(), subject.model.image
-    return float(subject.log_odds(**image.grids(blurred(image.pixels(subject.post), shown[None]))))
+def score_when_blurred(target: AttributionTarget, ranking: torch.Tensor) -> float:
+    shown, image = (ranking < ranking.quantile(1 - BLURRED_SHARE)).float(), target.model.image
+    return float(target.log_odds(**image.grids(blurred(image.pixels(target.post), shown[None]))))
 
 
 def on_honest_photos(detector: Detector, news: Sequence[Example]) -> Iterator[Row]:
-    strengths = np.array([strength(seam_map(AttributionTarget(detector, each.post))) for each in news])
-    yield row("True news photos with a region in full colour", strengths >= DEEPEST)
-    yield row("With a mark that is more than pale", strengths >= PALE)
+    strengths = np.array([strength(fast_heatmap(AttributionTarget(detector, each.post))) for each in news])
+    yield row("True news photos with a region in full colour", strengths >= FULL_COLOUR_STRENGTH)
+    yield row("With a mark that is more than pale", strengths >= WEAK_STRENGTH)
 
 
 def uniform_attention(network: Any) -> None:

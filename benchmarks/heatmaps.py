@@ -19,7 +19,7 @@ from postlens.data import read_dataset
 from postlens.data.dataset import Split, pick_per_photo
 from postlens.evaluation.scores import examples_of
 from postlens.explain.attribution import AttributionTarget
-from postlens.explain.methods.fast import seam_map
+from postlens.explain.methods.fast import fast_heatmap
 from postlens.explain.methods.occlusion import occluded_regions
 from postlens.progress import unreported
 
@@ -48,9 +48,9 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
         posts = detector.model.captioned([each.post for each in pick_per_photo(validation, photos=PHOTOS)])
         mirror, occlusion, strongest = [], [], Counter[int]()
         for post in posts:
-            regions = seam_map(subject := AttributionTarget(detector, post))
-            mirror.append(correlation(regions, seam_map(AttributionTarget(detector, mirrored(post))).flip(1)))
-            occlusion.append(correlation(regions, occluded_regions(subject, unreported)))
+            regions = fast_heatmap(target := AttributionTarget(detector, post))
+            mirror.append(correlation(regions, fast_heatmap(AttributionTarget(detector, mirrored(post))).flip(1)))
+            occlusion.append(correlation(regions, occluded_regions(target, unreported)))
             strongest[int(regions.abs().argmax())] += 1
         yield {
             "checkpoint": name,

@@ -93,9 +93,9 @@ def explanation(checkpoint: str | None) -> Rows:
     for length, chosen in ("50 words", wordy), ("a sentence", posts):
         alone, fast = map(median, zip(*map(timed, chosen), strict=True))
         yield ratio(f"default explanation of {length}, with its fit map / one verdict ({tuned.name})", fast, alone, 5)
-    subject = AttributionTarget(plain, posts[0])
-    inputs = subject.backbone_inputs(), subject.backbone_inputs(blank=True)
-    method = IntegratedGradients(subject.through_backbones)
+    target = AttributionTarget(plain, posts[0])
+    inputs = target.backbone_inputs(), target.backbone_inputs(blank=True)
+    method = IntegratedGradients(target.through_backbones)
     slow = seconds(lambda: method.attribute(*inputs, n_steps=50, internal_batch_size=5))
     yield ratio(f"default explanation / 50-step integrated gradients ({tuned.name})", fast, slow, 0.1)
 

@@ -21,7 +21,7 @@ from postlens.data.dataset import Example
 from postlens.detectors.registry import build_model
 from postlens.encoders.cache import DiskCache
 from postlens.training.batches import Batch, Batcher, Loader
-from postlens.training.fitting import made_ready, sized
+from postlens.training.fitting import prepare_examples, sized
 from postlens.training.loop import Trainer, make_accelerator
 from postlens.training.recipe import Recipe, load_recipe
 from tests import made_up
@@ -65,7 +65,7 @@ def rate(batches: Callable[[], Iterable[Batch]], step: Callable[..., object]) ->
 def rates(recipe: Recipe, examples: Sequence[Example], folder: Path) -> dict[str, Any]:
     accelerator, cache, size = make_accelerator(folder), DiskCache(folder / "cache"), recipe.training.batch_size
     model = build_model(sized(recipe, examples[0].post, events=2)).to(accelerator.device)
-    examples = made_ready(model, examples, cache)
+    examples = prepare_examples(model, examples, cache)
 
     def epoch(loader: Loader, batches: int) -> Callable[[], Iterable[Batch]]:
         return lambda: loader.batches([(examples[place % PHOTOS], place % 2) for place in range(batches * size)])

@@ -28,7 +28,7 @@ from postlens.errors import PostlensError
 for repo in sys.argv[1:]:
     backbone = Backbone(id=repo, revision="{COMMIT}")
     try:
-        print(json.dumps([backbone.at_hand, str(backbone.folder()), backbone.at_hand]))
+        print(json.dumps([backbone.is_available_locally, str(backbone.folder()), backbone.is_available_locally]))
     except PostlensError as error:
         print(json.dumps(str(error)))
 """

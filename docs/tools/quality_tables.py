@@ -16,7 +16,7 @@ from postlens.experiments.reported import reported
 from postlens.experiments.results import read_results, runs_of, shipped_results, studies
 from postlens.explain.faithfulness import PARTS
 from postlens.render.papers.charts import ladder_table
-from postlens.render.papers.tables import joint_tables, mean_and_deviation, single_set_tables
+from postlens.render.papers.tables import joint_tables, mean_and_std, single_set_tables
 from postlens.render.table import tables_markdown
 
 
@@ -48,7 +48,7 @@ def headline() -> str:
         always = short(runs_of(results, data, "larger-class")[0]["accuracy"])
         for row in "bsean", "mfffnd":
             seeds = pd.DataFrame(runs_of(results, data, row))
-            ours = mean_and_deviation(seeds, "raw_accuracy")
+            ours = mean_and_std(seeds, "raw_accuracy")
             rows.append([data, model_class(row).title, str(len(seeds)), ours, always, reported(data, row)])
         if plus := summaries(DEFAULT, "test").get(data):
             rows.append([data, "BSEAN+", "1", short(plus["uncalibrated"]["accuracy"]), always, ""])

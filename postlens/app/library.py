@@ -83,7 +83,9 @@ class Library:
     def progress(self, name: str) -> tuple[float, int]:
         """The megabytes of a detector's backbones: (downloaded so far, total)."""
         backbones = self.checkpoints[name].config.distinct_backbones
-        downloaded = sum(each.megabytes if each.at_hand else downloads.get(each.id, 0) / 1e6 for each in backbones)
+        downloaded = sum(
+            each.megabytes if each.is_available_locally else downloads.get(each.id, 0) / 1e6 for each in backbones
+        )
         return downloaded, sum(backbone.megabytes for backbone in backbones)
 
     def _load(self, name: str, future: Future[Detector]) -> None:

@@ -80,7 +80,7 @@ def _in_credentials(context: Context) -> Iterator[AILabel]:
         if _is_generative(action.source_type):
             term = _term(action.source_type)
             yield AILabel(
-                term == WHOLLY_AI and action.is_whole,
+                term.lower() == WHOLLY_AI.lower() and action.is_whole,
                 action.tool,
                 f"Its Content Credentials give the source type “{term}”.",
             )
@@ -91,7 +91,7 @@ def _in_xmp(context: Context) -> Iterator[AILabel]:
     xmp = context.file.xmp
     for source_type in *xmp.get("DigitalSourceType", []), *xmp.get("DigitalSourceFileType", []):
         if _is_generative(term := _term(source_type)):
-            yield AILabel(term == WHOLLY_AI, "", f"Its XMP metadata gives the source type “{term}”.")
+            yield AILabel(term.lower() == WHOLLY_AI.lower(), "", f"Its XMP metadata gives the source type “{term}”.")
     for system in map(one_line, xmp.get("AISystemUsed", [])):
         if not NO_SYSTEM.fullmatch(system):
             yield AILabel(False, system, f"Its XMP metadata says that the AI system “{system}” was used.")

@@ -63,7 +63,7 @@ def predict(
     from postlens.checks.date_words import post_date
     from postlens.detectors.detector import Detector
     from postlens.evaluation.wording import track_record
-    from postlens.render.spreadsheet import beside_their_rows, write_for_programs
+    from postlens.render.spreadsheet import with_input_cells, write_for_programs
     from postlens.render.terminal import row_answer, whole_answer
 
     if date:
@@ -80,7 +80,7 @@ def predict(
     results = counted(analyse_rows(detector, lookups, posts, progress=bool(table and out)))
     if out:
         given = {"text": text, "image": image and str(image)}
-        results = beside_their_rows(results, entries(table)) if table else (row | given for row in results)
+        results = with_input_cells(results, entries(table)) if table else (row | given for row in results)
         write_for_programs(results, out, signals=detector.warm_up().signals)
     elif table or as_json:
         for result in results:

@@ -31,7 +31,7 @@ def evaluate(
     from postlens.detectors.checkpoint import Checkpoint
     from postlens.detectors.detector import Detector
     from postlens.evaluation.scores import score_dataset, split_named, stored_scores
-    from postlens.evaluation.wording import figures_table
+    from postlens.evaluation.wording import metrics_table
 
     check_folder(out)
     split, opened = split and split_named(split), Checkpoint.open(checkpoint)
@@ -50,11 +50,11 @@ def evaluate(
             )
         )
     else:
-        echo(f"{scores.checkpoint.name} on {scores.data}, split: {scores.split}\n{figures_table(scores.summary)}")
+        echo(f"{scores.checkpoint.name} on {scores.data}, split: {scores.split}\n{metrics_table(scores.summary)}")
     if out:
-        from postlens.render.exports import of_checkpoint, write_files
+        from postlens.render.exports import checkpoint_exhibits, write_files
 
-        count = write_files(of_checkpoint(scores), out, titles)
+        count = write_files(checkpoint_exhibits(scores), out, titles)
         echo(f"Wrote tables and figures to '{out}', {count} in all.", err=True)
 
 

@@ -63,7 +63,7 @@ def reproduce(
     Run it again to resume."""
     from postlens.data import read_each
     from postlens.experiments.reproduce import Reproduction
-    from postlens.render.exports import of_results, write_files
+    from postlens.render.exports import results_exhibits, write_files
     from postlens.render.papers.tables import all_tables
     from postlens.render.table import tables_markdown
 
@@ -73,7 +73,7 @@ def reproduce(
     datasets = read_each(data, fake_label)
     Reproduction(out, disk_cache(), recipe, overrides or ()).run(datasets, only or [], seeds, folds)
     echo(tables_markdown(all_tables(out)))
-    if count := write_files(of_results(out, datasets), out / REPORT_FOLDER, titles):
+    if count := write_files(results_exhibits(out, datasets), out / REPORT_FOLDER, titles):
         echo(f"Wrote tables and figures to '{out / REPORT_FOLDER}', {count} in all.", err=True)
 
 
@@ -90,9 +90,9 @@ def figures(
     """Write the papers' tables and figures from stored results. It needs no data set and no model."""
     from postlens.data import read_each
     from postlens.experiments.results import check_results, shipped_results
-    from postlens.render.exports import of_results, write_files
+    from postlens.render.exports import results_exhibits, write_files
 
     check_folder(out)
     folder, datasets = check_results(results or shipped_results()), read_each(data) if data else []
-    count = write_files(of_results(folder, datasets), out, titles)
+    count = write_files(results_exhibits(folder, datasets), out, titles)
     echo(f"Wrote tables and figures to '{out}', {count} in all.", err=True)

@@ -77,7 +77,7 @@ class Dataset:
             post = Post(text, photo, caption, id, date, frame=Box())
             rest["mask"] = mask and _mask_of(photo, mask)
         except (PostlensError, OSError) as error:
-            self.drop(row_name or id, getattr(error, "strerror", str(error)))
+            self.drop(row_name or id, getattr(error, "strerror", None) or str(error))
             return
         if label and text.strip():
             self.examples.append(Example(post, label, **rest))
@@ -99,7 +99,7 @@ class Dataset:
     def split(self, split: Split) -> list[Example]:
         return [example for example in self.examples if example.split == split]
 
-    def as_judged(self, examples: Sequence[Example]) -> list[Example]:
+    def with_screenshot_cropping(self, examples: Sequence[Example]) -> list[Example]:
         """Enable screenshot cropping for a user's own data, as at inference. A published set's images stay whole."""
         if self.source.credit:
             return list(examples)
@@ -165,7 +165,7 @@ def labels_and_weights(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndar
     return fake, photo_weights([example.photo_group for example in examples])
 
 
-def places_by_photo(examples: Sequence[Example]) -> Iterable[list[int]]:
+def indices_by_photo(examples: Sequence[Example]) -> Iterable[list[int]]:
     indices = defaultdict(list)
     for index, example in enumerate(examples):
         indices[example.photo_group].append(index)
@@ -178,11 +178,11 @@ def pick_per_photo(examples: Sequence[Example], posts: int | None = 1, photos: i
     The order is kept. The seed is fixed, so that all training seeds and commands reuse the same cached features.
     """
     random = np.random.default_rng(0)
-    picks = [random.permutation(indices)[:posts] for indices in places_by_photo(examples)]
+    picks = [random.permutation(indices)[:posts] for indices in indices_by_photo(examples)]
     kept = [index for photo in random.permutation(len(picks))[:photos] for index in picks[photo]]
     return [examples[index] for index in sorted(kept)]
 
 
-def is_drawn(photo: Photo, share: float) -> bool:
+def is_sampled(photo: Photo, share: float) -> bool:
     """Whether the photo is in a random `share` of all photos. Its hash decides, so every run samples the same ones."""
     return int(photo.sha256[8:16], 16) / 16**8 < share

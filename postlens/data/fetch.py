@@ -35,7 +35,7 @@ TEST_IMAGES = "testset/Mediaeval2016_TestSet_Images"
 ARCHIVE = f"{TEST_IMAGES}.zip"
 
 
-class PatientClient(httpx.Client):
+class RetryingClient(httpx.Client):
     """Trusts the system's certificates, and waits and retries when a server says that it is busy."""
 
     def __init__(self, headers: dict[str, str]) -> None:
@@ -111,7 +111,7 @@ def fetch_mediaeval(
     loose = [name for name in wanted if name not in archived]
     if archived and not (out / ARCHIVE).exists():
         loose.append(ARCHIVE)
-    with PatientClient({"Accept-Encoding": "identity"}) as client:
+    with RetryingClient({"Accept-Encoding": "identity"}) as client:
         for done, name in enumerate(tqdm(loose, "Fetching", unit="file", disable=not loose)):
             progress(done / len(loose))
             commit = POSTS_COMMIT if name.endswith((".txt", ".zip")) else IMAGES_COMMIT

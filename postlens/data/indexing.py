@@ -20,7 +20,7 @@ from postlens.errors import sentence_for
 from postlens.files import assets, check_new_folder
 from postlens.photos.fingerprint import views_of
 from postlens.photos.index import IndexedPhoto, PhotoIndex, write_index
-from postlens.photos.matching import batches_on_every_core
+from postlens.photos.matching import parallel_batches
 from postlens.photos.metadata import file_facts
 from postlens.post import Photo
 
@@ -64,7 +64,7 @@ def event_titles() -> dict[str, str]:
 
 def _batches(records: Sequence[ImageRecord], left_out: list[str]) -> Iterator[list[Fingerprinted]]:
     with tqdm(desc="Indexing", total=len(records), unit="photo", disable=not records) as bar:
-        for batch in batches_on_every_core(_fingerprinted, records):
+        for batch in parallel_batches(_fingerprinted, records):
             left_out += [result for result in batch if isinstance(result, str)]
             yield [result for result in batch if not isinstance(result, str)]
             bar.update(len(batch))

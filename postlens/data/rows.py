@@ -39,7 +39,7 @@ class Row(NamedTuple):
     sheet: str = ""  # set only if several sheets of a workbook are read
 
     @property
-    def place(self) -> str:
+    def location(self) -> str:
         return f"line {self.line}" + (f" of the sheet '{self.sheet}'" if self.sheet else "")
 
 

@@ -66,7 +66,7 @@ class Entry(NamedTuple):
 
 class RowError(PostlensError):
     def __init__(self, entry: Entry, fault: str) -> None:
-        location = entry.row.place
+        location = entry.row.location
         super().__init__(f"{location[0].upper()}{location[1:]} of '{entry.path.name}' {fault}.")
         self.fault = fault
 
@@ -101,7 +101,7 @@ def read_table(path: Path, fake_label: str | None = None, images: ImageArchive |
     columns = _columns(path, MASK_COLUMNS)
     dataset = Dataset(source_of(path), advice=sheets_left_out(path, columns))
     for entry in entries(path, columns):
-        row_name = entry.row.place + (f" ('{entry.cell('image')}')" if entry.cell("image") else "")
+        row_name = entry.row.location + (f" ('{entry.cell('image')}')" if entry.cell("image") else "")
         try:
             _add(dataset, entry, row_name, fake_label, images)
         except AmbiguousLabel:

@@ -26,7 +26,7 @@ PLAIN = Preprocessing(lowercase=True, letters_only=True)
 
 class OutlierKind(NamedTuple):
     reason: str
-    least_limit: float  # the lowest threshold allowed, so that a small validation set cannot flag ordinary posts
+    min_limit: float  # the lowest threshold allowed, so that a small validation set cannot flag ordinary posts
     headroom: float = 1  # threshold = median + headroom * (extreme - median), over the validation posts' scores
 
 

@@ -153,7 +153,7 @@ class Checkpoint:
 
     @property
     def missing_backbones(self) -> list[Backbone]:
-        return [backbone for backbone in self.config.distinct_backbones if not backbone.at_hand]
+        return [backbone for backbone in self.config.distinct_backbones if not backbone.is_available_locally]
 
     def load_model(self, precision: torch.dtype = torch.float32) -> Model:
         weights, model = self._tensors(WEIGHTS), build_model(self.config, precision)

@@ -34,7 +34,7 @@ def model_class(architecture: str) -> type[Model]:
     return _entry_point(architecture).load()
 
 
-def outside_source(architecture: str) -> list[Path]:
+def plugin_source_files(architecture: str) -> list[Path]:
     """The Python files of the package that provides an architecture. The list is empty for a built-in one."""
     if architecture in BUILT_IN:
         return []

@@ -46,7 +46,7 @@ class Backbone(Settings):
         return b'"siglip_vision_model"' in config.read_bytes() if config.is_file() else self.id.startswith(SIGLIP)
 
     @property
-    def at_hand(self) -> bool:
+    def is_available_locally(self) -> bool:
         return not self.pretrained or self.is_local or has_weights(self.id, self.revision)
 
     def folder(self) -> Path:
@@ -70,7 +70,7 @@ class Backbone(Settings):
         return self.model_copy(update=pins)
 
 
-def mending(load: Callable[..., Loaded]) -> Callable[..., Loaded]:
+def repairing_damaged_files(load: Callable[..., Loaded]) -> Callable[..., Loaded]:
     """Decorate a loader whose first argument is a backbone, so that a failure triggers a check for damaged files.
 
     A damaged file from the Hub is downloaded again. One in a user's own folder is named in an error.

@@ -16,7 +16,7 @@ from filelock import FileLock
 from PIL import Image
 from tqdm import tqdm
 
-from postlens.encoders.backbone import Backbone, mending
+from postlens.encoders.backbone import Backbone, repairing_damaged_files
 from postlens.encoders.loading import caption_model, load_module, once
 from postlens.files import assets, writing
 from postlens.post import Photo, Post
@@ -96,7 +96,7 @@ def first_sentence(answer: str) -> str:
 
 
 @once
-@mending
+@repairing_damaged_files
 def load_processor(backbone: Backbone) -> Any:
     return transformers.AutoProcessor.from_pretrained(
         backbone.folder(), do_image_splitting=False, size={"longest_edge": IMAGE_SIDE}, trust_remote_code=False

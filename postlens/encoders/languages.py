@@ -53,7 +53,7 @@ _FUNCTION_WORD_LISTS = {
 }
 FUNCTION_WORDS = {language: frozenset(words.split()) for language, words in _FUNCTION_WORD_LISTS.items()}
 # A neutral placeholder word in each language, which replaces a word that is removed.
-STAND_INS = {"en": "thing", "es": "cosa", "fr": "chose", "de": "Ding", "pt": "coisa", "it": "cosa", "zh": "某"}
+PLACEHOLDER_WORDS = {"en": "thing", "es": "cosa", "fr": "chose", "de": "Ding", "pt": "coisa", "it": "cosa", "zh": "某"}
 
 
 def language_for(text: str) -> str:

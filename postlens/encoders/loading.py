@@ -17,7 +17,7 @@ import transformers
 from cachetools import cached
 from torch import Tensor, nn
 
-from postlens.encoders.backbone import Backbone, mending
+from postlens.encoders.backbone import Backbone, repairing_damaged_files
 from postlens.errors import PostlensError
 
 log = logging.getLogger(__name__)
@@ -142,7 +142,7 @@ def load_module(
     return (_load if backbone.private else _load_shared)(backbone, build, dtype)
 
 
-@mending
+@repairing_damaged_files
 def _load(backbone: Backbone, build: Callable[[Backbone], nn.Module], dtype: torch.dtype) -> nn.Module:
     if backbone.pretrained:
         backbone.folder()  # Outside the lock: one download must not hold up another detector.

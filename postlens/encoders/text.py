@@ -8,7 +8,7 @@ import transformers
 from tokenizers import Encoding, Tokenizer
 from torch import Tensor
 
-from postlens.encoders.backbone import Backbone, mending
+from postlens.encoders.backbone import Backbone, repairing_damaged_files
 from postlens.encoders.base import BackboneEncoder, Features
 from postlens.encoders.loading import once, text_model
 from postlens.encoders.preprocessing import Preprocessing, Span
@@ -156,7 +156,7 @@ class CaptionEncoder(TextEncoder):
 
 
 @once
-@mending
+@repairing_damaged_files
 def load_tokenizer(backbone: Backbone) -> Tokenizer:
     """The raw tokenizer. Unlike the transformers wrapper, it keeps no settings between calls and is thread-safe."""
     folder = backbone.folder()

@@ -184,10 +184,10 @@ def examples_of(dataset: Dataset, split: str, checkpoint: Checkpoint) -> list[Ex
     learned, named = checkpoint.config.learned, {example.split for example in dataset.examples}
     strategy: Strategy = learned.settings["split"] if learned.data == dataset.source.name else "official"
     if split == ALL:
-        return dataset.as_judged(with_photo_groups(dataset).examples)
+        return dataset.with_screenshot_cropping(with_photo_groups(dataset).examples)
     # Use the data's own split if it is the test split, or if there are no training posts to make a split from.
     given = strategy == "official" and (not named & {Split.TRAIN, None} or split in named & {Split.TEST})
     made = with_photo_groups(dataset) if given else split_dataset(dataset, strategy)
     if not (examples := made.split(Split(split))):
         raise PostlensError(f"{dataset.source.name} has no {split} posts; choose another --split, or --split all.")
-    return dataset.as_judged(examples)
+    return dataset.with_screenshot_cropping(examples)

@@ -71,10 +71,10 @@ def _answering_record(source: str, scored: pd.DataFrame) -> str:
     return f"it answered {len(answered) / len(scored):.0%} of {len(scored):,} from {source}{right}"
 
 
-def figures_table(summary: dict[str, Any]) -> str:
+def metrics_table(summary: dict[str, Any]) -> str:
     """One split's summary as Markdown that also reads well in a terminal, with a section per data set."""
     if "per_source" in summary:
-        return "\n\n".join(f"{source}: {figures_table(part)}" for source, part in summary["per_source"].items())
+        return "\n\n".join(f"{source}: {metrics_table(part)}" for source, part in summary["per_source"].items())
     scorers = {"Uncalibrated": summary["uncalibrated"], "Calibrated": summary}
     scorers |= {"Linear probe, calibrated": summary["probe"]} if "probe" in summary else {}
     rows = [["", "Accuracy (95% interval)", "AUC (95% interval)", "Macro-F1", "ECE"]]

@@ -24,7 +24,7 @@ def omission_scores(target: AttributionTarget, encoders: Sequence[Encoder], pass
     scores, phrases = torch.zeros(len(target.words)), target.phrases
     # Omitting the only phrase would leave no text, so it scores 0 here; `explain` then gives it the text's share.
     totals = (
-        losses(target, encoders, [phrase.places for phrase in phrases]) if len(phrases) > 1 else [0.0] * len(phrases)
+        losses(target, encoders, [phrase.indices for phrase in phrases]) if len(phrases) > 1 else [0.0] * len(phrases)
     )
     singles: list[int] = []
     for _, phrase in sorted(zip(totals, phrases, strict=True), key=lambda pair: -abs(pair[0])):

@@ -14,7 +14,7 @@ from tqdm import tqdm
 from postlens.data.dataset import Example, pick_per_photo
 from postlens.detectors.detector import Detector
 from postlens.encoders.base import Encoder
-from postlens.encoders.languages import STAND_INS, language_for
+from postlens.encoders.languages import PLACEHOLDER_WORDS, language_for
 from postlens.evaluation.metrics import photo_interval
 from postlens.explain.attribution import AttributionTarget, greyed
 from postlens.explain.explanation import Explanation, explain
@@ -60,7 +60,7 @@ def check_by_deletion(
     def without_regions(indices: Sequence[int]) -> Post:
         return Post(image=greyed(target.post.photo, indices, target.side))
 
-    replaced = partial(without_words, stand_in=STAND_INS[language_for(target.post.text)])
+    replaced = partial(without_words, stand_in=PLACEHOLDER_WORDS[language_for(target.post.text)])
     parts: list[tuple[str, np.ndarray, Sequence[Encoder], Delete]] = [
         ("words", word_scores, target.model.wording_encoders, without_words),
         ("replaced_words", word_scores, target.model.wording_encoders, replaced),

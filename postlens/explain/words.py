@@ -71,7 +71,7 @@ class Phrase:
     text: str
     start: int
     end: int
-    places: tuple[int, ...]  # the indices, among all the text's words, of its words that were read
+    indices: tuple[int, ...]  # the indices, among all the text's words, of its words that were read
     content: tuple[int, ...]  # the subset that are content words, or all of them if none is
     score: float = 0.0  # log-odds; positive points to fake
 
@@ -105,12 +105,12 @@ def scored(phrases: Sequence[Phrase], words: Sequence[Word], scores: Tensor) -> 
     values = scores.tolist()
     for phrase in phrases:
         recipients = [index for index in phrase.content if _has_alphanumeric(words[index])] or phrase.content
-        for index in set(phrase.places) - set(phrase.content):
+        for index in set(phrase.indices) - set(phrase.content):
             for recipient in recipients:
                 values[recipient] += values[index] / len(recipients)
             values[index] = 0.0
     return (
-        [replace(phrase, score=sum(values[index] for index in phrase.places)) for phrase in phrases],
+        [replace(phrase, score=sum(values[index] for index in phrase.indices)) for phrase in phrases],
         [replace(word, score=score) for word, score in zip(words, values, strict=True)],
     )
 

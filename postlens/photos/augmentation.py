@@ -54,7 +54,7 @@ class Edited(NamedTuple):
     mask: Photo  # white where the photo was edited
 
 
-def white_part(mask: Photo) -> Image.Image:
+def binary_mask(mask: Photo) -> Image.Image:
     """Binarise a mask, even one that was saved as a JPEG or with the values 0 and 1."""
     grey = mask.upright().convert("L")
     half = np.asarray(grey).max() / 2
@@ -85,6 +85,6 @@ def pasted(host: Photo, donor: Edited) -> Edited:
 
 def _cutout(donor: Edited) -> Image.Image:
     image = donor.photo.upright()
-    outline = white_part(donor.mask).resize(image.size)
+    outline = binary_mask(donor.mask).resize(image.size)
     image.putalpha(outline)
     return image.crop(outline.getbbox())

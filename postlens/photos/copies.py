@@ -14,7 +14,7 @@ from postlens import versions
 from postlens.errors import log_failure
 from postlens.files import cache_folder, replacing, writing
 from postlens.photos.fingerprint import View, views_of
-from postlens.photos.matching import Gallery, batches_on_every_core
+from postlens.photos.matching import Gallery, parallel_batches
 from postlens.post import Photo
 
 FEW_KEYPOINTS = 50
@@ -53,9 +53,9 @@ def _copies(photos: Sequence[Photo]) -> Iterator[list[int]]:
         return list(gallery.matches(photo[1], exclude=photo[0]))
 
     with writing(Path(gettempdir())), TemporaryFile() as file:
-        for batch in batches_on_every_core(lambda index: (index, _views(photos[index])), range(len(photos))):
+        for batch in parallel_batches(lambda index: (index, _views(photos[index])), range(len(photos))):
             gallery.append([view.fingerprint(index) for index, views in batch for view in views], file)
-            [found] = batches_on_every_core(look_up, batch)
+            [found] = parallel_batches(look_up, batch)
             for (index, views), copies in zip(batch, found, strict=True):
                 is_smooth = views and len(views[-1].keypoints.points) < FEW_KEYPOINTS
                 yield [*copies, look_alikes.setdefault(_coarse_hash(views[-1]), index)] if is_smooth else copies

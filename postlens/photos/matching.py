@@ -29,7 +29,7 @@ MIN_DETAIL, AGREE_THRESHOLD, DIFFER_THRESHOLD = 0.15, 0.7, 0.4
 MIN_AGREEING_AREA, MAX_PAGE_DIFFERENCE = 0.05, 0.04
 MIN_SHARED_INSET, MIN_LONE_INSET, INSET_MARGIN = 0.03, 0.09, 1.7
 
-VOTERS = 128  # How many of a fingerprint's keypoints go into the vector index.
+INDEXED_KEYPOINTS = 128  # How many of a fingerprint's keypoints go into the vector index.
 NEIGHBOURS, MAX_HAMMING_DISTANCE = 4, 26
 MIN_VOTES, MAX_CANDIDATES, MAX_MISSES = 3, 24, 6
 BATCH = 64
@@ -208,14 +208,14 @@ class Gallery:
         """Index the fingerprints from `start` on. One thread is used, so that the graph is deterministic."""
         # Format 1 did not sort its keypoints by strength, so all of them are indexed.
         voters = [
-            _bits(keypoints_of(record).descriptors[: VOTERS if record["size"].any() else None])
+            _bits(keypoints_of(record).descriptors[: INDEXED_KEYPOINTS if record["size"].any() else None])
             for record in self.fingerprints[start:]
         ]
         if keys := [start + index for index, bits in enumerate(voters) for _ in bits]:
             self.graph.add(np.array(keys), np.concatenate(voters), threads=1)
 
 
-def batches_on_every_core(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[list[Result]]:
+def parallel_batches(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[list[Result]]:
     """Map `work` over `items` in threads, yielding batches in order. The next batch runs while the caller uses one."""
     pool, remaining = ThreadPoolExecutor(os.cpu_count()), iter(items)
     try:

@@ -23,7 +23,7 @@ from postlens.render.plots.chart import Chart
 from postlens.render.plots.evaluation import MATRIX, all_charts, confusion_figure
 from postlens.render.plots.printing import FORMATS, Gallery, file_bytes, gallery_figure, printable, without_titles
 from postlens.render.table import WRITERS, Table
-from postlens.render.views.evaluation import about, figures_table, tables_of
+from postlens.render.views.evaluation import about, metrics_table, tables_of
 
 log = logging.getLogger(__name__)
 MAX_NAME_BYTES, MAX_RECIPE_BYTES = 72, 20  # in bytes; a longer name is truncated and ends in a hash
@@ -32,19 +32,22 @@ NamedExhibits = Iterable[tuple[str, Exhibit | None]]
 """Pairs of file stem and exhibit. `None` marks an exhibit that can no longer be made, so its files are stale."""
 
 
-def of_results(folder: Path, datasets: Sequence[Dataset] = ()) -> NamedExhibits:
+def results_exhibits(folder: Path, datasets: Sequence[Dataset] = ()) -> NamedExhibits:
     """Every table and figure that can be made from a results folder."""
     results = read_results(folder)
-    yield from of_reproduction(studies(folder, results), datasets)
+    yield from reproduction_exhibits(studies(folder, results), datasets)
     current = {"runs": [run for run in results["runs"] if not run["outdated"]]}
     yield from ((file_name(table.title), table) for table in joint_tables(current))
 
 
-def of_reproduction(studies: Sequence[Study], datasets: Sequence[Dataset] = ()) -> NamedExhibits:
+def reproduction_exhibits(studies: Sequence[Study], datasets: Sequence[Dataset] = ()) -> NamedExhibits:
     """Skips outdated runs. File names end in the data set, and then in the recipe unless that is `laptop`."""
     outdated_first = sorted(studies, key=lambda study: not study.outdated)
     latest = {(study.data, study.recipe): study.current for study in outdated_first}
-    data_labels, recipe_labels = told_apart(data for data, _ in latest), told_apart(recipe for _, recipe in latest)
+    data_labels, recipe_labels = (
+        unique_labels(data for data, _ in latest),
+        unique_labels(recipe for _, recipe in latest),
+    )
     for recipe, label in recipe_labels.items():
         recipe_studies = [study for study in latest.values() if study.recipe == recipe]
         ending = file_name(label.removeprefix("laptop"), longest=MAX_RECIPE_BYTES)
@@ -60,15 +63,15 @@ def of_reproduction(studies: Sequence[Study], datasets: Sequence[Dataset] = ()) 
                 yield file_name(name, data_labels[study.data], ending), exhibits.exhibit(name, study, datasets)
 
 
-def of_checkpoint(scores: Scores) -> NamedExhibits:
+def checkpoint_exhibits(scores: Scores) -> NamedExhibits:
     """A checkpoint's metrics table and figures, separately for each data set that it was scored on."""
-    data_labels = told_apart(part.data for part in scores.by_source())
+    data_labels = unique_labels(part.data for part in scores.by_source())
     for part in scores.by_source():
         chosen, prefix = (
             {part.checkpoint.name: part},
             (Path(part.checkpoint.name).name, data_labels[part.data], part.split),
         )
-        yield file_name(*prefix, "figures"), figures_table(part)
+        yield file_name(*prefix, "figures"), metrics_table(part)
         for title, figure in checkpoint_figures(chosen, threshold=0.5).items():
             yield file_name(*prefix, title), figure
 
@@ -130,7 +133,7 @@ def zipped(named: NamedExhibits, titles: bool = True) -> bytes:
     return file.getvalue()
 
 
-def told_apart(names: Iterable[str]) -> dict[str, str]:
+def unique_labels(names: Iterable[str]) -> dict[str, str]:
     """Maps each name to a label, which is numbered if an earlier name has the same `file_name`."""
     taken, labels = Counter[str](), {}
     for name in dict.fromkeys(names):

@@ -31,7 +31,7 @@ Result = dict[str, Any]
 Rows = Iterable[list[Any]]
 
 
-def beside_their_rows(results: Iterable[Result], rows: Iterable[Entry]) -> Iterator[Result]:
+def with_input_cells(results: Iterable[Result], rows: Iterable[Entry]) -> Iterator[Result]:
     """Adds each input row's text and image name to its result, even if the row could not be read."""
     for result, row in zip(results, rows, strict=True):
         yield result | {"text": row.cell("text"), "image": row.cell("image")}

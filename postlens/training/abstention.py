@@ -24,7 +24,7 @@ from postlens.evaluation.calibration import calibrate
 from postlens.evaluation.scores import batches_of
 from postlens.evaluation.stress import mismatch_auc, swapped_scores
 from postlens.post import Label
-from postlens.training.fitting import fit_model, made_ready
+from postlens.training.fitting import fit_model, prepare_examples
 from postlens.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ def leave_each_source_out(
         log.info("Training without %s, to see how it treats an unseen source.", source)
         trainer, _ = fit_model(recipe, rest, held_out, accelerator, cache, states / f"without-{number}", textless)
         with accelerator.main_process_first():
-            ready = [made_ready(trainer.model, each, cache) for each in (held_out, reals)]
+            ready = [prepare_examples(trainer.model, each, cache) for each in (held_out, reals)]
         logits = [trainer.logits(each) for each in ready]
         del trainer
         accelerator.free_memory()
@@ -84,7 +84,7 @@ def fit_reference(detector: Detector, train: Sequence[Example]) -> TrainingRefer
     min_count = min(MIN_LANGUAGE_SHARE * len(one_per_photo), max(counts.values()))
     languages = sorted(name for name, count in counts.items() if count >= min_count)
     texts = (PLAIN.clean(example.post.text).text for example in train)
-    native = (text for text in texts if language_log_odds(text, languages) <= OUTLIER_KINDS["language"].least_limit)
+    native = (text for text in texts if language_log_odds(text, languages) <= OUTLIER_KINDS["language"].min_limit)
     sample = pick_per_photo(train, photos=MAX_REFERENCE_PHOTOS)
     pictures = torch.stack([abstention.picture_vector(regions) for _, regions in _regions(detector, sample)])
     centres = (
@@ -132,7 +132,7 @@ def _limits(detector: Detector, reference: TrainingReference, validation: Sequen
     measured = pd.DataFrame(
         reference.outlier_scores(example.post, regions) for example, regions in _regions(detector, validation)
     )
-    native = measured[measured.language <= OUTLIER_KINDS["language"].least_limit]
+    native = measured[measured.language <= OUTLIER_KINDS["language"].min_limit]
     median, extreme = ((native if len(native) else measured).quantile(level) for level in (0.5, EXTREME_QUANTILE))
     return {
         name: round(max(floor, median[name] + headroom * (extreme[name] - median[name])), 4)

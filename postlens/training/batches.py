@@ -15,11 +15,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from postlens.data.dataset import Example, places_by_photo
+from postlens.data.dataset import Example, indices_by_photo
 from postlens.encoders.base import Encoder, Features
 from postlens.encoders.cache import FeatureCache
 from postlens.encoders.preprocessing import Preprocessing
-from postlens.photos.augmentation import white_part
+from postlens.photos.augmentation import binary_mask
 from postlens.post import Label, Photo
 from postlens.training.recipe import Training
 
@@ -34,7 +34,7 @@ Batch = tuple[Features, dict[str, Tensor]]  # inputs and targets
 def epoch_rows(examples: Sequence[Example], events: Sequence[int], settings: Training, epoch: int) -> list[Row]:
     """Sample an epoch, padded to whole batches. Only the seed and `epoch` decide, so a resumed run gets the same."""
     random = np.random.default_rng([settings.seed, epoch])
-    photos = list(places_by_photo(examples))
+    photos = list(indices_by_photo(examples))
     counts = np.array([settings.draws_per_photo or len(indices) for indices in photos])
     if settings.balance_events:
         counts = (_balanced(counts, [examples[indices[0]] for indices in photos]) + random.random(len(counts))).astype(
@@ -116,7 +116,7 @@ def mask_grid(mask: Photo | None) -> Tensor:
     """Downsample an edit mask to (MASK_SIDE, MASK_SIDE): the edited fraction of each cell."""
     if mask is None:
         return torch.zeros(MASK_SIDE, MASK_SIDE)
-    return torch.from_numpy(np.array(white_part(mask).resize((MASK_SIDE, MASK_SIDE), Image.Resampling.BOX))) / 255
+    return torch.from_numpy(np.array(binary_mask(mask).resize((MASK_SIDE, MASK_SIDE), Image.Resampling.BOX))) / 255
 
 
 class Loader:

@@ -8,7 +8,7 @@ import yaml
 
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.evaluation.metrics import METRICS, is_fake, summarise
-from postlens.evaluation.wording import figures_table, held_out_posts, parts_by_source, track_record
+from postlens.evaluation.wording import held_out_posts, metrics_table, parts_by_source, track_record
 
 CARD = """\
 ---
@@ -58,7 +58,7 @@ SPLIT = """
 def model_card(checkpoint: Checkpoint) -> str:
     config = checkpoint.config
     splits = [
-        SPLIT.format(heading=split.title(), name=checkpoint.name, split=split, table=figures_table(summarise(scored)))
+        SPLIT.format(heading=split.title(), name=checkpoint.name, split=split, table=metrics_table(summarise(scored)))
         for split, scored in checkpoint.predictions.groupby("split")
     ]
     backbones = [
@@ -80,7 +80,7 @@ def model_card(checkpoint: Checkpoint) -> str:
 def closing_report(checkpoint: Checkpoint) -> str:
     """What `train` prints: the validation metrics, for model selection, and then the test metrics."""
     splits = checkpoint.predictions.groupby("split", sort=False)
-    return "\n\n".join(f"{str(split).title()}\n\n{figures_table(summarise(scored))}" for split, scored in splits)
+    return "\n\n".join(f"{str(split).title()}\n\n{metrics_table(summarise(scored))}" for split, scored in splits)
 
 
 def _metadata(checkpoint: Checkpoint) -> dict[str, Any]:

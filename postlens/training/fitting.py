@@ -10,7 +10,7 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import set_seed
 
-from postlens.data.dataset import Dataset, Example, Split, is_drawn, pick_per_photo
+from postlens.data.dataset import Dataset, Example, Split, is_sampled, pick_per_photo
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.config import CAPTIONER, ModelSpec
 from postlens.detectors.model import Model
@@ -20,7 +20,7 @@ from postlens.encoders.loading import serving_precision
 from postlens.errors import PostlensError
 from postlens.evaluation.scores import batches_of
 from postlens.files import replacing
-from postlens.photos.augmentation import Edited, pasted, stored_repost, white_part
+from postlens.photos.augmentation import Edited, binary_mask, pasted, stored_repost
 from postlens.post import Label, Photo, Post
 from postlens.training.batches import event_numbers
 from postlens.training.loop import Trainer
@@ -67,11 +67,11 @@ def edited_photos(train: Sequence[Example], textless: Sequence[Example], share: 
     """
     usable = [each for each in textless if each.split in (Split.TRAIN, None) and each.kind != "copy-move"]
     masked = (Edited(each.post.photo, each.mask) for each in (*train, *usable) if each.mask)
-    donors = sorted((edit for edit in masked if white_part(edit.mask).getbbox()), key=lambda edit: edit.photo.sha256)
+    donors = sorted((edit for edit in masked if binary_mask(edit.mask).getbbox()), key=lambda edit: edit.photo.sha256)
     if not donors:
         log.warning("No training photo has a mask, so this model will not learn to mark regions.")
     real_photos = dict.fromkeys(each.post.photo for each in train if each.label == Label.REAL)
-    hosts = [photo for photo in real_photos if donors and is_drawn(photo, share)]
+    hosts = [photo for photo in real_photos if donors and is_sampled(photo, share)]
     copies = [_pasted_copy(host, donors[int(host.sha256[-8:], 16) % len(donors)], cache) for host in hosts]
     return [replace(each, event=EDITS_EVENT, photo_group=each.post.photo.sha256) for each in usable + copies]
 
@@ -104,14 +104,14 @@ def fit_model(
         spec = sized(recipe.pinned(), train[0].post, max(events) + 1)
         set_seed(settings.seed)
         model = build_model(spec, serving_precision()).to(accelerator.device).eval()
-        train, validation = made_ready(model, train, cache), made_ready(model, validation, cache)
+        train, validation = prepare_examples(model, train, cache), prepare_examples(model, validation, cache)
         reposts = _reposts(model, train, settings.repost_share, cache) if settings.reposts else {}
         if settings.start_from:  # The checkpoint's weights need its own feature statistics, so do not refit them.
             take_weights(model, Checkpoint.open(settings.start_from))
         else:
             _fit_statistics(model, pick_per_photo(train), cache)
         edits = (
-            made_ready(model, edited_photos(train, textless, settings.pastes, cache.folder), cache)
+            prepare_examples(model, edited_photos(train, textless, settings.pastes, cache.folder), cache)
             if model.learns_from_masks
             else []
         )
@@ -119,7 +119,7 @@ def fit_model(
     return trainer, trainer.fit([*train, *edits], events + [0] * len(edits), validation, state_file)
 
 
-def made_ready(model: Model, examples: Sequence[Example], cache: DiskCache) -> list[Example]:
+def prepare_examples(model: Model, examples: Sequence[Example], cache: DiskCache) -> list[Example]:
     """Cache features and attach captions, so that a post keeps its caption when its photo is swapped or reposted."""
     model.fill(cache, [example.post for example in examples])
     return [replace(example, post=model.captioned([example.post])[0]) for example in examples]
@@ -141,7 +141,7 @@ def _reposts(model: Model, examples: Sequence[Example], share: float, cache: Dis
     posts = [
         example.post
         for example in examples
-        if is_drawn(example.post.photo, share) and not (example.mask and model.learns_from_masks)
+        if is_sampled(example.post.photo, share) and not (example.mask and model.learns_from_masks)
     ]
     reposts = {photo: stored_repost(photo, cache.folder) for photo in {post.photo for post in posts}}
     cache.fill(model.encoders, [replace(post, image=reposts[post.photo]) for post in posts])

@@ -14,7 +14,7 @@ from postlens.data.splits import split_dataset
 from postlens.detectors.abstention import AbstentionRules
 from postlens.detectors.checkpoint import Checkpoint, save_weights
 from postlens.detectors.config import CheckpointConfig
-from postlens.detectors.registry import build_model, outside_source
+from postlens.detectors.registry import build_model, plugin_source_files
 from postlens.encoders.cache import DiskCache
 from postlens.errors import PostlensError
 from postlens.files import check_new_folder, replacing, writing
@@ -40,7 +40,7 @@ def run_name(recipe: Recipe, dataset: Dataset) -> str:
         "sources": [example.source for example in dataset.examples],
         "code": [code_version(), model.version, *(encoder.version for encoder in model.encoders)],
     }
-    if files := outside_source(recipe.architecture):
+    if files := plugin_source_files(recipe.architecture):
         identity["source"] = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
     return hashlib.sha256(json.dumps(identity, sort_keys=True, default=str).encode()).hexdigest()[:12]
 

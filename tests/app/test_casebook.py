@@ -9,7 +9,7 @@ from postlens.app.cases.casebook import Casebook, answered_by, fetched_folder, s
 from postlens.detectors.checkpoint import DEFAULT, Checkpoint, shipped_names
 from postlens.detectors.prediction import IN_TRAINING
 from postlens.explain.attribution import AttributionTarget
-from postlens.explain.methods.fast import seam_map
+from postlens.explain.methods.fast import fast_heatmap
 from postlens.photos.index import seen_before, with_shipped
 from tests.made_up import picture
 from tests.mediaeval_mirror import mirror_of
@@ -89,7 +89,7 @@ def test_the_stored_answers_and_heatmaps_are_those_of_todays_code(book, real_fit
     for case, fresh in zip(
         cases, analyse_many([case.post for case in cases], detector, Lookups(with_shipped())), strict=True
     ):
-        stored, subject = stored_answer(case, name), AttributionTarget(detector, case.post)
+        stored, target = stored_answer(case, name), AttributionTarget(detector, case.post)
         assert [each.text for each in fresh.findings] == [each.text for each in stored.analysis.findings]
         assert thresholds_in(fresh) == thresholds_in(stored.analysis)
         assert (fresh.prediction.verdict, fresh.prediction.notes) == (
@@ -97,7 +97,7 @@ def test_the_stored_answers_and_heatmaps_are_those_of_todays_code(book, real_fit
             stored.prediction.notes,
         )
         assert fresh.prediction.p_fake == pytest.approx(stored.prediction.p_fake, abs=1e-3)
-        assert np.allclose(seam_map(subject), stored.regions, atol=2e-3)
+        assert np.allclose(fast_heatmap(target), stored.regions, atol=2e-3)
 
 
 def thresholds_in(analysis):

@@ -95,7 +95,7 @@ def test_a_lesson_gives_no_answer_away_skips_one_post_at_a_time_and_links_for_pu
     expect(page.locator(".toast-body")).to_contain_text("That post is in the quiz")
     page.locator(".toast-close").click()
     tap_twice(page.get_by_role("button", name="Skip this post"))
-    assert lesson.turn("").place == 1
+    assert lesson.turn("").card_index == 1
     switch_to(page, "Fool the model")
     expect(page.locator("#goal [data-choice=mismatch]")).to_be_visible()
     expect(page.locator("#goal [data-choice=fooled]")).to_have_count(0)

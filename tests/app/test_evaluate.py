@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from scipy.special import expit
 
-from postlens.app.evaluate.tab import OWN, Choice, Desk, EvaluateTab
+from postlens.app.evaluate.tab import OWN, Choice, EvaluateState, EvaluateTab
 from postlens.evaluation.metrics import confusion, ece, is_fake
 from postlens.evaluation.scores import stored_scores
 from postlens.evaluation.warnings import shipped_counts
@@ -165,7 +165,7 @@ def test_a_users_results_open_first_with_their_own_row(page, serve, library, rec
 
 def test_scoring_stops_once_its_figures_are_no_longer_wanted(library, dataset):
     choice, reports = Choice(library.default, "", f"{OWN}posts.csv", "train"), []
-    desk, tab = Desk(dataset, choice), EvaluateTab.__new__(EvaluateTab)
+    desk, tab = EvaluateState(dataset, choice), EvaluateTab.__new__(EvaluateTab)
     tab.library, tab.status, tab.shown = library, "status", "shown"
 
     def change_the_choice(done):

@@ -24,7 +24,7 @@ def test_only_the_teacher_leads_and_a_vote_counts_once_and_only_before_the_revea
     for _ in "double", "click":
         lesson.lead(lesson.key, "next", first)
     turn = lesson.turn("b")
-    assert (turn.place, turn.revealed, turn.votes) == (1, False, {first: {SURE_FAKE: 1, UNSURE_REAL: 1}})
+    assert (turn.card_index, turn.revealed, turn.votes) == (1, False, {first: {SURE_FAKE: 1, UNSURE_REAL: 1}})
     assert str(turn.records()[0]) == "right on 0 of 1; sure once, right 0"
     assert turn.records(whole_class=True)[0] == (2, 1, 1, 0)
 

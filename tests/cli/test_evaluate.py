@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from postlens.evaluation.wording import figures_table
+from postlens.evaluation.wording import metrics_table
 from tests.made_up import write_table
 
 
@@ -13,7 +13,7 @@ def test_evaluate_gives_the_model_cards_figures_with_or_without_the_data(postlen
         json.loads(postlens("evaluate", "--checkpoint", folder, "--json", *data).out)
         for data in ([], ["--data", table])
     )
-    assert figures_table(stored) in (folder / "README.md").read_text(encoding="utf-8")
+    assert metrics_table(stored) in (folder / "README.md").read_text(encoding="utf-8")
     assert (fresh["split"], fresh["posts"], fresh["confusion"]) == ("test", 6, stored["confusion"])
     for name in "accuracy", "macro_f1", "auc", "ece":
         assert fresh[name] == pytest.approx(stored[name], abs=1e-4)

@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 from postlens import PostlensError
 from postlens.data import fetch
-from postlens.data.fetch import PatientClient
+from postlens.data.fetch import RetryingClient
 
 
 class Busy(BaseHTTPRequestHandler):
@@ -41,7 +41,7 @@ def server(monkeypatch):
 
 
 def status_of(server, scheme="http"):
-    with PatientClient({}) as client:
+    with RetryingClient({}) as client:
         return client.get(f"{scheme}://127.0.0.1:{server.server_port}").status_code
 
 

@@ -21,7 +21,7 @@ from postlens.detectors.abstention import MISMATCH
 from postlens.detectors.checkpoint import Checkpoint, shipped_names
 from postlens.encoders.cache import MemoryCache
 from postlens.evaluation.metrics import summarise
-from postlens.evaluation.wording import figures_table, parts_by_source
+from postlens.evaluation.wording import metrics_table, parts_by_source
 from postlens.explain.attribution import AttributionTarget
 from postlens.explain.explanation import explain
 from postlens.explain.fit_map import VAGUE_TEXTS, fit_map
@@ -48,7 +48,7 @@ def shipped(request):
 def test_the_card_holds_the_figures_of_the_stored_predictions(shipped):
     card = (shipped.checkpoint.folder / "README.md").read_text(encoding="utf-8")
     for _, scored in shipped.checkpoint.predictions.groupby("split"):
-        assert figures_table(summarise(scored)) in card
+        assert metrics_table(summarise(scored)) in card
 
 
 def test_the_recipe_of_the_same_name_is_the_one_it_was_trained_with(shipped):

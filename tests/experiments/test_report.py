@@ -3,7 +3,7 @@ import pytest
 
 from postlens import versions
 from postlens.experiments.results import read_results, shipped_results, studies
-from postlens.render.exports import of_reproduction, write_files
+from postlens.render.exports import reproduction_exhibits, write_files
 
 
 @pytest.fixture
@@ -45,8 +45,8 @@ def test_the_figure_of_posts_is_drawn_with_them_and_left_alone_without(real_set,
         study for study in studies(shipped_results(), read_results()) if study.title == "Weibo (MFAN), laptop recipe"
     ]
     name = "mfffnd-figure-6-weibo-mfan"
-    assert name not in dict(of_reproduction(weibo))
-    gallery = dict(of_reproduction(weibo, [real_set("weibo_mfan")]))[name]
+    assert name not in dict(reproduction_exhibits(weibo))
+    gallery = dict(reproduction_exhibits(weibo, [real_set("weibo_mfan")]))[name]
     write_files([(name, gallery)], tmp_path)
     drawn = (tmp_path / f"{name}.svg").read_text(encoding="utf-8")
     assert drawn.count("<image") == sum(map(len, gallery.shelves.values())) > 0

@@ -18,8 +18,8 @@ PHOTO = Photo.from_image(picture(0))
 
 
 def words_of(detector, text):
-    subject = AttributionTarget(detector, Post(text, PHOTO, caption="a river"))
-    return subject.words
+    target = AttributionTarget(detector, Post(text, PHOTO, caption="a river"))
+    return target.words
 
 
 def test_pieces_merge_into_words_as_typed_and_the_unread_are_marked(tiny_checkpoints):
@@ -73,7 +73,7 @@ def test_a_phrase_does_not_run_across_a_mention():
 def test_a_few_phrases_hold_every_read_word_once_and_the_page_shows_the_text_as_typed(detector, pieces):
     explanation = explain(detector, Post(text := "city " + " ".join(pieces), PHOTO, caption="a river"), "grad-cam")
     read = [place for place, word in enumerate(explanation.words) if word.read]
-    assert [place for phrase in explanation.phrases for place in phrase.places] == read
+    assert [place for phrase in explanation.phrases for place in phrase.indices] == read
     assert len(explanation.phrases) <= MAX_PHRASES
     assert (
         "".join(

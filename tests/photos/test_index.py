@@ -17,7 +17,7 @@ from postlens.data.indexing import build_index
 from postlens.data.mediaeval import stories
 from postlens.photos.fingerprint import keypoints_of
 from postlens.photos.index import PhotoIndex, matches_of, shipped_index
-from postlens.photos.matching import VOTERS, _bits
+from postlens.photos.matching import INDEXED_KEYPOINTS, _bits
 from tests.made_up import picture
 
 
@@ -94,8 +94,8 @@ def test_a_newer_or_broken_index_is_refused(archive, changes, cause):
 
 def test_the_shipped_graph_is_that_of_the_shipped_fingerprints():
     stored = shipped_index().gallery
-    assert len(stored.graph) == np.minimum(stored.fingerprints["count"], VOTERS).sum()
-    voters = _bits(keypoints_of(stored.fingerprints[-1]).descriptors[:VOTERS])
+    assert len(stored.graph) == np.minimum(stored.fingerprints["count"], INDEXED_KEYPOINTS).sum()
+    voters = _bits(keypoints_of(stored.fingerprints[-1]).descriptors[:INDEXED_KEYPOINTS])
     assert np.mean(stored.graph.search(voters, 1).keys == len(stored.fingerprints) - 1) > 0.5
 
 

@@ -55,7 +55,9 @@ def test_gates_that_barely_move_are_drawn_on_an_axis_from_zero_to_one():
 
 
 def test_a_letter_that_no_font_has_is_never_drawn_as_a_box(monkeypatch, caplog):
-    monkeypatch.setattr(printing, "_family_with", lambda character: printing.USUAL if character.isascii() else None)
+    monkeypatch.setattr(
+        printing, "_family_with", lambda character: printing.DEFAULT_FONT if character.isascii() else None
+    )
     chart = Chart("Events", "", "Share right", "Event", [Series("ours", [0.5], ["地震"], "red")], "rows")
     files = dict(exports.files_of(chart))
     assert (list(files), "地震</text>" in files["svg"].decode()) == (["svg"], True)

@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 from markupsafe import escape
 
-from postlens.render.exports import file_name, told_apart
+from postlens.render.exports import file_name, unique_labels
 from postlens.render.table import Table, as_csv, as_latex, as_markdown
 
 HOSTILE = r"=1+1 | <b>[a](b) *c* _d_ 50% $x^{ & #2 ~\input{secret}"
@@ -49,5 +49,5 @@ def test_long_names_are_cut_and_stay_apart():
 
 
 def test_two_sets_whose_names_differ_only_in_punctuation_get_different_files():
-    labels = told_apart(["posts_1.csv", "Posts-1.csv", "posts_1.csv"])
+    labels = unique_labels(["posts_1.csv", "Posts-1.csv", "posts_1.csv"])
     assert [file_name(each) for each in labels.values()] == ["posts-1-csv", "posts-1-csv-2"]

@@ -5,7 +5,7 @@ from PIL import Image
 from postlens import Detector, Photo, Post, PostlensError
 from postlens.data import merged, read_dataset, read_datasets
 from postlens.explain.explanation import explain
-from postlens.photos.augmentation import Edited, pasted, white_part
+from postlens.photos.augmentation import Edited, binary_mask, pasted
 from postlens.training.batches import mask_grid
 from tests.made_up import encoded, picture, write_table
 
@@ -67,7 +67,7 @@ def test_a_mask_reads_alike_however_it_was_saved(white, format):
 def test_a_paste_changes_the_photo_inside_its_mask_alone(size):
     host, donor = Image.new("RGB", size, "grey"), Edited(*map(Photo.from_image, with_red_square(0, (8, 16))))
     twin = pasted(Photo.from_image(host), donor)
-    redness, inside = np.asarray(twin.photo.upright(), float) @ [1, -1, 0], np.asarray(white_part(twin.mask)) > 0
+    redness, inside = np.asarray(twin.photo.upright(), float) @ [1, -1, 0], np.asarray(binary_mask(twin.mask)) > 0
     assert inside.any()
     assert twin == pasted(Photo.from_image(host), donor)
     if min(size) > 10:

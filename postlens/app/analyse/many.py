@@ -21,7 +21,7 @@ from postlens.data.table import MAX_UPLOADED_POSTS, count_uploaded, entries, omi
 from postlens.errors import PostlensError, sentence_for
 from postlens.evaluation.wording import counted
 from postlens.render import views
-from postlens.render.spreadsheet import WRITERS, beside_their_rows, write_for_readers
+from postlens.render.spreadsheet import WRITERS, with_input_cells, write_for_readers
 
 ABOUT = (
     f"A table of up to {MAX_UPLOADED_POSTS} posts, with a text column and optionally image and date. "
@@ -80,7 +80,7 @@ class ManyPosts:
                 yield {self.status: message(status, done=done)}
             detector = self.library.detector(name)
             batch.about = f"of '{path.name}', with {detector.checkpoint.nickname}"
-            results = beside_their_rows(
+            results = with_input_cells(
                 analyse_rows(detector, self.library.lookups, rows, size=CHUNK_SIZE), entries(path)
             )
             for done, result in enumerate(results, 1):

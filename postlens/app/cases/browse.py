@@ -46,7 +46,7 @@ class Score(NamedTuple):
 
 
 class BrowsedPost(NamedTuple):
-    place: int  # index into the data set's examples
+    example_index: int
     example: Example
     scores: dict[str, Score]  # by name, for the checkpoints that have scored the post
     in_training: bool
@@ -97,7 +97,7 @@ class Browser:
             table = parts_by_source(checkpoint, checkpoint.predictions).get(self.dataset.source.name)
             if table is None or not self.dataset.source.credit:  # A user's table may match by name only.
                 examples = self.dataset.split(Split.TEST) or self.dataset.examples
-                judged = self.dataset.as_judged(examples[:MAX_SCORED])
+                judged = self.dataset.with_screenshot_cropping(examples[:MAX_SCORED])
                 table, _ = score_each(self.library.detector(name), judged, progress)
             of_signs = checkpoint.model_class.finds_signs()
             self._scores[name] = {row.id: _score(row, of_signs) for row in table.itertuples()}

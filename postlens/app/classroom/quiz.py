@@ -35,14 +35,14 @@ class Turn(NamedTuple):
     """The state of the quiz as one player sees it. Past the last card, the quiz is over."""
 
     cards: Sequence[Case]
-    place: int  # index of the current card
+    card_index: int
     revealed: bool
     guesses: Mapping[str, Guess]  # this player's guesses, by card id
     votes: Mapping[str, Counter[Guess]] = {}  # the whole class's guesses, by card id
 
     @property
     def card(self) -> Case | None:
-        return self.cards[self.place] if self.place < len(self.cards) else None
+        return self.cards[self.card_index] if self.card_index < len(self.cards) else None
 
     def records(self, whole_class: bool = False) -> tuple[Record, Record]:
         """Two records on the same cards: the player's (or the whole class's), and the model's."""

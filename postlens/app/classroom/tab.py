@@ -38,7 +38,7 @@ class Player(BaseModel):
 
     voter: str = Field(default_factory=secrets.token_hex, max_length=64)
     key: str = Field(default="", max_length=64)
-    place: int = Field(default=0, ge=0)  # index of the current card
+    card_index: int = Field(default=0, ge=0)
     guesses: dict[str, Guess] = {}
 
     @classmethod
@@ -88,7 +88,7 @@ class ClassroomTab:
             return self.lesson.turn(player.voter)
         cards = self.book.quiz
         # Start over if no guess is for these cards: real cards replace the made-up ones once they are fetched.
-        index = player.place if any(card.id in player.guesses for card in cards) else 0
+        index = player.card_index if any(card.id in player.guesses for card in cards) else 0
         return Turn(cards, index, index < len(cards) and cards[index].id in player.guesses, player.guesses)
 
     def arrive(self, stored: Stored, key: str | None) -> Updates:
@@ -111,14 +111,14 @@ class ClassroomTab:
 
     def play_alone(self, player: Player, action: str, card: str) -> None:
         turn = self.turn(player)
-        player.place = turn.place
+        player.card_index = turn.card_index
         if action == "restart":
-            player.place, player.guesses = 0, {}
+            player.card_index, player.guesses = 0, {}
         elif turn.card and turn.card.id == card:
             if action in GUESSES:
                 player.guesses.setdefault(card, GUESSES[action])
             elif turn.revealed:
-                player.place = turn.place + 1 if action == "next" else len(turn.cards)
+                player.card_index = turn.card_index + 1 if action == "next" else len(turn.cards)
 
     def poll(self, stored: Stored, page_hash: str) -> Any:
         updates = self.draw(Player.read(stored))

@@ -128,7 +128,7 @@ class MetricsPanel:
         title = f"{name}: {tables.cell_words(len(cell), label, side, threshold or 0)}"
         rows, unsure = list(listed.itertuples()), int((cell.verdict == "unsure").sum())
         return views.render(
-            "posts", title=title, rows=rows, total=len(cell), unsure=unsure, posts=scores.posts, place=index
+            "posts", title=title, rows=rows, total=len(cell), unsure=unsure, posts=scores.posts, checkpoint_index=index
         )
 
     def chosen_post(self, chosen: Chosen, choice: str) -> tuple[Post, str]:

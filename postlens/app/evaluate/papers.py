@@ -65,7 +65,7 @@ class Papers:
 
     def archive(self, chosen: str) -> tuple[str, bytes]:
         result = self.results[chosen]
-        named = exports.of_reproduction([result] if isinstance(result, Study) else [], self.datasets)
+        named = exports.reproduction_exhibits([result] if isinstance(result, Study) else [], self.datasets)
         return f"{exports.file_name('tables and figures', result.title)}.zip", exports.zipped(named)
 
 

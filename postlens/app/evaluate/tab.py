@@ -83,7 +83,7 @@ class Choice(NamedTuple):
 
 
 @dataclass
-class Desk:
+class EvaluateState:
     """One visitor's state. Handlers share the object, so a slow one can see that its metrics are no longer wanted."""
 
     own: Dataset | None = None
@@ -95,7 +95,7 @@ class EvaluateTab:
         self, tab: gr.Tab, library: Library, dataset: Dataset | None, analyse: AnalyseTab, results: Path | None
     ) -> None:
         """`results` is a folder from `postlens reproduce`. If given, it is what the user came for, so it goes first."""
-        self.library, self.dataset, state = library, dataset, gr.State(Desk())
+        self.library, self.dataset, state = library, dataset, gr.State(EvaluateState())
         self.sources = sorted({name for checkpoint in library.checkpoints.values() for name in sources_of(checkpoint)})
         self.trigger = hidden_text()  # Changing it starts `score`, in another concurrency group.
         if results:
@@ -129,7 +129,7 @@ class EvaluateTab:
         sources = sources_of(self.library.checkpoints[self.library.default])
         return self.dataset.source.name if self.dataset and self.dataset.source.name in sources else max(sources)
 
-    def use(self, state: Desk, dataset: Dataset) -> Updates:
+    def use(self, state: EvaluateState, dataset: Dataset) -> Updates:
         """Add a visitor's data set to the list of sources, select it, and start scoring it."""
         state.own, name = dataset, OWN + dataset.source.name
         state.wanted = state.wanted and state.wanted._replace(source=name)
@@ -138,7 +138,7 @@ class EvaluateTab:
     def start_scoring(self) -> Updates:
         return {self.trigger: token_hex(), self.status: message("Scoring…"), self.shown: gr.update(visible=False)}
 
-    def choose(self, state: Desk, threshold: float | None, *chosen: str) -> Any:
+    def choose(self, state: EvaluateState, threshold: float | None, *chosen: str) -> Any:
         if (choice := Choice(*chosen)) == state.wanted:
             return gr.skip()
         state.wanted = choice
@@ -164,7 +164,7 @@ class EvaluateTab:
 
     def score(
         self,
-        state: Desk,
+        state: EvaluateState,
         threshold: float | None,
         first: str,
         second: str,

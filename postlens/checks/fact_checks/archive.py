@@ -24,11 +24,11 @@ from postlens.progress import Progress, unreported
 log = logging.getLogger(__name__)
 FORMAT_VERSION = 2
 FILE = "factchecks.sqlite"
-SAVED_TOGETHER = 256  # fact checks per transaction
+INSERT_BATCH_SIZE = 256  # fact checks per transaction
 TRANSIENT_ERRORS = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")
 NEXT_ROW_ID = "SELECT coalesce(max(place) + 1, 0) FROM checks"  # The `place` column is the row id.
 FEED_SOURCE = "feed"  # the name of the public feed among an archive's sources
-ESTABLISHED_FROM = 100  # A publisher is established once this many of its fact checks link to one site.
+MIN_ESTABLISHED_CHECKS = 100  # A publisher is established once this many of its fact checks link to one site.
 DAY = regex.compile(r"\d{4}-\d\d-\d\d")
 # Parses a URL as a browser does: anything before an @ is not part of the host.
 HOST = regex.compile(r"(?i)https?://(?:[^/\\?#]*@)?(?:www\.)?([^/\\?#:\s]+)")
@@ -123,7 +123,7 @@ class Archive:
         """Whether the publisher has many fact checks on the linked site. Anyone can submit to the feed, by any name."""
         urls = self._select("SELECT url FROM checks WHERE publisher = ?", check.publisher) if check.host else []
         on_its_site = (url for (url,) in urls if check._replace(url=url).host == check.host)
-        return len(list(islice(on_its_site, ESTABLISHED_FROM))) == ESTABLISHED_FROM
+        return len(list(islice(on_its_site, MIN_ESTABLISHED_CHECKS))) == MIN_ESTABLISHED_CHECKS
 
     @property
     def is_whole(self) -> bool:
@@ -158,9 +158,9 @@ class Archive:
 
         new = [check for key, check in given.items() if key not in stored]
         with tqdm(desc="Adding fact checks", total=len(new), unit="claim", disable=not new) as bar:
-            for start in range(0, len(new), SAVED_TOGETHER):
+            for start in range(0, len(new), INSERT_BATCH_SIZE):
                 progress(start / len(new))
-                self._insert(batch := new[start : start + SAVED_TOGETHER], source)
+                self._insert(batch := new[start : start + INSERT_BATCH_SIZE], source)
                 bar.update(len(batch))
         existing = {row_id: (old, check) for key, check in given.items() for row_id, old in stored.get(key, {}).items()}
         self._revise(existing, source, held_before)

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from postlens.encoders.backbone import Backbone, mending
+from postlens.encoders.backbone import Backbone, repairing_damaged_files
 from postlens.encoders.loading import device, from_transformers, load_module, once, serving_precision, text_model
 
 EMBEDDER = Backbone(
@@ -85,7 +85,7 @@ def _classifier(backbone: Backbone) -> nn.Module:
 
 
 @once
-@mending
+@repairing_damaged_files
 def _tokenizer(backbone: Backbone) -> Tokenizer:
     """Load a tokenizer. The reranker reuses the embedder's: they share a vocabulary that takes much memory."""
     tokenizer = Tokenizer.from_file(str(backbone.folder() / "tokenizer.json"))

@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from postlens.checks.fact_checks import models
 from postlens.checks.fact_checks.archive import DAY, FEED_SOURCE, Archive, FactCheck
-from postlens.data.fetch import PatientClient
+from postlens.data.fetch import RetryingClient
 from postlens.data.rows import FENCE, open_text, read_rows, sheets_left_out
 from postlens.encoders.preprocessing import ENTITY
 from postlens.errors import PostlensError
@@ -74,7 +74,7 @@ def read_fact_checks(path: Path) -> list[FactCheck]:
 def _of_table(path: Path) -> Iterator[Entry]:
     for sentence in sheets_left_out(path, ["claim"]):
         log.warning("%s", sentence)
-    return ((row.place, row.fault or row.cells) for row in read_rows(path, ["claim"]))
+    return ((row.location, row.fault or row.cells) for row in read_rows(path, ["claim"]))
 
 
 def _of_lines(path: Path) -> Iterator[Entry]:
@@ -176,7 +176,9 @@ def _fact_check(cells: Mapping[str, Any]) -> FactCheck:
 
 
 def megabytes_to_download() -> int:
-    return FEED_MEGABYTES + sum(backbone.megabytes for backbone in models.BACKBONES if not backbone.at_hand)
+    return FEED_MEGABYTES + sum(
+        backbone.megabytes for backbone in models.BACKBONES if not backbone.is_available_locally
+    )
 
 
 def fetch_feed(folder: Path, url: str | None = None, report: Report = lambda step, done: None) -> int:
@@ -215,7 +217,7 @@ def _download(url: str, copy: Path, archive: Archive, report: Report) -> bool:
     headers = {"If-None-Match": etag} if etag else {}
     report("Downloading the fact checks", 0)
     try:
-        with PatientClient(headers) as client, client.stream("GET", url) as response:
+        with RetryingClient(headers) as client, client.stream("GET", url) as response:
             if response.status_code == httpx.codes.NOT_MODIFIED:
                 return False
             total = int(response.raise_for_status().headers.get("Content-Length", FEED_MEGABYTES * 10**6))

@@ -13,10 +13,10 @@ STEPS = 6
 
 def attribute(target: AttributionTarget, progress: Progress) -> Attribution:
     scores = feature_scores(target)
-    return Attribution(word_scores(target, scores), seam_map(target, scores), target.by_omission)
+    return Attribution(word_scores(target, scores), fast_heatmap(target, scores), target.by_omission)
 
 
-def seam_map(target: AttributionTarget, scores: dict[str, Tensor] | None = None) -> Tensor:
+def fast_heatmap(target: AttributionTarget, scores: dict[str, Tensor] | None = None) -> Tensor:
     return smoothed(target.region_scores(scores or feature_scores(target)).view(1, -1))[0]
 
 

@@ -24,7 +24,7 @@ from postlens.evaluation.wording import counted, short
 from postlens.experiments import reported, rows
 from postlens.experiments.results import Study
 from postlens.experiments.rows import FIXED_GATES, ROWS
-from postlens.render.papers.tables import mean_and_deviation
+from postlens.render.papers.tables import mean_and_std
 from postlens.render.plots.chart import ACCENTS, NEUTRAL, Chart, Series
 from postlens.render.plots.evaluation import confusion_figure
 from postlens.render.table import Table
@@ -175,7 +175,7 @@ def ladder_table(study: Study) -> Table | None:
         if (seeds := study.figures(row)).empty:
             rows.append([name, "0", "", "", NOT_TESTED, "", ""])
         else:
-            cells = [mean_and_deviation(seeds, metric) for metric in metrics.values()]
+            cells = [mean_and_std(seeds, metric) for metric in metrics.values()]
             epochs = ", ".join(f"{epoch:.0f}" for epoch in seeds.epoch.dropna())
             rows.append([name, str(len(seeds)), epochs, *cells, _change(study, row)])
     if paper := _reported_accuracy(study):

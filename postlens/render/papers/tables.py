@@ -41,9 +41,9 @@ RUN_METRICS = {
 }
 PER_SOURCE_METRICS = {
     "validation_auc": "Validation AUC",
-    "real_called_fake": "Real posts over .5",
-    "swapped_called_real": "Swaps called real",
-    "moved_by_halving": "Moved by halving",
+    "real_called_fake": "Real posts scored over .5",
+    "swapped_called_real": "Swapped photos called real",
+    "moved_by_halving": "Changed by half-size photo",
     "accuracy": "Test accuracy, calibrated",
     "auc": "Test AUC",
 }
@@ -53,7 +53,7 @@ ROWS_NOTE = (
     "“Reported” is the paper's result on its own posts."
 )
 CLAIMS_NOTE = (
-    "A claim held, or failed, if its 95% interval excludes zero. “Would have shown” is the smallest true "
+    "A claim held, or failed, if its 95% interval excludes zero. “Minimum detectable effect” is the smallest true "
     "effect that this test detects with 80% power: “within noise” speaks against larger effects, and says nothing of "
     "smaller ones. “Not tested” means that the runs are too few or vary too much to detect even a large effect. "
     "Accuracy is that of the uncalibrated outputs, unless “Judged on” says otherwise."
@@ -164,7 +164,7 @@ def rows_table(study: Study) -> Table | None:
     rows = [
         [
             *(str(row), str(len(seeds))),
-            *(mean_and_deviation(seeds, metric) for metric in metrics),
+            *(mean_and_std(seeds, metric) for metric in metrics),
             reported.reported(study.data, str(row)),
         ]
         for row, seeds in runs.groupby("row", sort=False)
@@ -185,7 +185,7 @@ def claims_table(study: Study) -> Table | None:
         ]
         for claim in study.results["claims"]
     ]
-    header = ["Claim", "Finding", "Evidence", "Would have shown", "Gain in AUC", "Judged on"]
+    header = ["Claim", "Finding", "Evidence", "Minimum detectable effect", "Gain in AUC", "Judged on"]
     return Table(f"The claims on {study.title}", [header, *rows], CLAIMS_NOTE) if rows else None
 
 
@@ -205,9 +205,9 @@ def _min_detectable_effect(claim: Entry) -> str:
         return "none: the runs vary too much"
     return {
         "accuracy": f"{100 * effect:.1f} points",
-        "raw_ece": f"{short(effect)} off the half",
+        "raw_ece": f"{short(effect)} ECE below the halving target",
         "misses": f"{effect:.1%} of all posts",
-        "gate": f"a fall of {short(effect)}",
+        "gate": f"a gate decrease of {short(effect)}",
     }[claim["figure"]]
 
 
@@ -219,7 +219,7 @@ def _per_source(run: Entry, metric: str) -> str:
     return " / ".join(short(metrics.get(metric)) for metrics in run["per_source"].values())
 
 
-def mean_and_deviation(seeds: pd.DataFrame, metric: str) -> str:
+def mean_and_std(seeds: pd.DataFrame, metric: str) -> str:
     if (values := seeds[metric]).isna().any():
         return short(None)
     return f"{short(values.mean())} ± {short(values.std())}" if len(values) > 1 else short(values.mean())

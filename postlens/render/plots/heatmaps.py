@@ -20,8 +20,8 @@ SIGN_SATURATION = 1.4  # the summed region scores, in log-odds, at which `of_sig
 WORD_SATURATION = 1.5  # a word's score, in log-odds, at which it gets full colour
 FIT_RANGE = 0.03  # the range of cosine similarity over which a fit map fades out
 FAINT = 0.3  # Below this strength, a map counts as empty.
-PALE = 0.55  # Below this strength, a map's strongest region had little effect.
-DEEPEST = 0.7  # From this strength up, a region is drawn in full colour.
+WEAK_STRENGTH = 0.55  # Below this strength, a map's strongest region had little effect.
+FULL_COLOUR_STRENGTH = 0.7  # From this strength up, a region is drawn in full colour.
 SHADE = (15, 15, 20), 0.72  # the colour and the maximum opacity of the spotlight's dark layer
 
 
@@ -73,7 +73,7 @@ def attention_strengths(weights: np.ndarray, signed: bool) -> np.ndarray:
 def overlay(scores: np.ndarray, size: tuple[int, int], of_signs: bool = False) -> Image.Image:
     """The heatmap as a transparent layer for a picture of this size."""
     strengths = _smooth(region_strengths(scores, of_signs), size)
-    deepened = (strengths / DEEPEST).clip(0 if of_signs else -1, 1)
+    deepened = (strengths / FULL_COLOUR_STRENGTH).clip(0 if of_signs else -1, 1)
     return _signed(deepened * np.abs(deepened), (FAKE, REAL))  # Squared, since even a faint tint shows on grey.
 
 

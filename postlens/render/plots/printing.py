@@ -22,7 +22,7 @@ from postlens.post import Post
 from postlens.render.plots.chart import BAND_OPACITY, INK, NEUTRAL, Chart, Series, drawing, tidy
 from postlens.render.plots.heatmaps import overlay
 
-USUAL = "DejaVu Sans"
+DEFAULT_FONT = "DejaVu Sans"
 FORMATS = ("svg", "pdf", "png")
 WIDTH = 6.5  # a page's text width, in inches
 CHARACTERS_PER_INCH = 15
@@ -40,7 +40,7 @@ class Fonts(NamedTuple):
 def fonts_for(text: str) -> Fonts:
     """Finds fallback fonts, since matplotlib's default has no Chinese and it looks for no other by itself."""
     found = {character: _family_with(character) for character in text if not character.isspace()}
-    families = dict.fromkeys([USUAL, *filter(None, found.values())])
+    families = dict.fromkeys([DEFAULT_FONT, *filter(None, found.values())])
     return Fonts(list(families), {character for character, family in found.items() if not family})
 
 
@@ -59,7 +59,7 @@ def _installed() -> list[font_manager.FontEntry]:
             font_manager.fontManager.addfont(path)
     plain = (font for font in font_manager.fontManager.ttflist if font.weight == 400 and font.style == "normal")
     usable = (font for font in plain if "Last Resort" not in font.name and Path(font.fname).exists())
-    return sorted(usable, key=lambda font: (font.name != USUAL, "Sans" not in font.name, font.name))
+    return sorted(usable, key=lambda font: (font.name != DEFAULT_FONT, "Sans" not in font.name, font.name))
 
 
 def titled(title: str, about: str, height: float, width: float = WIDTH) -> tuple[Figure, SubFigure]:
@@ -120,7 +120,7 @@ def file_bytes(figure: Figure, format: str) -> bytes:
                 f"No font here has “{min(missing)}”, so this figure comes as SVG only. Noto Sans CJK has Chinese."
             )
         # Publishers refuse Type 3 fonts, but only that type can embed every other font that a user's text may need.
-        default_only = all(text.get_fontfamily() == [USUAL] for text in figure.findobj(Text))
+        default_only = all(text.get_fontfamily() == [DEFAULT_FONT] for text in figure.findobj(Text))
         with rc_context({"pdf.fonttype": 42 if default_only else 3, "svg.fonttype": "none" if missing else "path"}):
             figure.savefig(file, format=format, dpi=200)
     return file.getvalue()

@@ -20,7 +20,7 @@ from postlens.evaluation.wording import counted, ranged, short
 from postlens.experiments.reported import PAPER_SETS, reported
 from postlens.experiments.results import Entry, best_baseline, read_results, runs_of
 from postlens.render.papers.exhibits import Exhibit
-from postlens.render.papers.tables import CLASSES, mean_and_deviation
+from postlens.render.papers.tables import CLASSES, mean_and_std
 from postlens.render.plots.chart import Chart, inline_svg
 from postlens.render.plots.evaluation import Scored
 from postlens.render.table import Table
@@ -119,7 +119,7 @@ def exhibit(item: Exhibit) -> Markup:
     return render("caption", chart=item) if isinstance(item, Chart) else render("gallery", gallery=item)
 
 
-def figures_table(scores: Scores) -> Table:
+def metrics_table(scores: Scores) -> Table:
     """A checkpoint's metrics for export, with the same columns as the papers' tables."""
     rows = [
         {"Checkpoint": scores.checkpoint.name, "Outputs": stage, **_cells(summary)}
@@ -176,7 +176,7 @@ def _row(name: str, posts: str, metrics: dict[str, Any]) -> list[str]:
 
 def _row_of_runs(name: str, runs: Sequence[Entry]) -> list[str]:
     seeds = pd.DataFrame(runs)
-    cells = (mean_and_deviation(seeds, key) for key in ("raw_accuracy", "raw_accuracy_per_photo", "auc", "raw_ece"))
+    cells = (mean_and_std(seeds, key) for key in ("raw_accuracy", "raw_accuracy_per_photo", "auc", "raw_ece"))
     return [name, *cells, runs[0]["data"]]
 
 

@@ -17,7 +17,7 @@ from postlens.checks.summary import REVERSE_SEARCHES
 from postlens.detectors.prediction import headline_of, output_of, percent, remarks_of
 from postlens.post import Photo, shrunk_to
 from postlens.render.plots.chart import ACCENTS, FAKE, NEUTRAL, REAL
-from postlens.render.plots.heatmaps import PALE, is_faint, overlay, region_strengths
+from postlens.render.plots.heatmaps import WEAK_STRENGTH, is_faint, overlay, region_strengths
 from postlens.render.terminal import NOT_THE_SAME
 
 OVERLAY_SIZE = (140, 140)  # The page stretches it over the photo.
@@ -64,7 +64,7 @@ _templates.filters |= {
     "remarks": remarks_of,
 }
 _templates.tests["faint"] = lambda regions, of_signs: is_faint(np.asarray(regions), of_signs)
-_templates.tests["pale"] = lambda regions: region_strengths(np.asarray(regions), of_signs=True).max() < PALE
+_templates.tests["pale"] = lambda regions: region_strengths(np.asarray(regions), of_signs=True).max() < WEAK_STRENGTH
 _templates.tests["web_address"] = regex.compile(r"(?i)https?://\S+").fullmatch
 _templates.globals |= {"reverse_searches": REVERSE_SEARCHES, "not_the_same": NOT_THE_SAME}
 

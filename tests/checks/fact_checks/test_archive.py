@@ -16,7 +16,7 @@ def test_a_build_that_breaks_off_is_searchable_and_resumes_with_what_is_missing(
         if done >= 0.5:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(archives, "SAVED_TOGETHER", 1)
+    monkeypatch.setattr(archives, "INSERT_BATCH_SIZE", 1)
     archive = Archive.create(tmp_path)
     with pytest.raises(KeyboardInterrupt):
         archive.add(CHECKS, stop_half_way)
