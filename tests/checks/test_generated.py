@@ -22,6 +22,7 @@ def with_comment(comment):
     [
         (lambda: signed(JPEG, "trainedAlgorithmicMedia"), "(Painter) made this picture"),
         (lambda: signed(JPEG, "compositeWithTrainedAlgorithmicMedia"), "changed this picture"),
+        (lambda: with_xmp(IMAGE, GENERATED.replace("trainedA", "TrainedA")), "made this"),
         (lambda: signed(JPEG, ingredient=signed(JPEG, "trainedAlgorithmicMedia")), "made this picture"),
         (
             lambda: signed(JPEG, ingredient=signed(JPEG, "trainedAlgorithmicMedia"), relationship="componentOf"),

@@ -72,7 +72,7 @@ def test_the_ladder_gives_each_steps_change_from_the_one_that_it_builds_on_and_s
         return np.mean([((run.logit >= 0) == (run.label == "fake")).mean() for run in TWITTER.runs[row]])
 
     *steps, paper = records("bsean-ladder", TWITTER)
-    assert [step["Seeds"] for step in steps] == ["5", "5", "5", str(len(TWITTER.runs["ladder-widths"])), "0", "5", "5"]
+    assert [step["Seeds"] for step in steps] == ["5", "5", "5", "5", "0", "5", "5"]
     assert (steps[4]["Test: Accuracy"], paper["Test: Accuracy"]) == ("not tested", ".883")
     change = list(steps[5].values())[-1]
     expected = 100 * (accuracy("ladder-leaky-test-epoch") - accuracy("ladder-validation"))
