@@ -8,7 +8,6 @@ from typing import Any
 import gradio as gr
 from gradio.components import Component
 
-from postlens.app.inputs import hidden_text
 from postlens.app.messages import as_toast
 from postlens.app.server.queue import ConcurrencyGroup
 from postlens.render import views
@@ -50,6 +49,11 @@ def download_on(
     packed.success(None, carrier, js=SAVE_FILE)
     for on_end in packed.success, packed.failure:
         on_end(**in_browser({button: {"value": label, "interactive": True}}))
+
+
+def hidden_text() -> gr.Textbox:
+    """An invisible value that scripts can read. It is hidden by CSS, as Gradio unhides it when its column is shown."""
+    return gr.Textbox(visible="hidden", container=False, elem_classes="pl-hidden")
 
 
 def in_browser(updates: Updates) -> dict[str, Any]:

@@ -71,11 +71,6 @@ def photo_input(elem_id: str, **options: Any) -> gr.Image:
     return drop_area
 
 
-def hidden_text() -> gr.Textbox:
-    """An invisible value that scripts can read. It is hidden by CSS, as Gradio unhides it when its column is shown."""
-    return gr.Textbox(visible="hidden", container=False, elem_classes="pl-hidden")
-
-
 def choices_html(value: str = "", **options: Any) -> gr.HTML:
     """HTML in which a click on an element with `data-choice` fires `click`, with that attribute as `choice`."""
     return gr.HTML(value, js_on_load=SEND_CHOICE, padding=False, **options)

@@ -193,7 +193,7 @@ def test_mfffnd_reddit_does_not_read_the_label_from_the_file_format(real_set):
     pngs = [each.post for each in validation if each.post.photo.read_bytes().startswith(b"\x89PNG")]
     originals = detector.model.captioned(pngs[:12])
     jpegs = [replace(post, image=post.photo.recompressed(75)) for post in originals]
-    before, after = ([each.p_fake for each in detector.predict_many(posts, False)] for posts in (originals, jpegs))
+    before, after = ([each.p_fake for each in detector.predict_many(posts)] for posts in (originals, jpegs))
     assert len(before) >= 8
     assert abs(np.mean(before) - np.mean(after)) < 0.04
 

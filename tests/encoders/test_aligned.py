@@ -18,7 +18,7 @@ from postlens.training.recipe import load_recipe
 
 
 @torch.no_grad()
-def test_the_seam_holds_the_backbones_own_vectors(recipes, post):
+def test_the_features_are_the_backbones_own_vectors(recipes, post):
     model = build_model(load_recipe(recipes["bsean-plus"]))
     [text], [image], backbone = model.text.encode([post]), model.image.encode([post]), model.text.module
     ids, pixels = model.text.prepare(post)["token_ids"][None], model.image.pixels(post)[None]

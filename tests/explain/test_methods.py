@@ -13,7 +13,7 @@ from postlens.explain.explanation import explain
 
 FLAT = """
 import torch
-from postlens.explain.method import Attribution, Method
+from postlens.explain.attribution import Attribution, Method
 
 ONES = Attribution(torch.ones(2), torch.ones(4, 4))
 METHOD = Method("All ones", "counting", lambda subject, progress: ONES)

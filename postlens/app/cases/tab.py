@@ -9,8 +9,8 @@ from postlens.app.analyse.tab import AnalyseTab
 from postlens.app.cases.browse import BrowsePanel
 from postlens.app.cases.casebook import Case, Casebook, answered_by, stored_answer
 from postlens.app.classroom.quiz import Lesson, without_spoilers
-from postlens.app.events import Updates
-from postlens.app.inputs import Switch, choices_html, hidden_text
+from postlens.app.events import Updates, hidden_text
+from postlens.app.inputs import Switch, choices_html
 from postlens.app.library import Library
 from postlens.app.messages import as_toast
 from postlens.app.server.queue import INSTANT, SLOW

@@ -4,8 +4,8 @@ import gradio as gr
 
 from postlens.app.cases.casebook import Case, Casebook, stored_answer
 from postlens.app.classroom.quiz import Lesson, fools, without_spoilers
-from postlens.app.events import Result, Updates, keep_over_reloads, scroll_to
-from postlens.app.inputs import Switch, choices_html, hidden_text, photo_input
+from postlens.app.events import Result, Updates, hidden_text, keep_over_reloads, scroll_to
+from postlens.app.inputs import Switch, choices_html, photo_input
 from postlens.app.library import Library
 from postlens.app.messages import as_toast, message
 from postlens.app.server.queue import GAMES, INSTANT, LATEST, TRAFFIC, queued_on

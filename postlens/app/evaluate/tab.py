@@ -11,8 +11,8 @@ import gradio as gr
 from postlens.app.analyse.tab import AnalyseTab
 from postlens.app.evaluate.figures import MetricsPanel
 from postlens.app.evaluate.papers import Papers
-from postlens.app.events import Result, Updates, scroll_to
-from postlens.app.inputs import file_input, hidden_text, model_choices
+from postlens.app.events import Result, Updates, hidden_text, scroll_to
+from postlens.app.inputs import file_input, model_choices
 from postlens.app.library import Library
 from postlens.app.messages import error_message, message
 from postlens.app.server.queue import BATCHES, INSTANT, LATEST
