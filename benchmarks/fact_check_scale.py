@@ -21,7 +21,7 @@ CLAIMS = 100_000
 # In a process of its own, and after the imports that a detector needs anyway.
 LOOKING_UP = """
 import json, sys, time, pathlib, psutil, numpy, transformers.models.siglip.modeling_siglip
-from postlens.factchecks import archive, matching
+from postlens.checks.fact_checks import archive, matching
 before = psutil.Process().memory_info().rss
 archives, times = [archive.Archive.open(pathlib.Path(sys.argv[1]))], []
 matching.warm_up(archives)

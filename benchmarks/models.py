@@ -85,7 +85,7 @@ def explanation(checkpoint: str | None) -> Rows:
 
     def timed(post: Post) -> tuple[float, float]:
         """An explanation follows an answer."""
-        alone = seconds(tuned.predict, post, False)
+        alone = seconds(tuned.predict, post)
         analyse(post, tuned)
         return alone, seconds(explained, tuned, post)
 

@@ -72,7 +72,7 @@ def scratch_folder(parent: Path, prefix: str = "") -> Iterator[Path]:
 
 def delete_abandoned(parent: Path, prefix: str = "") -> None:
     """Delete the scratch folders of killed processes, known by their free locks: the OS releases a lock on any exit."""
-    for folder in filter(Path.is_dir, parent.glob(f"{prefix}*")):
+    for folder in filter(Path.is_dir, parent.glob(prefix + "[0-9a-f]" * 16)):  # only names that `scratch_folder` gives
         with suppress(Timeout, OSError):
             (lock := _lock_of(folder)).acquire(timeout=0)
             _delete(folder, lock)

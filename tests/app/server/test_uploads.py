@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from postlens.app.server import requests
+from postlens.files import delete_abandoned
 
 
 def test_uploads_go_when_they_are_old_or_too_many(tmp_path, monkeypatch):
@@ -26,7 +27,7 @@ def test_uploads_go_when_they_are_old_or_too_many(tmp_path, monkeypatch):
 
 APP = """import signal, time
 from postlens.cli import end_cleanly_on_signals
-from postlens.ui.server.uploads import upload_folder
+from postlens.app.server.requests import upload_folder
 signal.signal(signal.SIGHUP, signal.SIG_DFL)  # even under nohup
 end_cleanly_on_signals()
 (upload_folder() / "photo.jpg").touch()
@@ -41,7 +42,9 @@ def test_uploads_go_when_the_terminal_closes_and_after_a_kill_at_the_next_start(
     folders = [Path(app.stdout.readline().strip()) for app in apps]
     killed.kill()
     killed.communicate()
-    requests.delete_abandoned(folders[0].parent)
+    (unrelated := tmp_path / "postlens-uploads" / "not-ours").mkdir()
+    delete_abandoned(unrelated.parent)
+    unrelated.rmdir()  # It must still be there.
     assert [folder.exists() for folder in folders] == [True, False]
     closed.send_signal(signal.SIGHUP)
     closed.communicate(timeout=30)
