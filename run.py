@@ -1,7 +1,7 @@
 """Run Postlens from a clone, with all set-up done on first use. It needs Python 3.11 to 3.14, and no root.
 
 python run.py            opens the app
-python run.py test       runs the tests
+python run.py test       runs the tests; with --quick, only the fast ones
 python run.py lint       runs ruff, mypy and import-linter
 python run.py ARGUMENTS  runs `postlens ARGUMENTS`
 """

@@ -1,10 +1,15 @@
+import atexit
 import gc
 import os
+import sys
 
 # Before torch is imported. The tests run in two processes, which would otherwise fight over the cores.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
+if "--quick" in sys.argv:  # So that a test which needs a real backbone fails there, and gets moved out.
+    os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": f"{__file__}.no-backbones"}
 # With torch, transformers and Gradio loaded, each full collection walks millions of objects.
 gc.set_threshold(200_000)
+atexit.register(gc.freeze)
 
 import logging
 from functools import cache
@@ -36,14 +41,30 @@ ON_REAL_BACKBONES = {
     "test_analysis",
     "test_aligned",
 }
+# `--quick` leaves out these files and folders, those above, the tests with these fixtures, and those marked `slow`.
+SLOW_FILES = {"app", "test_copies", "test_frames", "test_index", "test_screenshot", "test_reproduce", "test_report"}
+SLOW_FILES |= {"fact_checks", "test_damage", "test_train", "test_hub", "test_run"}
+SLOW_FIXTURES = {"real_data", "claims", "trained"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Leave out the browser, real backbones and other slow tests.")
+
+
+def pytest_ignore_collect(collection_path, config):
+    return (config.getoption("quick") and collection_path.stem in SLOW_FILES | ON_REAL_BACKBONES) or None
+
+
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Tests that share a costly set-up go to one process, so that the other is spared it."""
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        items[:] = [
+            item for item in items if not (item.get_closest_marker("slow") or SLOW_FIXTURES & {*item.fixturenames})
+        ]
+    # Tests that share a costly set-up go to one process, so that the other is spared it.
     for item in items:
         group = "real" if item.path.stem in ON_REAL_BACKBONES else item.path.stem
         if "serve" in item.fixturenames:

@@ -46,6 +46,7 @@ def test_the_constraints_name_no_address_and_nothing_of_one_build_of_torch():
     assert [str(pin) for pin in pins if pin.url or "+" in str(pin) or pin.name.startswith(("nvidia", "cuda"))] == []
 
 
+@pytest.mark.slow
 def test_every_package_that_the_source_imports_is_declared():
     trees = [ast.parse(path.read_bytes()) for path in ROOT.glob("postlens/**/*.py")]
     nodes = [node for tree in trees for node in ast.walk(tree)]

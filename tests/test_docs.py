@@ -10,6 +10,7 @@ MEASURED_CELL = re.compile(r"(?m)^\|(?:.*\|)? *(?:\.\d{2,}|[\d.,]+ ?(?:%|[kMG]B|
 
 
 @each_page
+@pytest.mark.slow
 def test_each_table_holds_todays_figures(page):
     text = page.read_text(encoding="utf-8")
     assert text == with_current_tables(text), "Run: python -m docs.tools.tables"

@@ -166,6 +166,7 @@ def test_the_limit_on_text_is_20000_characters():
 
 
 @pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}], ids=str)
+@pytest.mark.slow
 def test_a_jpeg_that_lacks_only_its_end_marker_is_read_and_one_that_lacks_more_is_not(options):
     whole = encoded(picture(0, (48, 48)), "JPEG", **options)
     for length in range(len(whole) - 2, len(whole)):

@@ -36,6 +36,7 @@ AGE = "The photo's file says that it was taken on 31 August 2017, about 6 years 
         "2024년 5월 5일 촬영",
     ],
 )
+@pytest.mark.slow
 def test_a_text_that_dates_the_picture_later_than_its_file_is_a_warning(finding, text):
     result = finding("date", OLD, text, POSTED)
     assert (result.status, result.text.endswith("taken on 31 August 2017.")) == ("warning", True)
@@ -162,6 +163,7 @@ def test_a_date_in_xmp_counts_and_that_of_an_ingredient_does_not(finding):
 
 
 @given(st.lists(st.sampled_from(["31 ", "2024", "May ", "/", "-", ".", "99", "年", "2月", " de ", "0", "today"])))
+@pytest.mark.slow
 def test_any_jumble_of_dates_is_read_without_a_crash(pieces):
     for mention in time_words("".join(pieces)).dates:
         assert all(reading.first <= reading.last for reading in mention.readings)

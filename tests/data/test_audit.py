@@ -20,6 +20,7 @@ def test_a_clean_set_has_no_leaks_and_no_file_shortcut(dataset):
     assert result["shortcuts"]["photo_lookup"]["random_split"] <= 0.5
 
 
+@pytest.mark.slow
 def test_a_planted_copy_is_found_across_splits_and_labels(dataset):
     first = dataset.examples[0]
     smaller = Photo.from_image(first.post.photo.upright().resize((120, 90)), "JPEG")

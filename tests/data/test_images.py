@@ -1,5 +1,7 @@
 import hashlib
 
+import pytest
+
 from postlens.data.images import images_by_stem
 from postlens.data.indexing import build_index
 from tests.made_up import encoded, picture
@@ -11,6 +13,7 @@ def write(folder, files):
         (folder / name).write_bytes(content)
 
 
+@pytest.mark.slow
 def test_an_index_takes_every_image_whatever_its_name_and_names_all_else(tmp_path, logged):
     names = ["GxY12abc", "a.jpg", "a.png", "b.mpo", "download.jfif", "in/c.HIF"]
     files = {name: encoded(picture(seed), "HEIF" if "HIF" in name else "JPEG") for seed, name in enumerate(names)}

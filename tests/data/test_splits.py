@@ -43,6 +43,7 @@ def test_without_events_photos_stay_together_unless_the_split_is_random(dataset)
     assert overlaps(split_dataset(twice, "random"), "photo_group")
 
 
+@pytest.mark.slow
 def test_validation_is_taken_from_training_and_never_from_test(dataset):
     two_way = replace(dataset, examples=[each for each in dataset.examples if each.split != Split.VALIDATION])
     split = split_dataset(two_way)
@@ -50,6 +51,7 @@ def test_validation_is_taken_from_training_and_never_from_test(dataset):
     assert not overlaps(split, "photo_group")
 
 
+@pytest.mark.slow
 def test_a_copy_of_a_test_photo_is_dropped_from_training(dataset):
     tested = dataset.split(Split.TEST)[0]
     copy = Photo.from_image(tested.post.photo.upright().resize((120, 90)), "JPEG", quality=80)

@@ -50,6 +50,7 @@ def fitted(steps=60, **settings):
     return network.eval().requires_grad_(False)
 
 
+@pytest.mark.slow
 def test_a_word_attends_to_its_own_region_and_one_that_is_nowhere_attends_to_nothing_more_often():
     attention = fitted()(posts(1)[0]).pairs.attention[:, 1:]
     assert (attention[:, :2].argmax(dim=2) == torch.arange(2)).float().mean() > 0.9
@@ -64,6 +65,7 @@ def test_a_swapped_photo_raises_the_deviation_and_closes_both_gates():
     assert other.gate_image.mean() < own.gate_image.mean() - 0.3
 
 
+@pytest.mark.slow
 def test_masks_teach_where_an_edit_lies_and_nothing_else_does():
     features, targets = posts(1)
     edited = targets["mask"][1::2].flatten(1).argmax(dim=1)

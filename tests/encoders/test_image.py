@@ -51,6 +51,7 @@ def test_a_mark_in_the_top_right_corner_moves_that_region_most(tmp_path, archite
         ("mixer_s32_224", 7, 512),
     ],
 )
+@pytest.mark.slow
 def test_other_families_give_a_square_grid(architecture, side, width):
     with torch.device("meta"):
         model = image_model(Backbone(id=f"timm/{architecture}", pretrained=False)).eval()

@@ -31,6 +31,7 @@ def test_the_auc_of_a_resample_is_scikit_learns(posts):
 
 
 @given(st.lists(st.tuples(st.booleans(), st.floats(0, 1), st.integers(0, 3), st.integers(0, 3))))
+@pytest.mark.slow
 def test_many_resamples_at_once_give_each_ones_own_figure(posts):
     both_labels = [(True, 0.3, 1, 2), (False, 0.4, 2, 1)]
     fake, p_fake, *draws = (np.array(column) for column in zip(*posts, *both_labels, strict=True))

@@ -1,9 +1,12 @@
 import json
 
+import pytest
+
 from postlens.evaluation.warnings import SWAPPED, shipped_counts, warnings_table
 from tests.made_up import dated, picture, write_table
 
 
+@pytest.mark.slow
 def test_warnings_are_counted_by_kind_and_an_index_of_the_same_photos_is_left_out(postlens, tmp_path):
     posts = [("real", "", "2017-08-31"), ("real", "", "2020-01-01"), ("fake", "Recycled", "2020-01-01")]
     rows = [
@@ -34,6 +37,7 @@ def test_the_lookup_is_not_counted_on_the_photos_that_it_was_made_of():
     assert looked_up["MediaEval 2016"] == 0 < looked_up["Fakeddit"]
 
 
+@pytest.mark.slow
 def test_no_date_label_or_credentials_accuse_a_shipped_honest_post_and_each_catches_a_false_one(postlens):
     rows = json.loads(postlens("checks", "--data", "tricky", "--json").out)
     warned = {row["kind"]: [row["warnings"][name] for name in ("date", "generated", "credentials")] for row in rows}

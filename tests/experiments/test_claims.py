@@ -73,6 +73,7 @@ def test_folds_show_a_gain_that_is_too_small_for_the_test_split():
 
 @pytest.mark.parametrize("luck_of_training", [0, 0.03])
 @pytest.mark.parametrize(("estimate", "runs"), [(over_folds, 5), (over_seeds, 3)])
+@pytest.mark.slow
 def test_a_false_claim_seldom_holds_and_the_smallest_detectable_effect_mostly_does(
     estimate, runs, luck_of_training, monkeypatch
 ):

@@ -108,6 +108,7 @@ def test_the_other_commands_keep_their_keys(postlens, tiny_checkpoints, table):
         assert json.loads(postlens(*arguments, "--json").out).keys() >= set(keys.split())
 
 
+@pytest.mark.slow
 def test_the_released_example_of_an_own_model_trains_and_is_explained(postlens, recipes, table, tmp_path, monkeypatch):
     folder = shutil.copytree(Path(__file__).parent / "own_model", tmp_path / "own")
     install(folder / "averager", monkeypatch)

@@ -19,6 +19,7 @@ SCORED = {
 }
 
 
+@pytest.mark.slow
 def test_dollar_signs_in_a_label_are_not_mathematics():
     figures = [
         confusion_figure(SCORED, 0.5, HOSTILE),

@@ -119,6 +119,7 @@ def test_table_4_gives_each_ablations_change_against_the_whole_model():
         ("mfffnd-figure-5", "raw_accuracy", 4, "mfffnd-without-frequency"),
     ],
 )
+@pytest.mark.slow
 def test_a_figure_draws_the_stored_figures_within_intervals_and_names_its_posts(name, figure, points, last_row):
     chart = exhibit(name, WEIBO, [])
     series = chart.series[0]

@@ -1,6 +1,7 @@
 import pickle
 from dataclasses import replace
 
+import pytest
 import torch
 from torch.testing import assert_close
 
@@ -21,6 +22,7 @@ def test_a_worker_is_sent_no_weights_and_makes_the_same_batch(recipes, dataset, 
     assert_close(pickle.loads(sent)(rows), expected)
 
 
+@pytest.mark.slow
 def test_a_repost_tells_nothing_of_its_files_format_or_size():
     def copies(size, format):
         files = [reposted(Photo(encoded(picture(seed, size), format))) for seed in range(40)]

@@ -133,6 +133,7 @@ def test_early_stopping_keeps_the_best_epochs_weights(trained, scripted):
     assert_close(weights(stopped), weights(trained("bsean", "epochs=2")), rtol=0, atol=0)
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_weights(recipes, dataset, disk_cache, tmp_path, scripted):
     recipe = load_recipe(recipes["bsean"], ["epochs=4"])
     scripted(0.1, 0.2, 0.3, 0.4, 0.1, 0.2, KeyboardInterrupt(), 0.3, 0.4)

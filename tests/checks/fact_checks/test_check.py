@@ -80,6 +80,7 @@ def test_a_post_on_the_claims_topic_gets_it_as_related_and_never_as_its_headline
     assert (matches_in(result), result.leads, "may be related" in result.text) == ((BRIDGE,), False, True)
 
 
+@pytest.mark.slow
 def test_from_the_feed_only_an_established_publisher_leads_and_from_ones_own_files_any(finding, tmp_path, monkeypatch):
     monkeypatch.setattr("postlens.checks.fact_checks.archive.MIN_ESTABLISHED_CHECKS", 2)
     archive, impostor = Archive.create(tmp_path), SHARK._replace(url="https://checks.example@casino.example/1")

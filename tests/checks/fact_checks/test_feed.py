@@ -36,6 +36,7 @@ def test_a_build_that_was_broken_off_resumes_without_a_download(feed, tmp_path):
         ({"content": b"<html>"}, "not a whole feed"),
     ],
 )
+@pytest.mark.slow
 def test_a_failed_fetch_says_why_loses_nothing_and_the_next_one_works(feed, tmp_path, fault, cause):
     feed.content = feed_of(CHECKS[:1])
     fetch_feed(tmp_path)

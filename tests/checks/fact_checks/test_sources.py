@@ -88,6 +88,7 @@ VALUES = st.recursive(
 
 
 @given(st.dictionaries(st.sampled_from(["author", "url", "reviewRating", "datePublished", "name"]), VALUES))
+@pytest.mark.slow
 def test_a_review_of_any_shape_gives_its_claim_and_only_text(tmp_path_factory, fields):
     path = tmp_path_factory.getbasetemp() / "any.json"
     path.write_text(json.dumps(claim_review(SHARK) | fields), encoding="utf-8")
