@@ -16,7 +16,7 @@ from postlens.detectors.checkpoint import DEFAULT, Checkpoint
 from postlens.detectors.detector import Detector
 from postlens.explain.explanation import explain
 from postlens.files import assets
-from postlens.photos.index import matches_of, with_shipped
+from postlens.photos.index import matches_of, open_indexes
 
 if __name__ == "__main__":
     book = Casebook(read_dataset(Path(sys.argv[1])))
@@ -31,7 +31,7 @@ if __name__ == "__main__":
             answers[case.id][name] = {
                 "digest": case.digest,
                 "measurement": detector.measure([case.post])[0]._asdict(),
-                "matches": matches_of(case.post, with_shipped()),
+                "matches": matches_of(case.post, open_indexes()),
                 "fit": None if threshold is None else measure_fit(context, threshold),
                 "regions": explain(detector, case.post).regions.double().round(decimals=3).tolist(),
             }

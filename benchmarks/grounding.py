@@ -99,7 +99,7 @@ def on_splices(detector: Detector, splices: Sequence[Example]) -> Iterator[Row]:
 
 
 def strength(regions: torch.Tensor) -> float:
-    return float(region_strengths(regions.numpy(), of_signs=True).max())
+    return float(region_strengths(regions.numpy(), finds_signs=True).max())
 
 
 @torch.no_grad()

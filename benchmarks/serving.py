@@ -20,7 +20,7 @@ from postlens.app.library import Library, offered_checkpoints
 from postlens.detectors.detector import Detector
 from postlens.encoders.loading import serving_precision
 from postlens.errors import PostlensError
-from postlens.photos.index import with_shipped
+from postlens.photos.index import open_indexes
 
 from .measuring import new_uploads, ratio, row, seconds
 from .visitor import Visitor
@@ -65,7 +65,7 @@ def memory(checkpoint: str | None) -> Rows:
 
 
 def print_memory() -> None:
-    library = Library(offered_checkpoints(), Lookups(with_shipped()), serving_precision())
+    library = Library(offered_checkpoints(), Lookups(open_indexes()), serving_precision())
     for name, upload in zip(library.checkpoints, new_uploads(len(library.checkpoints)), strict=True):
         library.detector(name).predict(upload.post())
     print(psutil.Process().memory_info().rss)

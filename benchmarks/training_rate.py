@@ -84,7 +84,7 @@ def rates(recipe: Recipe, examples: Sequence[Example], folder: Path) -> dict[str
     return found | {
         "gpu": torch.cuda.get_device_name(),
         "resident": rate(lambda: resident, trainer.step),
-        "with_workers": rate(epoch(trainer.training, GPU_BATCHES), trainer.step),
+        "with_workers": rate(epoch(trainer.train_loader, GPU_BATCHES), trainer.step),
         "without_workers": rate(epoch(alone, GPU_BATCHES // 10), trainer.step),
     }
 

@@ -13,7 +13,7 @@ import torch
 from tqdm import tqdm
 
 from postlens.checks import Context, Finding, Step
-from postlens.checks.fact_checks.archive import Archive, with_fetched
+from postlens.checks.fact_checks.archive import Archive, open_archives
 from postlens.checks.registry import run_checks
 from postlens.checks.summary import lead_of, next_steps, summary_of
 from postlens.data.table import BadRow
@@ -21,9 +21,9 @@ from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.detector import Detector
 from postlens.detectors.prediction import IN_TRAINING, Prediction
 from postlens.encoders.cache import BATCH
-from postlens.errors import results_or_errors, sentence_for
+from postlens.errors import results_or_errors, user_message
 from postlens.files import cache_folder
-from postlens.photos.index import PhotoIndex, matches_of, with_shipped
+from postlens.photos.index import PhotoIndex, matches_of, open_indexes
 from postlens.post import Post
 
 
@@ -50,7 +50,7 @@ class Lookups:
         Raises:
             PostlensError: If an index or an archive cannot be found or read.
         """
-        return cls(with_shipped(map(Path, indexes)), with_fetched(map(Path, factchecks)))
+        return cls(open_indexes(map(Path, indexes)), open_archives(map(Path, factchecks)))
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ def analyse_rows(
         for row in batch:
             outcome = next(outcomes) if isinstance(row, Post) else row
             if isinstance(outcome, Exception):
-                outcome = BadRow(row.id, sentence_for(outcome, "The analysis of this post"))
+                outcome = BadRow(row.id, user_message(outcome, "The analysis of this post"))
             yield outcome._asdict() if isinstance(outcome, BadRow) else outcome.to_dict()
 
 

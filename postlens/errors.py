@@ -20,7 +20,7 @@ def log_failure(what: str, error: BaseException) -> None:
     log.error("%s failed.\nTraceback (most recent call last):\n%s%s", what, frames, type(error).__name__)
 
 
-def sentence_for(error: Exception, what: str = "This") -> str:
+def user_message(error: Exception, what: str = "This") -> str:
     """The message to show the user. An unexpected error is logged, and `what` names the operation that failed."""
     if isinstance(error, PostlensError):
         return str(error)

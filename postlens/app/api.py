@@ -9,9 +9,9 @@ import gradio as gr
 from postlens.analysis import analyse
 from postlens.app.inputs import file_input
 from postlens.app.library import Library
-from postlens.app.server.queue import BATCHER, DECODING, EXPLANATIONS, TRAFFIC, VERDICTS, ConcurrencyGroup
+from postlens.app.server.queue import BATCHER, DECODING, EXPLANATIONS, PRIORITY_GATE, VERDICTS, ConcurrencyGroup
 from postlens.app.server.requests import expire_soon
-from postlens.errors import sentence_for
+from postlens.errors import user_message
 from postlens.explain.explanation import explain
 from postlens.post import Post
 
@@ -21,13 +21,13 @@ def add_api(library: Library) -> None:
         """The summary, findings and verdict, as `postlens predict --json` prints them."""
         with received_post(text, image, date) as post:
             detector = library.detector(library.default)
-            with TRAFFIC.verdict():
+            with PRIORITY_GATE.verdict():
                 return BATCHER.analyse(post, detector, library.lookups).to_dict()
 
     def explained(text: str | None, image: str | None) -> dict[str, Any]:
         """The `/predict` result plus word and region attributions, as `postlens explain --json` prints them."""
         with received_post(text, image) as post:
-            TRAFFIC.give_way()
+            PRIORITY_GATE.yield_to_verdicts()
             detector = library.detector(library.default)
             return explain(detector, post).to_dict() | analyse(post, detector, library.lookups).to_dict()
 
@@ -53,7 +53,7 @@ def received_post(text: str | None, image: str | None, date: str | None = None) 
             post = Post(text or "", image, date=date)
         yield post
     except Exception as error:
-        raise gr.Error(sentence_for(error, "The analysis of this post"), print_exception=False) from error
+        raise gr.Error(user_message(error, "The analysis of this post"), print_exception=False) from error
     finally:
         if image:
             expire_soon(image)

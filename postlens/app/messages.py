@@ -9,7 +9,7 @@ import gradio as gr
 from markupsafe import escape
 
 from postlens.app.library import Library
-from postlens.errors import sentence_for
+from postlens.errors import user_message
 from postlens.render import views
 
 
@@ -19,7 +19,7 @@ def message(text: str, kind: str = "note", **values: Any) -> str:
 
 def error_message(error: Exception, what: str) -> str:
     """An error message to replace a progress line. `what` names the failed work, in case the error is unexpected."""
-    return message(sentence_for(error, what), "error")
+    return message(user_message(error, what), "error")
 
 
 @contextmanager
@@ -29,7 +29,7 @@ def as_toast() -> Iterator[None]:
     except gr.Error:
         raise
     except Exception as error:
-        raise gr.Error(str(escape(sentence_for(error))), title="That did not work", print_exception=False) from error
+        raise gr.Error(str(escape(user_message(error))), title="That did not work", print_exception=False) from error
 
 
 def loading_messages(library: Library, name: str) -> Iterator[tuple[str, float]]:

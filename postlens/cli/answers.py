@@ -11,7 +11,7 @@ from typer import Exit, Option
 
 from postlens.cli.options import Archives, CheckpointName, Date, Indexes, Json, Text, as_typed, check_output
 from postlens.cli.output import echo
-from postlens.errors import PostlensError, sentence_for
+from postlens.errors import PostlensError, user_message
 from postlens.explain.methods import DEFAULT_METHOD, check_method, method_named, method_names
 from postlens.files import replacing
 from postlens.post import Photo, Post
@@ -89,7 +89,7 @@ def predict(
         try:
             echo(f"{whole_answer(analyse(post, detector, lookups))}\n")
         except Exception as error:
-            raise PostlensError(sentence_for(error, "The analysis of this post")) from error
+            raise PostlensError(user_message(error, "The analysis of this post")) from error
     if not (as_json or out):
         echo(f"{track_record(detector.checkpoint)} It finds patterns; it does not check facts.")
     if failed:

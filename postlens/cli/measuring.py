@@ -71,11 +71,11 @@ def checks(
     from postlens.data import read_each
     from postlens.evaluation.warnings import count_warnings, shipped_counts, warnings_table
     from postlens.evaluation.wording import markdown_table
-    from postlens.photos.index import with_shipped
+    from postlens.photos.index import open_indexes
 
     rows = [] if data else shipped_counts()
     for dataset in read_each(data or [], fake_label):
-        rows += count_warnings(dataset, with_shipped(indexes or []), disk_cache())
+        rows += count_warnings(dataset, open_indexes(indexes or []), disk_cache())
     echo(json.dumps(rows) if as_json else markdown_table(warnings_table(rows)))
 
 

@@ -16,7 +16,7 @@ from postlens.data import mediaeval
 from postlens.data.images import image_files, is_hidden
 from postlens.data.rows import sheets_left_out
 from postlens.data.table import Entry, RowError, entries, label_of
-from postlens.errors import sentence_for
+from postlens.errors import user_message
 from postlens.files import assets, check_new_folder
 from postlens.photos.fingerprint import views_of
 from postlens.photos.index import IndexedPhoto, PhotoIndex, write_index
@@ -78,7 +78,7 @@ def _fingerprinted(record: ImageRecord) -> Fingerprinted | str:
         fingerprints = [view.fingerprint() for view in views_of(photo)]
     except Exception as error:
         name = f"'{record.path.name}'"
-        return sentence_for(error, f"Indexing {name}").replace(name, f"'{record.path}'", 1)
+        return user_message(error, f"Indexing {name}").replace(name, f"'{record.path}'", 1)
     return IndexedPhoto(sha256=photo.sha256, **record.facts | year), fingerprints
 
 

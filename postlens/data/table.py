@@ -10,7 +10,7 @@ from postlens.data.dataset import Dataset, Split
 from postlens.data.images import ImageArchive, resolve_case, unpacked_bytes
 from postlens.data.published import source_of
 from postlens.data.rows import NoHeader, Row, read_rows, sheets_left_out
-from postlens.errors import PostlensError, sentence_for
+from postlens.errors import PostlensError, user_message
 from postlens.post import Label, Photo, Post
 
 MAX_UPLOADED_POSTS = 500
@@ -108,7 +108,7 @@ def read_table(path: Path, fake_label: str | None = None, images: ImageArchive |
             raise
         except Exception as error:
             dataset.drop(
-                row_name, f"the row {error.fault}" if isinstance(error, RowError) else sentence_for(error, "Reading")
+                row_name, f"the row {error.fault}" if isinstance(error, RowError) else user_message(error, "Reading")
             )
     return dataset
 
@@ -162,7 +162,7 @@ def _post(entry: Entry, images: ImageArchive | None) -> Post | BadRow:
         photo = Photo(image) if image else None
         return Post(entry.cell("text"), photo, entry.cell("caption") or None, entry.id, entry.cell("date"))
     except Exception as error:
-        return BadRow(entry.id, sentence_for(error, "Reading this post"))
+        return BadRow(entry.id, user_message(error, "Reading this post"))
 
 
 def label_of(entry: Entry, fake_label: str | None) -> Label | None:

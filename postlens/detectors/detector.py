@@ -15,11 +15,11 @@ from postlens.detectors.prediction import (
     ANIMATED,
     FRAMED,
     IN_TRAINING,
-    NO_LINKS,
+    LINK_ONLY,
     NO_TOKENS,
-    SMALL_SIGNS,
     TOO_LONG,
     TRUNCATED,
+    WEAK_SIGNS_ADD_UP,
     Prediction,
     Verdict,
     verdict_of,
@@ -28,7 +28,7 @@ from postlens.encoders.base import Features
 from postlens.encoders.cache import BATCH, FeatureCache, MemoryCache
 from postlens.encoders.loading import device, serving_precision
 from postlens.encoders.preprocessing import LINK
-from postlens.photos.screenshot import UNREADABLE, frame_of, framed, may_be_screenshot, propose
+from postlens.photos.screenshot import UNREADABLE, frame_of, framed, may_be_screenshot, parse_screenshot
 from postlens.post import Box, Photo, Post
 
 MAX_ASPECT = 5
@@ -63,7 +63,7 @@ class Detector:
         """
         self.checkpoint = checkpoint
         self.model = checkpoint.load_model(precision).to(device()).requires_grad_(False)
-        self.reference = checkpoint.training_reference
+        self.training_reference = checkpoint.training_reference
         self.cache = cache or MemoryCache()
 
     @classmethod
@@ -127,14 +127,16 @@ class Detector:
 
         measurements = []
         for row, (post, logit) in enumerate(zip(judged, fake_logit(output).tolist(), strict=True)):
-            readings = [encoder.read(post.text) for encoder in self.model.text_encoders]
-            is_truncated, size = all(reading.cut for reading in readings), post.photo.header.size
+            tokenized = [encoder.read(post.text) for encoder in self.model.text_encoders]
+            is_truncated, size = all(text.cut for text in tokenized), post.photo.header.size
             measurement = Measurement(
                 logit=logit,
                 signals={name: values[row] for name, values in signals.items()},
-                outlier_scores=self.reference.outlier_scores(post, features["regions"][row]) if self.reference else {},
-                has_tokens=any(span for reading in readings for span in reading.spans),
-                truncated_to=max(len(reading.ids) for reading in readings) if is_truncated else None,
+                outlier_scores=self.training_reference.outlier_scores(post, features["regions"][row])
+                if self.training_reference
+                else {},
+                has_tokens=any(span for text in tokenized for span in text.spans),
+                truncated_to=max(len(text.ids) for text in tokenized) if is_truncated else None,
                 frame=frame_of(posts[row]),
                 aspect_ratio=max(size) / min(size),
             )
@@ -148,7 +150,7 @@ def judge(checkpoint: Checkpoint, post: Post, measured: Measurement) -> Predicti
     p_fake = float(checkpoint.config.calibration.probability(measured.logit))
     reasons = rules.reasons(p_fake, signals, measured.outlier_scores)
     if not measured.has_tokens:
-        reasons.insert(0, NO_LINKS if _is_link(post.text) else NO_TOKENS)
+        reasons.insert(0, LINK_ONLY if _is_link(post.text) else NO_TOKENS)
     if measured.aspect_ratio > MAX_ASPECT:
         reasons.insert(0, TOO_LONG.format(measured.aspect_ratio))
 
@@ -166,22 +168,24 @@ def judge(checkpoint: Checkpoint, post: Post, measured: Measurement) -> Predicti
     verdict, signs = verdict_of(p_fake, reasons), None
     if checkpoint.model_class.finds_signs():
         signs = [checkpoint.model_class.signal_descriptions[name].sign for name in rules.signs(signals)]
-        signs = signs or ([SMALL_SIGNS] if verdict == Verdict.FAKE else [])
+        signs = signs or ([WEAK_SIGNS_ADD_UP] if verdict == Verdict.FAKE else [])
     return Prediction(post.id, checkpoint.name, verdict, p_fake, reasons, notes, signals, measured.logit, frame, signs)
 
 
 def training_notes(checkpoint: Checkpoint, post: Post) -> list[str]:
     """A note if this exact image file was in the training data. Only a photo lookup would recognise a copy."""
-    if not (post.image and (checkpoint.folder / REFERENCE).exists()):  # Training scores posts before it writes that.
+    if not (post.image and (checkpoint.folder / REFERENCE).exists()):  # Training writes that file last.
         return []
     return [IN_TRAINING] if post.image.sha256 in checkpoint.training_files else []
 
 
 def why_unscored(post: Post) -> list[str]:
     if not post.image and _is_link(post.text):
-        return [NO_LINKS]
+        return [LINK_ONLY]
     reasons = [f"The post has no {name}, and the model needs both." for name in post.missing_parts]
-    is_unreadable = reasons and post.image and may_be_screenshot(post.image) and propose(post.image).text is None
+    is_unreadable = (
+        reasons and post.image and may_be_screenshot(post.image) and parse_screenshot(post.image).text is None
+    )
     return [*reasons, UNREADABLE] if is_unreadable else reasons
 
 

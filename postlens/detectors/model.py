@@ -106,7 +106,7 @@ class Model(nn.Module):
 
     def attended_words(self, text: str) -> list[tuple[str, Span | None]]:
         """The word that each row of an attention map stands for, and its character span in the original `text`."""
-        if self.text.summarises:
+        if self.text.is_pooled:
             return [("The text", (0, len(text)))]
         return list(zip(self.text.tokens(text, marks=True), self.text.read(text).spans, strict=True))
 

@@ -13,11 +13,11 @@ from postlens.post import Box
 IN_TRAINING = "This photo was in the model's training data, so the answer may be remembered."
 FRAMED = "Only the photo in this image was judged, and not what lies around it."
 ANIMATED = "The image is an animation, and only its frame {} of {} was judged."
-SMALL_SIGNS = "Several small signs add up."
+WEAK_SIGNS_ADD_UP = "Several small signs add up."
 TRUNCATED = "The text was cut: the model read only its first {} tokens."
 TOO_LONG = "The image is {:.0f} times as long as wide, and the model sees only a blur of it."
 NO_TOKENS = "The text has nothing that this model reads; links and mentions are left out."
-NO_LINKS = "We open no links: paste the post's own text, and add its photo or a screenshot."
+LINK_ONLY = "We open no links: paste the post's own text, and add its photo or a screenshot."
 
 
 class Verdict(StrEnum):
@@ -34,15 +34,15 @@ class Verdict(StrEnum):
             Verdict.UNSURE: "Can't tell",
         }[self]
 
-    def headline(self, of_signs: bool) -> str:
-        """With `of_signs`, say how strong the signs of a fake are, without implying that a post with none is true."""
+    def headline(self, finds_signs: bool) -> str:
+        """With `finds_signs`, say how strong the signs of a fake are, never implying that a post with none is true."""
         return (
             {
                 Verdict.FAKE: "Strong signs of a fake",
                 Verdict.REAL: "Weak signs of a fake, but a false caption shows none",
                 Verdict.UNSURE: "Unclear signs of a fake",
             }[self]
-            if of_signs
+            if finds_signs
             else self.words
         )
 

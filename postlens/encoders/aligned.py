@@ -26,7 +26,7 @@ CPU_BATCH = 4  # More pictures at once overflow a CPU's caches.
 class AlignedTextEncoder(TextEncoder):
     """Outputs `words` with a single row: the unit-norm embedding of the whole text."""
 
-    summarises = aligned = True
+    is_pooled = aligned = True
     build = staticmethod(aligned_model)
 
     def read(self, text: str) -> Reading:

@@ -30,7 +30,7 @@ def last_layer(layers: Sequence[Tensor]) -> Tensor:
 class TextEncoder(BackboneEncoder):
     """Outputs `words`, which `combine` computes from the backbone's hidden states, and `word_mask`."""
 
-    summarises = False  # whether `words` has a single row for the whole text, instead of one per token
+    is_pooled = False  # whether `words` has a single row for the whole text, instead of one per token
     build = staticmethod(text_model)
 
     def __init__(

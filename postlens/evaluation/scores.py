@@ -16,7 +16,7 @@ from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.detector import Detector
 from postlens.detectors.prediction import Prediction
 from postlens.encoders.cache import BATCH
-from postlens.errors import PostlensError, results_or_errors, sentence_for
+from postlens.errors import PostlensError, results_or_errors, user_message
 from postlens.evaluation.metrics import summarise, uncalibrated
 from postlens.evaluation.wording import held_out_posts, parts_by_source
 from postlens.photos.screenshot import framed
@@ -62,7 +62,7 @@ def score_each(
     outcomes = (outcome for batch in batches for outcome in results_or_errors(predict, batch, detector.warm_up))
     for index, (example, outcome) in enumerate(zip(examples, outcomes, strict=True)):
         if isinstance(outcome, Exception):
-            failures.append(f"Post {example.post.id}: {sentence_for(outcome, 'Scoring it')}")
+            failures.append(f"Post {example.post.id}: {user_message(outcome, 'Scoring it')}")
         else:
             rows[index] = _row(example, outcome)
     if not rows:

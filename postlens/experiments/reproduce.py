@@ -21,7 +21,7 @@ from postlens.evaluation.scores import post_columns
 from postlens.experiments.claims import compared_rows
 from postlens.experiments.results import (
     Entry,
-    Ledger,
+    ResultsStore,
     case_examples,
     case_outputs,
     metrics_on_test,
@@ -57,8 +57,8 @@ class Reproduction:
         return " ".join([self.kind, *self.overrides])
 
     @property
-    def ledger(self) -> Ledger:
-        return Ledger(self.out, self.cache.folder / "results.lock")
+    def store(self) -> ResultsStore:
+        return ResultsStore(self.out, self.cache.folder / "results.lock")
 
     def run(
         self, datasets: Sequence[Dataset], only: Sequence[str], seeds: int | None = None, folds: int | None = None
@@ -117,7 +117,7 @@ class Reproduction:
             return
         for name in sorted({run["row"] for run in stored if run.get("own") and not run["outdated"]} - rows.keys()):
             log.info("Keeping the stored runs of %s unchecked; name its recipe file if it may have changed.", name)
-        with self.ledger.editing() as results:
+        with self.store.editing() as results:
             for run in results["runs"] + results["folds"]:
                 if "predictions" in run and not (self.out / run["predictions"]).exists():
                     run["outdated"] = True
@@ -137,7 +137,7 @@ class Reproduction:
         if row.own and row.base:
             run["extends"] = row.base
         which = f"fold {seed + 1} of {folds}" if folds else f"seed {seed}"
-        if self.ledger.has(run):
+        if self.store.has(run):
             log.info("Reusing the finished run of %s on %s, %s.", name, dataset.source.name, which)
             return
         log.info("Running %s on %s, %s.", name, dataset.source.name, which)
@@ -157,14 +157,14 @@ class Reproduction:
         if row.together:
             log.info("The checkpoint of %s is in '%s'.", name, folder)
             detector = Detector(Checkpoint.open(folder), self.cache)
-            self.ledger.record(run | {"per_source": metrics_per_source(detector, split.split(Split.VALIDATION))})
+            self.store.record(run | {"per_source": metrics_per_source(detector, split.split(Split.VALIDATION))})
         else:
             run |= metrics_on_validation(scored[scored.split == Split.VALIDATION], recipe.training.monitor_per_post)
             if not row.fit:
                 run["epoch"] = Checkpoint.open(folder).config.learned.epoch
             if cases:
                 run["cases"] = case_outputs(Detector(Checkpoint.open(folder), self.cache), cases)
-            self.ledger.record(run | metrics_on_test(read_predictions(self.out / file)))
+            self.store.record(run | metrics_on_test(read_predictions(self.out / file)))
             # The weights are not kept: `postlens train` with the row's changes recreates them.
             shutil.rmtree(folder.parent, ignore_errors=True)
 

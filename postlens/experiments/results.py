@@ -113,7 +113,7 @@ def write_results(folder: Path, results: Results) -> None:
         scratch.write_text(content + "\n", encoding="utf-8")
 
 
-def table_of(entry: Entry) -> tuple[str, str, bool]:
+def study_key(entry: Entry) -> tuple[str, str, bool]:
     """The key of the entry's table. Runs are averaged and compared only within one table."""
     return entry["data"], entry["recipe"], entry["outdated"]
 
@@ -124,7 +124,7 @@ def title_of(data: str, recipe: str, outdated: bool) -> str:
 
 def runs_of(results: Results, data: str, row: str) -> list[Entry]:
     """A row's up-to-date runs, one per seed, under the laptop recipe."""
-    return [run for run in results["runs"] if table_of(run) == (data, "laptop", False) and run["row"] == row]
+    return [run for run in results["runs"] if study_key(run) == (data, "laptop", False) and run["row"] == row]
 
 
 def best_baseline(results: Results, data: str) -> Entry | None:
@@ -204,7 +204,7 @@ class Study:
         return replace(self, results={part: [] for part in self.results}) if self.outdated else self
 
     @property
-    def own_rows(self) -> list[str]:
+    def user_rows(self) -> list[str]:
         """The rows from a user's recipe files that have no leak and share the other rows' test posts."""
         own = dict.fromkeys(run["row"] for run in self.results["runs"] if run.get("own"))
         return [row for row in own if "-leaky-" not in row and same_posts(self.runs[row][0], self._standard_test_posts)]
@@ -214,7 +214,7 @@ class Study:
         """Maps each user row whose recipe extends another to that other row."""
         return {run["row"]: run["extends"] for run in self.results["runs"] if "extends" in run}
 
-    def figures(self, row: str) -> pd.DataFrame:
+    def metrics(self, row: str) -> pd.DataFrame:
         """A row's stored metrics, one table row per seed. Runs from before format 4 lack some of them."""
         missing = {"validation_accuracy": None, "epoch": None}
         return pd.DataFrame([missing | run for run in self.results["runs"] if run["row"] == row])
@@ -249,10 +249,10 @@ def studies(folder: Path, results: Results) -> list[Study]:
     return [
         Study(
             folder,
-            {part: [entry for entry in entries if table_of(entry) == table] for part, entries in single.items()},
+            {part: [entry for entry in entries if study_key(entry) == table] for part, entries in single.items()},
             *table,
         )
-        for table in dict.fromkeys(map(table_of, single["runs"]))
+        for table in dict.fromkeys(map(study_key, single["runs"]))
     ]
 
 
@@ -266,7 +266,7 @@ def check_results(path: Path) -> Path:
     return folder
 
 
-class Ledger(NamedTuple):
+class ResultsStore(NamedTuple):
     """Updates `results.json` under a lock, since several reproductions with different rows may share a folder."""
 
     folder: Path

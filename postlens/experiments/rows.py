@@ -258,7 +258,7 @@ def plan(datasets: Sequence[Dataset], only: Sequence[str], kind: str) -> list[Pl
         return row.datasets is None or source in row.datasets
 
     def rows_for(source: Source, together: bool) -> dict[str, Row]:
-        rows = ROWS | _own_rows(files, source, kind)
+        rows = ROWS | _user_rows(files, source, kind)
         chosen = [name for name, row in rows.items() if row.together == together and runs(name, row, source)]
         return _with_bases(chosen, rows)
 
@@ -289,7 +289,7 @@ def _with_bases(chosen: Sequence[str], rows: Mapping[str, Row]) -> dict[str, Row
     return {name: replace(row, seeds=seeds[name]) for name, row in rows.items() if name in seeds}
 
 
-def _own_rows(files: Sequence[str], source: Source, kind: str) -> dict[str, Row]:
+def _user_rows(files: Sequence[str], source: Source, kind: str) -> dict[str, Row]:
     """A row for each of a user's recipe files, and for the recipe that it extends, if no shipped row has that."""
     rows: dict[str, Row] = {}
     shipped = {recipe_name(name, source, kind): name for name in ("bsean", "mfffnd")}

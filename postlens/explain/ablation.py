@@ -48,7 +48,7 @@ def losses(target: AttributionTarget, encoders: Sequence[Encoder], omitted: Sequ
 
 def word_scores(target: AttributionTarget, feature_scores: dict[str, Tensor]) -> Tensor:
     """Sum per-token `feature_scores` into words, and add omission scores for the encoders without per-token rows."""
-    by_token = [text for text in target.texts if not text.summarises]
+    by_token = [text for text in target.texts if not text.is_pooled]
     others = [encoder for encoder in target.model.wording_encoders if encoder not in by_token]
     words = target.tokens_to_words({text.feature: feature_scores[text.feature] for text in by_token})
     return words + omission_scores(target, others) if others else words
@@ -63,7 +63,7 @@ def shares(target: AttributionTarget) -> dict[str, float]:
         **{fixed.name: [fixed.feature] for fixed in target.fixed},
     }
     given = target.features | target.held
-    neutral = target.features | target.neutral | target.neutral_fixed
+    neutral = target.features | target.neutral | target.fixed_baselines
     # Captum visits every permutation of the inputs, so precompute all their subsets in one batch.
     combinations = list(product([0, 1], repeat=len(inputs)))
     batch = {

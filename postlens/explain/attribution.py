@@ -84,7 +84,7 @@ class AttributionTarget:
         self.phrases = split_phrases(post.text, self.words)
         self.fixed = self.model.fixed_inputs(self.features)
         self.held = {fixed.feature: fixed.value for fixed in self.fixed}
-        self.neutral_fixed = {fixed.feature: fixed.neutral for fixed in self.fixed}
+        self.fixed_baselines = {fixed.feature: fixed.neutral for fixed in self.fixed}
 
     def output(self, **changed: Tensor) -> Any:
         """The network's output for a batch of `changed` features; the rest are held fixed."""
@@ -97,13 +97,13 @@ class AttributionTarget:
         """The calibrated log-odds of fake for a batch of `changed` features."""
         return self.detector.checkpoint.config.calibration.log_odds(fake_logit(self.output(**changed)))
 
-    def differentiable(self, changed: Features) -> Tensor:
+    def log_odds_with_grad(self, changed: Features) -> Tensor:
         """The log-odds, with every `changed` feature in the autograd graph even if an ablated model ignores it."""
         return self.log_odds(**changed) + 0 * sum(values.sum() for values in changed.values())
 
     def from_features(self, *explained: Tensor) -> Tensor:
         """The log-odds, given a batch of each of the `explained` backbone features."""
-        return self.differentiable(dict(zip(self.explained, explained, strict=True)))
+        return self.log_odds_with_grad(dict(zip(self.explained, explained, strict=True)))
 
     def through_backbones(self, *inputs: Tensor) -> Tensor:
         """The log-odds, given a batch of each of the `inputs` that `backbone_inputs` lists."""
@@ -145,8 +145,8 @@ class AttributionTarget:
         return without(text, (self.words[index] for index in indices), stand_in)
 
     @property
-    def by_omission(self) -> bool:
-        return any(text.summarises for text in self.texts)
+    def uses_occlusion(self) -> bool:
+        return any(text.is_pooled for text in self.texts)
 
     def tokens_to_words(self, scores: Mapping[str, Tensor]) -> Tensor:
         """Sum each feature's per-token `scores` into one score per word."""
@@ -186,7 +186,7 @@ class Attribution(NamedTuple):
 
     words: Tensor  # (words,)
     regions: Tensor  # (rows, columns)
-    by_omission: bool = False  # whether a phrase's score is the drop in log-odds when it is left out
+    uses_occlusion: bool = False  # whether a phrase's score is the drop in log-odds when it is left out
     completeness: Completeness | None = None
 
 

@@ -103,7 +103,7 @@ class Explanation:
         share_notes: The model's notes on its inputs other than text and image.
         internals: The model's attention, gates and histograms.
         completeness: How closely the scores sum to the change in log-odds, if the method guarantees that they should.
-        by_omission: Whether the words' scores come from leaving each phrase out.
+        uses_occlusion: Whether the words' scores come from leaving each phrase out.
         detector: The detector that gave the verdict.
     """
 
@@ -118,7 +118,7 @@ class Explanation:
     share_notes: list[str]
     internals: Internals
     completeness: Completeness | None
-    by_omission: bool
+    uses_occlusion: bool
     detector: Detector = field(repr=False)
 
     @property
@@ -227,7 +227,7 @@ def explain(
         share_notes=[fixed.note for fixed in target.fixed if fixed.note],
         internals=internals_of(target),
         completeness=attribution.completeness,
-        by_omission=attribution.by_omission,
+        uses_occlusion=attribution.uses_occlusion,
         detector=detector,
     )
 

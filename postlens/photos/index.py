@@ -139,7 +139,7 @@ def shipped_index() -> PhotoIndex:
     return PhotoIndex.open(assets() / "index")
 
 
-def with_shipped(folders: Iterable[Path] = ()) -> tuple[PhotoIndex, ...]:
+def open_indexes(folders: Iterable[Path] = ()) -> tuple[PhotoIndex, ...]:
     return shipped_index(), *map(PhotoIndex.open, folders)
 
 

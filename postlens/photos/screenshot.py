@@ -89,7 +89,7 @@ class Proposal(NamedTuple):
 
 
 def is_screenshot(photo: Photo) -> bool:
-    return may_be_screenshot(photo) and propose(photo).is_screen
+    return may_be_screenshot(photo) and parse_screenshot(photo).is_screen
 
 
 @cached(LRUCache(256), key=lambda photo: photo.sha256, lock=threading.Lock())
@@ -100,7 +100,7 @@ def may_be_screenshot(photo: Photo) -> bool:
 
 
 @cached(LRUCache(256), key=lambda photo: photo.sha256, condition=threading.Condition())
-def propose(photo: Photo) -> Proposal:
+def parse_screenshot(photo: Photo) -> Proposal:
     box, text, is_screen = _post_in(photo)
     box = borderless(photo, box) if is_screen and box != Box() else box
     outside = joined([line for line in _lines(photo) if box == Box() or not _is_inside(line, box)])
@@ -109,7 +109,7 @@ def propose(photo: Photo) -> Proposal:
 
 def text_in(photo: Photo) -> str | None:
     """Return a screenshot's post text, or else all the words in the picture. `None` if OCR cannot read their script."""
-    _, text, is_screen = propose(photo)
+    _, text, is_screen = parse_screenshot(photo)
     if text != "" and (is_screen or not layout_of(photo).photos):
         return text
     return readable_part(joined([line for line in _lines(photo) if not is_interface(line)]))
@@ -117,7 +117,7 @@ def text_in(photo: Photo) -> str | None:
 
 def words_in(photo: Photo) -> str | None:
     """Like `text_in`, but return all words inside and outside the photo, except a screenshot's counters and buttons."""
-    lines, (box, text, is_screen) = _all_lines(photo), propose(photo)
+    lines, (box, text, is_screen) = _all_lines(photo), parse_screenshot(photo)
     # Only screenshots are filtered, since a meme or a photo may have a line that says just "2020" or "today".
     if is_screen:
         lines = [line for line in lines if (box != Box() and _is_inside(line, box)) or not is_feed_interface(line)]
@@ -240,7 +240,7 @@ def frame_of(post: Post) -> Box:
     """Return the box to analyse: the post's own frame, or else the photo in a screenshot, or else the whole image."""
     if post.frame is not None or post.image is None:
         return post.frame or Box()
-    return propose(post.image).box if is_screenshot(post.image) else Box()
+    return parse_screenshot(post.image).box if is_screenshot(post.image) else Box()
 
 
 def framed(post: Post) -> Post:

@@ -49,7 +49,7 @@ def leave_each_source_out(
     validation: Sequence[Example],
     accelerator: Accelerator,
     cache: DiskCache,
-    states: Path,
+    states_folder: Path,
     textless: Sequence[Example] = (),
 ) -> Iterator[RealPostScores]:
     """For each source, train and calibrate a model on the other sources, and score the left-out source's real posts.
@@ -58,18 +58,24 @@ def leave_each_source_out(
     the others lack a label.
     """
     for number, source in enumerate(sorted({example.source for example in train})):
-        rest, held_out = ([each for each in split if each.source != source] for split in (train, validation))
+        other_train, other_validation = (
+            [each for each in split if each.source != source] for split in (train, validation)
+        )
         reals = [each for each in (*train, *validation) if each.source == source and each.label == Label.REAL]
-        if not reals or any({each.label for each in split} != set(Label) for split in (rest, held_out)):
+        if not reals or any({each.label for each in split} != set(Label) for split in (other_train, other_validation)):
             continue
         log.info("Training without %s, to see how it treats an unseen source.", source)
-        trainer, _ = fit_model(recipe, rest, held_out, accelerator, cache, states / f"without-{number}", textless)
+        trainer, _ = fit_model(
+            recipe, other_train, other_validation, accelerator, cache, states_folder / f"without-{number}", textless
+        )
         with accelerator.main_process_first():
-            ready = [prepare_examples(trainer.model, each, cache) for each in (held_out, reals)]
+            ready = [prepare_examples(trainer.model, each, cache) for each in (other_validation, reals)]
         logits = [trainer.logits(each) for each in ready]
         del trainer
         accelerator.free_memory()
-        calibration = calibrate(labels_and_weights(held_out)[0], logits[0], calibration_weights(held_out))
+        calibration = calibrate(
+            labels_and_weights(other_validation)[0], logits[0], calibration_weights(other_validation)
+        )
         scored = RealPostScores(calibration.probability(logits[1]), labels_and_weights(reals)[1])
         called_real = np.average(scored.p_fake <= 0.5 - recipe.unsure.margin, weights=scored.weights)
         log.info(
@@ -143,7 +149,7 @@ def _limits(detector: Detector, reference: TrainingReference, validation: Sequen
 def _max_deviation(
     detector: Detector, validation: Sequence[Example], scored: pd.DataFrame, margin: float
 ) -> float | None:
-    """The highest deviation threshold that, in every source, calls few real texts with a swapped photo real."""
+    """The highest deviation threshold at which, in every source, few swapped-photo posts are called real."""
     if "deviation" not in scored or (swapped := swapped_scores(detector, validation)).empty:
         return None
     if not mismatch_auc(scored, swapped) >= MIN_MISMATCH_AUC:

@@ -64,7 +64,7 @@ class Trainer:
         self.model, self.settings, self.accelerator = model, settings, accelerator
         self.wrapped, self.optimizer = accelerator.prepare(model, make_optimizer(model, settings))
         self.precision = training_precision()
-        self.training, self.scoring = (
+        self.train_loader, self.eval_loader = (
             Loader(batcher, settings.batch_size, settings.workers, accelerator)
             for batcher in (Batcher(model.encoders, cache, reposts), Batcher(model.encoders, cache))
         )
@@ -83,7 +83,7 @@ class Trainer:
         while len(scores) < self.settings.epochs and len(scores) - best_epoch(scores) < self.settings.patience:
             epoch = len(scores) + 1
             rows = epoch_rows(train, events, self.settings, epoch)
-            loss = self.train_epoch(self.training.batches(rows), len(rows) // self.settings.batch_size, epoch)
+            loss = self.train_epoch(self.train_loader.batches(rows), len(rows) // self.settings.batch_size, epoch)
             metrics = self.validate(validation)
             scores.append(metrics[self.settings.monitor])
             if best_epoch(scores) == epoch:
@@ -121,9 +121,9 @@ class Trainer:
         """One fake logit per example, computed in float32 as at inference time."""
         self.model.eval()
         distinct, indices = distinct_inputs(self.model.encoders, examples)
-        batches = self.scoring.batches([(example, 0) for example in distinct])
+        batches = self.eval_loader.batches([(example, 0) for example in distinct])  # Scoring ignores the event.
         local_logits = [fake_logit(self.model(inputs)) for inputs, _ in batches]
-        return self.scoring.gathered(local_logits, len(distinct)).double().cpu().numpy()[indices]
+        return self.eval_loader.gathered(local_logits, len(distinct)).double().cpu().numpy()[indices]
 
     def validate(self, examples: Sequence[Example]) -> dict[str, float]:
         """Each metric's mean over data sets: calibrated and per photo, or raw and per post if `monitor_per_post`."""
@@ -161,7 +161,7 @@ def read_state(state_file: Path) -> dict[str, Any] | None:
 
 
 def make_optimizer(model: Model, settings: Training) -> torch.optim.Optimizer:
-    """Gates and heads can have their own rates: Adam steps by about the rate, too little for a two-weight gate."""
+    """Gates and heads can have higher learning rates. At the base rate, a gate's few weights would barely move."""
     faster = [
         (model.gate_parameters(), settings.gate_learning_rate),
         (model.head_parameters(), settings.head_learning_rate),

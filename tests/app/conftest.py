@@ -10,7 +10,7 @@ from postlens.app.library import Library, offered_checkpoints
 from postlens.app.page import start
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.encoders.captioner import Captioner
-from postlens.photos.index import with_shipped
+from postlens.photos.index import open_indexes
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
 ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
@@ -39,7 +39,7 @@ def library(tiny_checkpoints):
 
 @pytest.fixture(scope="session")
 def shipped_library(tiny_checkpoints):
-    return Library(offered_checkpoints([str(tiny_checkpoints["bsean"])]), Lookups(with_shipped()))
+    return Library(offered_checkpoints([str(tiny_checkpoints["bsean"])]), Lookups(open_indexes()))
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from postlens.detectors.checkpoint import DEFAULT, Checkpoint, shipped_names
 from postlens.detectors.prediction import IN_TRAINING
 from postlens.explain.attribution import AttributionTarget
 from postlens.explain.methods.fast import fast_heatmap
-from postlens.photos.index import seen_before, with_shipped
+from postlens.photos.index import open_indexes, seen_before
 from tests.made_up import picture
 from tests.mediaeval_mirror import mirror_of
 
@@ -87,7 +87,7 @@ def test_the_stored_answers_and_heatmaps_are_those_of_todays_code(book, real_fit
     detector = Detector(Checkpoint.open(name))
     assert cases
     for case, fresh in zip(
-        cases, analyse_many([case.post for case in cases], detector, Lookups(with_shipped())), strict=True
+        cases, analyse_many([case.post for case in cases], detector, Lookups(open_indexes())), strict=True
     ):
         stored, target = stored_answer(case, name), AttributionTarget(detector, case.post)
         assert [each.text for each in fresh.findings] == [each.text for each in stored.analysis.findings]
@@ -113,7 +113,7 @@ def test_the_papers_cases_fit_their_lessons(book):
 
 def test_the_deck_mixes_labels_and_no_checkpoint_trained_on_a_copy_of_its_photos(book):
     assert [card.label for card in book.deck].count("fake") == len(book.deck) / 2 >= 10
-    files = {match["sha256"] for card in book.deck for match in seen_before([card.post.photo], with_shipped())}
+    files = {match["sha256"] for card in book.deck for match in seen_before([card.post.photo], open_indexes())}
     assert len(files) >= len(book.deck)
     assert not any(files & Checkpoint.open(name).training_files for name in shipped_names())
 

@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from postlens import Lookups
 from postlens.app.library import Library
-from postlens.checks.fact_checks.archive import with_fetched
+from postlens.checks.fact_checks.archive import open_archives
 from postlens.detectors.checkpoint import Checkpoint
 from tests.fact_checks import SHARK, SHARK_POST, feed_of
 from tests.pages import HOSTILE, submit
@@ -10,7 +10,7 @@ from tests.pages import HOSTILE, submit
 
 def fresh_library(checkpoints, folder, monkeypatch):
     monkeypatch.setenv("POSTLENS_CACHE", str(folder))
-    return Library([Checkpoint.open(checkpoints["bsean"])], Lookups(archives=with_fetched()))
+    return Library([Checkpoint.open(checkpoints["bsean"])], Lookups(archives=open_archives()))
 
 
 def test_one_click_gets_the_fact_checks_after_a_failure_too_and_their_text_stays_text(

@@ -86,7 +86,7 @@ def test_a_cases_date_goes_with_its_photo_and_a_typed_one_stays(app, monkeypatch
 
 def test_an_answer_that_came_before_a_screenshot_was_read_is_redone(app, library, screen, monkeypatch):
     allowed, read = threading.Event(), Proposal(Box(0.1, 0.2, 0.9, 0.5), TEXT, True)
-    monkeypatch.setattr(screenshot, "propose", lambda _: allowed.wait(60) and read)
+    monkeypatch.setattr(screenshot, "parse_screenshot", lambda _: allowed.wait(60) and read)
     upload(app, screen, "screen.png", "image/png")
     expect(app.get_by_text("Reading the image")).to_be_visible()
     app.locator("#analyse").click()
@@ -107,7 +107,7 @@ def test_a_screenshot_with_no_text_does_not_keep_the_last_posts_and_a_slow_one_l
     app, screen, monkeypatch
 ):
     allowed = threading.Event()
-    monkeypatch.setattr(screenshot, "propose", lambda _: allowed.wait(60) and Proposal(Box(top=0.5), "", True))
+    monkeypatch.setattr(screenshot, "parse_screenshot", lambda _: allowed.wait(60) and Proposal(Box(top=0.5), "", True))
     submit(app, "The last post")
     upload(app, screen, "first.png", "image/png")
     expect(app.get_by_text("Reading the image")).to_be_visible()

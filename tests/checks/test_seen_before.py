@@ -1,6 +1,6 @@
 import pytest
 
-from postlens.photos.index import with_shipped
+from postlens.photos.index import open_indexes
 from tests.made_up import encoded, picture
 
 IMAGE = encoded(picture(0))
@@ -30,7 +30,7 @@ def match(label, year=None, event=""):
     ],
 )
 def test_only_a_photo_that_was_shared_with_false_claims_is_a_warning(finding, matches, status, text):
-    result = finding("seen_before", IMAGE, indexes=with_shipped(), matches=matches)
+    result = finding("seen_before", IMAGE, indexes=open_indexes(), matches=matches)
     assert (result.status, result.text) == (status, text)
 
 

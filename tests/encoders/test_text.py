@@ -39,7 +39,7 @@ def test_every_cleaned_character_points_to_where_it_was_typed(typed):
 
 
 def test_a_long_text_is_cut_and_says_so(detector):
-    words, tokens = (15, 16) if detector.model.text.summarises else (62, 64)
+    words, tokens = (15, 16) if detector.model.text.is_pooled else (62, 64)
     fits, too_long = (detector.model.text.read("storm " * count) for count in (words, words + 1))
     assert (len(fits.ids), fits.cut) == (tokens, False)
     assert (too_long.ids, too_long.cut) == (fits.ids, True)

@@ -87,7 +87,7 @@ def test_a_few_phrases_hold_every_read_word_once_and_the_page_shows_the_text_as_
 
 def test_a_cut_tail_is_unread(detector):
     words = words_of(detector, "storm " * 70)
-    room = 15 if detector.model.text.summarises else 62
+    room = 15 if detector.model.text.is_pooled else 62
     assert [word.read for word in words] == [True] * room + [False] * (70 - room)
 
 

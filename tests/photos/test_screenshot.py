@@ -10,7 +10,7 @@ from postlens.detectors.detector import why_unscored
 from postlens.photos.layout import layout_of
 from postlens.photos.ocr import Line, joined, read_lines
 from postlens.photos.screen_text import feed_text, first_post_text, panel_text, post_text, text_under_stamp
-from postlens.photos.screenshot import frame_of, propose, words_in
+from postlens.photos.screenshot import frame_of, parse_screenshot, words_in
 from postlens.post import Box
 from tests.screens import TEXT, facebook_screen, instagram_screen, link_card, whatsapp_screen, x_screen
 
@@ -21,14 +21,14 @@ PHOTOS = [example.post().photo for example in EXAMPLES[::2]]
 @pytest.mark.parametrize("dark", [False, True])
 def test_the_text_comes_without_names_times_and_counters(lay_out, dark):
     screenshot = Photo.from_image(lay_out(PHOTOS[0].upright(), dark)[0], "JPEG")
-    proposal = propose(screenshot)
+    proposal = parse_screenshot(screenshot)
     assert (proposal.text, proposal.is_screen) == (TEXT, True)
     assert proposal.box == frame_of(Post(image=screenshot))
 
 
 @pytest.mark.parametrize("lay_out", [instagram_screen, facebook_screen])
 def test_a_post_with_no_text_is_a_screenshot_with_no_text(lay_out):
-    proposal = propose(Photo.from_image(lay_out(PHOTOS[0].upright(), dark=False, text="")[0]))
+    proposal = parse_screenshot(Photo.from_image(lay_out(PHOTOS[0].upright(), dark=False, text="")[0]))
     assert (proposal.text, proposal.is_screen) == ("", True)
 
 
@@ -36,7 +36,7 @@ def test_a_photo_as_wide_as_its_card_is_found_by_the_words_around_it():
     image, edges = facebook_screen(PHOTOS[3].upright(), dark=False, margin=30)
     card = image.crop((0, 260, 1080, 1670))
     screenshot = Photo.from_image(card)
-    box, text, is_screen = propose(screenshot)
+    box, text, is_screen = parse_screenshot(screenshot)
     assert (text, is_screen, layout_of(screenshot).is_screen) == (TEXT, True, False)
     assert box.pixels(card.size) == pytest.approx(np.subtract(Box(*edges).pixels(image.size), (0, 260) * 2), abs=4)
 
@@ -47,7 +47,7 @@ def test_a_meme_that_says_how_long_ago_is_no_screenshot():
     ImageDraw.Draw(meme).text((400, 60), "10 years ago", "black", font_size=48, anchor="mm")
     ImageDraw.Draw(meme).text((400, 720), "and look at him now", "black", font_size=48, anchor="mm")
     photo = Photo.from_image(meme)
-    assert (propose(photo).is_screen, words_in(photo)) == (False, "10 years ago and look at him now")
+    assert (parse_screenshot(photo).is_screen, words_in(photo)) == (False, "10 years ago and look at him now")
 
 
 def feed(texts, top):
@@ -197,13 +197,13 @@ def test_a_post_on_x_with_no_photo_ends_before_its_time_and_counters(footer):
 
 def test_a_link_card_gives_its_photo_and_its_headline():
     image, edges = link_card(PHOTOS[3].upright())
-    box, text, _ = propose(Photo.from_image(image, "JPEG"))
+    box, text, _ = parse_screenshot(Photo.from_image(image, "JPEG"))
     assert (box, text) == (pytest.approx(edges, abs=0.02), "Thousands flee as the river bursts its banks")
 
 
 def test_a_script_that_ocr_cannot_read_gives_no_text_and_the_answer_asks_for_it():
     font, russian = ImageFont.truetype(findfont("DejaVu Sans"), 40), "Срочно! Плотина прорвалась, жители покидают дома"
     image, edges = x_screen(PHOTOS[3].upright(), False, russian, font)
-    box, text, _ = propose(photo := Photo.from_image(image))
+    box, text, _ = parse_screenshot(photo := Photo.from_image(image))
     assert (box, text, words_in(photo)) == (pytest.approx(edges, abs=0.025), None, None)
     assert "Type the post's text in" in why_unscored(Post(image=photo))[-1]

@@ -7,10 +7,10 @@ import gradio as gr
 
 from postlens.app.events import Updates
 from postlens.app.messages import message
-from postlens.app.server.queue import INSTANT, LATEST, TRAFFIC
+from postlens.app.server.queue import INSTANT, LATEST, PRIORITY_GATE
 from postlens.checks.fact_checks.archive import fetched_archive
 from postlens.checks.fact_checks.sources import fetch_feed, megabytes_to_download
-from postlens.errors import PostlensError, sentence_for
+from postlens.errors import PostlensError, user_message
 
 log = logging.getLogger(__name__)
 
@@ -47,12 +47,12 @@ class FeedJob:
             fetch_feed(self.archive.folder, report=self._report)
         except Exception as error:
             unsaved = isinstance(error, OSError) and f"The fact checks could not be saved: {error.strerror}."
-            self.failure = unsaved or sentence_for(error, "Getting the fact checks")
+            self.failure = unsaved or user_message(error, "Getting the fact checks")
             log.warning("%s", self.failure)
 
     def _report(self, step: str, done: float) -> None:
         self.step, self.done = step, done
-        TRAFFIC.give_way()
+        PRIORITY_GATE.yield_to_verdicts()
 
 
 class FactChecksPanel:

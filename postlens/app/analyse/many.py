@@ -14,11 +14,11 @@ from postlens.app.events import Result, Updates, download_on
 from postlens.app.inputs import file_input
 from postlens.app.library import Library
 from postlens.app.messages import loading_messages, message
-from postlens.app.server.queue import BATCHES, INSTANT, TRAFFIC
+from postlens.app.server.queue import INSTANT, PRIORITY_GATE, TABLE_JOBS
 from postlens.app.server.requests import KEEP_SECONDS
 from postlens.data.images import ImageArchive
 from postlens.data.table import MAX_UPLOADED_POSTS, count_uploaded, entries, omissions, stream_posts
-from postlens.errors import PostlensError, sentence_for
+from postlens.errors import PostlensError, user_message
 from postlens.evaluation.wording import counted
 from postlens.render import views
 from postlens.render.spreadsheet import WRITERS, with_input_cells, write_for_readers
@@ -62,7 +62,7 @@ class ManyPosts:
                 self.table = gr.HTML(padding=False, elem_id="many")
         outputs, event_args = [self.status, self.table, self.saving, self.batch], self.result.event_args(model)
         running = run.click(
-            self.run, outputs=[*outputs, self.result.source], **event_args, show_progress_on=self.status, **BATCHES
+            self.run, outputs=[*outputs, self.result.source], **event_args, show_progress_on=self.status, **TABLE_JOBS
         )
         cancel.click(self.cancel, self.batch, outputs, cancels=running, show_progress="hidden", **INSTANT)
 
@@ -90,10 +90,10 @@ class ManyPosts:
                 batch.results.append(result)
                 if done % CHUNK_SIZE == 0:
                     yield {self.status: message(f"{done} of {total} posts…", done=done / total)}
-                    TRAFFIC.give_way()
+                    PRIORITY_GATE.yield_to_verdicts()
         except Exception as error:
             batch.running = False
-            yield self.show(batch, sentence_for(error, "The analysis of this table"), "error")
+            yield self.show(batch, user_message(error, "The analysis of this table"), "error")
             return
         batch.running = False
         failed = sum("error" in result for result in batch.results)

@@ -15,7 +15,7 @@ from postlens.app.server.queue import CAPTIONS, EXPLANATIONS, IMAGES, INSTANT, L
 from postlens.detectors.checkpoint import DEFAULT
 from postlens.detectors.config import CAPTIONER
 from postlens.detectors.prediction import Prediction
-from postlens.errors import sentence_for
+from postlens.errors import user_message
 from postlens.explain.explanation import explain
 from postlens.explain.faithfulness import check_by_deletion
 from postlens.explain.methods import DEFAULT_METHOD, method_named, method_names
@@ -91,7 +91,7 @@ class ComparePanel(Panel):
                     yield from (show(name, text) for text, _ in loading_messages(self.library, name))
                     yield show(name, self.library.detector(name).predict(submission.post))
                 except Exception as error:
-                    yield show(name, sentence_for(error, "This model"))
+                    yield show(name, user_message(error, "This model"))
 
 
 class WhatIfPanel(Panel):

@@ -19,7 +19,7 @@ from postlens.photos.screenshot import (
     Proposal,
     frame_of,
     may_be_screenshot,
-    propose,
+    parse_screenshot,
     screen_around,
     words_in,
 )
@@ -76,7 +76,7 @@ class ScreenshotPanel:
 
     def offer(self, stamp: str, path: str | None) -> Updates:
         with as_toast():
-            if not (path and (proposal := propose(Photo(path))).is_screen):
+            if not (path and (proposal := parse_screenshot(Photo(path))).is_screen):
                 return {self.read_text: None}
         if proposal.text is None:
             gr.Info(UNREADABLE, duration=30, title="The text is missing")
@@ -86,7 +86,7 @@ class ScreenshotPanel:
 
     def find(self, stamp: str, path: str | None) -> Updates:
         with as_toast():
-            proposal = propose(uploaded(path))
+            proposal = parse_screenshot(uploaded(path))
         if proposal.text is None:
             gr.Info(UNREADABLE, duration=30, title="The text is missing")
         read = {"source": stamp, "text": proposal.text, "asked": True} if proposal.text else None

@@ -25,8 +25,8 @@ from postlens.app.server.queue import (
     INSTANT,
     LATEST,
     LOAD_STATUS,
+    PRIORITY_GATE,
     SLOW,
-    TRAFFIC,
     VERDICTS,
     queued_on,
 )
@@ -179,7 +179,7 @@ class AnalyseTab:
                 visit.asked = submission = self.form.submission(*values)
             updates: Updates = {self.form.picker: self.form.retitled(submission.model)}
             if self.library.is_quick(submission.model):
-                with TRAFFIC.verdict():
+                with PRIORITY_GATE.verdict():
                     updates |= self.answering(visit, turn, submission)
                 yield updates
             else:
@@ -235,7 +235,7 @@ class AnalyseTab:
 
     def explain(self, visit: Visit) -> Iterator[Updates]:
         def evidence(submission: Submission) -> Iterator[Updates]:
-            TRAFFIC.give_way()
+            PRIORITY_GATE.yield_to_verdicts()
             try:
                 explanation = explain(self.library.detector(submission.model), submission.post)
                 yield {self.evidence: views.evidence(explanation), self.why: views.shares(explanation)}

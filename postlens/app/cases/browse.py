@@ -99,14 +99,14 @@ class Browser:
                 examples = self.dataset.split(Split.TEST) or self.dataset.examples
                 judged = self.dataset.with_screenshot_cropping(examples[:MAX_SCORED])
                 table, _ = score_each(self.library.detector(name), judged, progress)
-            of_signs = checkpoint.model_class.finds_signs()
-            self._scores[name] = {row.id: _score(row, of_signs) for row in table.itertuples()}
+            finds_signs = checkpoint.model_class.finds_signs()
+            self._scores[name] = {row.id: _score(row, finds_signs) for row in table.itertuples()}
         return self._scores[name]
 
 
-def _score(row: Any, of_signs: bool) -> Score:
-    headline = Verdict(row.verdict).headline(of_signs)
-    if of_signs:
+def _score(row: Any, finds_signs: bool) -> Score:
+    headline = Verdict(row.verdict).headline(finds_signs)
+    if finds_signs:
         return Score(row.p_fake, headline, "", row.p_fake >= 0.5)
     return Score(row.p_fake, headline, output_words(row.logit), row.logit >= 0)
 

@@ -29,7 +29,7 @@ from postlens.encoders.cache import MemoryCache
 from postlens.encoders.preprocessing import LINK, MENTION, RETWEET
 from postlens.errors import PostlensError
 from postlens.files import assets, cache_folder
-from postlens.photos.index import with_shipped
+from postlens.photos.index import open_indexes
 from postlens.post import Box, Label, Photo, Post
 from postlens.progress import Progress, unreported
 
@@ -84,7 +84,7 @@ class Answer:
     @cached_property
     def analysis(self) -> Analysis:
         fit = self.stored["fit"] and Fit(*self.stored["fit"])
-        context = Context(self.case.post, with_shipped(), self.stored["matches"], MemoryCache(), fit=fit)
+        context = Context(self.case.post, open_indexes(), self.stored["matches"], MemoryCache(), fit=fit)
         return with_findings(self.checkpoint, [self.prediction], [context])[0]
 
 

@@ -8,7 +8,7 @@ from postlens.app.events import Result, Updates, hidden_text, keep_over_reloads,
 from postlens.app.inputs import Switch, choices_html, photo_input
 from postlens.app.library import Library
 from postlens.app.messages import as_toast, message
-from postlens.app.server.queue import GAMES, INSTANT, LATEST, TRAFFIC, queued_on
+from postlens.app.server.queue import CLASSROOM_GAME, INSTANT, LATEST, PRIORITY_GATE, queued_on
 from postlens.detectors.prediction import Verdict
 from postlens.errors import PostlensError
 from postlens.explain.what_if import Change, what_if
@@ -39,7 +39,7 @@ class FoolTheModel:
         switch.choice.change(self.deal, self.card, dealt, **LATEST, **INSTANT)
         self.goal.click(self.choose, self.card, dealt, **LATEST, **INSTANT)
         played = button.click(
-            self.play, outputs=[outcome, result.source], **result.event_args(), **queued_on(self.goal), **GAMES
+            self.play, outputs=[outcome, result.source], **result.event_args(), **queued_on(self.goal), **CLASSROOM_GAME
         )
         played.success(**scroll_to("#game"))
 
@@ -73,7 +73,7 @@ class FoolTheModel:
             rewritten = "" if text == card.shown_text else text
             change = Change(text=rewritten, image=Photo(path) if path else None)
             detector = self.library.detector(self.library.default)
-            with TRAFFIC.verdict():
+            with PRIORITY_GATE.verdict():
                 tried = what_if(detector, card.post, change)
         won = fools(stored_answer(card).prediction, tried.after.prediction)
         feedback = (

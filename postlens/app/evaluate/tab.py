@@ -15,12 +15,12 @@ from postlens.app.events import Result, Updates, hidden_text, scroll_to
 from postlens.app.inputs import file_input, model_choices
 from postlens.app.library import Library
 from postlens.app.messages import error_message, message
-from postlens.app.server.queue import BATCHES, INSTANT, LATEST
+from postlens.app.server.queue import INSTANT, LATEST, TABLE_JOBS
 from postlens.data import read_upload
 from postlens.data.dataset import Dataset, Split
 from postlens.data.table import MAX_UPLOADED_POSTS, AmbiguousLabel
 from postlens.detectors.checkpoint import Checkpoint
-from postlens.errors import PostlensError, sentence_for
+from postlens.errors import PostlensError, user_message
 from postlens.evaluation.scores import ALL, score_dataset, stored_scores, with_posts
 from postlens.evaluation.wording import held_out_posts, parts_by_source
 from postlens.render.views import evaluation as tables
@@ -52,7 +52,7 @@ class OwnData:
             outputs=[*outputs, self.status, self.fake_label, self.result.source],
             **self.result.event_args(state, self.fake_label),
             show_progress_on=table,
-            **BATCHES,
+            **TABLE_JOBS,
         )
         if given:
             button = gr.Button(f"Score {given.source.name}, which the app was started with")
@@ -122,7 +122,7 @@ class EvaluateTab:
         changes = [tab.select, *(control.change for control in choices)]
         gr.on(changes, self.choose, inputs, outputs, **LATEST, **INSTANT)
         self.trigger.change(**scroll_to("#choices"))
-        scoring = dict[str, Any](show_progress_on=self.status, trigger_mode="always_last", **BATCHES)
+        scoring = dict[str, Any](show_progress_on=self.status, trigger_mode="always_last", **TABLE_JOBS)
         self.trigger.change(self.score, inputs, outputs, **scoring)
 
     def first_source(self) -> str:
@@ -191,7 +191,7 @@ class EvaluateTab:
             status = message(tables.what_was_scored(dataset, scored[first], choice.split))
             updates = self.metrics.show(scored, threshold) | {self.status: status, self.shown: gr.update(visible=True)}
         except Exception as error:
-            updates = self.failed(sentence_for(error, "Scoring the table"))
+            updates = self.failed(user_message(error, "Scoring the table"))
         return updates if is_wanted() else gr.skip()
 
     def failed(self, sentence: str) -> Updates:

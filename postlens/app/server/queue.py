@@ -38,14 +38,14 @@ def concurrency_group(name: str, limit: int | None) -> ConcurrencyGroup:
 
 INSTANT = concurrency_group("instant", None)
 VERDICTS = concurrency_group("verdicts", 16)  # One batch is analysed while the next gathers.
-GAMES = concurrency_group("games", 2)
+CLASSROOM_GAME = concurrency_group("game", 2)
 EXPLANATIONS = concurrency_group("explanations", 1)
 CAPTIONS = concurrency_group("captions", 2)  # also for handlers that wait for a model to load
 IMAGES = concurrency_group("images", MAX_CONCURRENT_DECODES)
-LOAD_STATUS = concurrency_group("watching", 8)  # Pages that wait for the default model must not take every thread.
-OCR = concurrency_group("reading", 1)
+LOAD_STATUS = concurrency_group("load_status", 8)  # Pages that wait for the default model must not take every thread.
+OCR = concurrency_group("ocr", 1)
 SLOW = concurrency_group("slow", 2)
-BATCHES = concurrency_group("batches", 1)
+TABLE_JOBS = concurrency_group("tables", 1)
 
 # Event options for handlers that show their own progress, and need only the last of several quick triggers.
 LATEST: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "always_last"}
@@ -56,7 +56,7 @@ def queued_on(component: Component) -> dict[str, Any]:
     return LATEST | {"show_progress": "full", "show_progress_on": component}
 
 
-class Traffic:
+class PriorityGate:
     """Gives verdicts priority over slow work. A separate queue is not enough, since all work shares a few cores."""
 
     def __init__(self) -> None:
@@ -70,7 +70,7 @@ class Traffic:
         finally:
             self._count(-1)
 
-    def give_way(self) -> None:
+    def yield_to_verdicts(self) -> None:
         """Block until no verdict has run for `QUIET_SECONDS`, or until `MAX_GIVE_WAY_SECONDS` have passed."""
         deadline = monotonic() + MAX_GIVE_WAY_SECONDS
         with self._changed:
@@ -84,7 +84,7 @@ class Traffic:
             self._changed.notify_all()
 
 
-TRAFFIC = Traffic()  # One per process, since all of its apps share the same cores.
+PRIORITY_GATE = PriorityGate()  # One per process, since all of its apps share the same cores.
 
 
 class Request(NamedTuple):

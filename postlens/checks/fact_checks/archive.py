@@ -269,7 +269,7 @@ def fetched_archive() -> Archive:
     return Archive(cache_folder() / "factchecks")
 
 
-def with_fetched(folders: Iterable[Path] = ()) -> tuple[Archive, ...]:
+def open_archives(folders: Iterable[Path] = ()) -> tuple[Archive, ...]:
     archives = [fetched_archive(), *map(Archive.open, folders)]
     return tuple({archive.folder.resolve(): archive for archive in archives}.values())
 

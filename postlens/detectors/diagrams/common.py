@@ -63,14 +63,14 @@ def photo_block(lanes: range) -> Block:
 def words_block(model: Any, lanes: range, **details: Any) -> Block:
     def show(trace: Trace) -> list[Picture]:
         rows = trace.features["words"][0].flatten(1)
-        each = "the whole text" if trace.model.text.summarises else "each token, from the top down,"
+        each = "the whole text" if trace.model.text.is_pooled else "each token, from the top down,"
         return [
             Tokens(trace.model.text.tokens(trace.post.text), "The text in tokens: a rare word is cut into pieces."),
             vectors(rows, f"The first {CHANNELS} of the {rows.shape[1]:,} numbers that stand for {each} in the model."),
         ]
 
     family = family_of(model.text.backbone, "Text model")
-    each = "them all into one" if model.text.summarises else "each into a"
+    each = "them all into one" if model.text.is_pooled else "each into a"
     about = (
         f"{family} cuts the text into tokens and turns {each} "
         "list of numbers that captures its meaning. It learned this beforehand, from a huge amount of other text."

@@ -1,4 +1,7 @@
-"""BSEAN+: the paper's BMMN, SIE, SDC and DAL on tokens in a shared space, plus a head that scores patches."""
+"""BSEAN+: the paper's modules on tokens in a shared text-image space, plus a head that scores patches as edited.
+
+The modules are BMMN (maps between modalities), SIE (cross-attention), SDC (gates) and DAL (adversarial training).
+"""
 
 from collections.abc import Mapping
 
@@ -19,7 +22,7 @@ SWAP_EVERY = 4  # In training, every 4th text of a batch is also paired with the
 SAME_PHOTO_COSINE = 0.85  # Above this cosine similarity, two photos may be copies, so swapping them is no mismatch.
 WORDS_SHARE = 1 / 3  # the words' weight in the pooled text vector; the whole text's token has the rest
 STEEPNESS = 10.0  # scales up the deviations, which differ by only a few tenths
-RAISES_SCORE_FROM = -2.0  # the mismatch log-odds above which a mismatch raises the score
+MISMATCH_HINGE = -2.0  # the mismatch log-odds above which a mismatch raises the score
 
 
 class NeverPositive(nn.Module):
@@ -28,7 +31,7 @@ class NeverPositive(nn.Module):
 
 
 class BSEANPlus(nn.Module):
-    """Reads `words` (the whole text), `content_words`, `content_word_mask`, `regions` and `patches`.
+    """Reads `words` (one embedding of the whole text), `content_words`, `content_word_mask`, `regions` and `patches`.
 
     Attribution may also pass `deviation` and `picture`, to hold them fixed while the other inputs change.
     """
@@ -62,11 +65,11 @@ class BSEANPlus(nn.Module):
         pairs = self.relate(text, image)
         deviation = features.get("deviation", pairs.gated.deviation if pairs.gated else None)
         patch_logits = self.patch_head(features["patches"])
-        gates, salience = self.gates(pairs, features.get("deviation")), pool_patch_logits(patch_logits)
+        gates, edit_logit = self.gates(pairs, features.get("deviation")), pool_patch_logits(patch_logits)
         if self.training:  # Detached, so the label trains how these two terms are weighted, but not what they measure.
-            deviation, salience = None if deviation is None else deviation.detach(), salience.detach()
+            deviation, edit_logit = None if deviation is None else deviation.detach(), edit_logit.detach()
         likeness, mismatch = self.likeness(pairs, gates), self.mismatch_term(deviation, gates)
-        terms = Terms(likeness[:posts], mismatch[:posts], F.softplus(self.term_weights[1]) * salience)
+        terms = Terms(likeness[:posts], mismatch[:posts], F.softplus(self.term_weights[1]) * edit_logit)
         fake = sum(terms, self.bias)
 
         # The discriminators read ungated features, or the gates would close to hide the event from them.
@@ -86,7 +89,7 @@ class BSEANPlus(nn.Module):
         words = (text.values[:, 1:] * word_mask).sum(dim=1) / word_mask.sum(dim=1).clamp_min(1)
         pooled_text, pooled_image = (
             (1 - WORDS_SHARE) * text.values[:, 0] + WORDS_SHARE * words,
-            image.values[:, :-1].mean(dim=1),
+            image.values[:, :-1].mean(dim=1),  # without the null region
         )
         gated = self.sdc(pooled_text, pooled_image) if self.sdc else None
         return Pairs(pooled_text, pooled_image, mapped, attention, gated)
@@ -113,7 +116,7 @@ class BSEANPlus(nn.Module):
         """The mismatch's term in the logit. It is never negative, because a hoax's photo also fits its text."""
         if deviation is None:
             return gates.new_zeros(len(gates))
-        return F.softplus(self.term_weights[0]) * F.softplus(self.mismatch(deviation) - RAISES_SCORE_FROM)
+        return F.softplus(self.term_weights[0]) * F.softplus(self.mismatch(deviation) - MISMATCH_HINGE)
 
     def loss(self, output: PlusOutput, targets: Mapping[str, Tensor]) -> Tensor:
         """Reads the targets `label`, `event`, `has_text`, `has_mask` and `mask`. A real photo's edit mask is empty."""

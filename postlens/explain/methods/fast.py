@@ -13,7 +13,7 @@ STEPS = 6
 
 def attribute(target: AttributionTarget, progress: Progress) -> Attribution:
     scores = feature_scores(target)
-    return Attribution(word_scores(target, scores), fast_heatmap(target, scores), target.by_omission)
+    return Attribution(word_scores(target, scores), fast_heatmap(target, scores), target.uses_occlusion)
 
 
 def fast_heatmap(target: AttributionTarget, scores: dict[str, Tensor] | None = None) -> Tensor:
@@ -24,10 +24,10 @@ def fast_heatmap(target: AttributionTarget, scores: dict[str, Tensor] | None = N
 def feature_scores(target: AttributionTarget) -> dict[str, Tensor]:
     """Attribute to each token or region of the backbone features, and of any other per-region input."""
     names = [*target.explained, *(fixed.feature for fixed in target.fixed if fixed.by_region)]
-    given, neutral = target.features | target.held, target.neutral | target.neutral_fixed
+    given, neutral = target.features | target.held, target.neutral | target.fixed_baselines
 
     def log_odds(*inputs: Tensor) -> Tensor:
-        return target.differentiable(target.held | dict(zip(names, inputs, strict=True)))
+        return target.log_odds_with_grad(target.held | dict(zip(names, inputs, strict=True)))
 
     endpoints = (tuple(features[name] for name in names) for features in (given, neutral))
     attributions = IntegratedGradients(log_odds).attribute(*endpoints, n_steps=STEPS)

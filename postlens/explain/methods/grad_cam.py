@@ -10,7 +10,7 @@ from postlens.progress import Progress
 
 def attribute(target: AttributionTarget, progress: Progress) -> Attribution:
     scores = {name: activation_map(target, name) for name in target.explained}
-    return Attribution(word_scores(target, scores), target.region_scores(scores), target.by_omission)
+    return Attribution(word_scores(target, scores), target.region_scores(scores), target.uses_occlusion)
 
 
 def activation_map(target: AttributionTarget, feature: str) -> Tensor:
@@ -19,7 +19,7 @@ def activation_map(target: AttributionTarget, feature: str) -> Tensor:
 
     def log_odds(channels: Tensor) -> Tensor:
         changed = target.features | {feature: tap(channels).mT.reshape(values.shape)}
-        return target.differentiable(target.held | {name: changed[name] for name in target.explained})
+        return target.log_odds_with_grad(target.held | {name: changed[name] for name in target.explained})
 
     channels = values.flatten(2).mT.clone().requires_grad_()
     return LayerGradCam(log_odds, tap).attribute(channels)[0, 0].detach().cpu()

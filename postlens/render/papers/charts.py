@@ -172,7 +172,7 @@ def ladder_table(study: Study) -> Table | None:
     header = ["Step", "Seeds", "Epochs chosen", *metrics, change]
     rows = []
     for row, name in STEPS.items():
-        if (seeds := study.figures(row)).empty:
+        if (seeds := study.metrics(row)).empty:
             rows.append([name, "0", "", "", NOT_TESTED, "", ""])
         else:
             cells = [mean_and_std(seeds, metric) for metric in metrics.values()]
@@ -191,7 +191,7 @@ def ladder_chart(study: Study) -> Chart | None:
     tested = {row: mean_of(study.runs[row], measure("accuracy")) for row in STEPS if row in study.runs}
     estimates = [(each.value, each.low, each.high) if (each := tested.get(row)) else [np.nan] * 3 for row in STEPS]
     means, low, high = np.clip(estimates, 0, 1).T.tolist()
-    seeds = pd.concat(study.figures(row) for row in tested).replace({"row": names})
+    seeds = pd.concat(study.metrics(row) for row in tested).replace({"row": names})
     validation = seeds.groupby("row").validation_accuracy.mean().dropna()
     series = [
         Series("Test: mean and 95% interval", means, list(names.values()), ACCENTS[0], low, high, marker="circle"),
@@ -227,7 +227,7 @@ def _change(study: Study, row: str) -> str:
     if not (before := study.runs.get(ROWS[row].base)):
         return ""
     if not same_posts(study.runs[row][0], before[0]):
-        after, start = (study.figures(name).raw_accuracy.mean() for name in (row, ROWS[row].base))
+        after, start = (study.metrics(name).raw_accuracy.mean() for name in (row, ROWS[row].base))
         return f"{100 * (after - start):+.1f} (other posts)"
     change = paired_difference(study.runs[row], before, "accuracy")
     return f"{100 * change.value:+.1f} ({100 * change.low:+.1f} to {100 * change.high:+.1f})"

@@ -13,7 +13,7 @@ from postlens.evaluation.comparison import Runs, mean_of, measure, one_answer_no
 from postlens.evaluation.metrics import per_class
 from postlens.evaluation.wording import counted, short
 from postlens.experiments import reported
-from postlens.experiments.results import Entry, Results, Study, read_results, studies, table_of, title_of
+from postlens.experiments.results import Entry, Results, Study, read_results, studies, study_key, title_of
 from postlens.experiments.rows import BSEAN_ABLATIONS, MFFFND_ABLATIONS, MFFFND_BASELINES
 from postlens.post import Label
 from postlens.render.table import Table
@@ -61,14 +61,14 @@ CLAIMS_NOTE = (
 
 
 def bsean_table_1(studies: Sequence[Study]) -> Table | None:
-    rows, used = [], [study for study in studies if study.own_rows or study.runs.keys() & reported.METHODS.values()]
+    rows, used = [], [study for study in studies if study.user_rows or study.runs.keys() & reported.METHODS.values()]
     for study in used:
         paper_metrics = reported.for_set(reported.TABLE_1, study.data)
-        for method, row in (reported.METHODS | {own: own for own in study.own_rows}).items():
+        for method, row in (reported.METHODS | {own: own for own in study.user_rows}).items():
             if runs := study.runs.get(row or ""):
                 ours = f"Ours, {counted(len(runs), 'seed')}{_same_answer_mark(runs)}"
                 rows.append([study.data, method, ours, *_metrics(runs), *_interval(runs)])
-            if row not in study.own_rows and method in paper_metrics:
+            if row not in study.user_rows and method in paper_metrics:
                 paper = f"Paper, on its {reported.PAPER_SETS[study.data]}"
                 rows.append([study.data, method, paper, *map(short, paper_metrics[method]), "", ""])
     note = NOT_COMPARABLE_NOTE if any(row[2].startswith("Paper") for row in rows) else ""
@@ -79,7 +79,7 @@ def bsean_table_1(studies: Sequence[Study]) -> Table | None:
 def mfffnd_table_3(studies: Sequence[Study]) -> Table | None:
     rows = []
     for study in studies:
-        for method, row in (MFFFND_BASELINES | {own: own for own in study.own_rows}).items():
+        for method, row in (MFFFND_BASELINES | {own: own for own in study.user_rows}).items():
             if runs := study.runs.get(row):
                 cells = [*_metrics(runs), *_interval(runs), reported.for_set(reported.F1, study.data).get(row, "")]
                 rows.append([study.data, method + _same_answer_mark(runs), str(len(runs)), *cells])
@@ -192,8 +192,8 @@ def claims_table(study: Study) -> Table | None:
 def joint_tables(results: Results) -> Iterator[Table]:
     """Tables of the models trained on several data sets together. Each cell has one value per data set."""
     joint = [run for run in results["runs"] if "per_source" in run]
-    for table in dict.fromkeys(map(table_of, joint)):
-        runs = [run for run in joint if table_of(run) == table]
+    for table in dict.fromkeys(map(study_key, joint)):
+        runs = [run for run in joint if study_key(run) == table]
         rows = [[run["row"], *(_per_source(run, metric) for metric in PER_SOURCE_METRICS)] for run in runs]
         yield Table(f"Trained together on {title_of(*table)}", [["Row", *PER_SOURCE_METRICS.values()], *rows])
 

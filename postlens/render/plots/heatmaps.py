@@ -16,7 +16,7 @@ from postlens.render.plots.chart import ACCENTS, FAKE, INK, NEUTRAL, REAL, WEIGH
 MAX_OPACITY = 0.75
 REGION_SATURATION = 1.5  # full colour for a region if a whole photo of such regions would add this, in log-odds
 SHARED_QUANTILE = 0.25  # A score that all but this fraction of the regions reach is the whole photo's.
-SIGN_SATURATION = 1.4  # the summed region scores, in log-odds, at which `of_signs` maps get full colour
+SIGN_SATURATION = 1.4  # the summed region scores, in log-odds, at which `finds_signs` maps get full colour
 WORD_SATURATION = 1.5  # a word's score, in log-odds, at which it gets full colour
 FIT_RANGE = 0.03  # the range of cosine similarity over which a fit map fades out
 FAINT = 0.3  # Below this strength, a map counts as empty.
@@ -25,12 +25,12 @@ FULL_COLOUR_STRENGTH = 0.7  # From this strength up, a region is drawn in full c
 SHADE = (15, 15, 20), 0.72  # the colour and the maximum opacity of the spotlight's dark layer
 
 
-def region_strengths(scores: np.ndarray, of_signs: bool = False) -> np.ndarray:
+def region_strengths(scores: np.ndarray, finds_signs: bool = False) -> np.ndarray:
     """Rescales region scores to [-1, 1], keeping their signs, after subtracting the part that most regions share.
 
-    `of_signs` is for a detector that looks only for signs of a fake: just the positive scores show, scaled by the sum.
+    `finds_signs` is for a detector that looks only for signs of a fake: only positive scores show, scaled by the sum.
     """
-    if of_signs:
+    if finds_signs:
         return (scores / max(scores.max(), 1e-9)).clip(0) * (scores.sum() / SIGN_SATURATION).clip(0, 1) ** 0.5
     shared = np.clip(0, *np.quantile(scores, [SHARED_QUANTILE, 1 - SHARED_QUANTILE]))
     residual = (scores - shared) * scores.size
@@ -38,8 +38,8 @@ def region_strengths(scores: np.ndarray, of_signs: bool = False) -> np.ndarray:
     return residual / max(np.abs(residual).max(), REGION_SATURATION)
 
 
-def is_faint(scores: np.ndarray, of_signs: bool = False) -> bool:
-    return bool(np.abs(region_strengths(scores, of_signs)).max() < FAINT)
+def is_faint(scores: np.ndarray, finds_signs: bool = False) -> bool:
+    return bool(np.abs(region_strengths(scores, finds_signs)).max() < FAINT)
 
 
 def word_strength(score: float) -> float:
@@ -70,10 +70,10 @@ def attention_strengths(weights: np.ndarray, signed: bool) -> np.ndarray:
     return (weights - mean).clip(-1, 1) if signed else (weights / mean.clip(1e-12) - 1).clip(0, 1)
 
 
-def overlay(scores: np.ndarray, size: tuple[int, int], of_signs: bool = False) -> Image.Image:
+def overlay(scores: np.ndarray, size: tuple[int, int], finds_signs: bool = False) -> Image.Image:
     """The heatmap as a transparent layer for a picture of this size."""
-    strengths = _smooth(region_strengths(scores, of_signs), size)
-    deepened = (strengths / FULL_COLOUR_STRENGTH).clip(0 if of_signs else -1, 1)
+    strengths = _smooth(region_strengths(scores, finds_signs), size)
+    deepened = (strengths / FULL_COLOUR_STRENGTH).clip(0 if finds_signs else -1, 1)
     return _signed(deepened * np.abs(deepened), (FAKE, REAL))  # Squared, since even a faint tint shows on grey.
 
 

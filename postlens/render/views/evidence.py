@@ -69,7 +69,7 @@ def _coloured(explanation: Explanation) -> Sequence[Word | Phrase]:
     if explanation.prediction.signs is not None:  # Colour words only if the text as a whole counts toward fake.
         return [word for word in words if word.score >= MIN_WORD_SCORE and explanation.shares["text"] > 0]
     # A phrase scored by omitting it gets one colour, as the split of its score among its words is far less reliable.
-    return explanation.phrases if explanation.by_omission else words
+    return explanation.phrases if explanation.uses_occlusion else words
 
 
 class Token(NamedTuple):
@@ -167,7 +167,7 @@ def _quoted(text: str) -> str:
 
 
 def evidence(explanation: Explanation) -> Markup:
-    """The second photo shows attention if the model's words can attend to nothing, and otherwise the fit map."""
+    """The second photo shows attention if the model has a null region to attend to, and otherwise the fit map."""
     attends, prediction = explanation.internals.can_find_nothing, explanation.prediction
     spotlights = attention_spotlights(explanation) if attends else fit_spotlights(explanation)
     described = explanation.detector.model.signal_descriptions
@@ -177,7 +177,7 @@ def evidence(explanation: Explanation) -> Markup:
         parts=list(marked_parts(explanation, spotlights.spans if spotlights else [])),
         spotlights=spotlights,
         attends=attends,
-        of_signs=prediction.signs is not None,
+        finds_signs=prediction.signs is not None,
         mismatched=explanation.detector.checkpoint.config.unsure.mismatched(prediction.signals),
         readings=[(described[name], prediction.signals[name]) for name in SHOWN_SIGNALS if name in prediction.signals],
         completeness=explanation.completeness and completeness_line(explanation.completeness, explanation.shown_scale),

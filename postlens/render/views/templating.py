@@ -46,8 +46,8 @@ def photo_uri(photo: Photo, side: int = 720) -> str:
     return data_uri(image)
 
 
-def heatmap_uri(regions: Any, of_signs: bool) -> str:
-    return data_uri(overlay(np.asarray(regions), OVERLAY_SIZE, of_signs))
+def heatmap_uri(regions: Any, finds_signs: bool) -> str:
+    return data_uri(overlay(np.asarray(regions), OVERLAY_SIZE, finds_signs))
 
 
 _templates = Environment(
@@ -63,8 +63,8 @@ _templates.filters |= {
     "output": output_of,
     "remarks": remarks_of,
 }
-_templates.tests["faint"] = lambda regions, of_signs: is_faint(np.asarray(regions), of_signs)
-_templates.tests["pale"] = lambda regions: region_strengths(np.asarray(regions), of_signs=True).max() < WEAK_STRENGTH
+_templates.tests["faint"] = lambda regions, finds_signs: is_faint(np.asarray(regions), finds_signs)
+_templates.tests["pale"] = lambda regions: region_strengths(np.asarray(regions), finds_signs=True).max() < WEAK_STRENGTH
 _templates.tests["web_address"] = regex.compile(r"(?i)https?://\S+").fullmatch
 _templates.globals |= {"reverse_searches": REVERSE_SEARCHES, "not_the_same": NOT_THE_SAME}
 
