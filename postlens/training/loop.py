@@ -12,7 +12,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
-from accelerate.utils import set_seed
+from accelerate.utils import is_tensorboard_available, set_seed
 from scipy.special import expit
 from torch import Tensor
 from tqdm import tqdm
@@ -45,7 +45,7 @@ def make_accelerator(run_folder: Path) -> Accelerator:
             # The other processes wait while the first fills the caches.
             InitProcessGroupKwargs(backend=None, timeout=timedelta(days=7)),
         ],
-        log_with="tensorboard",
+        log_with="tensorboard" if is_tensorboard_available() else None,  # It is an optional extra.
         project_dir=str(run_folder),
     )
 

@@ -219,3 +219,10 @@ def test_the_epoch_is_chosen_on_test_posts_only_when_that_leak_is_asked_for(trai
     monkeypatch.setattr(Trainer, "validate", watched)
     record = track_record(Checkpoint.open(trained("bsean", f"{setting}=true")))
     assert (monitored, "leaky" in record) == ({split}, split == "test")
+
+
+def test_training_needs_no_tensorboard_and_does_not_warn_of_it(trained, monkeypatch, recwarn):
+    monkeypatch.setattr("postlens.training.loop.is_tensorboard_available", lambda: False)
+    folder = trained("bsean", "epochs=1")
+    assert list(folder.parent.rglob("events.out.tfevents.*")) == []
+    assert [each for each in recwarn if "tracker" in str(each.message)] == []
