@@ -22,7 +22,6 @@ from postlens.detectors.detector import Detector
 from postlens.detectors.prediction import IN_TRAINING, Prediction
 from postlens.encoders.cache import BATCH
 from postlens.errors import results_or_errors, user_message
-from postlens.files import cache_folder
 from postlens.photos.index import PhotoIndex, matches_of, open_indexes
 from postlens.post import Post
 
@@ -117,7 +116,7 @@ def analyse_many(
     """
     detector, analyses = detector or _default_detector(), list[Analysis]()
     if isinstance(look_up, bool):
-        look_up = _default_lookups(cache_folder()) if look_up else Lookups()
+        look_up = _default_lookups() if look_up else Lookups()
     # Batch by batch, so that the decoded photos are still cached when the checks run.
     for batch in (posts[start : start + BATCH] for start in range(0, len(posts), BATCH)):
         predictions = detector.predict_many(batch)
@@ -175,8 +174,7 @@ def _photo_matches(posts: Sequence[Post], indexes: tuple[PhotoIndex, ...]) -> li
 
 
 @cache
-def _default_lookups(cache_location: Path) -> Lookups:
-    """Opened once for each location of the cache, which holds the fetched fact checks."""
+def _default_lookups() -> Lookups:
     return Lookups.open()
 
 

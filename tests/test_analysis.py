@@ -9,6 +9,7 @@ from PIL import Image
 
 from postlens import Detector, Lookups, Post, analyse, analyse_many
 from postlens.app.analyse.examples import showcase
+from postlens.checks import Picture
 from postlens.checks.caption import CaptionCheck
 from postlens.checks.registry import all_checks
 from postlens.detectors.abstention import MISMATCH
@@ -116,7 +117,11 @@ def test_a_check_from_outside_shows_a_picture_and_a_citation(tiny, post, tmp_pat
         ["Bright lines are sharp edges."],
         "Wikipedia",
     )
+    assert "story" not in printed  # That key says what a known photo really shows.
     assert "Bright lines are sharp edges." in whole_answer(analysis)
+    assert "data-picture" in views.report(tiny.checkpoint, analysis, None)
+    of_the_photo = replace(analysis, findings=[check.note("Look.", Picture(post.photo, "The photo itself."))])
+    assert 'alt="The photo itself."' in views.findings(of_the_photo)
 
 
 def test_a_verdict_alone_looks_nothing_up_and_one_set_of_lookups_serves_every_detector(

@@ -80,11 +80,12 @@ class Citation(NamedTuple):
 class Picture(NamedTuple):
     """Evidence to look at: an `image`, and a `caption` that says what it shows."""
 
-    image: Image.Image
+    image: Image.Image | Photo
     caption: str
 
 
 Evidence = str | Citation | Picture
+STORY_LABEL = "What our copy really shows"  # The JSON repeats a citation with this label as `story`.
 
 
 @dataclass(frozen=True)
@@ -133,11 +134,11 @@ class Finding:
         """Return the finding as `predict --json` prints it. A picture is represented by its caption."""
         identity = {"check": self.check, "title": self.title, "status": self.status}
         content = {"text": self.text, "evidence": self.lines, "leads": self.leads}
-        sources = [citation for citation in self.citations if citation.rating is None]
+        story = next((citation for citation in self.citations if citation.label == STORY_LABEL), None)
         optional = {
             "citations": [citation._asdict() for citation in self.citations],
             "pictures": [picture.caption for picture in self.pictures],
-            "story": sources and {"text": sources[0].text, "publisher": sources[0].publisher, "url": sources[0].url},
+            "story": story and {"text": story.text, "publisher": story.publisher, "url": story.url},
             "matches": [_as_fact_check(citation) for citation in self.citations if citation.rating is not None],
             "brief": self.brief,
         }

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from postlens.checks.check import Check, Citation, Context, Finding, Step
+from postlens.checks.check import STORY_LABEL, Check, Citation, Context, Finding, Step
 from postlens.checks.summary import REVERSE_SEARCHES
 from postlens.photos.index import Catalogue
 from postlens.post import Label
@@ -38,7 +38,7 @@ class SeenBeforeCheck(Check):
         first = min(relevant, key=lambda match: match["year"] or 9999)
         about, when = _about_and_when(first)
         stories = [
-            Citation(match["shows"], match["publisher"], match["url"], label="What our copy really shows")
+            Citation(match["shows"], match["publisher"], match["url"], label=STORY_LABEL)
             for match in relevant
             if match.get("shows")
         ][:1]

@@ -125,16 +125,14 @@ class Detector:
         if self.model.captioner:
             signals["caption"] = [post.caption for post in judged]
 
-        measurements = []
+        measurements, reference = [], self.training_reference
         for row, (post, logit) in enumerate(zip(judged, fake_logit(output).tolist(), strict=True)):
             tokenized = [encoder.read(post.text) for encoder in self.model.text_encoders]
             is_truncated, size = all(text.cut for text in tokenized), post.photo.header.size
             measurement = Measurement(
                 logit=logit,
                 signals={name: values[row] for name, values in signals.items()},
-                outlier_scores=self.training_reference.outlier_scores(post, features["regions"][row])
-                if self.training_reference
-                else {},
+                outlier_scores=reference.outlier_scores(post, features["regions"][row]) if reference else {},
                 has_tokens=any(span for text in tokenized for span in text.spans),
                 truncated_to=max(len(text.ids) for text in tokenized) if is_truncated else None,
                 frame=frame_of(posts[row]),

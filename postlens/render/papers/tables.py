@@ -205,9 +205,9 @@ def _min_detectable_effect(claim: Entry) -> str:
         return "none: the runs vary too much"
     return {
         "accuracy": f"{100 * effect:.1f} points",
-        "raw_ece": f"{short(effect)} ECE below the halving target",
+        "raw_ece": f"{short(effect)} in ECE",
         "misses": f"{effect:.1%} of all posts",
-        "gate": f"a gate decrease of {short(effect)}",
+        "gate": f"{short(effect)} in gate value",
     }[claim["figure"]]
 
 

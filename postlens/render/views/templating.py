@@ -46,6 +46,10 @@ def photo_uri(photo: Photo, side: int = 720) -> str:
     return data_uri(image)
 
 
+def picture_uri(image: Image.Image | Photo) -> str:
+    return photo_uri(image if isinstance(image, Photo) else Photo.from_image(image.convert("RGB")))
+
+
 def heatmap_uri(regions: Any, finds_signs: bool) -> str:
     return data_uri(overlay(np.asarray(regions), OVERLAY_SIZE, finds_signs))
 
@@ -55,7 +59,7 @@ _templates = Environment(
 )
 _templates.filters |= {
     "photo_uri": photo_uri,
-    "picture_uri": lambda image: data_uri(shrunk_to(image.convert("RGB"), 720)),
+    "picture_uri": picture_uri,
     "percent": percent,
     "thousands": "{:,}".format,
     "heatmap_uri": heatmap_uri,
