@@ -42,7 +42,7 @@ class Batch:
 
 
 class ManyPosts:
-    def __init__(self, library: Library, model: gr.Radio) -> None:
+    def __init__(self, app: gr.Blocks, library: Library, model: gr.Radio) -> None:
         self.library, self.batch = library, gr.State(Batch(), time_to_live=KEEP_SECONDS)
         with gr.Accordion("Many posts", open=False):
             gr.HTML(message(ABOUT), padding=False)

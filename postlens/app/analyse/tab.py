@@ -67,7 +67,7 @@ class AnalyseTab:
             examples = choices_html(views.render("examples", examples=showcase()), elem_id="examples")
             with gr.Column(elem_id="outcome", min_width=0):
                 self.lay_out_answer(app, feed, triggers)
-        ManyPosts(library, self.form.model)
+        ManyPosts(app, library, self.form.model)
 
         form, status = self.form, self.status
         self.outputs = [self.visit, self.result.source, form.model, form.picker, self.deferred, self.answered]
