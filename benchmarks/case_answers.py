@@ -33,6 +33,6 @@ if __name__ == "__main__":
                 "measurement": detector.measure([case.post])[0]._asdict(),
                 "matches": matches_of(case.post, open_indexes()),
                 "fit": None if threshold is None else measure_fit(context, threshold),
-                "regions": explain(detector, case.post).regions.double().round(decimals=3).tolist(),
+                "regions": explain(detector, case.post).heatmap.double().round(decimals=3).tolist(),
             }
     (assets() / "cases" / ANSWERS).write_text(json.dumps(answers) + "\n", encoding="utf-8")

@@ -9,9 +9,11 @@ from typing import Any
 
 import regex
 from huggingface_hub import (
+    RepoFile,
     constants,
     get_cached_repo_tree,
     hf_hub_download,
+    list_repo_tree,
     model_info,
     snapshot_download,
     try_to_load_from_cache,
@@ -41,6 +43,17 @@ downloads: dict[str, float] = {}
 def has_weights(repo: str, revision: str | None) -> bool:
     with reaching(repo):
         return bool(_preloaded(repo, revision) or _cached(repo, revision, WEIGHTS, _writable_cache(repo)))
+
+
+def file_sizes(repo: str, revision: str | None) -> dict[str, int]:
+    """The size in bytes of each of a repo's top-level files."""
+    with reaching(repo):
+        try:
+            entries = list(list_repo_tree(repo, revision=revision))
+        except (RepositoryNotFoundError, HFValidationError) as error:
+            private = "or it is private; `hf auth login` gives access to yours"
+            raise PostlensError(f"'{repo}' is not a repo on the Hugging Face Hub, {private}.") from error
+    return {entry.path: entry.size for entry in entries if isinstance(entry, RepoFile)}
 
 
 def download_model(repo: str, revision: str | None, patterns: list[str]) -> Path:

@@ -38,9 +38,7 @@ def pick(page, label, option):
 
 
 def pick_model(page, name):
-    if "open" not in (picker := page.get_by_role("button", name="Model:")).get_attribute("class").split():
-        picker.click()
-    page.locator("#models").get_by_role("radio", name=re.compile(rf"· {name}\s")).check()
+    page.locator("#models").get_by_role("radio", name=re.compile(f"· {name}$")).check()
 
 
 def switch_to(page, title):

@@ -7,6 +7,7 @@ from typing import Any
 
 import gradio as gr
 from gradio.components import Component
+from gradio.events import Dependency
 
 from postlens.app.messages import as_toast
 from postlens.app.server.queue import ConcurrencyGroup
@@ -67,10 +68,10 @@ def scroll_to(selector: str) -> dict[str, Any]:
     return {"fn": None, "js": f"() => postlens.reveal('{selector}')"}
 
 
-def keep_over_reloads(app: gr.Blocks, name: str, fields: list[Any]) -> None:
-    """Restore the values of two or more `fields` after a reload. They are kept until the browser tab is closed."""
+def keep_over_reloads(app: gr.Blocks, name: str, fields: list[Any]) -> Dependency:
+    """Restore the values of `fields` after a reload. They are kept until the browser tab is closed."""
     gr.on([field.change for field in fields], None, fields, js=f"(...values) => postlens.keep('{name}', values)")
-    app.load(None, fields, fields, js=f"(...values) => postlens.kept('{name}', values.slice(0, {len(fields)}))")
+    return app.load(None, fields, fields, js=f"(...values) => postlens.kept('{name}', values.slice(0, {len(fields)}))")
 
 
 class Result:

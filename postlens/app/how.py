@@ -9,8 +9,8 @@ import gradio as gr
 from postlens.app.analyse.examples import EXAMPLES, showcase
 from postlens.app.analyse.tab import AnalyseTab
 from postlens.app.analyse.visit import Visit
-from postlens.app.events import Result, Updates
-from postlens.app.inputs import Slider, model_label
+from postlens.app.events import Result, Updates, keep_over_reloads, scroll_to
+from postlens.app.inputs import Dropdown, Slider, model_label
 from postlens.app.library import Library
 from postlens.app.messages import as_toast, error_message, loading_messages, message
 from postlens.app.server.queue import CAPTIONS, INSTANT, LATEST, queued_on
@@ -22,21 +22,25 @@ from postlens.render import views
 from postlens.render.views.diagram import diagram, saves
 
 OWN_POST, FITTING_POST = "The post that you analysed", "A photo that fits its text"
+AN_EXAMPLE_INSTEAD = "Your post has no {}, and a model needs both a text and an image. This diagram follows an example."
 
 
 class HowTab:
-    def __init__(self, tab: gr.Tab, library: Library, analyse: AnalyseTab, own_results: Path | None) -> None:
+    def __init__(
+        self, app: gr.Blocks, tab: gr.Tab, library: Library, analyse: AnalyseTab, own_results: Path | None
+    ) -> None:
         self.library = library
         self.results = ({"Your results on ": read_results(own_results)} if own_results else {}) | {"": read_results()}
         self.examples = {FITTING_POST: EXAMPLES[4].post(), **dict(showcase())}
-        self.followed = gr.State(None)  # the Analyse tab's state when this tab was last opened
+        self.followed = gr.State(None)  # the stamp of the Analyse tab's answer when this tab was last opened
         with gr.Row():
-            self.model = gr.Dropdown(
+            self.model = Dropdown(
                 self.models(), value=library.default, label="Model to look into", filterable=False, min_width=260
             )
             self.post = gr.Dropdown(
                 list(self.examples), value=FITTING_POST, label="Post to follow", filterable=False, min_width=260
             )
+        self.note = gr.HTML(padding=False, elem_id="followed")
         self.diagram = gr.HTML(padding=False, elem_id="diagram")
         chosen = [analyse.visit, self.model, self.post]
 
@@ -55,11 +59,12 @@ class HowTab:
             with captioning.part():
                 self.recaptioned = gr.HTML(padding=False, elem_id="recaptioned")
 
+        keep_over_reloads(app, "how", [self.model])
         shown = [self.diagram, self.saved, self.caption, self.recaptioned, self.model]
         tab.select(
             self.follow,
             [analyse.visit, self.followed],
-            [self.model, self.post, self.followed],
+            [self.model, self.post, self.note, self.followed],
             **LATEST,
             **INSTANT,
         )
@@ -71,20 +76,25 @@ class HowTab:
             ([recaption.click, self.caption.submit], self.recaption, captioning, self.recaptioned),
         ):
             event_args = result.event_args(analyse.visit)
-            gr.on(triggers, handler, outputs=[output, result.source], **event_args, **queued_on(output), **CAPTIONS)
+            outputs = [output, result.source]
+            done = gr.on(triggers, handler, outputs=outputs, **event_args, **queued_on(output), **CAPTIONS)
+            done.success(**scroll_to(f"#{output.elem_id}"))
 
     def models(self) -> list[tuple[str, str]]:
         return [(model_label(self.library, name), name) for name in self.library.checkpoints]
 
-    def follow(self, visit: Visit, followed: int | None) -> Updates:
+    def follow(self, visit: Visit, followed: str | None) -> Updates:
         """If a post was analysed since this tab was last opened, select that post and its model."""
-        if followed == (state := 2 * visit.turn + visit.has_verdict):
-            return {self.followed: followed}
-        own = visit.submission if visit.has_verdict else None
-        post = gr.update(
-            choices=[*([OWN_POST] if own else []), *self.examples], value=OWN_POST if own else FITTING_POST
-        )
-        return {self.post: post, self.followed: state} | ({self.model: own.model} if own else {})
+        submission, models = visit.submission, gr.update(choices=self.models())
+        if followed == (stamp := visit.stamp if submission else ""):
+            return {self.model: models}
+        updates = {self.model: models, self.followed: stamp, self.note: ""}
+        if submission and submission.has_score:
+            post = gr.update(choices=[OWN_POST, *self.examples], value=OWN_POST)
+            return updates | {self.post: post, self.model: models | {"value": submission.model}}
+        if submission:
+            updates[self.note] = message(AN_EXAMPLE_INSTEAD.format(*submission.post.missing_parts))
+        return updates | {self.post: gr.update(choices=list(self.examples), value=FITTING_POST)}
 
     def show(self, visit: Visit, model: str, title: str) -> Iterator[Updates]:
         cleared: Updates = {self.saved: "", self.recaptioned: ""}  # Sent twice, since a late result may refill them.

@@ -1,10 +1,11 @@
-"""The detectors that a running app offers. A visitor picks one by name, and cannot add any."""
+"""The detectors that a running app offers. A visitor picks one by name; only the app's owner adds any."""
 
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
+from typing import TypeVar
 
 import torch
 
@@ -19,6 +20,7 @@ from postlens.hub import downloads
 
 CHECKPOINTS_ENV_VAR = "POSTLENS_CHECKPOINTS"
 MAX_SUGGESTIONS = 2
+Value = TypeVar("Value")
 
 
 def offered_checkpoints(extra: Iterable[str] = ()) -> list[Checkpoint]:
@@ -42,14 +44,28 @@ class Library:
     ) -> None:
         """The first checkpoint is the default. All share the `lookups`; without any, nothing is looked up."""
         self.checkpoints: dict[str, Checkpoint] = {}
-        for checkpoint in {checkpoint.folder: checkpoint for checkpoint in checkpoints}.values():
-            taken = checkpoint.name in self.checkpoints
-            named = checkpoint.renamed(f"{checkpoint.name} ({len(self.checkpoints) + 1})") if taken else checkpoint
-            self.checkpoints[named.name] = named
-        self.default = next(iter(self.checkpoints))
-        self.lookups, self.precision = lookups or Lookups(), precision
         self._loading: dict[str, Future[Detector]] = {}
         self._lock = threading.Lock()
+        for checkpoint in checkpoints:
+            self.add(checkpoint)
+        self.default = next(iter(self.checkpoints))
+        self.lookups, self.precision = lookups or Lookups(), precision
+
+    def add(self, checkpoint: Checkpoint) -> str:
+        """Offer a checkpoint, unless its folder already is, and return the name that it has here."""
+        with self._lock:
+            for name, offered in self.checkpoints.items():
+                if offered.folder == checkpoint.folder:
+                    return name
+            if checkpoint.name in self.checkpoints:
+                checkpoint = checkpoint.renamed(f"{checkpoint.name} ({len(self.checkpoints) + 1})")
+            # A new dictionary, since other threads may be looping over the old one.
+            self.checkpoints = self.checkpoints | {checkpoint.name: checkpoint}
+        return checkpoint.name
+
+    def remove(self, name: str) -> None:
+        with self._lock:
+            self.checkpoints = {other: each for other, each in self.checkpoints.items() if other != name}
 
     def loading(self, name: str) -> Future[Detector]:
         """Start downloading and loading a detector, unless that is under way or done. A failed load is retried."""
@@ -58,18 +74,11 @@ class Library:
         with self._lock:
             future = self._loading.get(name)
             if future is None or (future.done() and future.exception()):
-                future = self._loading[name] = Future()
-                # A daemon, so that Ctrl-C does not wait for a download.
-                threading.Thread(target=self._load, args=(name, future), daemon=True).start()
+                future = self._loading[name] = in_background(lambda: self._load(name))
             return future
 
     def detector(self, name: str) -> Detector:
         return self.loading(name).result()
-
-    def is_quick(self, name: str) -> bool:
-        """Whether the detector is already loaded and needs no generated caption, so that a verdict is fast."""
-        loading = self.loading(name)
-        return loading.done() and not loading.exception() and not loading.result().model.captioner
 
     def models_for_language(self, name: str, text: str) -> list[Checkpoint]:
         """If detector `name` was not trained on the text's language, the first few checkpoints that were."""
@@ -88,14 +97,25 @@ class Library:
         )
         return downloaded, sum(backbone.megabytes for backbone in backbones)
 
-    def _load(self, name: str, future: Future[Detector]) -> None:
+    def _load(self, name: str) -> Detector:
+        for backbone in self.checkpoints[name].missing_backbones:
+            backbone.folder()
+        detector = Detector(self.checkpoints[name], precision=self.precision)
+        detector.warm_up()
+        with suppress(PostlensError):  # A failure here affects only the fact-check finding, which reports it.
+            matching.warm_up(self.lookups.archives)
+        return detector
+
+
+def in_background(work: Callable[[], Value]) -> Future[Value]:
+    """Run `work` in a daemon thread. An executor's thread would make Ctrl-C wait for a download."""
+    future: Future[Value] = Future()
+
+    def run() -> None:
         try:
-            for backbone in self.checkpoints[name].missing_backbones:
-                backbone.folder()
-            detector = Detector(self.checkpoints[name], precision=self.precision)
-            detector.warm_up()
-            with suppress(PostlensError):  # A failure here affects only the fact-check finding, which reports it.
-                matching.warm_up(self.lookups.archives)
-            future.set_result(detector)
+            future.set_result(work())
         except Exception as error:
             future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future

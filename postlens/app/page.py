@@ -17,7 +17,7 @@ from postlens.app.evaluate.tab import EvaluateTab
 from postlens.app.how import HowTab
 from postlens.app.library import Library
 from postlens.app.look import look
-from postlens.app.server.hosting import addresses_for_others, declare_gpu_function
+from postlens.app.server.hosting import addresses_for_others, declare_gpu_function, is_private
 from postlens.app.server.queue import MAX_QUEUE, MAX_THREADS
 from postlens.app.server.requests import Guard, upload_folder
 from postlens.data.images import MAX_UNPACKED_BYTES
@@ -42,6 +42,7 @@ def build_app(
     lesson: Lesson | None = None,
     feed: FeedJob | None = None,
     results: Path | None = None,
+    can_add_models: bool = False,
 ) -> gr.Blocks:
     """Build the page. During a lesson, no tab lists a data set's photos, since some are graphic."""
     home = ClassroomTab.id if lesson else AnalyseTab.id
@@ -51,9 +52,9 @@ def build_app(
         classroom = ClassroomTab(app, library, book, lesson)
         with gr.Tabs(selected=home, elem_id="tabs") as tabs:
             with gr.Tab("Analyse", id=AnalyseTab.id):
-                analyse = AnalyseTab(app, tabs, library, feed, partial(case_of, book, lesson))
+                analyse = AnalyseTab(app, tabs, library, feed, partial(case_of, book, lesson), can_add_models)
             with gr.Tab("How it works", id="how") as tab:
-                HowTab(tab, library, analyse, results)
+                HowTab(app, tab, library, analyse, results)
             with gr.Tab("Cases", id="cases") as tab:
                 cases = CasesTab(tab, library, book, analyse, lesson)
             with gr.Tab("Classroom", id=ClassroomTab.id) as tab:
@@ -78,7 +79,8 @@ def start(
     """Serve the page in the background, and only then begin to load the default detector."""
     declare_gpu_function()
     uploads, feed = upload_folder(), FeedJob()
-    app = build_app(library, book or Casebook(), lesson, feed if library.lookups.archives else None, results)
+    offered_feed, is_owner = feed if library.lookups.archives else None, is_private(host) and not lesson
+    app = build_app(library, book or Casebook(), lesson, offered_feed, results, can_add_models=is_owner)
     try:
         app.launch(
             server_name=host,

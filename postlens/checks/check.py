@@ -100,7 +100,6 @@ class Finding:
         evidence: What supports the finding: lines of text, citations and pictures.
         leads: Whether a note is important enough to become the summary when there is no warning.
         step: What the reader should check next.
-        brief: A short text for the collapsed panel, for when the status and title alone would mislead.
     """
 
     check: str
@@ -110,7 +109,6 @@ class Finding:
     evidence: tuple[Evidence, ...] = ()
     leads: bool = False
     step: Step | None = None
-    brief: str = ""
 
     @property
     def lines(self) -> list[str]:
@@ -140,7 +138,6 @@ class Finding:
             "pictures": [picture.caption for picture in self.pictures],
             "story": story and {"text": story.text, "publisher": story.publisher, "url": story.url},
             "matches": [_as_fact_check(citation) for citation in self.citations if citation.rating is not None],
-            "brief": self.brief,
         }
         return identity | content | {key: value for key, value in optional.items() if value}
 

@@ -1,7 +1,6 @@
 """The fit check: does the photo show what the text describes? It thresholds SigLIP 2's cosine similarity."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 
 import regex
@@ -132,9 +131,9 @@ class FitCheck(Check):
         score, is_vague = context.fit or measure_fit(context, threshold)
         measure = f"SigLIP 2, an image model, scores the pair {score:.3f}; under {threshold:.3f} is a mismatch."
         if score >= threshold and context.mismatched:  # "Nothing found" would contradict the detector's result.
-            loosely = "The photo fits the text only loosely."
-            return replace(
-                self.note(loosely, "The detector counts that against the post. Honest posts do it too."), brief=loosely
+            return self.note(
+                "The photo fits the text only loosely.",
+                "The detector counts that against the post. Honest posts do it too.",
             )
         if score >= threshold:
             return self.clear(

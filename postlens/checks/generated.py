@@ -1,7 +1,6 @@
 """The AI-label check: does the file's metadata say that a generator made or changed the picture?"""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import regex
@@ -51,11 +50,10 @@ class GeneratedCheck(Check):
         if not labels and (context.has_unreadable_credentials or context.has_remote_credentials):
             return self.unchecked("We could not read its Content Credentials, where such a label would be.")
         if not labels:
-            finding = self.clear(
-                "The file has no AI label. We do not judge pixels, so the picture may still be generated.",
+            return self.clear(
+                "The file has no AI label. The picture may still be generated: Postlens cannot tell that by its look.",
                 "Social networks and screenshots strip such labels, and many generators write none.",
             )
-            return replace(finding, brief="No AI label in the file; we do not judge pixels.")
         did = (
             "made this picture" if any(label.wholly for label in labels) else "changed this picture, or made part of it"
         )

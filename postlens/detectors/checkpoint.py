@@ -3,11 +3,13 @@
 import json
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from math import ceil
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
+import regex
 import torch
 import yaml
 from safetensors import SafetensorError
@@ -22,7 +24,7 @@ from postlens.detectors.registry import build_model, model_class
 from postlens.encoders.backbone import Backbone
 from postlens.errors import PostlensError
 from postlens.files import assets, digest_of
-from postlens.hub import download
+from postlens.hub import download, download_model, file_sizes
 from postlens.settings import validating
 
 DEFAULT = "bsean-plus"
@@ -32,6 +34,9 @@ REFERENCE = "reference.safetensors"
 PREDICTIONS = "predictions.csv"
 CARD = "README.md"
 FILES = (CONFIG, WEIGHTS, REFERENCE, PREDICTIONS, CARD)
+HUB_REFERENCE = regex.compile(
+    r"(?:(?:https?://)?(?:huggingface|hf)\.co/)?(?<repo>[\w.-]+/[\w.-]+)(?:(?:@|/tree/)(?<revision>\S+)|/)?"
+)
 NEUTRAL_PREFIX = "neutral."
 TEXT_COLUMNS = ("id", "source", "split", "event", "photo_group", "label", "verdict")
 SCORE_COLUMNS = ("logit", "p_fake", "probe_p_fake")
@@ -102,7 +107,10 @@ class Checkpoint:
     @classmethod
     def open(cls, reference: str | PathLike[str] | None = None) -> Self:
         """Open a shipped name, a folder, or a Hub repo (`user/repo` or `user/repo@revision`), tried in that order."""
-        name, folder = _locate(DEFAULT if reference is None else reference)
+        return cls.read(*_locate(DEFAULT if reference is None else reference))
+
+    @classmethod
+    def read(cls, name: str, folder: Path) -> Self:
         try:
             stored = json.loads((folder / CONFIG).read_bytes())
             newer, stored = stored["format_version"] > FORMAT_VERSION, current_config(stored)
@@ -207,6 +215,31 @@ class Checkpoint:
             return load_file(self.folder / file)
         except (OSError, SafetensorError) as error:
             raise PostlensError(f"The {file} of '{self.name}' is missing or damaged.") from error
+
+
+class HubCheckpoint(NamedTuple):
+    """A checkpoint on the Hugging Face Hub, of which only the config has been downloaded."""
+
+    repo: str
+    checkpoint: Checkpoint
+    megabytes: int  # the size of all its files
+
+    @classmethod
+    def find(cls, typed: str) -> Self:
+        """`typed` is `user/repo`, `user/repo@revision`, or the address of the repo's page. It is never a folder."""
+        if not (parts := HUB_REFERENCE.fullmatch(typed.strip())):
+            raise PostlensError("Write the model's name on the Hub as user/repo, or as user/repo@revision.")
+        repo, revision = parts["repo"], parts["revision"]
+        sizes = file_sizes(repo, revision)
+        if missing := [name for name in FILES if name not in sizes and name != CARD]:
+            raise PostlensError(f"'{repo}' is not a Postlens checkpoint: it has no {missing[0]}.")
+        checkpoint = Checkpoint.read(f"{repo}@{revision}" if revision else repo, download(repo, revision, [CONFIG]))
+        return cls(repo, checkpoint, ceil(sum(sizes.get(name, 0) for name in FILES) / 1e6))
+
+    def download(self) -> Checkpoint:
+        """Download the rest of the same commit. `hub.downloads` shows the progress."""
+        download_model(self.repo, self.checkpoint.folder.name, [name for name in FILES if name != WEIGHTS])
+        return self.checkpoint
 
 
 def read_predictions(path: Path) -> pd.DataFrame:

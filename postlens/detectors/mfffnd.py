@@ -29,7 +29,7 @@ class MFFFNDModel(Model):
     fixed_by_weights = ("standardise_regions",)
     approach = "also reads traces of compression and a caption of the photo, so a re-saved copy can move it"
     signal_descriptions: ClassVar = {
-        "consistency": Signal("Consistency", "How alike the text and the image's caption are.", (0, 1))
+        "consistency": Signal("Consistency", "How alike the post's text and the generated caption are.", (0, 1))
     }
 
     def extra_encoders(self) -> list[Encoder]:
@@ -69,9 +69,9 @@ class MFFFNDModel(Model):
         zero = shares.shape[1] // 2
         percents = 100 * shares[:, zero - SHOWN_RANGE : zero + SHOWN_RANGE + 1]
         panel = Histograms(
-            title="Traces of compression",
-            reading="A few of the 64 histograms that the frequency branch reads. Saving as a JPEG leaves teeth. "
-            "Saving again can leave them uneven or further apart, as in most honest reposts too.",
+            title="DCT: traces of compression",
+            reading="Each save as a JPEG leaves teeth in such a histogram. Saving again can leave them uneven or "
+            "further apart, as in most honest reposts too. The frequency branch reads 64 of them.",
             x_label="Value of the DCT coefficient",
             y_label="Blocks (%)",
             edges=np.arange(-SHOWN_RANGE, SHOWN_RANGE + 2) - 0.5,

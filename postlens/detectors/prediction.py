@@ -13,6 +13,7 @@ from postlens.post import Box
 IN_TRAINING = "This photo was in the model's training data, so the answer may be remembered."
 FRAMED = "Only the photo in this image was judged, and not what lies around it."
 ANIMATED = "The image is an animation, and only its frame {} of {} was judged."
+REAL_IS_NOT_TRUE = "“Real” does not mean true: many false claims get this answer too."
 WEAK_SIGNS_ADD_UP = "Several small signs add up."
 TRUNCATED = "The text was cut: the model read only its first {} tokens."
 TOO_LONG = "The image is {:.0f} times as long as wide, and the model sees only a blur of it."

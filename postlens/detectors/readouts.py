@@ -13,21 +13,23 @@ class Signal(NamedTuple):
     Attributes:
         title: Its name on the page.
         meaning: One sentence on what it measures.
-        scale: Its minimum and maximum possible values.
+        scale: Its minimum and maximum possible values. With one, it is shown as a meter under the heatmap.
         sign: The sentence shown when it exceeds the 90th percentile of real posts. A model with any such signal is
             said to find signs of a fake, and the page shows only what raises its score.
+        module: The part of the network that computes it, which the meter names.
     """
 
     title: str
     meaning: str = ""
     scale: tuple[float, float] | None = None
     sign: str = ""
+    module: str = ""
 
 
 GATE_SIGNALS = {
-    "deviation": Signal("Deviation", "How far apart the model puts the text and the image.", (0, 2)),
-    "gate_text": Signal("Text gate", "How much of the text the model lets through.", (0, 1)),
-    "gate_image": Signal("Image gate", "How much of the image the model lets through.", (0, 1)),
+    "deviation": Signal("Deviation", "How far text and photo disagree.", (0, 2), module="SDC"),
+    "gate_text": Signal("Text gate", "How much of the text is let through.", (0, 1), module="SDC"),
+    "gate_image": Signal("Image gate", "How much of the photo is let through.", (0, 1), module="SDC"),
 }
 
 

@@ -37,8 +37,14 @@ from tests.screens import TEXT, x_screen
 _, VOLCANO, *_, NORWAY = (example.post for example in showcase())
 
 
-@pytest.mark.parametrize(("model", "signal"), [("tiny-bsean", "Image gate"), ("tiny-mfffnd", "Consistency")])
-def test_an_upload_gets_the_verdict_that_python_gives(app, library, model, signal):
+@pytest.mark.parametrize(
+    ("model", "signal", "readings"),
+    [
+        ("tiny-bsean", "gate_image", ["SDC deviation", "SDC text gate", "SDC image gate"]),
+        ("tiny-mfffnd", "consistency", ["Generated caption", "Consistency", "DCT: traces of compression"]),
+    ],
+)
+def test_an_upload_gets_the_verdict_that_python_gives(app, library, model, signal, readings):
     data, text = rotated_by_exif(picture(1, (600, 200))), "Sharks in the flooded streets 🦈"
     upload(app, data)
     submit(app, text, model)
@@ -46,7 +52,8 @@ def test_an_upload_gets_the_verdict_that_python_gives(app, library, model, signa
     assert shown == pytest.approx(expected.p_fake, abs=1e-6)
     expect(app.locator("#answer")).to_contain_text(expected.verdict.words)
     expect(app.locator("#answer")).to_contain_text("about events it never saw")
-    expect(app.locator("#signals")).to_contain_text(signal)
+    expect(app.locator(".pl-readings")).to_contain_text(f"{expected.signals[signal]:.2f}")
+    expect(app.locator(".pl-readings b:not([style])")).to_have_text(readings)
     expect(heatmap := app.locator("#evidence .pl-layer")).to_be_visible()
     assert heatmap.bounding_box()["width"] / heatmap.bounding_box()["height"] == pytest.approx(3, rel=0.02)
     app.locator(".pl-key summary").click()
@@ -75,21 +82,20 @@ def test_a_chinese_post_is_offered_the_weibo_models_in_one_click(page, shipped_a
     submit(page, post.text)
     expect(page.locator(".pl-offers button")).to_have_text(["BSEAN for Weibo", "MFFFND-Co for Weibo"])
     page.locator(".pl-offers button").first.dblclick()
-    expect(page.locator("#answer")).to_contain_text("Detector: BSEAN for Weibo")
+    expect(page.locator("#answer")).to_contain_text("Prediction of BSEAN for Weibo")
     assert shown_probability(page) == pytest.approx(shipped_library.detector("bsean-weibo").predict(post).p_fake)
     expect(page.locator(".pl-offers")).to_have_count(0)
     submit(page, EXAMPLES[0].text)
     expect(page.locator(".pl-offers button").first).to_contain_text("BSEAN+ all-round")
 
 
-def test_a_hidden_panel_asks_for_nothing_and_an_open_one_follows_the_next_post(page, address):
-    asked = []
-    page.on("request", lambda request: "queue/join" in request.url and asked.append(request.post_data_json["fn_index"]))
+def test_a_hidden_panel_does_no_work_and_an_open_one_follows_the_next_post(page, address, monkeypatch):
+    drawn, inside = [], views.inside
+    monkeypatch.setattr(views, "inside", lambda *arguments: drawn.append(arguments) or inside(*arguments))
     page.goto(address)
     page.get_by_role("button", name=VOLCANO.text).click()
     expect(page.locator("#evidence")).to_contain_text("volcano")
-    handlers = {each["id"]: each["api_name"] for each in page.request.get(f"{address}config").json()["dependencies"]}
-    assert [handlers[each] for each in asked if handlers[each].startswith(("refresh", "open_linked", "offer"))] == []
+    assert drawn == []
     switch_to(page, "Inside the model")
     expect(gates := page.locator("#inside .pl-plot")).to_be_visible()
     gates.evaluate("plot => plot.classList.add('stale')")
@@ -229,27 +235,19 @@ def test_a_long_screenshot_is_framed_too_unless_the_visitor_wants_it_whole(app):
     expect(app.locator("#answer")).to_contain_text("11 times as long as wide")
 
 
-def test_a_click_or_a_key_on_a_phrase_lights_its_regions_and_a_second_goes_back(app):
-    upload(app, encoded(picture(9)))
-    submit(app, "Thousands flee the storm", "tiny-bsean")
-    phrase, line = app.locator("#evidence").get_by_role("button").first, app.locator(".pl-fit [role=status]")
-    expect(line).to_contain_text("resembles the text")
-    phrase.click()
-    expect(line).to_contain_text("“Thousands")
-    expect(app.locator(".pl-spotlight")).to_have_attribute("src", phrase.get_attribute("data-layer"))
-    phrase.press("Enter")
-    expect(line).to_contain_text("resembles the text")
-
-
-def test_the_default_shows_its_own_attention_for_a_clicked_word_and_its_gates(app):
+@pytest.mark.parametrize("model", ["tiny-bsean-plus", "tiny-bsean"])
+def test_pointing_at_a_word_or_tabbing_to_it_shows_its_attention_without_a_request(app, model):
+    pick_model(app, model)
     app.get_by_role("button", name="A doctored photo").click()
-    word = app.locator("#evidence").get_by_role("button", name="cat")
-    expect(app.locator(".pl-fit [role=status]")).to_contain_text("Attention:")
-    expect(app.locator("#evidence .pl-readings")).to_contain_text("Text gate")
-    if word.get_attribute("aria-pressed") == "false":
-        word.click()
-    expect(app.locator(".pl-fit [role=status]")).to_contain_text("“cat”")
-    expect(app.locator(".pl-spotlight")).to_have_attribute("src", word.get_attribute("data-layer"))
+    heading, asked = app.locator(".pl-gaze h3"), []
+    expect(heading).to_have_text(f"SIE attention for {app.locator('.pl-word[aria-pressed=true]').inner_text()}")
+    app.wait_for_timeout(500)  # for the request that fills the open panel
+    app.on("request", lambda request: "queue/join" in request.url and asked.append(request))
+    for name, action in ("cat", "hover"), ("rocket", "focus"), ("giant", "click"):
+        getattr(word := app.locator("#evidence").get_by_role("button", name=name), action)()
+        expect(heading).to_have_text(f"SIE attention for {name}")
+        expect(app.locator(".pl-spotlight")).to_have_attribute("src", word.get_attribute("data-layer"))
+    assert asked == []
 
 
 def test_findings_lead_open_onto_their_evidence_and_follow_the_date(app):
@@ -259,7 +257,8 @@ def test_findings_lead_open_onto_their_evidence_and_follow_the_date(app):
     app.get_by_label("Posted on").fill("soon")
     app.locator("#analyse").click()
     expect(app.locator("#answer")).to_contain_text("'soon' is not a date")
-    app.get_by_label("Posted on").fill("2020-05-01")
+    expect(app.locator("#evidence .pl-layer")).to_be_visible()
+    app.get_by_label("Posted on").fill("today")
     app.locator("#analyse").click()
     expect(app.locator("#answer .pl-is-warning .pl-summary")).to_contain_text("taken on 31 August 2017")
     expect(evidence := app.get_by_text("A file's date can be edited")).to_be_hidden()
@@ -299,9 +298,9 @@ def test_a_report_works_on_its_own(page, tiny_checkpoints, post, tmp_path):
         encoding="utf-8",
     )
     page.goto((tmp_path / "report.html").as_uri())
-    page.get_by_role("button", name="storm", exact=True).click()
+    page.locator(".pl-attention").get_by_role("button", name="storm", exact=True).click()
     expect(page.locator("output")).to_contain_text("Weights run from")
-    for part in "Frequency", "Traces of compression", "than chance", "without “", "quality 50":
+    for part in "Frequency", "traces of compression", "than chance", "without “", "quality 50":
         expect(page.locator("body")).to_contain_text(part)
 
 
@@ -310,8 +309,7 @@ def test_a_papers_model_shows_its_output_and_its_flat_attention_leads_to_that_of
     pick_model(page, "tiny-bsean")
     page.get_by_role("button", name="A doctored").click()
     expect(page.locator("#answer [data-output]")).to_have_text(re.compile(r"(fake|real), .*%"))
-    switch_to(page, "Inside the model")
-    expect(page.locator("#inside")).to_contain_text("nothing in its loss ties a word to a region")
-    page.get_by_role("button", name="See BSEAN+'s attention").click()
-    expect(page.locator("#evidence")).to_contain_text("Attention: where")
+    expect(page.locator("#evidence")).to_contain_text("nothing in its loss ties a word to a region")
+    page.get_by_role("button", name="Compare BSEAN+'s attention").click()
+    expect(page.locator("#evidence")).to_contain_text("Bright is where the model looked")
     expect(page.locator("#answer [data-output]")).to_have_count(0)

@@ -23,7 +23,8 @@ def test_one_click_gets_the_fact_checks_after_a_failure_too_and_their_text_stays
     expect(page.locator("[data-check=fact_check]")).to_contain_text("no archive of fact checks here yet")
     assert feed.answers == []
 
-    (button := page.get_by_role("button", name="Get the fact checks")).click()
+    page.locator(".pl-quiet > summary").click()
+    (button := page.locator("[data-check=fact_check]").get_by_role("button", name="Get the fact checks")).click()
     expect(page.locator("#fact-checks")).to_contain_text("it answered 503")
     feed.status = None
     button.dblclick()
@@ -33,6 +34,7 @@ def test_one_click_gets_the_fact_checks_after_a_failure_too_and_their_text_stays
 
     page.locator("#analyse").click()
     expect(page.locator("[data-match]").filter(has_text="<b>Bold</b>")).to_contain_text(HOSTILE)
+    expect(button).to_have_count(0)
     expect(page.locator("[data-match] a")).to_have_attribute("href", SHARK.url)
     expect(page.locator("[data-match]").filter(has=page.locator("a"))).to_contain_text("(checks.example)")
     expect(page.locator("[data-check=fact_check]")).to_contain_text("may not be a fact-checker")

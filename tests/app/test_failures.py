@@ -10,7 +10,7 @@ from tests.pages import shown_probability, submit, upload
 
 def test_a_detector_that_raises_leaves_no_progress_line_and_offers_no_retry(app, failing_detector):
     upload(app, encoded(picture(0), "JPEG"))
-    for model in "tiny-bsean-plus", "tiny-mfffnd":  # One answers at once, and the other in the slow queue.
+    for model in "tiny-bsean-plus", "tiny-mfffnd":  # Only the first goes through the batcher.
         submit(app, f"crash {model}", model)
         expect(app.locator("#findings")).to_contain_text("The analysis of this post failed")
         expect(app.locator("#outcome")).not_to_contain_text("again")

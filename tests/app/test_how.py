@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from postlens.analysis import analyse
 from postlens.app.server.queue import BATCHER
-from tests.pages import pick
+from tests.pages import pick, submit
 
 
 @pytest.fixture
@@ -50,6 +50,18 @@ def test_a_look_at_the_tab_while_an_answer_is_awaited_does_not_lose_that_post(pa
     expect(page.locator("#diagram")).to_contain_text("volcano")
 
 
+def test_it_says_why_a_text_alone_is_not_followed_and_keeps_its_model_over_a_reload(tab):
+    tab.get_by_role("tab", name="Analyse").click()
+    submit(tab, "A text alone")
+    expect(tab.locator("#answer")).to_contain_text("has no image")
+    tab.get_by_role("tab", name="How it works").click()
+    expect(tab.locator("#followed")).to_contain_text("Your post has no image")
+    pick(tab, "Model to look into", "tiny-mfffnd")
+    expect(block := tab.get_by_role("radio", name="frequency branch")).to_be_visible()
+    tab.reload()
+    expect(block).to_be_visible()
+
+
 def test_the_keyboard_walks_the_blocks_and_turns_the_gates(tab):
     pick(tab, "Model to look into", "BSEAN · tiny-bsean")
     tab.get_by_role("radio", name="(BMMN)").click()
@@ -60,7 +72,7 @@ def test_the_keyboard_walks_the_blocks_and_turns_the_gates(tab):
     expect(open_panel(tab)).to_contain_text("Semantic Deviation Calibration")
     score, gate = open_panel(tab).locator("[data-shows=score]"), tab.get_by_role("slider", name="Text gate")
     before = score.inner_text()
-    for slider in gate, tab.get_by_role("slider", name="Photo gate"):
+    for slider in gate, tab.get_by_role("slider", name="Image gate"):
         slider.press("Home")
     expect(score).not_to_have_text(before)
     tab.get_by_role("slider", name="Deviation").press("End")
@@ -75,11 +87,13 @@ def test_the_photo_is_saved_twice_and_the_caption_edited_and_a_slip_is_no_dead_e
     save, caption = tab.get_by_role("button", name="Save the photo once"), tab.get_by_label("Write another caption")
     tab.get_by_role("radio", name="frequency branch").click()
     expect(caption).to_be_hidden()
+    expect(save).to_be_in_viewport()
     save.click()
     expect(tab.locator("#saves h4")).to_have_text(["Saved once, at quality 85", "Saved twice, at 50 and then 85"])
     tab.get_by_role("radio", name="A caption of").click()
     expect(save).to_be_hidden()
     expect(caption).to_have_value("a river")
+    expect(caption).to_be_in_viewport()
     caption.fill(" ")
     caption.press("Enter")
     expect(tab.get_by_text("Write a caption first")).to_be_visible()

@@ -18,7 +18,7 @@ def every_view(page):
     yield "the first screen"
     page.get_by_role("button", name="An old photo").click()
     expect(page.locator("#evidence .pl-layer")).to_be_visible()
-    page.get_by_role("button", name="Model:").click()
+    assert page.locator("#photo").get_by_role("button", name="Remove").bounding_box()["width"] >= 44
     page.locator(".pl-quiet > summary").click()
     yield "an answer"
     for tab, part in ("How it works", ".pl-block"), ("Cases", "#cases article"), ("Classroom", ".pl-guesses"):
@@ -36,13 +36,20 @@ def every_view(page):
 
 
 def test_a_laptop_shows_the_whole_answer_at_once(page, shipped_address):
+    def expect_all_in_view():
+        parts = "#photo img", "#text textarea", "#models", ".pl-answer", "#answer .pl-verdict", ".pl-readings"
+        for part in *parts, "#evidence .pl-layer", ".pl-spotlight", "#evidence .pl-text":
+            expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+
     page.set_viewport_size({"width": 1280, "height": 800})
     page.goto(shipped_address)
-    for title, post in showcase():
+    for title, post in showcase()[::-1]:
         page.get_by_role("button", name=title).click()
         expect(page.locator("#evidence .pl-text")).to_have_text(post.text)
-        for part in "#photo img", "#text textarea", ".pl-answer", "#answer .pl-verdict", "#evidence .pl-layer":
-            expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+        expect_all_in_view()
+    page.get_by_role("radio", name="MFFFND-Co for Weibo").check()  # which analyses the post again
+    expect(page.locator(".pl-readings")).to_contain_text("Generated caption")
+    expect_all_in_view()
 
 
 @pytest.mark.parametrize(("width", "theme"), [(320, None), (390, "dark"), (1280, "light")])
@@ -79,7 +86,7 @@ def test_the_keyboard_alone_gets_an_answer_and_keeps_its_place_in_the_quiz(app):
 
     tab_to("The wrong photo")
     expect(app.locator("#evidence .pl-layer")).to_be_visible()
-    tab_to("Detector:")
+    tab_to("Prediction of")
     expect(app.get_by_text("This model learned from")).to_be_visible()
     app.get_by_role("tab", name="Classroom").press("Enter")
     expect(app.locator(".pl-guesses")).to_be_visible()

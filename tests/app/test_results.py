@@ -3,6 +3,7 @@
 import re
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -34,7 +35,6 @@ def test_an_answer_and_its_report_leave_when_any_input_changes_and_return_when_i
     for change, other, same in [
         (app.locator("#text textarea").fill, "hoax!", "hoax"),
         (app.get_by_label("Posted on").fill, "2020-01-01", ""),
-        (lambda name: pick_model(app, name), "tiny-mfffnd", "tiny-bsean"),
     ]:
         change(other)
         expect_answer(False)
@@ -42,8 +42,35 @@ def test_an_answer_and_its_report_leave_when_any_input_changes_and_return_when_i
         expect_answer(True)
     upload(app, encoded(picture(2), "JPEG"))
     expect_answer(False)
-    app.locator("#analyse").click()
+    pick_model(app, "tiny-mfffnd")
+    expect(app.locator("#answer")).to_contain_text("tiny-mfffnd")
     expect_answer(True)
+
+
+def test_a_reload_keeps_the_photo_or_says_that_it_is_gone(app):
+    photo, notice = app.locator("#photo img"), app.get_by_text("Your photo is missing")
+    upload(app, encoded(picture(1), "JPEG"))
+    submit(app, "hoax", "tiny-bsean")
+    before = shown_probability(app)
+    app.reload()
+    expect(photo).to_be_attached()
+    app.locator("#analyse").click()
+    assert shown_probability(app) == before
+
+    Path(photo.get_attribute("src").partition("file=")[2]).unlink()
+    app.reload()
+    expect(notice).to_be_visible()
+    upload(app, encoded(picture(2), "JPEG"))
+    expect(notice).to_be_hidden()
+    app.locator("#photo").get_by_role("button", name="Remove").click()
+    submit(app, "a text alone")
+    expect(app.locator("#answer")).to_contain_text("has no image")
+    expect(notice).to_be_hidden()
+
+    app.route("**/upload?*", lambda route: route.abort())
+    paste(app, encoded(picture(3)))
+    app.locator("#analyse").click()
+    expect(notice).to_be_visible()
 
 
 def test_a_what_if_takes_a_paste_goes_into_the_report_and_ends_with_its_post(app):
@@ -103,22 +130,31 @@ def test_an_answer_that_came_before_a_screenshot_was_read_is_redone(app, library
     expect(app.locator("#crop img")).to_be_visible()
 
 
-def test_a_screenshot_with_no_text_does_not_keep_the_last_posts_and_a_slow_one_leaves_the_next_alone(
-    app, screen, monkeypatch
-):
-    allowed = threading.Event()
-    monkeypatch.setattr(screenshot, "parse_screenshot", lambda _: allowed.wait(60) and Proposal(Box(top=0.5), "", True))
-    submit(app, "The last post")
+def test_a_screenshots_text_replaces_ours_but_never_the_visitors_own(app, screen, monkeypatch):
+    allowed, text = threading.Event(), app.locator("#text textarea")
+    read = Proposal(Box(top=0.5), "Its own text", True)
+    monkeypatch.setattr(screenshot, "parse_screenshot", lambda _: allowed.wait(60) and read)
+    text.fill("My own words")
     upload(app, screen, "first.png", "image/png")
     expect(app.get_by_text("Reading the image")).to_be_visible()
     upload(app, encoded(picture(3), "JPEG"))
     allowed.set()
     expect(app.get_by_text("Reading the image")).to_be_hidden()
     expect(app.locator("#crop")).to_be_hidden()
-    expect(app.locator("#text textarea")).to_have_value("The last post")
 
+    allowed.clear()
     upload(app, screen, "second.png", "image/png")
-    expect(app.locator("#text textarea")).to_have_value("")
-    expect(app.locator("#crop")).to_be_visible()
+    expect(app.get_by_text("Reading the image")).to_be_visible()
+    app.locator("#analyse").click()
+    expect(app.locator("#evidence .pl-text")).to_have_text("My own words")
+    allowed.set()
+    expect(use_text := app.get_by_role("button", name="Replace my text")).to_be_visible()
+    expect(text).to_have_value("My own words")
+    use_text.click()
+    expect(text).to_have_value("Its own text")
+
+    read = read._replace(text="")
+    upload(app, screen, "third.png", "image/png")
+    expect(text).to_have_value("")
     app.get_by_role("button", name="Read the text in this image").click()
-    expect(app.locator("#text textarea")).to_have_value(re.compile(re.escape(TEXT)))
+    expect(text).to_have_value(re.compile(re.escape(TEXT)))

@@ -71,7 +71,7 @@ def test_a_generators_label_is_a_warning(finding, make, words):
 )
 def test_no_label_is_no_warning_and_says_that_pixels_are_not_judged(finding, make):
     result = finding("generated", make())
-    assert (result.status, "not judge pixels" in result.text and "not judge pixels" in result.brief) == ("clear", True)
+    assert (result.status, "may still be generated" in result.text) == ("clear", True)
 
 
 def test_of_the_real_files_exactly_the_generated_get_a_warning(finding, real_data):

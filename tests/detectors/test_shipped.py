@@ -116,7 +116,7 @@ def test_the_default_marks_the_paste_also_when_mirrored_and_each_word_looks_at_i
     looks = {each["text"]: peak_of(torch.tensor(each["regions"])) for each in explanation.to_dict()["attention"]}
     assert looks["cat"] == pytest.approx(CAT, abs=0.2)
     assert looks["rocket"][0] == pytest.approx(0.5, abs=0.1)
-    assert "no region stands out" in evidence(explain(detector, EXAMPLES[0].post()))
+    assert "No region stands out" in evidence(explain(detector, EXAMPLES[0].post()))
 
 
 def peak_of(grid):
@@ -154,7 +154,7 @@ def test_bsean_for_twitter_shows_and_explains_its_own_output_on_the_papers_first
         assert "of 1,117 posts about events it never saw" in card
     strengths = region_strengths(explanation.heatmap.numpy())
     assert strengths[:4].mean() > 0.5 > strengths[5:].mean() >= 0  # the cloud, and not the lake
-    assert "From 50% to 9" in shares(explanation)
+    assert "from 50% to 9" in shares(explanation)
 
 
 def test_the_shipped_words_are_what_the_backbone_gives():

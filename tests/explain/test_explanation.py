@@ -125,7 +125,7 @@ def test_without_the_fit_checks_model_there_is_still_an_explanation(tiny_checkpo
     monkeypatch.setattr(FitScorer, "text_vectors", unreachable)
     explanation = explain(Detector.from_pretrained(tiny_checkpoints["bsean"]), post)
     assert "fit_regions" not in explanation.to_dict()
-    assert "Heatmap:" in evidence(explanation)
+    assert "Captum heatmap" in evidence(explanation)
 
 
 def test_explanations_in_progress_change_no_other_prediction(detector, post):

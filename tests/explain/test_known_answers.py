@@ -148,7 +148,7 @@ def test_a_faint_or_even_map_stays_pale_and_says_so_where_a_strong_one_does_not(
     even = replace(strong, regions=torch.ones(4, 4))
     opacities = [np.asarray(overlay(each.regions.numpy(), (40, 40)))[..., 3].max() for each in (faint, even, strong)]
     assert max(opacities[:2]) < 15 < 150 < opacities[2]
-    assert ["no region stands out" in evidence(each) for each in (faint, even, strong)] == [True, True, False]
+    assert ["No region stands out" in evidence(each) for each in (faint, even, strong)] == [True, True, False]
 
 
 @pytest.mark.parametrize("signed", [False, True])
@@ -170,8 +170,8 @@ def test_a_large_completeness_error_calls_the_map_unreliable(toy, post, error, u
     ("weights", "remark"),
     [
         (torch.eye(4), ""),
-        (torch.full((4, 4), 0.25) + 0.001 * torch.eye(4), "points at nothing in it."),
-        (torch.tensor([0.7, 0.1, 0.1, 0.1])[:, None].expand(4, 4), "their weights differ."),
+        (torch.full((4, 4), 0.25) + 0.001 * torch.eye(4), "points at nothing."),
+        (torch.tensor([0.7, 0.1, 0.1, 0.1])[:, None].expand(4, 4), "points at nothing."),
         (torch.tensor([0.7, 0.1, 0.1, 0.1]).expand(4, 4), "ties no word to a region."),
     ],
 )
@@ -185,7 +185,7 @@ def test_flat_calibration_changes_the_json_scale_and_leaves_the_colours_and_the_
     assert flattened.to_dict()["shares"]["text"] == pytest.approx(2 / 80, abs=1e-5)
     torch.testing.assert_close(flattened.heatmap, plain.heatmap)
     assert 'title="+2.000"' in evidence(flattened)
-    assert "no region stands out" not in evidence(flattened)
+    assert "No region stands out" not in evidence(flattened)
     assert shares(flattened) == shares(plain)
 
 

@@ -5,10 +5,12 @@ import threading
 
 import gradio as gr
 
-from postlens.app.events import Updates
+from postlens.app.events import Updates, scroll_to
+from postlens.app.library import Library
 from postlens.app.messages import message
 from postlens.app.server.queue import INSTANT, LATEST, PRIORITY_GATE
-from postlens.checks.fact_checks.archive import fetched_archive
+from postlens.checks.fact_checks.archive import Archive, fetched_archive
+from postlens.checks.fact_checks.check import FactCheckCheck
 from postlens.checks.fact_checks.sources import fetch_feed, megabytes_to_download
 from postlens.errors import PostlensError, user_message
 
@@ -26,13 +28,6 @@ class FeedJob:
     @property
     def is_running(self) -> bool:
         return self._thread.is_alive()
-
-    @property
-    def is_finished(self) -> bool:
-        try:
-            return self.archive.is_whole
-        except PostlensError:  # The fact-check finding reports what is wrong with the archive.
-            return False
 
     def start(self) -> None:
         with self._lock:
@@ -56,33 +51,40 @@ class FeedJob:
 
 
 class FactChecksPanel:
-    def __init__(self, app: gr.Blocks, job: FeedJob) -> None:
+    def __init__(self, job: FeedJob, findings: gr.HTML) -> None:
+        """The download starts from a button in `findings`. Its progress shows below them."""
         self.job = job
         self.status = gr.HTML(visible=False, padding=False, elem_id="fact-checks")
-        self.button = gr.Button(visible=False, size="md", elem_id="get-fact-checks")
         self.timer = gr.Timer(1.5, active=False)
-        outputs = [self.status, self.button, self.timer]
-        app.load(self.show, None, outputs, **LATEST, **INSTANT)
-        self.button.click(self.fetch, None, outputs, **LATEST, **INSTANT)
+        outputs = [self.status, self.timer]
+        findings.click(self.fetch, None, outputs, **LATEST, **INSTANT).then(**scroll_to("#fact-checks"))
         self.timer.tick(self.follow, None, outputs, **LATEST, **INSTANT)
 
+    def offers(self, library: Library) -> dict[str, str]:
+        """The button's label, by the name of its check. There is none once the app has a whole archive."""
+        if any(map(is_whole, library.lookups.archives)):
+            return {}
+        label = f"Get the fact checks (downloads about {megabytes_to_download():,} MB)"
+        return {FactCheckCheck.name: "See how far the download is" if self.job.is_running else label}
+
     def fetch(self) -> Updates:
-        if not self.job.is_finished:
+        if not is_whole(self.job.archive):
             self.job.start()
         return self.follow()
 
     def follow(self) -> Updates:
-        if self.job.is_running or not self.job.is_finished:
-            return self.show()
-        ready = f"{len(self.job.archive):,} fact checks are ready. Press Analyse to look your post up in them."
-        return self.show() | {self.status: gr.update(value=message(ready), visible=True)}
+        job = self.job
+        if running := job.is_running:
+            status = message(f"{job.step}…", done=job.done)
+        elif job.failure:
+            status = message(job.failure, "error")
+        else:
+            status = message(f"{len(job.archive):,} fact checks are ready. Press Analyse to look your post up in them.")
+        return {self.status: gr.update(value=status, visible=True), self.timer: gr.update(active=running)}
 
-    def show(self) -> Updates:
-        job, running = self.job, self.job.is_running
-        status = message(f"{job.step}…", done=job.done) if running else job.failure and message(job.failure, "error")
-        label = f"Get the fact checks (downloads about {megabytes_to_download():,} MB)"
-        return {
-            self.status: gr.update(value=status, visible=bool(status)),
-            self.button: gr.update(value=label, visible=not (running or job.is_finished)),
-            self.timer: gr.update(active=running),
-        }
+
+def is_whole(archive: Archive) -> bool:
+    try:
+        return archive.is_whole
+    except PostlensError:  # The fact-check finding reports what is wrong with the archive.
+        return False

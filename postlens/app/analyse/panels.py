@@ -1,70 +1,60 @@
 """The panels under an answer. Each is filled once per post, when it is first shown."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import gradio as gr
-from gradio.components import Component
 
 from postlens.app.analyse.visit import Submission, Visit
 from postlens.app.events import Result, Updates, scroll_to
-from postlens.app.inputs import choices_html, photo_input
+from postlens.app.inputs import photo_input
 from postlens.app.library import Library
 from postlens.app.messages import error_message, loading_messages, message
-from postlens.app.server.queue import CAPTIONS, EXPLANATIONS, IMAGES, INSTANT, LATEST, SLOW, queued_on
-from postlens.detectors.checkpoint import DEFAULT
+from postlens.app.server.queue import CAPTIONS, IMAGES, INSTANT, LATEST, SLOW, queued_on
 from postlens.detectors.config import CAPTIONER
 from postlens.detectors.prediction import Prediction
 from postlens.errors import user_message
 from postlens.explain.explanation import explain
 from postlens.explain.faithfulness import check_by_deletion
 from postlens.explain.methods import DEFAULT_METHOD, method_named, method_names
-from postlens.explain.what_if import Change, WhatIf, removable_words, what_if
+from postlens.explain.what_if import Change, removable_words, what_if
 from postlens.photos.metadata import file_details
-from postlens.post import MAX_TEXT_CHARACTERS, Photo
+from postlens.post import MAX_TEXT_CHARACTERS, Photo, Post
 from postlens.render import views
 
 MAX_REPORTED_WHAT_IFS = 5  # Each may hold a photo in memory.
 
 
-class Panel(ABC):
+class Panel:
     title: str
-    concurrency_group = INSTANT
     result: gr.HTML
-    offers_a_model = False  # whether a click in its result chooses another model
 
-    def __init__(self, library: Library, visit: gr.State, trigger: gr.State) -> None:
-        """`trigger` is set to `Visit.turn` when there is an answer and the panel is open, which fills the panel."""
-        self.library, self.visit, self.trigger = library, visit, trigger
-        trigger.change(self.refresh, visit, self.lay_out(), **LATEST, **self.concurrency_group)
+    def __init__(self, library: Library, visit: gr.State) -> None:
+        self.library, self.visit = library, visit
+        self.lay_out()
+        self.parts = list(self.reset(Post()))
 
-    @property
-    def blank(self) -> Updates:
-        """The updates that clear the panel when another post is submitted."""
+    def lay_out(self) -> None:
+        raise NotImplementedError
+
+    def reset(self, post: Post) -> Updates:
+        """The updates that prepare the panel for a new post. They name every component that `fill` changes."""
         return {self.result: ""}
 
-    @abstractmethod
-    def lay_out(self) -> Sequence[Component]:
-        """Make the components, and return those that `fill` changes."""
-
-    @abstractmethod
-    def fill(self, submission: Submission) -> Iterator[Updates]: ...
-
-    def refresh(self, visit: Visit) -> Iterator[Updates]:
-        submission = visit.submission if visit.has_verdict else None
-        yield from visit.while_current(self.fill(submission) if submission else [gr.skip()])
+    def fill(self, submission: Submission) -> Iterator[Updates]:
+        """The work that waits until the panel is open."""
+        yield from ()
 
 
 class ComparePanel(Panel):
     title = "Compare models"
-    concurrency_group = CAPTIONS
 
-    def lay_out(self) -> Sequence[Component]:
+    def lay_out(self) -> None:
         self.result = gr.HTML(padding=False, elem_id="comparison")
         self.download = gr.Button("Download the missing models and run them", visible=False)
-        outputs = [self.result, self.download]
-        self.download.click(self.fill_all, self.visit, outputs, show_progress="hidden", **SLOW)
-        return outputs
+        self.download.click(self.fill_all, self.visit, [self.result, self.download], show_progress="hidden", **SLOW)
+
+    def reset(self, post: Post) -> Updates:
+        return {self.result: "", self.download: gr.update(visible=False)}
 
     def fill_all(self, visit: Visit) -> Iterator[Updates]:
         yield from visit.while_current(self.fill(visit.current(), download=True))
@@ -97,7 +87,7 @@ class ComparePanel(Panel):
 class WhatIfPanel(Panel):
     title = "What if"
 
-    def lay_out(self) -> Sequence[Component]:
+    def lay_out(self) -> None:
         with gr.Row():
             with gr.Column(min_width=260):
                 self.words = gr.Dropdown(label="Remove words", multiselect=True, elem_id="without")
@@ -113,47 +103,47 @@ class WhatIfPanel(Panel):
         outputs, event_args = [self.result, self.tried.source], self.tried.event_args(self.visit)
         shown = button.click(self.compare, outputs=outputs, **event_args, **queued_on(self.result), **CAPTIONS)
         shown.success(**scroll_to("#what-if"))
-        return [self.words]
 
-    @property
-    def blank(self) -> Updates:
-        changes = {self.words: gr.update(choices=[], value=[]), self.text: "", self.photo: None, self.quality: 0}
-        return super().blank | changes | {self.tried.source: ""}
-
-    def fill(self, submission: Submission) -> Iterator[Updates]:
-        yield {self.words: gr.update(choices=removable_words(submission.post.text), value=[])}
+    def reset(self, post: Post) -> Updates:
+        words = gr.update(choices=removable_words(post.text), value=[])
+        return {
+            self.words: words,
+            self.text: "",
+            self.photo: None,
+            self.quality: 0,
+            self.result: "",
+            self.tried.source: "",
+        }
 
     def compare(
         self, visit: Visit, stamp: str, words: list[str] | None, text: str | None, path: str | None, quality: int
     ) -> Iterator[Updates]:
-        def result(submission: Submission, for_report: list[WhatIf]) -> Iterator[Updates]:
+        def result(submission: Submission) -> Iterator[Updates]:
             change = Change(words or (), (text or "").strip(), Photo(path) if path else None, quality)
             tried = what_if(self.library.detector(submission.model), submission.post, change)
-            for_report[:] = [*(earlier for earlier in for_report if earlier != tried), tried][-MAX_REPORTED_WHAT_IFS:]
+            submission.what_ifs = [*(each for each in submission.what_ifs if each != tried), tried][
+                -MAX_REPORTED_WHAT_IFS:
+            ]
             yield {self.result: views.render("what_if", what_if=tried), self.tried.source: stamp}
 
-        yield from visit.while_current(result(visit.current(), visit.what_ifs))
+        yield from visit.while_current(result(visit.current()))
 
 
 class InsidePanel(Panel):
     title = "Inside the model"
-    concurrency_group = EXPLANATIONS
-    offers_a_model = True
 
-    def lay_out(self) -> Sequence[Component]:
-        self.result = choices_html(elem_id="inside")
-        return [self.result]
+    def lay_out(self) -> None:
+        self.result = gr.HTML(padding=False, elem_id="inside")
 
     def fill(self, submission: Submission) -> Iterator[Updates]:
         detector = self.library.detector(submission.model)
-        offer = DEFAULT if DEFAULT in self.library.checkpoints else ""
-        yield {self.result: views.inside(detector.checkpoint, explain(detector, submission.post), offer)}
+        yield {self.result: views.inside(detector.checkpoint, explain(detector, submission.post))}
 
 
 class CheckPanel(Panel):
     title = "Test the explanation"
 
-    def lay_out(self) -> Sequence[Component]:
+    def lay_out(self) -> None:
         choices = [(method_label(name), name) for name in method_names()]
         method = gr.Radio(choices, value=DEFAULT_METHOD, label="Method")
         button = gr.Button("Run it, and check it by deletion")
@@ -162,10 +152,6 @@ class CheckPanel(Panel):
             self.result = gr.HTML(padding=False, elem_id="check")
         outputs, event_args = [self.result, self.tested.source], self.tested.event_args(self.visit)
         button.click(self.check, outputs=outputs, **event_args, show_progress_on=self.result, **SLOW)
-        return [self.result]
-
-    def fill(self, submission: Submission) -> Iterator[Updates]:
-        yield {self.result: gr.skip()}
 
     def check(self, visit: Visit, stamp: str, method: str, progress: gr.Progress = gr.Progress()) -> Iterator[Updates]:
         def result(submission: Submission) -> Iterator[Updates]:

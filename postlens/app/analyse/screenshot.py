@@ -7,7 +7,6 @@ from typing import Any
 
 import gradio as gr
 
-from postlens.app.analyse.visit import Visit
 from postlens.app.events import Result, Updates, in_browser, is_stamp_of, on_move
 from postlens.app.inputs import Slider
 from postlens.app.messages import as_toast, error_message, message
@@ -26,21 +25,35 @@ from postlens.photos.screenshot import (
 from postlens.post import Box, Photo, Post
 from postlens.render import views
 
-# Fills in the OCR text. It runs in the browser, since the visitor may have typed or changed the image meanwhile.
+# Fills in the OCR text, or only offers it if the box holds the visitor's own. It runs in the browser, since the visitor
+# may have typed or changed the image meanwhile.
 FILL_IN_TEXT = """(read, photo, text) => {
-    const isTyped = text?.trim() && text === postlens.typed;
-    return read?.source !== postlens.stamp([photo]) || (isTyped && !read.asked) ? text : read.text;
+    const isCurrent = read?.source === postlens.stamp([photo]);
+    const isTyped = text?.trim() && text !== postlens.filled.text;
+    if (isCurrent && !isTyped) postlens.filled.text = text = read.text;
+    return [text, postlens.showIf(isCurrent && read.text && read.text !== text)];
+}"""
+USE_TEXT = "(read) => [(postlens.filled.text = read.text), postlens.showIf(false)]"
+# An answer that was asked for before the screenshot was read lacks its frame and its text.
+REDO_EARLY_ANSWER = """(read, photo) => {
+    if (read?.source === postlens.stamp([photo]) && photo.path === postlens.analysedPhoto) postlens.analyseAgain();
 }"""
 WHOLE_IMAGE = [100 * edge for edge in Box()]  # the frame's edges, in percent
 
 
 class ScreenshotPanel:
-    """`frame` lists the inputs of `frame_for`. `read_too_late` changes if the post was analysed before OCR finished."""
+    """`frame` lists the inputs of `frame_for`, once `lay_out_tools` has been called."""
 
-    def __init__(self, visit: gr.State, photo: gr.Image, text: gr.Textbox) -> None:
-        self.read_text, suspected, self.read_too_late = gr.JSON(visible=False), gr.State(""), gr.State("")
+    def __init__(self, photo: gr.Image, text: gr.Textbox) -> None:
+        self.photo, self.text, self.read_text = photo, text, gr.JSON(visible=False)
         self.result = Result("frame", [photo])
         self.reading = gr.HTML(message("Reading the image…", "waiting"), padding=False, visible=False)
+        self.use_text = gr.Button("Replace my text with the text in the image", size="md", visible=False)
+        self.use_text.click(None, self.read_text, [text, self.use_text], js=USE_TEXT)
+        photo.change(**in_browser({self.use_text: {"visible": False}}))
+
+    def lay_out_tools(self) -> None:
+        photo, text, suspected = self.photo, self.text, gr.State("")
         with gr.Accordion("Screenshot or meme", open=False) as self.accordion:
             with self.result.part(visible=False) as self.framing:
                 self.preview = gr.HTML(padding=False, elem_id="crop")
@@ -61,10 +74,9 @@ class ScreenshotPanel:
             done = event(handler, outputs=shown, **self.result.event_args(), **LATEST, **OCR)
             for on_end in done.success, done.failure:
                 on_end(**in_browser({self.reading: {"visible": False}}))
-            filled = done.success(None, [self.read_text, photo, text], text, js=FILL_IN_TEXT)
+            filled = done.success(None, [self.read_text, photo, text], [text, self.use_text], js=FILL_IN_TEXT)
             if handler == self.offer:
-                late = [visit, photo, self.result.source, self.read_too_late]
-                filled.then(self.notice_early_answer, late, self.read_too_late, **LATEST, **INSTANT)
+                filled.then(None, [self.read_text, photo], js=REDO_EARLY_ANSWER)
         whole.click(self.use_whole, photo, [self.preview, *self.edges], **LATEST, **INSTANT)
         on_move(self.edges, self.redraw, [photo, *self.edges], self.preview, **LATEST, **INSTANT)
 
@@ -89,14 +101,14 @@ class ScreenshotPanel:
             proposal = parse_screenshot(uploaded(path))
         if proposal.text is None:
             gr.Info(UNREADABLE, duration=30, title="The text is missing")
-        read = {"source": stamp, "text": proposal.text, "asked": True} if proposal.text else None
+        read = {"source": stamp, "text": proposal.text} if proposal.text else None
         return self.show(stamp, path, proposal) | {self.read_text: read}
 
     def read(self, stamp: str, path: str | None) -> Updates:
         with as_toast():
             if not (text := words_in(uploaded(path))):
                 raise PostlensError(UNREADABLE if text is None else "We found no text in this image.")
-        return {self.read_text: {"source": stamp, "text": text, "asked": True}}
+        return {self.read_text: {"source": stamp, "text": text}}
 
     def show(self, stamp: str, path: str | None, proposal: Proposal) -> Updates:
         opened = {
@@ -120,11 +132,6 @@ class ScreenshotPanel:
             return views.render("crop", photo=cropped(photo, window), box=within)
         except Exception as error:
             return error_message(error, "Drawing the frame")
-
-    def notice_early_answer(self, visit: Visit, path: str | None, stamp: str, last: str) -> str:
-        post = visit.asked and visit.asked.post
-        is_early = path and is_stamp_of(stamp, path) and post and post.frame is None and post.image == Photo(path)
-        return token_hex() if is_early else last
 
 
 def frame_for(path: str | None, stamp: str | None, *edges: float | None) -> Box | None:

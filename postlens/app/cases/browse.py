@@ -9,10 +9,10 @@ import gradio as gr
 from postlens.app.analyse.tab import AnalyseTab
 from postlens.app.cases.casebook import Casebook
 from postlens.app.events import Updates, scroll_to
-from postlens.app.inputs import choices_html, model_choices
+from postlens.app.inputs import Dropdown, choices_html, model_choices
 from postlens.app.library import Library
 from postlens.app.messages import as_toast, error_message, message
-from postlens.app.server.queue import SLOW
+from postlens.app.server.queue import INSTANT, LATEST, SLOW
 from postlens.data.dataset import Dataset, Example, Split
 from postlens.detectors.prediction import Verdict, output_words
 from postlens.errors import PostlensError
@@ -112,7 +112,7 @@ def _score(row: Any, finds_signs: bool) -> Score:
 
 
 class BrowsePanel:
-    def __init__(self, library: Library, book: Casebook, analyse: AnalyseTab) -> None:
+    def __init__(self, tab: gr.Tab, library: Library, book: Casebook, analyse: AnalyseTab) -> None:
         self.library, self.book, names = library, book, model_choices(library)
         self._browser: Browser | None = None
         gr.HTML(message(CONTENT_WARNING), padding=False)
@@ -120,8 +120,8 @@ class BrowsePanel:
         self.fetch_button = gr.Button(FETCH_ALL, visible=False, size="md")
         with gr.Row(visible=False) as self.filters:
             narrow = dict[str, Any](filterable=False, min_width=230)
-            first = gr.Dropdown(names, value=library.default, label="Model to browse with", **narrow)
-            second = gr.Dropdown([("None", ""), *names], value="", label="Second model", **narrow)
+            first = Dropdown(names, value=library.default, label="Model to browse with", **narrow)
+            second = Dropdown([("None", ""), *names], value="", label="Second model", **narrow)
             self.event = gr.Dropdown([("All", "")], value="", label="Event", **narrow)
             shown = gr.Dropdown([(title, key) for key, title in FILTERS.items()], value="all", label="Show", **narrow)
         self.posts, self.pages = choices_html(elem_id="browsed"), choices_html(elem_id="pages")
@@ -132,7 +132,12 @@ class BrowsePanel:
         self.fetched = self.fetch_button.click(self.fetch, show_progress_on=self.posts, **SLOW)
         self.fetched.then(self.show, filters, outputs, **options)  # Even an interrupted fetch changes the list.
         self.pages.click(self.turn_to, filters, outputs, **options).then(**scroll_to("#browsed"))
+        tab.select(self.offer_models, None, [first, second], **LATEST, **INSTANT)
         analyse.open_on(self.posts.click, self.chosen, first)
+
+    def offer_models(self) -> tuple[Updates, Updates]:
+        names = model_choices(self.library)
+        return gr.update(choices=names), gr.update(choices=[("None", ""), *names])
 
     def browser(self, dataset: Dataset) -> Browser:
         if self._browser is None or self._browser.dataset is not dataset:

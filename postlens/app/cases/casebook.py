@@ -14,6 +14,7 @@ import numpy as np
 import regex
 import yaml
 from cachetools import cached
+from PIL import Image
 
 from postlens.analysis import Analysis, with_findings, with_training_note
 from postlens.app.analyse.examples import EXAMPLES, example_photo
@@ -46,8 +47,11 @@ class Case:
     lesson: str = ""  # what the case teaches, or else what the photo really shows
     source: str = ""
     url: str = ""
-    paper: str = ""  # the result that BSEAN's paper reports
     made_up: bool = False
+    paper: str = ""  # the result that BSEAN's paper reports
+    title: str = ""
+    difference: str = ""  # how our models' answers differ from the paper's
+    is_stand_in: bool = False  # whether its post is a blank, in place of one that has not been fetched
 
     @property
     def shown_text(self) -> str:
@@ -116,6 +120,11 @@ class Casebook:
     @property
     def papers(self) -> list[Case]:
         return self._real("papers")
+
+    @property
+    def papers_or_stand_ins(self) -> list[Case]:
+        fetched = {case.id: case for case in self.papers}
+        return [fetched.get(entry["id"]) or _stand_in(entry) for entry in shipped("papers")]
 
     @property
     def deck(self) -> list[Case]:
@@ -232,17 +241,22 @@ def _stored_answers() -> dict[str, Any]:
 
 def _real_case(entry: dict[str, Any], example: Example) -> Case:
     story = mediaeval.stories().get(Path(example.post.photo.filename).stem, {})
-    lesson, source = entry.get("lesson") or story.get("shows", ""), story.get("publisher", "")
     post = replace(example.post, frame=None)  # as the Analyse tab would take it
-    return Case(
-        entry.get("id", entry["post"]),
-        post,
-        example.label,
-        lesson,
-        source,
-        story.get("url", ""),
-        entry.get("paper", ""),
+    case = Case(
+        entry["post"], post, example.label, story.get("shows", ""), story.get("publisher", ""), story.get("url", "")
     )
+    return replace(case, **_described(entry))
+
+
+def _stand_in(entry: dict[str, Any]) -> Case:
+    """A grey photo of the real one's shape, on which its stored heatmaps can be drawn."""
+    ratio = _stored_answers()[entry["id"]][DEFAULT]["measurement"]["aspect_ratio"]
+    blank = Photo.from_image(Image.new("RGB", (round(240 * ratio), 240), "grey"))
+    return Case(post=Post(entry["title"], blank), label=Label.FAKE, is_stand_in=True, **_described(entry))
+
+
+def _described(entry: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in entry.items() if key != "post"}
 
 
 def _real_ids() -> set[str]:

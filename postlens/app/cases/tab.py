@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 
 import gradio as gr
+from markupsafe import Markup
 
 from postlens.app.analyse.tab import AnalyseTab
 from postlens.app.cases.browse import BrowsePanel
@@ -14,14 +15,13 @@ from postlens.app.inputs import Switch, choices_html
 from postlens.app.library import Library
 from postlens.app.messages import as_toast
 from postlens.app.server.queue import INSTANT, SLOW
-from postlens.detectors.checkpoint import Checkpoint
-from postlens.detectors.prediction import IN_TRAINING, percent
 from postlens.errors import PostlensError
+from postlens.evaluation.wording import output_record
 from postlens.post import Post
 from postlens.render import views
 
-FETCH = "Fetch the real posts from MediaEval's publishers"
-CASES, BROWSE = "With a lesson", "Browse a data set"
+FETCH = "Fetch the real tweets and their photos from MediaEval's publishers"
+CASES, BROWSE = "Case studies", "Browse a data set"
 
 
 class CasesTab:
@@ -32,29 +32,24 @@ class CasesTab:
         self.library, self.book, self.analyse, self.lesson = library, book, analyse, lesson
         switch = None if lesson else Switch("What to show", [CASES, BROWSE])
         with switch.panel(CASES) if switch else nullcontext():
-            self.fetch_button = gr.Button(FETCH, visible=False, size="md")
+            self.fetch_button = gr.Button(FETCH, visible=False, size="md", variant="primary")
             self.cards = choices_html(elem_id="cases")
         tab.select(self.show, None, [self.cards, self.fetch_button], show_progress="hidden", **INSTANT)
         self.fetch_button.click(self.fetch, None, [self.cards, self.fetch_button], show_progress_on=self.cards, **SLOW)
-        analyse.open_on(self.cards.click, lambda _, id: self.chosen(id), analyse.visit)
+        analyse.open_on(self.cards.click, self.chosen, analyse.form.model)
         if switch:
             with switch.panel(BROWSE):
-                browse = BrowsePanel(library, book, analyse)
+                browse = BrowsePanel(tab, library, book, analyse)
             browse.fetched.then(self.show, None, [self.cards, self.fetch_button], show_progress="hidden", **INSTANT)
 
     def follow_links(self, app: gr.Blocks) -> None:
         linked = hidden_text()
         app.load(None, None, linked, js="() => postlens.arrivedWith.case ?? ''")
-        self.analyse.fill_on(linked.change, self.open_linked, linked)
+        self.analyse.fill_on(linked.change, self.open_linked, [self.analyse.form.model, linked])
 
     def show(self) -> Updates:
         groups = [
             ("Your teacher's cases", "Click one to analyse it.", self.book.own),
-            (
-                "The three cases of BSEAN's paper",
-                "Real tweets from MediaEval 2016. Click one to analyse it.",
-                self.book.papers,
-            ),
             (
                 "The quiz's deck",
                 "Real tweets whose photos no model trained on. These give the quiz away.",
@@ -73,9 +68,16 @@ class CasesTab:
         # Links use the network address, since the teacher's browser is on localhost, which pupils cannot reach.
         address = next((f"{url}/" for url in self.lesson.addresses), "") if self.lesson else ""
         return {
-            self.cards: views.render("cases", groups=described, address=address),
+            self.cards: self.paper_cases(address) + views.render("cases", groups=described, address=address),
             self.fetch_button: gr.update(visible=not (self.book.is_whole or self.lesson)),
         }
+
+    def paper_cases(self, address: str) -> Markup:
+        cases = without_spoilers(self.book.papers_or_stand_ins, self.lesson)
+        rows = [(case, [stored_answer(case, name) for name in answered_by(case)]) for case in cases]
+        published = {answer.checkpoint for _, answers in rows for answer in answers if answer.prediction.output}
+        records = {checkpoint.nickname: output_record(checkpoint) for checkpoint in published}
+        return views.render("paper_cases", rows=rows, records=records, address=address)
 
     def lines(self, case: Case) -> Iterator[str]:
         if case.label:
@@ -86,16 +88,7 @@ class CasesTab:
             )
         if case.source:
             yield f"Source: {case.source}"
-        trained = any(case.post.photo.sha256 in model.training_files for model in self.library.checkpoints.values())
-        if case.paper:
-            yield f"The paper's BSEAN: {case.paper}."
-            for name in answered_by(case):
-                ours = stored_answer(case, name).prediction
-                nickname = Checkpoint.open(name).nickname
-                trained |= IN_TRAINING in ours.notes
-                output = ours.output and f"uncalibrated output {ours.output}. After calibration: "
-                yield f"Our {nickname}: {output}{ours.headline} ({percent(ours.p_fake or 0)} for fake)."
-        if trained:
+        if any(case.post.photo.sha256 in model.training_files for model in self.library.checkpoints.values()):
             yield "Its photo was in training."
 
     def fetch(self, progress: gr.Progress = gr.Progress()) -> Updates:
@@ -103,12 +96,11 @@ class CasesTab:
             self.book.fetch(lambda done: progress(done, "Fetching"))
         return self.show()
 
-    def open_linked(self, id: str) -> Updates:
-        with as_toast():
-            return self.analyse.filled_in(*self.chosen(id))
+    def open_linked(self, model: str, id: str) -> Updates:
+        return self.analyse.filled_in(self.chosen, model, id)
 
-    def chosen(self, id: str) -> tuple[Post, str]:
+    def chosen(self, model: str, id: str) -> tuple[Post, str]:
         post = self.book.find(id).post
         if self.lesson and self.lesson.gives_away(post):
             raise PostlensError("That post is in the quiz, so it opens once your teacher has shown its answer.")
-        return post, self.library.default
+        return post, model

@@ -1,5 +1,6 @@
 """What depends on where the app runs: its addresses on a local network, and ZeroGPU on a Space."""
 
+import os
 import socket
 from ipaddress import ip_address
 
@@ -8,6 +9,7 @@ import psutil
 from postlens.encoders.loading import on_zero_gpu
 
 EVERY_INTERFACE = "0.0.0.0"
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1", "[::1]")
 VIRTUAL_INTERFACE_PREFIXES = ("docker", "br-", "veth", "virbr", "vmnet", "vbox", "vethernet")
 
 
@@ -24,6 +26,12 @@ def addresses_for_others(host: str, port: int) -> list[str]:
         if entry.family == socket.AF_INET
     ]
     return [f"http://{address}:{port}" for address in found if not (address.is_loopback or address.is_link_local)]
+
+
+def is_private(host: str | None) -> bool:
+    """Whether only this computer can reach an app that listens on `host`, or on Gradio's default without one."""
+    host = host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
+    return host in LOOPBACK_HOSTS and "SPACE_ID" not in os.environ
 
 
 def declare_gpu_function() -> None:

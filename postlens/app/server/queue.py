@@ -18,12 +18,13 @@ from postlens.detectors.detector import Detector
 from postlens.errors import results_or_errors
 from postlens.post import Post
 
-MAX_QUEUE, MAX_THREADS = 200, 56
+MAX_QUEUE, MAX_THREADS = 200, 80
 MAX_BATCH_SIZE = 8  # Larger batches are no faster per post, and keep their first post waiting longer.
 MAX_GIVE_WAY_SECONDS = 30
 QUIET_SECONDS = 0.25  # Queued verdicts follow each other with a short gap, which must not count as idle.
 MAX_CONCURRENT_DECODES = 3  # Decoding an image of the maximum size takes half a gigabyte.
 DECODING = BoundedSemaphore(MAX_CONCURRENT_DECODES)  # for handlers whose group has a higher concurrency limit
+CAPTIONING = BoundedSemaphore(2)  # likewise
 
 
 class ConcurrencyGroup(TypedDict):
@@ -37,7 +38,7 @@ def concurrency_group(name: str, limit: int | None) -> ConcurrencyGroup:
 
 
 INSTANT = concurrency_group("instant", None)
-VERDICTS = concurrency_group("verdicts", 16)  # One batch is analysed while the next gathers.
+VERDICTS = concurrency_group("verdicts", 40)  # more than a class, since some wait for a caption or a download
 CLASSROOM_GAME = concurrency_group("game", 2)
 EXPLANATIONS = concurrency_group("explanations", 1)
 CAPTIONS = concurrency_group("captions", 2)  # also for handlers that wait for a model to load
@@ -49,6 +50,7 @@ TABLE_JOBS = concurrency_group("tables", 1)
 
 # Event options for handlers that show their own progress, and need only the last of several quick triggers.
 LATEST: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "always_last"}
+OVERLAPPING: dict[str, Any] = {"trigger_mode": "multiple"}  # A new request does not wait for a slow one before it.
 
 
 def queued_on(component: Component) -> dict[str, Any]:

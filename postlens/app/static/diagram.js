@@ -14,7 +14,8 @@
     if (!event.target.matches(".pl-block input")) return;
     const panel = open(event.target.closest(".pl-how"), event.target);
     // Arrow keys also fire a click, without coordinates. Do not scroll then, so that the diagram stays in view.
-    if (event.clientX || event.clientY) panel.scrollIntoView({ block: "nearest", behavior: "smooth" });
+    const shown = document.getElementById(`knob-${panel.dataset.knob}`) ?? panel; // Such a knob lies under its panel.
+    if (event.clientX || event.clientY) shown.scrollIntoView({ block: "nearest", behavior: "smooth" });
   });
   // Gradio may draw a new diagram into the old one's elements, whose sliders would then keep their old values.
   new MutationObserver(() => {

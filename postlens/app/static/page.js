@@ -1,9 +1,18 @@
 // The functions that Gradio's handlers call in the browser, and the code that keeps the URL in step with the page.
+const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
 const postlens = (window.postlens = {
   arrivedWith: Object.fromEntries(new URLSearchParams(location.search)),
   outdated: new Map(),
+  filled: {}, // the text and date that the app put in the form, which it may replace unasked
 
   stamp: (values) => JSON.stringify(values.map((value) => value?.path ?? value ?? "")),
+
+  showIf: (visible) => ({ __type__: "update", visible: Boolean(visible) }),
+
+  // Repeats an answer that is on the page. The pause lets Gradio take in the form's new values.
+  analyseAgain() {
+    if (document.querySelector("#findings .pl")) setTimeout(() => document.querySelector("#analyse").click(), 50);
+  },
 
   // Hides a result whose inputs have changed. It uses a style sheet, which also covers parts that Gradio has yet to draw.
   compare(name, source, values) {
@@ -32,11 +41,19 @@ const postlens = (window.postlens = {
 
   // Saves and restores form values, since Gradio reloads the page when a lost connection comes back.
   keep: (name, values) => sessionStorage.setItem(`postlens-${name}`, JSON.stringify(values)),
-  kept(name, values) {
-    const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
-    const kept = (isReload && JSON.parse(sessionStorage.getItem(`postlens-${name}`))) || values;
+  async kept(name, values) {
+    const exists = (file) => fetch(file.url, { method: "HEAD" }).then(({ ok }) => ok, () => false);
+    const stored = (isReload && JSON.parse(sessionStorage.getItem(`postlens-${name}`))) || values;
+    const kept = await Promise.all(stored.map(async (value) => (!value?.url || (await exists(value)) ? value : null)));
     this.keep(name, kept);
-    return kept;
+    return kept.length > 1 ? kept : kept[0];
+  },
+
+  // A photo is expected from the moment that its file is chosen, so that a failed upload does not go unnoticed.
+  expectPhoto: (isExpected) => sessionStorage.setItem("postlens-photo", isExpected ? "expected" : ""),
+  lacksPhoto(photo) {
+    if (photo) this.expectPhoto(true);
+    return !photo && sessionStorage.getItem("postlens-photo");
   },
 
   openTab() {
@@ -46,6 +63,11 @@ const postlens = (window.postlens = {
     syncUrl();
   },
 });
+
+if (!isReload) postlens.expectPhoto(false);
+for (const name of ["drop", "change"]) {
+  document.addEventListener(name, ({ target }) => target.closest?.("#photo") && postlens.expectPhoto(true), true);
+}
 
 // Puts the visible case, or else the tab, in the URL. It also removes the teacher's key, as the screen may be projected.
 function syncUrl() {

@@ -35,8 +35,3 @@
     input.dispatchEvent(new Event("change", { bubbles: true }));
   }
 }
-
-// Remember what the visitor typed for this post, so that a screenshot's OCR text does not replace it unasked.
-document.addEventListener("input", (event) => {
-  if (event.target.closest("#text")) postlens.typed = event.target.value;
-});

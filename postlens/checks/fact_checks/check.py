@@ -27,10 +27,7 @@ class FactCheckCheck(Check):
         if errors and not archives:
             return self.unchecked(errors[0])
         if not archives:
-            return self.unchecked(
-                "There is no archive of fact checks here yet. “Get the fact checks” in the app fetches one, "
-                "as does the command “postlens factchecks fetch”."
-            )
+            return self.unchecked("There is no archive of fact checks here yet; “postlens factchecks fetch” gets one.")
         image_text = _image_text(context.post)
         if not (texts := [text for text in (context.post.text, image_text or "") if passages(text)]):
             return self.unchecked(UNREADABLE if image_text is None else "The post has no words to look up.")

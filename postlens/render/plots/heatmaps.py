@@ -3,7 +3,7 @@
 A strength is a score rescaled for colouring. Attributions are not min-max normalised, so a weak map stays faint.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from math import ceil
 
 import numpy as np
@@ -18,10 +18,11 @@ REGION_SATURATION = 1.5  # full colour for a region if a whole photo of such reg
 SHARED_QUANTILE = 0.25  # A score that all but this fraction of the regions reach is the whole photo's.
 SIGN_SATURATION = 1.4  # the summed region scores, in log-odds, at which `finds_signs` maps get full colour
 WORD_SATURATION = 1.5  # a word's score, in log-odds, at which it gets full colour
-FIT_RANGE = 0.03  # the range of cosine similarity over which a fit map fades out
 FAINT = 0.3  # Below this strength, a map counts as empty.
 WEAK_STRENGTH = 0.55  # Below this strength, a map's strongest region had little effect.
 FULL_COLOUR_STRENGTH = 0.7  # From this strength up, a region is drawn in full colour.
+MIN_ATTENTION_PEAK = 3  # Attention is drawn at full brightness only from this multiple of its mean.
+HOTTEST = {FAKE: "#ffd23f", REAL: "#7fe3ff"}  # the colour that each side fades into at its full strength
 SHADE = (15, 15, 20), 0.72  # the colour and the maximum opacity of the spotlight's dark layer
 
 
@@ -47,18 +48,10 @@ def word_strength(score: float) -> float:
     return min(abs(score) / WORD_SATURATION, 1) ** 0.5
 
 
-def fit_strengths(scores: np.ndarray, broad: bool) -> np.ndarray:
-    """Rescales text-region similarities to [0, 1], by how close each is to the best.
-
-    `broad` widens the range for a whole text, which mostly describes the scene: SigLIP 2 may encode that in any corner.
-    """
-    fade_range = max(FIT_RANGE, 0.8 * scores.max()) if broad else FIT_RANGE
-    return (1.15 + (scores - scores.max()) / fade_range).clip(0, 1)
-
-
 def word_attention_strengths(weights: np.ndarray) -> np.ndarray:
     """Rescales one word's attention to [0, 1] by its peak. The square root widens the spot, as regions overlap."""
-    return (1.7 * (weights / weights.max()) ** 0.5 - 0.4).clip(0, 1)
+    peak = max(weights.max(), MIN_ATTENTION_PEAK * weights.mean(), 1e-12)
+    return (1.7 * (weights / peak) ** 0.5 - 0.4).clip(0, 1)
 
 
 def attention_strengths(weights: np.ndarray, signed: bool) -> np.ndarray:
@@ -71,15 +64,22 @@ def attention_strengths(weights: np.ndarray, signed: bool) -> np.ndarray:
 
 
 def overlay(scores: np.ndarray, size: tuple[int, int], finds_signs: bool = False) -> Image.Image:
-    """The heatmap as a transparent layer for a picture of this size."""
-    strengths = _smooth(region_strengths(scores, finds_signs), size)
-    deepened = (strengths / FULL_COLOUR_STRENGTH).clip(0 if finds_signs else -1, 1)
-    return _signed(deepened * np.abs(deepened), (FAKE, REAL))  # Squared, since even a faint tint shows on grey.
+    """The heatmap as a transparent layer. A white outline tells its colours from those of the photo beneath."""
+    strengths = _smooth(region_strengths(scores, finds_signs), size).clip(0 if finds_signs else -1, 1)
+    level = np.abs(strengths)
+    hottest = ((level - FULL_COLOUR_STRENGTH) / (1 - FULL_COLOUR_STRENGTH)).clip(0, 1)[..., None]
+    colours = (1 - hottest) * _by_sign(strengths, HOTTEST) + hottest * _by_sign(strengths, HOTTEST.values())
+    opacity = MAX_OPACITY * np.interp(level, [FAINT / 2, FULL_COLOUR_STRENGTH], [0, 1])
+    # The distance in pixels to the level `FAINT` gives a smooth line of even width.
+    distance = np.abs(level - FAINT) / np.hypot(*np.gradient(level)).clip(1e-6)
+    outline = (max(size) / 300 + 0.5 - distance).clip(0, 1)[..., None] * (level.max() >= FAINT)
+    return Image.fromarray((np.dstack([colours, 255 * opacity]) * (1 - outline) + 255 * outline).astype(np.uint8))
 
 
 def weights_layer(strengths: np.ndarray) -> Image.Image:
     """An image with one pixel per value, in colours that do not mean fake or real."""
-    return _signed(strengths.clip(-1, 1), WEIGHT_COLOURS)
+    opacity = 255 * MAX_OPACITY * np.abs(strengths).clip(0, 1)
+    return Image.fromarray(np.dstack([_by_sign(strengths, WEIGHT_COLOURS), opacity]).astype(np.uint8))
 
 
 def spotlight(strengths: np.ndarray, size: tuple[int, int]) -> Image.Image:
@@ -92,9 +92,9 @@ def _smooth(strengths: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return np.asarray(Image.fromarray(strengths.astype(np.float32)).resize(size, Image.Resampling.BICUBIC)).clip(-1, 1)
 
 
-def _signed(strengths: np.ndarray, colours: tuple[str, str]) -> Image.Image:
-    painted = np.where(strengths[..., None] > 0, *map(ImageColor.getrgb, colours))
-    return Image.fromarray(np.dstack([painted, 255 * MAX_OPACITY * np.abs(strengths)]).astype(np.uint8))
+def _by_sign(strengths: np.ndarray, colours: Iterable[str]) -> np.ndarray:
+    """The first colour's RGB where a strength is positive, and the second's elsewhere."""
+    return np.where(strengths[..., None] > 0, *map(ImageColor.getrgb, colours))
 
 
 def gate_curves(
@@ -113,6 +113,12 @@ def gate_curves(
     for text in figure.legend(loc="outside upper center", ncols=2, frameon=False, labelcolor=INK).get_texts():
         text.set_parse_math(False)
     return figure
+
+
+def histogram_preview(panel: Histograms) -> np.ndarray:
+    """The first histogram's heights in [0, 1]. The square root keeps low bars visible in a small drawing."""
+    heights = next(iter(panel.heights.values()))
+    return (heights / (heights.max() or 1)) ** 0.5
 
 
 def histograms(panel: Histograms, columns: int = 2) -> Figure:

@@ -42,8 +42,9 @@ def verdict(
     )
 
 
-def next_steps(analysis: Analysis) -> Markup:
-    return render("next_steps", analysis=analysis, picture=framed(analysis.post))
+def next_steps(analysis: Analysis, offers: Mapping[str, str] = {}) -> Markup:
+    """What goes below the model: the other findings, and what to check next. `offers` adds buttons, by check name."""
+    return render("next_steps", analysis=analysis, picture=framed(analysis.post), offers=offers)
 
 
 def many(results: Sequence[Mapping[str, Any]]) -> Markup:
@@ -79,7 +80,7 @@ def signals(checkpoint: Checkpoint, prediction: Prediction) -> Markup:
         for name, value in prediction.signals.items()
         if isinstance(value, float)
     ]
-    return render("signals", gauges=gauges, caption=prediction.signals.get("caption"))
+    return render("signals", gauges=gauges)
 
 
 def _gauge(signal: Signal, value: float, held_out: np.ndarray) -> dict[str, Any]:

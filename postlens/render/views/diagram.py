@@ -23,7 +23,7 @@ from postlens.experiments.results import Results
 from postlens.explain.trace import Save, gate_sweep, trace_of
 from postlens.post import Post
 from postlens.render.plots.chart import drawing, inline_svg
-from postlens.render.plots.heatmaps import FAINT, attention_strengths, histograms, weights_layer
+from postlens.render.plots.heatmaps import FAINT, attention_strengths, histogram_preview, histograms, weights_layer
 from postlens.render.views.evidence import Token, attention
 from postlens.render.views.templating import data_uri, render
 
@@ -82,8 +82,7 @@ def _prerendered(picture: Picture, small: bool) -> Any:
         case Regions(colours=colours) if colours is not None:
             return _cells(Image.fromarray((255 * colours.numpy()).astype(np.uint8)))
         case Histograms() if small:
-            heights = next(iter(picture.heights.values()))
-            return (heights / (heights.max() or 1)) ** 0.5
+            return histogram_preview(picture)
         case Histograms():
             return few_histograms(picture, columns=2)
     return None

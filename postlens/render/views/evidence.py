@@ -1,8 +1,8 @@
-"""An explanation as HTML: coloured words, heatmap, attention or fit map, modality shares and model internals."""
+"""An explanation as HTML: coloured words, heatmap, attention, modality shares and model internals."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from markupsafe import Markup
@@ -15,29 +15,28 @@ from postlens.encoders.preprocessing import Span
 from postlens.explain.attribution import Completeness
 from postlens.explain.explanation import DEVIATIONS, Explanation, variety_of
 from postlens.explain.faithfulness import PARTS, SHARES_DELETED, Deletion
-from postlens.explain.fit_map import FOUND_FROM
 from postlens.explain.methods import method_named
 from postlens.explain.words import Phrase, Word
 from postlens.post import Photo
 from postlens.render.plots.chart import inline_svg
 from postlens.render.plots.heatmaps import (
     attention_strengths,
-    fit_strengths,
     gate_curves,
+    histogram_preview,
     histograms,
     spotlight,
     word_attention_strengths,
     word_strength,
 )
-from postlens.render.views.templating import OVERLAY_SIZE, data_uri, render
+from postlens.render.views.templating import data_uri, render
 
 MIN_WORD_SCORE = 0.05  # log-odds; a detector that looks for signs of a fake colours no word below this
 MAX_UNIFORM_SPREAD = 0.1  # Attention counts as uniform if its std / mean over regions is below this.
-MIN_WORD_SPREAD = 0.3  # Attention favours some words if its std / mean over words is above this.
 MIN_MAP_CORRELATION = 0.8  # The words' maps are called the same if their mean correlation is above this.
-WHOLE_PHOTO_STRENGTH = 0.65  # A fit map with a higher mean strength covers the whole photo.
-MAX_QUOTE_LENGTH = 60
-SHOWN_SIGNALS = ("deviation", "gate_text", "gate_image")
+USUAL_QUANTILES = [0.05, 0.95]  # of a signal, over the held-out posts
+SPOTLIGHT_SIZE = (64, 64)  # small, since the page gets one for each word
+LOOKED = "Bright is where the model looked for this word. That does not mean that the photo shows it."
+LOOKED_NOWHERE = "The model found no region to look at for this word."
 
 
 class TextRun(NamedTuple):
@@ -98,88 +97,61 @@ def attention_remark(weights: Tensor) -> str:
     """A caveat for attention that is uniform, or the same for every word, since any map looks meaningful."""
     variety = variety_of(weights)
     if variety.between_regions < MAX_UNIFORM_SPREAD:
-        favours = " It does favour some words: their weights differ." if variety.between_words > MIN_WORD_SPREAD else ""
-        return f"Here it is almost even over the photo, so it points at nothing in it.{favours}"
+        return "This attention is almost even over the photo, so it points at nothing."
     if variety.likeness > MIN_MAP_CORRELATION:
-        return "Here every word gets almost the same map, so it ties no word to a region."
+        return "Every word gets almost the same map, so it ties no word to a region."
     return ""
 
 
 class Spotlight(NamedTuple):
+    word: Word
     layer: str  # a data URI of the layer that darkens the rest of the photo
-    caption: str
-    found: bool = True
+    reading: str
+    found: bool
+    interest: float  # The word with the most is shown first.
 
 
-class Spotlights(NamedTuple):
-    spans: list[Span]  # what can be clicked in the text
-    per_span: list[Spotlight]
-    initial: Spotlight  # shown before any click
-    chosen: int | None = None  # the index of `initial` in `per_span`, if it is there
-
-
-def attention_spotlights(explanation: Explanation) -> Spotlights | None:
-    """A spotlight for each attending word. The word with the most attention on the photo is shown first."""
+def spotlights_of(explanation: Explanation, remark: str) -> Iterator[Spotlight]:
+    """Each word's map from the model's last cross-attention. A `remark` on all the maps replaces their reading."""
     internals = explanation.internals
-    if not (indices := [index for index, attends in enumerate(internals.attending) if attends]):
-        return None
-    words, maps = [explanation.words[index] for index in indices], internals.attention[-1].weights[indices]
-    found = [internals.has_map[index] for index in indices]
-    per_span = [
-        _spotlight(word_attention_strengths(weights.numpy()), f"Attention: where {_quoted(word.text)} looks")
-        if has_map
-        else _spotlight(np.zeros(weights.shape), f"Attention: {_quoted(word.text)} finds nothing")
-        for word, weights, has_map in zip(words, maps, found, strict=True)
+    maps: Any = internals.attention[-1].weights.abs().numpy() if internals.attention else []
+    for word, weights, attends, found in zip(
+        explanation.words, maps, internals.attending, internals.has_map, strict=False
+    ):
+        if attends and any(map(str.isalnum, word.text)):
+            layer = data_uri(spotlight(word_attention_strengths(weights) * found, SPOTLIGHT_SIZE))
+            interest = weights.sum() if internals.can_find_nothing else abs(word.score)
+            yield Spotlight(word, layer, (remark or LOOKED) if found else LOOKED_NOWHERE, found, interest)
+
+
+def evidence(explanation: Explanation, offer: str = "") -> Markup:
+    """`offer` names a detector with supervised attention, which is suggested if this one's is uninformative."""
+    prediction, internals, checkpoint = explanation.prediction, explanation.internals, explanation.detector.checkpoint
+    is_supervised = internals.can_find_nothing or not any(internals.has_map)
+    remark = "" if is_supervised else attention_remark(internals.attention[-1].weights[internals.has_map])
+    spotlights = list(spotlights_of(explanation, remark))
+    readings = [
+        (signal, prediction.signals[name], checkpoint.predictions[name].quantile(USUAL_QUANTILES))
+        for name, signal in checkpoint.signals.items()
+        if signal.scale
     ]
-    spans, chosen = [(word.start, word.end) for word in words], int(maps.flatten(1).sum(dim=1).argmax())
-    if not any(found):
-        return Spotlights(spans, per_span, per_span[0]._replace(caption="Attention: no word finds anything"))
-    return Spotlights(spans, per_span, per_span[chosen], chosen)
-
-
-def fit_spotlights(explanation: Explanation) -> Spotlights | None:
-    if not ((fit := explanation.fit) and fit.legible):
-        return None
-    per_span = [
-        _fit_spotlight(_quoted(phrase.text), scores)
-        for phrase, scores in zip(explanation.phrases, fit.phrases, strict=True)
-    ]
-    spans = [(phrase.start, phrase.end) for phrase in explanation.phrases]
-    return Spotlights(spans, per_span, _fit_spotlight("the text", fit.regions, broad=True))
-
-
-def _fit_spotlight(quote: str, scores: Tensor, broad: bool = False) -> Spotlight:
-    strengths = fit_strengths(scores.numpy(), broad) * bool(scores.max() >= FOUND_FROM)
-    caption = f"Lit: resembles {quote}"
-    if not strengths.any():
-        caption = f"Nothing resembles {quote}"
-    elif strengths.mean() > WHOLE_PHOTO_STRENGTH:
-        caption = f"All resembles {quote}"
-    return _spotlight(strengths, caption)
-
-
-def _spotlight(strengths: np.ndarray, caption: str) -> Spotlight:
-    return Spotlight(data_uri(spotlight(strengths, OVERLAY_SIZE)), caption, bool(strengths.any()))
-
-
-def _quoted(text: str) -> str:
-    return f"“{text if len(text) <= MAX_QUOTE_LENGTH else text[:MAX_QUOTE_LENGTH] + '…'}”"
-
-
-def evidence(explanation: Explanation) -> Markup:
-    """The second photo shows attention if the model has a null region to attend to, and otherwise the fit map."""
-    attends, prediction = explanation.internals.can_find_nothing, explanation.prediction
-    spotlights = attention_spotlights(explanation) if attends else fit_spotlights(explanation)
-    described = explanation.detector.model.signal_descriptions
+    name = internals.attention[-1].name if internals.attention else ""
     return render(
         "evidence",
         explanation=explanation,
-        parts=list(marked_parts(explanation, spotlights.spans if spotlights else [])),
-        spotlights=spotlights,
-        attends=attends,
         finds_signs=prediction.signs is not None,
-        mismatched=explanation.detector.checkpoint.config.unsure.mismatched(prediction.signals),
-        readings=[(described[name], prediction.signals[name]) for name in SHOWN_SIGNALS if name in prediction.signals],
+        whole_photo=explanation.shares["image"] * explanation.colour_scale,
+        parts_of_text=list(marked_parts(explanation, [(each.word.start, each.word.end) for each in spotlights])),
+        attention_name=name if "attention" in name.lower() else f"{name} attention",
+        spotlights=spotlights,
+        chosen=max(range(len(spotlights)), key=lambda index: spotlights[index].interest, default=None),
+        is_flat=bool(remark),
+        offer=remark and offer,
+        dotted=checkpoint.config.unsure.mismatched(prediction.signals) and not all(each.found for each in spotlights),
+        readings=readings,
+        has_sdc=any(signal.module == "SDC" for signal, *_ in readings),
+        histograms=[(panel, histogram_preview(panel)) for panel in internals.histograms],
+        method=method_named(explanation.method),
         completeness=explanation.completeness and completeness_line(explanation.completeness, explanation.shown_scale),
     )
 
@@ -198,11 +170,8 @@ def shares(explanation: Explanation) -> Markup:
     )
 
 
-def inside(checkpoint: Checkpoint, explanation: Explanation, offer: str = "") -> Markup:
-    """`offer` names a detector with supervised attention, which is suggested if this one's is uninformative."""
+def inside(checkpoint: Checkpoint, explanation: Explanation) -> Markup:
     text, words, internals = explanation.post.text, explanation.words, explanation.internals
-    mapped = [index for index, has_map in enumerate(internals.has_map) if has_map]
-    maps = internals.attention if mapped else []
     ends = [0, *(word.end for word in words)]
     tokens = [
         Token(text[end : word.start], word.text, has_map)
@@ -210,9 +179,7 @@ def inside(checkpoint: Checkpoint, explanation: Explanation, offer: str = "") ->
     ]
     return render(
         "inside",
-        attention=attention(explanation.post.photo, tokens, maps),
-        flat=any(attention_remark(each.weights[mapped]) for each in maps) and not internals.can_find_nothing,
-        offer=offer,
+        attention=attention(explanation.post.photo, tokens, internals.attention),
         gates=_gates(checkpoint, explanation),
         panels=[(panel, Markup(inline_svg(histograms(panel)))) for panel in internals.histograms],
     )

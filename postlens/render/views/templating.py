@@ -14,22 +14,22 @@ from markupsafe import Markup
 from PIL import Image
 
 from postlens.checks.summary import REVERSE_SEARCHES
-from postlens.detectors.prediction import headline_of, output_of, percent, remarks_of
+from postlens.detectors.prediction import REAL_IS_NOT_TRUE, headline_of, output_of, percent, remarks_of
+from postlens.evaluation.wording import counted
 from postlens.post import Photo, shrunk_to
 from postlens.render.plots.chart import ACCENTS, FAKE, NEUTRAL, REAL
-from postlens.render.plots.heatmaps import WEAK_STRENGTH, is_faint, overlay, region_strengths
+from postlens.render.plots.heatmaps import HOTTEST, WEAK_STRENGTH, is_faint, overlay, region_strengths
 from postlens.render.terminal import NOT_THE_SAME
 
-OVERLAY_SIZE = (140, 140)  # The page stretches it over the photo.
+OVERLAY_SIZE = (400, 400)  # The page stretches it over the photo.
 PREVIEW_BYTES = 8 * 2**20
 
 _static = files(__package__) / "static"
 _css_colours = {"fake": FAKE, "real": REAL, "unsure": NEUTRAL, "accent": ACCENTS[0], "second-accent": ACCENTS[1]}
+_css_colours |= {"hottest-fake": HOTTEST[FAKE], "hottest-real": HOTTEST[REAL]}
 _css_variables = f":root {{ {' '.join(f'--{name}: {colour};' for name, colour in _css_colours.items())} }}\n"
 STYLE = Markup(_css_variables + (_static / "postlens.css").read_text(encoding="utf-8"))
-SCRIPT = Markup(
-    "".join((_static / name).read_text(encoding="utf-8") for name in ("attention.js", "copy.js", "phrases.js"))
-)
+SCRIPT = Markup("".join((_static / name).read_text(encoding="utf-8") for name in ("attention.js", "copy.js")))
 
 
 def data_uri(image: Image.Image) -> str:
@@ -60,6 +60,8 @@ _templates = Environment(
 _templates.filters |= {
     "photo_uri": photo_uri,
     "picture_uri": picture_uri,
+    "aspect": lambda photo: round(np.divide(*photo.upright().size), 3),
+    "counted": counted,
     "percent": percent,
     "thousands": "{:,}".format,
     "heatmap_uri": heatmap_uri,
@@ -70,7 +72,11 @@ _templates.filters |= {
 _templates.tests["faint"] = lambda regions, finds_signs: is_faint(np.asarray(regions), finds_signs)
 _templates.tests["pale"] = lambda regions: region_strengths(np.asarray(regions), finds_signs=True).max() < WEAK_STRENGTH
 _templates.tests["web_address"] = regex.compile(r"(?i)https?://\S+").fullmatch
-_templates.globals |= {"reverse_searches": REVERSE_SEARCHES, "not_the_same": NOT_THE_SAME}
+_templates.globals |= {
+    "reverse_searches": REVERSE_SEARCHES,
+    "not_the_same": NOT_THE_SAME,
+    "real_is_not_true": REAL_IS_NOT_TRUE,
+}
 
 
 def render(template: str, **values: Any) -> Markup:

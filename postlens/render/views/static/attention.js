@@ -1,4 +1,5 @@
-// A click on a word paints its attention maps: one canvas pixel per region, which the browser smooths over the photo.
+// Among the model's internals, a click on a word paints all its attention maps:
+// one canvas pixel per region, which the browser smooths over the photo.
 document.addEventListener("click", (event) => {
   const word = event.target.closest(".pl-attention [data-maps]");
   if (!word) return;
@@ -12,3 +13,18 @@ document.addEventListener("click", (event) => {
     figure.querySelector("output").textContent = `Weights run from ${range}.`;
   });
 });
+
+// Pointing at a word, tapping it or tabbing to it shows its attention. Every word's layer came with the page.
+for (const name of ["mouseover", "focusin", "click"]) {
+  document.addEventListener(name, ({ target }) => {
+    const word = target.closest?.(".pl-word");
+    if (!word) return;
+    const evidence = word.closest(".pl-evidence");
+    const figure = evidence.querySelector(".pl-gaze");
+    evidence.querySelectorAll(".pl-word").forEach((other) => other.setAttribute("aria-pressed", other === word));
+    figure.querySelector(".pl-spotlight").src = word.dataset.layer;
+    figure.querySelector("[role=status]").textContent = word.dataset.word;
+    figure.querySelector("[data-reading]").textContent = word.dataset.line;
+    if (name === "click") figure.scrollIntoView({ block: "nearest" });
+  });
+}
