@@ -28,9 +28,7 @@ class MFFFNDModel(Model):
     network_class: ClassVar[type[MFFFND]] = MFFFND
     fixed_by_weights = ("standardise_regions",)
     approach = "also reads traces of compression and a caption of the photo, so a re-saved copy can move it"
-    signal_descriptions: ClassVar = {
-        "consistency": Signal("Consistency", "How alike the post's text and the generated caption are.", (0, 1))
-    }
+    signal_descriptions: ClassVar = {"consistency": Signal("Consistency", "How alike text and caption are.", (0, 1))}
 
     def extra_encoders(self) -> list[Encoder]:
         encoders: list[Encoder] = []
@@ -70,8 +68,8 @@ class MFFFNDModel(Model):
         percents = 100 * shares[:, zero - SHOWN_RANGE : zero + SHOWN_RANGE + 1]
         panel = Histograms(
             title="DCT: traces of compression",
-            reading="Each save as a JPEG leaves teeth in such a histogram. Saving again can leave them uneven or "
-            "further apart, as in most honest reposts too. The frequency branch reads 64 of them.",
+            reading="A histogram of the photo's DCT values, in which saving as a JPEG leaves gaps. Saving again can make "
+            "them uneven or wider, as in most honest reposts too. The frequency branch reads 64 such histograms.",
             x_label="Value of the DCT coefficient",
             y_label="Blocks (%)",
             edges=np.arange(-SHOWN_RANGE, SHOWN_RANGE + 2) - 0.5,

@@ -11,6 +11,7 @@ from postlens.detectors.prediction import IN_TRAINING
 from postlens.explain.attribution import AttributionTarget
 from postlens.explain.methods.fast import fast_heatmap
 from postlens.photos.index import open_indexes, seen_before
+from postlens.render.plots.heatmaps import is_faint
 from tests.made_up import picture
 from tests.mediaeval_mirror import mirror_of
 
@@ -133,3 +134,15 @@ def test_the_stored_answers_hold_no_sentence_of_ours_so_a_rewording_needs_no_dat
     sentences = [finding.text for finding in answer.analysis.findings] + answer.prediction.remarks
     assert len(sentences) >= 7
     assert not any(sentence in str(answer.stored) for sentence in sentences)
+
+
+def test_what_the_papers_cases_say_of_our_models_holds_with_nothing_fetched(monkeypatch, tmp_path):
+    monkeypatch.setattr("postlens.app.cases.casebook.fetched_folder", lambda: tmp_path)
+    cases = Casebook().papers_or_stand_ins
+    bsean, plus = ([stored_answer(case, name) for case in cases] for name in ("bsean-twitter", "bsean-plus"))
+    assert [case.is_stand_in for case in cases] == [True] * 3
+    assert [answer.prediction.output[:4] for answer in bsean] == ["fake"] * 3
+    assert [answer.prediction.verdict for answer in plus] == ["unsure"] * 3
+    assert [is_faint(answer.regions) for answer in bsean] == [False, False, True]
+    assert [is_faint(answer.regions, finds_signs=True) for answer in plus] == [False, False, True]
+    assert all(IN_TRAINING in answers[1].prediction.notes for answers in (bsean, plus))

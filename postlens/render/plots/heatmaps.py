@@ -72,7 +72,7 @@ def overlay(scores: np.ndarray, size: tuple[int, int], finds_signs: bool = False
     opacity = MAX_OPACITY * np.interp(level, [FAINT / 2, FULL_COLOUR_STRENGTH], [0, 1])
     # The distance in pixels to the level `FAINT` gives a smooth line of even width.
     distance = np.abs(level - FAINT) / np.hypot(*np.gradient(level)).clip(1e-6)
-    outline = (max(size) / 300 + 0.5 - distance).clip(0, 1)[..., None] * (level.max() >= FAINT)
+    outline = (max(size) / 300 + 0.5 - distance).clip(0, 1)[..., None] * (not is_faint(scores, finds_signs))
     return Image.fromarray((np.dstack([colours, 255 * opacity]) * (1 - outline) + 255 * outline).astype(np.uint8))
 
 
