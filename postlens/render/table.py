@@ -15,6 +15,7 @@ from postlens.render.spreadsheet import as_cell
 
 GROUP_SEPARATOR = ": "  # "Fake news: Recall" is the column "Recall" under the group heading "Fake news".
 NUMBER = re.compile(r"[+-]?\d*\.?\d+")
+SIGNED_FIGURE = re.compile(r"[+-]\d*\.\d+ ")  # the start of a cell such as "-.013 ± .008"
 LATEX_ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}
@@ -71,9 +72,7 @@ def tables_markdown(tables: Iterable[Table]) -> str:
 def as_csv(table: Table) -> str:
     """Starts with a byte-order mark, without which Excel decodes the file in the local code page."""
     file = io.StringIO()
-    csv.writer(file).writerows(
-        [cell if NUMBER.fullmatch(cell) else as_cell(cell) for cell in row] for row in table.rows
-    )
+    csv.writer(file).writerows(map(_in_csv, row) for row in table.rows)
     return f"\ufeff{file.getvalue()}"
 
 
@@ -103,6 +102,13 @@ WRITERS: dict[str, Callable[[Table], str]] = {
     "csv": as_csv,
     "tex": lambda table: as_latex(table) + "\n",
 }
+
+
+def _in_csv(text: str) -> str:
+    """A spreadsheet reads a leading + or - as a formula. A figure needs no apostrophe once it starts with neither."""
+    if SIGNED_FIGURE.match(text):
+        return text.removeprefix("+").replace("-", "\N{MINUS SIGN}")
+    return text if NUMBER.fullmatch(text) else as_cell(text)
 
 
 def _in_markdown(text: str) -> str:

@@ -27,6 +27,21 @@ def test_in_a_csv_every_row_is_whole_numbers_are_numbers_and_a_formula_is_text()
     ]
 
 
+@pytest.mark.parametrize(
+    ("cell", "written"),
+    [
+        ("-.013 ± .008", "\N{MINUS SIGN}.013 ± .008"),
+        ("+1.2 (-0.4 to +2.8)", "1.2 (\N{MINUS SIGN}0.4 to +2.8)"),
+        ("-2.8 or worse", "\N{MINUS SIGN}2.8 or worse"),
+        ("-1.5 +SUM(A1)", "\N{MINUS SIGN}1.5 +SUM(A1)"),
+        ("-1.5+SUM(A1)", "'-1.5+SUM(A1)"),
+        ("+44 20 7946", "'+44 20 7946"),
+    ],
+)
+def test_in_a_csv_a_signed_figure_has_no_apostrophe_and_nothing_starts_like_a_formula(cell, written):
+    assert as_csv(Table("", [["Change"], [cell]])).splitlines()[1] == written
+
+
 def test_in_latex_columns_share_their_heading_and_a_users_text_is_no_command():
     latex = as_latex(TABLE)
     assert r"\multicolumn{2}{c}{} & \multicolumn{2}{c}{Fake news} \\" in latex
