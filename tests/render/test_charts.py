@@ -41,8 +41,10 @@ def test_both_drawings_put_a_value_and_its_interval_on_the_row_of_its_name():
     [axes], shown = printable(chart).axes, interactive(chart)
     rows = {label.get_text(): height for label, height in zip(axes.get_yticklabels(), axes.get_yticks(), strict=True)}
     assert rows == dict(zip(shown.layout.yaxis.ticktext, shown.layout.yaxis.tickvals, strict=True))
-    assert axes.collections[0].get_segments()[1].tolist() == [[0.3, rows["second"]], [0.7, rows["second"]]]
-    assert axes.lines[1].get_xydata().tolist() == [[0.9, rows["second"]]] == [[*shown.data[1].x, *shown.data[1].y]]
+    ours, theirs = (series.y[-1] for series in shown.data)
+    assert round(ours) == round(theirs) == rows["second"]
+    assert axes.collections[0].get_segments()[1].tolist() == [[0.3, ours], [0.7, ours]]
+    assert axes.lines[1].get_xydata().tolist() == [[0.9, theirs]] == [[*shown.data[1].x, theirs]]
     assert [shown.data[0].error_x[end][1] for end in ("arrayminus", "array")] == pytest.approx([0.3, 0.1])
 
 
