@@ -156,7 +156,7 @@ def score_dataset(
     detector: Detector, dataset: Dataset, split: str | None = None, progress: Progress = unreported
 ) -> Scores:
     """Evaluate `detector` on a split: by default the test split, or every post if the data has no splits."""
-    split = split or split_or_all(dataset, Split.TEST)
+    split = _split_to_score(dataset, split, detector.checkpoint)
     examples = examples_of(dataset, split, detector.checkpoint)
     posts = [example.post for example in examples]
     try:
@@ -173,6 +173,19 @@ def score_dataset(
     return Scores(
         detector.checkpoint, dataset.source.name, split, table, summarise(table), scored, note, failures=failures
     )
+
+
+def _split_to_score(dataset: Dataset, wanted: str | None, checkpoint: Checkpoint) -> str:
+    """Only data that the checkpoint learned from may lack the `wanted` split, since its training made one."""
+    if wanted and (wanted == ALL or dataset.source.name in parts_by_source(checkpoint, checkpoint.predictions)):
+        return wanted
+    split = split_or_all(dataset, Split(wanted or Split.TEST))
+    named = sorted({example.split for example in dataset.examples if example.split})
+    if split not in (ALL, *named):
+        raise PostlensError(
+            f"{dataset.source.name} has no {split} posts; choose a split that it names ({', '.join(named)})."
+        )
+    return split
 
 
 def split_or_all(dataset: Dataset, split: Split) -> str:

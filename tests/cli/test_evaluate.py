@@ -26,12 +26,21 @@ def test_evaluate_splits_a_checkpoints_own_data_as_its_training_did(postlens, tr
     assert any(event.startswith("train") for event in fresh)
 
 
-def test_a_table_without_a_split_is_scored_whole(postlens, tiny, photo):
+@pytest.mark.parametrize("split", [[], ["--split", "validation"]])
+def test_a_table_without_a_split_is_scored_whole(postlens, tiny, photo, split):
     rows = [
         {"text": text, "image": "photo.jpg", "label": label} for text, label in [("hoax", "fake"), ("report", "real")]
     ]
-    summary = json.loads(postlens("evaluate", *tiny, "--data", write_table(photo.parent / "t.csv", rows), "--json").out)
+    table = write_table(photo.parent / "t.csv", rows)
+    summary = json.loads(postlens("evaluate", *tiny, "--data", table, "--json", *split).out)
     assert (summary["split"], summary["posts"], summary["photos"]) == ("all", 2, 1)
+
+
+def test_a_split_that_a_table_lacks_is_not_made_from_its_other_rows(postlens, tiny, table, tmp_path):
+    rows = pd.read_csv(table).replace({"split": {"validation": "train"}})
+    rows.assign(image=[table.parent / name for name in rows.image]).to_csv(tmp_path / "mine.csv", index=False)
+    printed = postlens("evaluate", *tiny, "--data", tmp_path / "mine.csv", "--split", "validation")
+    assert printed == ("mine.csv has no validation posts; choose a split that it names (test, train).", "")
 
 
 def test_stress_finds_that_retyping_moves_a_plain_reader_nowhere(postlens, tiny_checkpoints, table):
