@@ -16,6 +16,7 @@ from postlens.post import Label
 BINS = 10
 RESAMPLES = 1000
 RESAMPLE_BATCH = 50  # resamples at a time, which bounds the memory
+MIN_BOOTSTRAP_PHOTOS = 10  # of each outcome. With fewer, resamples are too alike, and the interval too narrow.
 ROC_GRID = np.linspace(0, 1, 201)  # the false positive rates at which a ROC curve is evaluated
 Z = 1.96  # the normal quantile for a 95% interval
 
@@ -107,17 +108,42 @@ def photo_interval(statistic: Statistic, groups: Any) -> list[Any] | None:
 
 
 def figures(scored: pd.DataFrame, weights: np.ndarray, column: str = "p_fake") -> dict[str, Any]:
-    """Every metric in `METRICS`, the majority-class accuracy, and 95% intervals for accuracy and AUC."""
-    fake, p_fake = is_fake(scored), scored[column].to_numpy()
+    """Every metric in `METRICS`, the majority-class accuracy, and 95% intervals for accuracy and AUC.
 
-    def interval(metric: Metric) -> list[float] | None:
-        return photo_interval(lambda counts: metric(fake, p_fake, weights * counts), scored.photo_group)
+    An interval is the bootstrap's or, where that has too few photos to resample, Wilson's.
+    """
+    fake, p_fake, groups = is_fake(scored), scored[column].to_numpy(), scored.photo_group
+    right = (p_fake >= 0.5) == fake
+
+    def interval(metric: Metric, too_few: bool, photos: float) -> list[float] | None:
+        if too_few:
+            value = metric(fake, p_fake, weights)
+            return None if np.isnan(value) else np.array(share_interval(value, photos)).tolist()
+        return photo_interval(lambda counts: metric(fake, p_fake, weights * counts), groups)
 
     values = {name: metric(fake, p_fake, weights) for name, metric in METRICS.items()}
+    # The variance of an AUC is at most that of a share of the smaller class.
+    smaller_class = min(effective_photos(groups[label], weights[label]) for label in (fake, ~fake) if label.any())
     return {name: None if np.isnan(value) else float(value) for name, value in values.items()} | {
         "larger_class": larger_class(fake, weights),
-        "intervals": {"accuracy": interval(accuracy), "auc": interval(resampled_auc)},
+        "intervals": {
+            "accuracy": interval(accuracy, too_few_photos(groups, right, ~right), effective_photos(groups, weights)),
+            "auc": interval(resampled_auc, too_few_photos(groups, *overlap(fake, p_fake)), smaller_class),
+        },
     }
+
+
+def too_few_photos(groups: pd.Series, *outcomes: np.ndarray) -> bool:
+    """Whether one of the `outcomes`, each a mask of posts, is too rare for the bootstrap."""
+    return any(groups[outcome].nunique() < MIN_BOOTSTRAP_PHOTOS for outcome in outcomes)
+
+
+def overlap(fake: np.ndarray, p_fake: np.ndarray) -> list[np.ndarray]:
+    """Masks of the fake and of the real posts whose score lies within the range of the other label's scores."""
+    return [
+        label & (p_fake >= p_fake[~label].min(initial=np.inf)) & (p_fake <= p_fake[~label].max(initial=-np.inf))
+        for label in (fake, ~fake)
+    ]
 
 
 def summarise(scored: pd.DataFrame) -> dict[str, Any]:
@@ -164,15 +190,19 @@ def _detailed_metrics(scored: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def per_class(scored: pd.DataFrame) -> dict[Label, dict[str, float]]:
+def per_class(scored: pd.DataFrame) -> dict[Label, dict[str, float | None]]:
+    """A label that no post has gets `None` throughout, and one that is never predicted gets no precision."""
     from sklearn.metrics import precision_recall_fscore_support
 
-    columns = precision_recall_fscore_support(
-        is_fake(scored), scored.p_fake >= 0.5, labels=[False, True], average=None, zero_division=0
+    *columns, posts = precision_recall_fscore_support(
+        is_fake(scored), scored.p_fake >= 0.5, labels=[False, True], average=None, zero_division=np.nan
     )
     return {
-        label: dict(zip(("precision", "recall", "f1"), row.tolist(), strict=False))
-        for label, row in zip(Label, np.array(columns).T, strict=True)
+        label: {
+            name: None if np.isnan(value) else float(value)
+            for name, value in zip(("precision", "recall", "f1"), row, strict=True)
+        }
+        for label, row in zip(Label, np.where(posts, columns, np.nan).T, strict=True)
     }
 
 
@@ -205,15 +235,17 @@ class Curve(NamedTuple):
     high: np.ndarray
 
 
-def effective_photos(groups: pd.Series) -> float:
+def effective_photos(groups: pd.Series, weights: np.ndarray | None = None) -> float:
     """Kish's effective sample size: the number of photos, discounted for their unequal numbers of posts."""
-    return len(groups) ** 2 / float((groups.value_counts() ** 2).sum())
+    sizes = sums_by(groups.to_numpy(), np.ones(len(groups)) if weights is None else weights)
+    return float(sizes.sum() ** 2 / (sizes**2).sum())
 
 
 def share_interval(shares: Any, photos: Any) -> tuple[Any, Any]:
     """Wilson's 95% interval. Unlike the bootstrap, it stays wide when a few photos are all right or all wrong."""
     centre, spread = shares + Z**2 / (2 * photos), Z * np.sqrt(shares * (1 - shares) / photos + (Z / photos) ** 2 / 4)
-    return (centre - spread) / (1 + Z**2 / photos), (centre + spread) / (1 + Z**2 / photos)
+    low, high = (np.clip(end / (1 + Z**2 / photos), 0, 1) for end in (centre - spread, centre + spread))
+    return low, high
 
 
 def reliability_curve(scored: pd.DataFrame, p_fake: np.ndarray) -> tuple[Curve, np.ndarray]:
@@ -243,4 +275,6 @@ def roc_curve(scored: pd.DataFrame) -> Curve:
         return np.where(reals[:, -1:] * fakes[:, -1:] > 0, curves, np.nan)
 
     curve = true_positive_rates(np.ones((1, len(scored))))[0]
-    return Curve(ROC_GRID, curve, *np.array(photo_interval(true_positive_rates, scored.photo_group) or [curve, curve]))
+    if too_few_photos(scored.photo_group, *overlap(fake, scores)):
+        return Curve(ROC_GRID, curve, *share_interval(curve, effective_photos(scored.photo_group[fake])))
+    return Curve(ROC_GRID, curve, *np.array(photo_interval(true_positive_rates, scored.photo_group)))

@@ -28,6 +28,10 @@ def test_reposts_of_the_same_photos_narrow_no_band(curve_of):
     assert np.array(curve_of(pd.concat([SCORED] * 30, ignore_index=True))) == pytest.approx(np.array(curve_of(SCORED)))
 
 
+def test_three_posts_in_the_right_order_leave_the_roc_band_wide():
+    assert roc_curve(SCORED.head(3)).low.max() == pytest.approx(share_interval(1, 1)[0])
+
+
 def test_the_area_under_the_drawn_roc_curve_is_the_auc():
     random = np.random.default_rng(0)
     fake = random.random(500) < 0.4

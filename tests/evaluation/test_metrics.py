@@ -4,13 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
+from scipy.stats import binomtest
 
 from postlens.evaluation.calibration import calibrate
 from postlens.evaluation.metrics import (
     accuracy,
     auc,
     ece,
+    figures,
     macro_f1,
+    per_class,
     photo_interval,
     resampled_auc,
     resampled_macro_f1,
@@ -59,6 +62,36 @@ def test_posts_of_one_label_have_no_auc():
         {"label": "real", "p_fake": [0.2, 0.7], "verdict": "unsure", "event": "", "photo_group": ["a", "b"]}
     ).assign(logit=0.0)
     assert (summarise(scored)["auc"], summarise(scored)["accuracy"]) == (None, 0.5)
+
+
+def posts_scored(fakes, reals):
+    p_fake = [*fakes, *reals]
+    labels = ["fake"] * len(fakes) + ["real"] * len(reals)
+    return pd.DataFrame({"label": labels, "p_fake": p_fake, "photo_group": range(len(p_fake))})
+
+
+@pytest.mark.parametrize(
+    ("fakes", "reals", "expected"),
+    [
+        ([], [0.2, 0.3], [None, None, None]),
+        ([], [0.2, 0.7], [None, None, None]),
+        ([0.2], [0.3], [None, 0, 0]),
+        ([0.2], [0.7], [0, 0, 0]),
+    ],
+)
+def test_precision_recall_and_f1_are_missing_and_not_zero_where_nothing_was_measured(fakes, reals, expected):
+    assert list(per_class(posts_scored(fakes, reals))["fake"].values()) == expected
+
+
+@pytest.mark.parametrize(("fakes", "reals", "reposts"), [(1, 2, 1), (1, 2, 40), (60, 90, 1)])
+@pytest.mark.parametrize("right", [True, False])
+def test_posts_that_are_all_right_or_all_wrong_get_wilsons_interval_over_their_photos(fakes, reals, reposts, right):
+    scored = pd.concat([posts_scored([float(right)] * fakes, [float(not right)] * reals)] * reposts)
+    intervals = figures(scored, np.ones(len(scored)))["intervals"]
+    for name, photos in ("accuracy", fakes + reals), ("auc", fakes):
+        expected = binomtest(photos * right, photos).proportion_ci(method="wilson")
+        assert intervals[name] == pytest.approx(list(expected), abs=1e-4)
+        assert 0 <= intervals[name][0] < intervals[name][1] <= 1
 
 
 def test_repeating_each_photos_posts_does_not_narrow_an_interval():

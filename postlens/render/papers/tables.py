@@ -128,12 +128,15 @@ def _table(
 
 
 def _metrics(runs: Runs) -> list[str]:
-    def run_metrics(run: pd.DataFrame) -> list[float]:
+    """Means over runs. An undefined precision counts as 0, as in scikit-learn, unless no run has one."""
+
+    def run_metrics(run: pd.DataFrame) -> list[float | None]:
         classes = per_class(run)
         overall = [float(measure(name)(run)(np.ones(len(run)))) for name in ("accuracy", "macro_f1")]
         return [*overall, *(value for label in CLASSES.values() for value in classes[label].values())]
 
-    return list(map(short, np.mean([run_metrics(run) for run in runs], axis=0).round(6)))  # as results.json rounds
+    means = pd.DataFrame(map(run_metrics, runs), dtype=float).sum(min_count=1) / len(runs)
+    return [short(None if np.isnan(mean) else mean) for mean in means.round(6)]  # as results.json rounds
 
 
 def _interval(runs: Runs) -> list[str]:

@@ -130,7 +130,7 @@ def confusion_figure(scored: Scored, threshold: float, about: str, title: str = 
             cell, groups = f"{count:,.0f}", table.photo_group[table.label == list(Label)[row]]
             if len(groups):
                 low, high = share_interval(rates[row, column], effective_photos(groups))
-                cell += f"\n{rates[row, column]:.0%} ({abs(low):.0%} to {high:.0%})"
+                cell += f"\n{rates[row, column]:.0%} ({low:.0%} to {high:.0%})"
             axes.text(column, row, cell, ha="center", va="center")
         axes.set(title=name, xlabel="Predicted", ylabel="Label")
         for axis in axes.xaxis, axes.yaxis:
