@@ -20,10 +20,10 @@ from postlens.render.papers import exhibits
 from postlens.render.papers.exhibits import Exhibit
 from postlens.render.papers.tables import joint_tables
 from postlens.render.plots.chart import Chart
-from postlens.render.plots.evaluation import MATRIX, all_charts, confusion_figure
+from postlens.render.plots.evaluation import MATRIX, RELIABILITY, confusion_figure
 from postlens.render.plots.printing import FORMATS, Gallery, file_bytes, gallery_figure, printable, without_titles
 from postlens.render.table import WRITERS, Table
-from postlens.render.views.evaluation import about, metrics_table, tables_of
+from postlens.render.views.evaluation import about, charts_of, metrics_table, reliability_at, tables_of
 
 log = logging.getLogger(__name__)
 MAX_NAME_BYTES, MAX_RECIPE_BYTES = 72, 20  # in bytes; a longer name is truncated and ends in a hash
@@ -73,19 +73,25 @@ def checkpoint_exhibits(scores: Scores) -> NamedExhibits:
         )
         yield file_name(*prefix, "figures"), metrics_table(part)
         for title, figure in checkpoint_figures(chosen, threshold=0.5).items():
-            yield file_name(*prefix, title), figure
+            yield file_name(*prefix, _in_file_name(title)), figure
 
 
-def checkpoint_figures(chosen: Mapping[str, Scores], threshold: float) -> dict[str, Chart | Figure]:
+def checkpoint_figures(
+    chosen: Mapping[str, Scores], threshold: float, temperature: float | None = None
+) -> dict[str, Chart | Figure]:
     """The figures that can be drawn from these checkpoints' scores, keyed by title."""
-    signals = {name: signal for scores in chosen.values() for name, signal in scores.checkpoint.signals.items()}
-    charts = {chart.title: chart for chart in all_charts(tables_of(chosen), signals, about(chosen)) if chart.series}
+    charts = charts_of(chosen, about(chosen))
+    charts[RELIABILITY] = reliability_at(chosen, temperature)._replace(about=charts[RELIABILITY].about)
     return {MATRIX: confusion_figure(tables_of(chosen), threshold, about(chosen)), **charts}
 
 
 def figure_file_name(chosen: Mapping[str, Scores], title: str) -> str:
     first = next(iter(chosen.values()))
-    return file_name(*(Path(name).name for name in chosen), first.data, first.split, title)
+    return file_name(*(Path(name).name for name in chosen), first.data, first.split, _in_file_name(title))
+
+
+def _in_file_name(title: str) -> str:
+    return "reliability" if title == RELIABILITY else title
 
 
 def figure_file(item: Chart | Gallery | Figure, format: str, titles: bool = True) -> bytes:

@@ -8,13 +8,16 @@ from playwright.sync_api import expect
 from scipy.special import expit
 
 from postlens.app.evaluate.tab import OWN, Choice, EvaluateState, EvaluateTab
+from postlens.app.library import Library
 from postlens.evaluation.metrics import confusion, ece, is_fake
 from postlens.evaluation.scores import stored_scores
 from postlens.evaluation.warnings import shipped_counts
 from postlens.evaluation.wording import ranged, short
+from postlens.experiments.claims import COMPARISONS, GATE_CLAIM, MISSES_CLAIM
 from postlens.experiments.reproduce import Reproduction
+from postlens.render.papers.tables import CLAIM_MEANINGS
 from tests.made_up import write_table
-from tests.pages import downloaded, pick, unfold, upload_files
+from tests.pages import all_answers_received, downloaded, open_tab, pick, switch_to, unfold, upload_files
 
 
 @pytest.fixture
@@ -27,45 +30,68 @@ def tab(page, shipped_address):
 
 def test_it_opens_on_the_stored_figures_and_the_slider_moves_the_matrix(tab, shipped_library):
     scores = stored_scores(shipped_library.checkpoints[shipped_library.default], "test", "MediaEval 2016")
-    expect(tab.locator("#headline")).to_contain_text(ranged(scores.summary, "accuracy"))
-    expect(tab.locator("#headline")).to_contain_text("Our BSEAN, mean of 5 seeds, uncalibrated")
-    expect(tab.locator("#headline tr").last).to_contain_text("Reported for BSEANaccuracy .883")
+    tab.set_viewport_size({"width": 1280, "height": 800})
+    for title in "Reliability diagram", "Confusion matrix", "The papers' claims, retested":
+        expect(tab.get_by_text(title, exact=True)).to_be_in_viewport()
+    for figure in "#reliability .js-plotly-plot", "#matrices":
+        expect(tab.locator(figure)).to_be_in_viewport(ratio=0.99)
+    expect(tab.locator("#headline")).to_contain_text(f"all-round, calibrated{ranged(scores.summary, 'accuracy')}")
+    expect(tab.locator("#headline")).to_contain_text("Our BSEAN, mean of 5 runs, uncalibrated")
+    expect(tab.locator("#headline tr").last).to_contain_text("Reported in the BSEAN paperaccuracy .883")
     unfold(tab, "How often does each check warn?")
     expect(tab.locator("#warnings tr")).to_have_count(1 + len(shipped_counts()))
     expect(tab.locator("#warnings")).to_contain_text("Fit: Does the photo show what the text describes?")
     expect(tab.locator(".js-plotly-plot .point").first).to_be_visible()
-    expect(tab.get_by_text("Accuracy against posts answered")).to_be_visible()
-    (box := tab.get_by_role("spinbutton", name="Cut the scores")).fill("")
+    switch_to(tab, "ROC curve")
+    expect(tab.locator("#chart")).to_contain_text(ranged(scores.summary, "auc")[:4])
+    (box := tab.get_by_role("spinbutton", name="Threshold")).fill("")
     expect(tab.locator("#matrices")).to_contain_text("a number from 0 to 1")
     box.fill("0.42")
     moved = confusion(scores.table, 0.42)
     assert moved.tolist() != scores.summary["confusion"]
     expect(tab.locator("[data-accuracy]")).to_have_text(short(moved.trace() / moved.sum()))
-    tab.get_by_role("button", name=f": {moved[0, 1]} real posts scored 42% or more").click()
+    cell = tab.get_by_role("button", name=f": {moved[0, 1]} real posts predicted fake")
+    expect(cell).to_contain_text("False alarms")
+    cell.click()
     unsure = scores.table.query("label == 'real' and p_fake >= 0.42 and verdict == 'unsure'")
-    expect(tab.locator("#posts")).to_contain_text(f"It gives no verdict on {len(unsure)} of them")
+    expect(tab.locator("#posts")).to_contain_text(f"{len(unsure)} of them would get “Can't tell”")
 
 
-def test_the_temperature_moves_the_reliability_diagram_and_its_ece(tab, shipped_library):
+def test_the_temperature_moves_one_curve_on_the_page_and_in_its_file_until_it_is_reset(tab, shipped_library):
+    def saved():
+        return downloaded(tab, "Save the figure").path().read_text(encoding="utf-8")
+
     checkpoint, box = (
         shipped_library.checkpoints[shipped_library.default],
         tab.get_by_role("spinbutton", name="Temperature"),
     )
     table, calibration = stored_scores(checkpoint, "test", "MediaEval 2016").table, checkpoint.config.calibration
-    expect(box).to_have_value(f"{round(calibration.temperature, 2):g}")
+    legend = tab.locator("#reliability .legend")
+    pick(tab, "Compare with", "MFFFND-Co for Twitter")
+    expect(legend).to_contain_text("MFFFND-Co for Twitter, calibrated")
+    expect(tab.locator("#temperature")).to_contain_text(f"bias {calibration.bias:+.2g}")
     box.fill("")
     box.fill("0.25")
     sharper = ece(is_fake(table), expit(4 * table.logit.to_numpy() + calibration.bias), np.ones(len(table)))
-    expect(tab.locator(".js-plotly-plot .legend").first).to_contain_text(f"at temperature 0.25 (ECE {short(sharper)})")
+    for text in "temperature 0.25, bias", f"{short(sharper)})", "MFFFND-Co for Twitter, calibrated":
+        expect(legend).to_contain_text(text)
+    unfold(tab, "Save a figure for")
+    assert f"temperature 0.25, bias {calibration.bias:+.2g} (ECE {short(sharper)})" in saved()
     box.fill("8")
     box.blur()
-    expect(tab.locator(".js-plotly-plot .legend").first).to_contain_text("at temperature 6 ")
+    expect(legend).to_contain_text("temperature 6,")
     expect(tab.locator(".toast-body")).to_have_count(0)
+    tab.get_by_role("button", name="Reset").click()
+    expect(box).to_have_value(f"{round(calibration.temperature, 2):g}")
+    expect(legend).to_contain_text("BSEAN+ all-round, calibrated")
+
+    pick(tab, "Compare with", "Nothing")
     pick(tab, "Model to evaluate", "BSEAN for Twitter")
     expect(tab.locator("#temperature")).to_contain_text("off the slider's scale")
     expect(box).to_be_hidden()
+    assert "BSEAN for Twitter, calibrated" in saved()
     raw = stored_scores(shipped_library.checkpoints["bsean-twitter"], "test").summary["uncalibrated"]
-    expect(tab.locator("#headline tr").nth(1)).to_contain_text(f"bsean-twitter, uncalibrated{ranged(raw, 'accuracy')}")
+    expect(tab.locator("#headline tr").nth(1)).to_contain_text(f"Twitter, uncalibrated{ranged(raw, 'accuracy')}")
     expect(tab.locator("[data-accuracy]")).to_have_text(short(raw["accuracy"]))
 
 
@@ -77,14 +103,32 @@ def test_two_checkpoints_are_paired_only_on_the_same_posts(tab):
     expect(tab.locator("#headline")).to_contain_text("scored on different posts")
 
 
+def test_a_checkpoint_that_is_added_while_the_app_runs_is_offered_with_its_posts_and_signals(
+    page, serve, library, shipped_library
+):
+    growing = Library([library.checkpoints["tiny-bsean"]])
+    page.goto(f"{serve(growing)}?tab=evaluate")
+    expect(page.locator("#matrices button")).to_have_count(4)
+    open_tab(page, "Analyse")
+    growing.checkpoints["mfffnd-weibo"] = shipped_library.checkpoints["mfffnd-weibo"]
+    with all_answers_received(page):
+        open_tab(page, "Evaluate")
+    pick(page, "Model to evaluate", "MFFFND-Co for Weibo")
+    expect(page.get_by_label("Posts", exact=True)).to_have_value("Weibo (MFAN)")
+    switch_to(page, "Consistency by class")
+    expect(page.locator("#chart")).to_contain_text("MFFFND-Co for Weibo, fake posts")
+    pick(page, "Compare with", "MFFFND-Co for Weibo")
+    expect(page.locator(".toast-body")).to_have_count(0)
+
+
 def test_a_figure_downloads_in_each_format_also_after_an_error_and_only_those_that_exist_are_offered(tab):
     unfold(tab, "Save a figure for")
     tab.get_by_label("Figure", exact=True).click()
     expect(tab.get_by_role("option", name="Deviation by class")).to_be_visible()
     expect(tab.get_by_role("option", name="Consistency by class")).to_have_count(0)
     tab.get_by_role("option", name="Confusion matrix").click()
-    tab.get_by_role("spinbutton", name="Cut the scores").fill("7")
-    tab.get_by_role("spinbutton", name="Cut the scores").fill("")
+    tab.get_by_role("spinbutton", name="Threshold").fill("7")
+    tab.get_by_role("spinbutton", name="Threshold").fill("")
     tab.get_by_role("button", name="Save the figure").dispatch_event("click")
     expect(tab.locator(".toast-body")).to_contain_text("a number from 0 to 1")
     pick(tab, "Figure", "Reliability")
@@ -123,7 +167,7 @@ def test_an_uploaded_table_stays_chosen_accounts_for_every_row_and_its_posts_ope
     pick(tab, "Posts", "Fakeddit")
     expect(status).not_to_contain_text("mine.csv")
     pick(tab, "Posts", "Yours: mine.csv")
-    tab.get_by_role("button", name="tiny-bsean, uncalibrated: 1 fake post scored 50% or more").click()
+    tab.get_by_role("button", name="tiny-bsean, uncalibrated: 1 fake post predicted fake").click()
     tab.get_by_role("button", name="Open in Analyse").first.click()
     expect(tab.locator("#answer")).to_contain_text("tiny-bsean")
     expect(tab.locator("#evidence .pl-text")).to_be_visible()
@@ -132,7 +176,8 @@ def test_an_uploaded_table_stays_chosen_accounts_for_every_row_and_its_posts_ope
 
 def test_the_papers_tables_and_figures_show_by_section_and_download_together(tab):
     papers = tab.locator("#papers")
-    tab.get_by_role("button", name="The papers' tables").click()
+    switch_to(tab, "The papers' claims")
+    expect(papers.get_by_role("article").filter(has_text="The text helps")).to_be_in_viewport()
     expect(papers).to_contain_text("The claims on Weibo (MFAN)")
     expect(papers).to_contain_text("5 folds and 3 seeds, 1,467 posts")
     tab.get_by_role("radio", name="BSEAN", exact=True).check()
@@ -159,8 +204,12 @@ def test_a_users_results_open_first_with_their_own_row(page, serve, library, rec
     page.get_by_role("tab", name="Evaluate").click()
     expect(page.get_by_label("Results", exact=True)).to_have_value("Yours: posts.csv, laptop recipe")
     expect(page.locator("#papers").get_by_role("rowheader", name="<i>mine")).to_be_in_viewport()
-    page.get_by_role("radio", name="The claims").check()
-    expect(page.locator("#papers")).to_contain_text("no rows for this part")
+    switch_to(page, "The claims")
+    expect(page.locator("#papers")).to_contain_text("no runs for this part")
+
+
+def test_every_claim_is_explained_in_plain_words():
+    assert CLAIM_MEANINGS.keys() == {*COMPARISONS, GATE_CLAIM, MISSES_CLAIM}
 
 
 def test_scoring_stops_once_its_figures_are_no_longer_wanted(library, dataset):
@@ -172,5 +221,5 @@ def test_scoring_stops_once_its_figures_are_no_longer_wanted(library, dataset):
         reports.append(done)
         desk.wanted = None
 
-    assert tab.score(desk, 0.5, *choice, change_the_choice) == gr.skip()
+    assert tab.score(desk, 0.5, None, *choice, change_the_choice) == gr.skip()
     assert len(reports) == 1

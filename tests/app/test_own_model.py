@@ -25,5 +25,4 @@ def test_the_docs_third_model_trains_is_evaluated_shown_and_explained(
     expect(page.locator("#signals")).to_contain_text("agreement")
     expect(page.locator("#evidence .pl-layer")).to_be_visible()
     page.get_by_role("tab", name="Evaluate").click()
-    page.get_by_role("button", name="Per class, ROC").click()
     expect(page.get_by_text("agreement by class")).to_be_visible()

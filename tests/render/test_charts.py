@@ -23,7 +23,7 @@ SCORED = {
 def test_dollar_signs_in_a_label_are_not_mathematics():
     figures = [
         confusion_figure(SCORED, 0.5, HOSTILE),
-        *(printable(chart) for chart in all_charts(SCORED, GATE_SIGNALS) if chart.series),
+        *(printable(chart) for chart in all_charts(SCORED, GATE_SIGNALS).values()),
     ]
     assert len(figures) == 6
     assert all(b"$x^{$" in file_bytes(figure, "svg") for figure in figures)

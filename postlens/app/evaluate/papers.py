@@ -1,8 +1,9 @@
 """The papers' tables and figures, reproduced from the shipped results and from the user's own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, zip_longest
 from pathlib import Path
+from typing import Any
 
 import gradio as gr
 
@@ -19,28 +20,29 @@ from postlens.render.plots.interactive import interactive
 from postlens.render.table import Table
 from postlens.render.views import evaluation
 
-NOT_RUN = "These results have no rows for this part. “postlens reproduce --only” runs the rows that you name."
+NOT_RUN = "These results have no runs for this part. Choose other results, or add runs with “postlens reproduce”."
 
 
 class Papers:
-    def __init__(self, tab: gr.Tab, own_results: Path | None, dataset: Dataset | None) -> None:
-        """If the user gives results of their own, the panel starts open with those selected."""
+    def __init__(self, opened: Callable[..., Any], own_results: Path | None, dataset: Dataset | None) -> None:
+        """Nothing is drawn until the event `opened`. If the user gives results of their own, those are selected."""
         self.datasets = [dataset] if dataset else []
         self.results = dict(chain(_results(own_results, "Yours: ") if own_results else (), _results(shipped_results())))
-        with gr.Accordion("The papers' tables, figures and claims", open=bool(own_results)) as accordion:
-            with gr.Row():
-                chosen = gr.Dropdown(list(self.results), label="Results", filterable=False, min_width=280)
-                self.section = gr.Radio(list(SECTIONS), label="Show", min_width=280)
-            with gr.Column(elem_id="papers"):
-                self.slots = [
-                    (gr.HTML(padding=False, visible=False), gr.Plot(show_label=False, container=False, visible=False))
-                    for _ in max(SECTIONS.values(), key=len)
-                ]
-            self.save = gr.Button("Save all of these results' tables and figures")
-            download_on(self.save, self.archive, [chosen], SLOW)
-        triggers = [tab.select if own_results else accordion.expand, chosen.change, self.section.input]
-        outputs = [self.section, self.save, *chain(*self.slots)]
-        gr.on(triggers, self.show, [chosen, self.section], outputs, **LATEST, **INSTANT)
+        with gr.Row():
+            chosen = gr.Dropdown(list(self.results), label="Results", filterable=False, min_width=280)
+            self.section = gr.Radio(list(SECTIONS), label="Show", min_width=280, scale=2)
+        with gr.Column(elem_id="papers"):
+            self.claims = gr.HTML(padding=False)
+            self.slots = [
+                (gr.HTML(padding=False, visible=False), gr.Plot(show_label=False, container=False, visible=False))
+                for _ in max(SECTIONS.values(), key=len)
+            ]
+        self.save = gr.Button("Save all of these results' tables and figures")
+        download_on(self.save, self.archive, [chosen], SLOW)
+        outputs = [self.section, self.save, self.claims, *chain(*self.slots)]
+        gr.on(
+            [opened, chosen.change, self.section.input], self.show, [chosen, self.section], outputs, **LATEST, **INSTANT
+        )
 
     def show(self, chosen: str, section: str | None) -> Updates:
         """Show one section of a result. The default is the claims or, if none was tested, the table of all rows."""
@@ -51,6 +53,7 @@ class Papers:
             with as_toast():
                 items = [item for name in SECTIONS[section] if (item := exhibit(name, result, self.datasets))]
         updates: Updates = {
+            self.claims: evaluation.claims(result) if isinstance(result, Study) and section == first and items else "",
             self.section: gr.update(value=section, visible=isinstance(result, Study)),
             self.save: gr.update(visible=isinstance(result, Study) and not result.outdated),
         }

@@ -12,20 +12,22 @@ from postlens.app.analyse.tab import AnalyseTab
 from postlens.app.evaluate.figures import MetricsPanel
 from postlens.app.evaluate.papers import Papers
 from postlens.app.events import Result, Updates, hidden_text, scroll_to
-from postlens.app.inputs import file_input, model_choices
+from postlens.app.inputs import Switch, file_input, model_choices
 from postlens.app.library import Library
 from postlens.app.messages import error_message, message
 from postlens.app.server.queue import INSTANT, LATEST, TABLE_JOBS
 from postlens.data import read_upload
-from postlens.data.dataset import Dataset, Split
+from postlens.data.dataset import Dataset
 from postlens.data.table import MAX_UPLOADED_POSTS, AmbiguousLabel
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.errors import PostlensError, user_message
-from postlens.evaluation.scores import ALL, score_dataset, stored_scores, with_posts
+from postlens.evaluation.scores import score_dataset, stored_scores, with_posts
 from postlens.evaluation.wording import held_out_posts, parts_by_source
 from postlens.render.views import evaluation as tables
 
+MODELS, CLAIMS = "How good is a model?", "The papers' claims, retested"
 OWN = "Yours: "  # prefix that marks a visitor's data in the list of sources
+NO_MODEL = ("Nothing", "")
 ABOUT = f"A table with the columns text, image and label, of up to {MAX_UPLOADED_POSTS} posts, and a zip of its images."
 
 
@@ -95,35 +97,52 @@ class EvaluateTab:
         self, tab: gr.Tab, library: Library, dataset: Dataset | None, analyse: AnalyseTab, results: Path | None
     ) -> None:
         """`results` is a folder from `postlens reproduce`. If given, it is what the user came for, so it goes first."""
-        self.library, self.dataset, state = library, dataset, gr.State(EvaluateState())
-        self.sources = sorted({name for checkpoint in library.checkpoints.values() for name in sources_of(checkpoint)})
+        self.library, self.dataset = library, dataset
+        switch = Switch("What to evaluate", [CLAIMS, MODELS] if results else [MODELS, CLAIMS])
+        with switch.panel(MODELS):
+            self.lay_out_models(tab, analyse)
+        with switch.panel(CLAIMS):
+            Papers(tab.select if results else switch.choice.change, results, dataset)
+
+    def lay_out_models(self, tab: gr.Tab, analyse: AnalyseTab) -> None:
+        state = gr.State(EvaluateState())
         self.trigger = hidden_text()  # Changing it starts `score`, in another concurrency group.
-        if results:
-            Papers(tab, results, dataset)
         with gr.Row(elem_id="choices"):
-            names, narrow = model_choices(library), dict[str, Any](filterable=False, min_width=230)
-            first = gr.Dropdown(names, value=library.default, label="Model to evaluate", **narrow)
-            second = gr.Dropdown([("Nothing", ""), *names], value="", label="Compare with", **narrow)
-            self.source = gr.Dropdown(self.sources, value=self.first_source(), label="Posts", **narrow)
+            names, narrow = model_choices(self.library), dict[str, Any](filterable=False, min_width=230)
+            self.first = gr.Dropdown(names, value=self.library.default, label="Model to evaluate", **narrow)
+            self.second = gr.Dropdown([NO_MODEL, *names], value="", label="Compare with", **narrow)
+            self.source = gr.Dropdown(self.sources(), value=self.first_source(), label="Posts", **narrow)
             split = gr.Radio(["test", "validation"], value="test", label="Split", min_width=230)
         self.status = gr.HTML(padding=False, elem_id="scored")
         with gr.Column(min_width=0) as self.shown:
-            self.metrics = MetricsPanel(library, analyse)
+            self.metrics = MetricsPanel(analyse)
         with gr.Accordion("How often does each check warn?", open=False):
             gr.HTML(tables.warnings(), padding=False, elem_id="warnings")
-        if not results:
-            Papers(tab, None, dataset)
         with gr.Accordion("Your own data", open=False):
-            OwnData(dataset, state, self.use, [self.source, self.trigger, self.status, self.shown])
+            OwnData(self.dataset, state, self.use, [self.source, self.trigger, self.status, self.shown])
 
-        choices: list[Any] = [first, second, self.source, split]
-        inputs = [state, self.metrics.threshold, *choices]
+        choices: list[Any] = [self.first, self.second, self.source, split]
+        inputs = [state, self.metrics.threshold, self.metrics.chart_title, *choices]
         outputs = [*self.metrics.parts, self.status, self.shown, self.source, self.trigger]
+        tab.select(self.offer, state, [self.first, self.second, self.source], **LATEST, **INSTANT)
         changes = [tab.select, *(control.change for control in choices)]
         gr.on(changes, self.choose, inputs, outputs, **LATEST, **INSTANT)
         self.trigger.change(**scroll_to("#choices"))
         scoring = dict[str, Any](show_progress_on=self.status, trigger_mode="always_last", **TABLE_JOBS)
         self.trigger.change(self.score, inputs, outputs, **scoring)
+
+    def offer(self, state: EvaluateState) -> Updates:
+        """List what the library has now, since checkpoints can be added while the app runs."""
+        names = model_choices(self.library)
+        return {
+            self.first: gr.update(choices=names),
+            self.second: gr.update(choices=[NO_MODEL, *names]),
+            self.source: gr.update(choices=self.sources(state.own)),
+        }
+
+    def sources(self, own: Dataset | None = None) -> list[str]:
+        stored = {name for checkpoint in list(self.library.checkpoints.values()) for name in sources_of(checkpoint)}
+        return [*([OWN + own.source.name] if own else []), *sorted(stored)]
 
     def first_source(self) -> str:
         sources = sources_of(self.library.checkpoints[self.library.default])
@@ -133,12 +152,12 @@ class EvaluateTab:
         """Add a visitor's data set to the list of sources, select it, and start scoring it."""
         state.own, name = dataset, OWN + dataset.source.name
         state.wanted = state.wanted and state.wanted._replace(source=name)
-        return self.start_scoring() | {self.source: gr.update(choices=[name, *self.sources], value=name)}
+        return self.start_scoring() | {self.source: gr.update(choices=self.sources(dataset), value=name)}
 
     def start_scoring(self) -> Updates:
         return {self.trigger: token_hex(), self.status: message("Scoring…"), self.shown: gr.update(visible=False)}
 
-    def choose(self, state: EvaluateState, threshold: float | None, *chosen: str) -> Any:
+    def choose(self, state: EvaluateState, threshold: float | None, chart: str | None, *chosen: str) -> Any:
         if (choice := Choice(*chosen)) == state.wanted:
             return gr.skip()
         state.wanted = choice
@@ -156,7 +175,7 @@ class EvaluateTab:
             each.name: with_posts(stored_scores(each, choice.split, source), self.dataset) for each in checkpoints
         }
         moved = message(f"These are the posts of {source}: a model is scored here only on the data that it comes with.")
-        return self.metrics.show(stored, threshold) | {
+        return self.metrics.show(stored, threshold, chart) | {
             self.source: source,
             self.status: "" if source == choice.source else moved,
             self.shown: gr.update(visible=True),
@@ -166,6 +185,7 @@ class EvaluateTab:
         self,
         state: EvaluateState,
         threshold: float | None,
+        chart: str | None,
         first: str,
         second: str,
         source: str,
@@ -185,11 +205,13 @@ class EvaluateTab:
             progress(done)
 
         try:
-            split = split if dataset.split(Split(split)) else ALL
             detectors = [self.library.detector(name) for name in dict.fromkeys(choice[:2]) if name]
             scored = {detector.name: score_dataset(detector, dataset, split, report_progress) for detector in detectors}
-            status = message(tables.what_was_scored(dataset, scored[first], choice.split))
-            updates = self.metrics.show(scored, threshold) | {self.status: status, self.shown: gr.update(visible=True)}
+            status = message(tables.what_was_scored(dataset, scored[first]))
+            updates = self.metrics.show(scored, threshold, chart) | {
+                self.status: status,
+                self.shown: gr.update(visible=True),
+            }
         except Exception as error:
             updates = self.failed(user_message(error, "Scoring the table"))
         return updates if is_wanted() else gr.skip()

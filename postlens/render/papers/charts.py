@@ -115,10 +115,7 @@ def claims_chart(study: Study) -> Chart | None:
     if not claims:
         return None
     bases = list(dict.fromkeys(claim["basis"] for claim in claims))
-    names = [
-        f"{claim['claim']} ({claim['basis'].partition(', ')[0]})" if len(bases) > 1 else claim["claim"]
-        for claim in claims
-    ]
+    names = [claim["claim"] for claim in claims]
     gains, margins, detectable = (
         100 * np.array([claim[key] for claim in claims]) for key in ("effect", "margin", "detectable")
     )
@@ -128,11 +125,13 @@ def claims_chart(study: Study) -> Chart | None:
         Series("Minimum detectable effect", detectable.tolist(), names, NEUTRAL, marker="diamond"),
     ]
     reading = (
-        "A claim holds where its whole interval lies right of zero; a gain past the grey mark is unlikely to be missed."
+        "A claim held if its whole line lies right of zero. A line that crosses zero could be luck. The grey diamond "
+        "is the smallest true gain that this test would usually find."
     )
-    folded = "Folds cross-validate the whole set, and seeds" if "folds" in " ".join(bases) else "Seeds"
-    about = f"{study.title}: {'; '.join(bases)}. {folded} are on the test split."
-    return Chart("The papers' claims", reading, "Gain in accuracy (points)", "", series, "rows", mark=0, about=about)
+    about = f"{study.title}: {'; '.join(bases)}. A seed is one training run, scored on the test split."
+    about += " A fold is one that holds out another part of the data." if "folds" in " ".join(bases) else ""
+    title, axis = "The gain in accuracy behind each claim", "Accuracy gain, percentage points"
+    return Chart(title, reading, axis, "", series, "rows", mark=0, about=about)
 
 
 def _variants(title: str, names: Mapping[str, str], study: Study) -> Chart | None:

@@ -53,7 +53,7 @@ SECTIONS = {
         *("mfffnd-table-3", "mfffnd-table-4", "mfffnd-figure-4", "mfffnd-figure-5"),
         *("mfffnd-figure-6-posts", "mfffnd-figure-6"),
     ],
-    "Every row": ["every-row"],
+    "All runs": ["every-row"],
 }
 
 

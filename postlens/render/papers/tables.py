@@ -13,6 +13,7 @@ from postlens.evaluation.comparison import Runs, mean_of, measure, one_answer_no
 from postlens.evaluation.metrics import per_class
 from postlens.evaluation.wording import counted, short
 from postlens.experiments import reported
+from postlens.experiments.claims import GATE_CLAIM, MISSES_CLAIM
 from postlens.experiments.results import Entry, Results, Study, read_results, studies, study_key, title_of
 from postlens.experiments.rows import BSEAN_ABLATIONS, MFFFND_ABLATIONS, MFFFND_BASELINES
 from postlens.post import Label
@@ -58,6 +59,29 @@ CLAIMS_NOTE = (
     "smaller ones. “Not tested” means that the runs are too few or vary too much to detect even a large effect. "
     "Accuracy is that of the uncalibrated outputs, unless “Judged on” says otherwise."
 )
+FINDINGS = {
+    "held": "The effect is there, and is too large to be luck.",
+    "failed": "The result contradicts the claim, by too much to be luck.",
+    "within noise": "What we measured could be luck. A large effect would have shown; a small one may still exist.",
+    "not tested": "Our runs are too few, or vary too much, to show even a large effect. This says nothing either way.",
+}
+CLAIM_MEANINGS = {
+    "BMMN helps": "BSEAN's BMMN rebuilds each word from the photo's regions, and each region from the words.",
+    "SIE helps": "BSEAN's SIE lets the words and the photo's regions attend to each other.",
+    "SDC helps": "BSEAN's SDC weighs text and photo with two gates, set by how far the two disagree.",
+    "DAL helps": "BSEAN's DAL trains it to ignore which event a post is about.",
+    "Adaptive gates beat a fixed one": "BSEAN sets its gates anew for each post, where one value could serve for all.",
+    "BSEAN beats MCAN": "MCAN is an earlier detector, which both papers compare with.",
+    "Co-attention beats concatenation": "MFFFND-Co lets its inputs attend to each other, and does not just join them.",
+    "The text helps": "MFFFND-Co reads the post's words as well as its photo.",
+    "The photo's regions help": "MFFFND-Co looks at what each part of the photo shows.",
+    "The frequency branch helps": "MFFFND-Co reads the photo's frequencies (DCT) for traces of compression or edits.",
+    "Semantic consistency helps": "MFFFND-Co writes its own caption for the photo, and compares it with the text.",
+    "MFFFND-Co beats MCAN": "MCAN is an earlier detector, which both papers compare with.",
+    "SDC halves ECE": "BSEAN's gates should halve the gap between its confidence and its accuracy (ECE).",
+    GATE_CLAIM: "BSEAN's gates should close as text and photo disagree more.",
+    MISSES_CLAIM: "BSEAN should let more fake posts through than it wrongly flags real ones.",
+}
 
 
 def bsean_table_1(studies: Sequence[Study]) -> Table | None:

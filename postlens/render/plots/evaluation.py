@@ -27,26 +27,31 @@ from postlens.render.plots.chart import ACCENTS, FAKE, REAL, TINTS, Chart, Serie
 from postlens.render.plots.printing import WIDTH, titled
 
 Scored = Mapping[str, pd.DataFrame]
+INTERVALS = "Error bars and bands are 95% intervals."
 MAX_EVENTS = 30
 MIN_SHARE_ANSWERED = 0.05  # Below this coverage, a few posts make the curve noisy.
-MATRIX = "Confusion matrix"
+MATRIX, RELIABILITY = "Confusion matrix", "Reliability diagram"
 
 
-def reliability_chart(scored: Scored, stage_name: str = "calibrated") -> Chart:
-    """Reliability diagram before and after calibration. The stage in the table's `p_fake` column is drawn first."""
-    series = []
+def reliability_chart(scored: Scored, first_stage: str = "calibrated") -> Chart:
+    """Before and after calibration, with the stage in `p_fake` first. `first_stage` names the first table's "after"."""
+    series: list[Series] = []
     styles = [{"marker": "circle"}, {"marker": "square", "line": "dashed"}]
     for (name, table), *colours in zip(scored.items(), ACCENTS, TINTS, strict=False):
-        before, after = ("uncalibrated", expit(table.logit)), (stage_name, table.get("calibrated", table.p_fake))
+        before = "uncalibrated", expit(table.logit)
+        after = "calibrated" if series else first_stage, table.get("calibrated", table.p_fake)
         stages = (before, after) if "calibrated" in table else (after, before)
         for (stage, column), colour, style in zip(stages, colours, styles, strict=True):
             p_fake = column.to_numpy()
             curve, posts = reliability_curve(table, p_fake)
             label = f"{name}, {stage} (ECE {short(ece(is_fake(table), p_fake, np.ones(len(table))))})"
             series.append(_series(label, curve, colour, counts=posts.tolist(), **style))
-    reading = "Points under the dotted line are overconfidence; the bars beneath count the posts behind each."
+    reading = (
+        "When the model is 80% sure, is it right 80% of the time? Under the dotted line it is too sure. ECE (expected "
+        "calibration error) is the average gap to that line, so 0 is best."
+    )
     diagonal = (0.5, 1), (0.5, 1)
-    return Chart("Reliability", reading, "Confidence in the chosen label", "Accuracy", series, guide=diagonal)
+    return Chart(RELIABILITY, reading, "Confidence in its prediction", "Accuracy", series, guide=diagonal)
 
 
 def roc_chart(scored: Scored) -> Chart:
@@ -55,8 +60,8 @@ def roc_chart(scored: Scored) -> Chart:
         for (name, table), colour in zip(scored.items(), ACCENTS, strict=False)
         if table.label.nunique() == 2
     ]
-    reading = "Each point is one threshold; the dotted line is guessing, and the top left corner is perfect."
-    axes = "Share of real posts called fake", "Share of fake posts caught"
+    reading = "Each point is one threshold. The dotted line is guessing, and the top left corner is perfect."
+    axes = "Share of real posts predicted fake", "Share of fake posts caught"
     return Chart("ROC curve", reading, *axes, series, guide=((0, 1), (0, 1)))
 
 
@@ -68,9 +73,12 @@ def coverage_chart(scored: Scored) -> Chart:
         if len(answered := table[table.verdict != "unsure"]):
             x, y = np.array([[len(answered) / len(table)], [(answered.verdict == answered.label).mean()]])
             point = Curve(x, y, *share_interval(y, effective_photos(answered.photo_group)))
-            series.append(_series(f"{name}, as it answers ({y[0]:.0%})", point, colour, line="none", marker="diamond"))
+            label = f"{name}, verdicts ({y[0]:.0%} right)"
+            series.append(_series(label, point, colour, line="none", marker="diamond"))
     reading = (
-        "The most confident posts are answered first, so a model that knows when it is right starts high and falls."
+        "Suppose that the model answered only the posts that it is surest of. If it knows when it is right, the line "
+        "starts high and falls. A diamond marks how many posts get a verdict on Analyse, rather than “Can't "
+        "tell”, and how often that verdict is right."
     )
     return Chart("Accuracy against posts answered", reading, "Share of posts answered", "Accuracy", series)
 
@@ -90,7 +98,7 @@ def event_chart(scored: Scored) -> Chart:
     return Chart("Accuracy per event", reading, "Accuracy", "Event (posts)", series, "rows")
 
 
-def signal_chart(scored: Scored, signal: str, title: str) -> Chart:
+def signal_chart(scored: Scored, signal: str, described: Signal) -> Chart:
     tables, series = {name: table for name, table in scored.items() if signal in table}, []
     edges = np.histogram_bin_edges(np.concatenate([table[signal] for table in tables.values()] or [[0]]), 16)
     for index, (name, table) in enumerate(tables.items()):
@@ -102,26 +110,28 @@ def signal_chart(scored: Scored, signal: str, title: str) -> Chart:
             colour, line = FAKE if label == "fake" else REAL, "dashed" if index else "solid"
             series.append(_series(f"{name}, {label} posts", curve, colour, line=line))
     reading = "Where the two colours overlap, the signal cannot tell fake from real; mind how narrow the axis may be."
-    return Chart(f"{title} by class", reading, title, "Share of the class", series)
+    title = described.title
+    return Chart(f"{title} by class", f"{described.meaning} {reading}", title, "Share of the class's posts", series)
 
 
-def all_charts(scored: Scored, signals: Mapping[str, Signal], about: str = "") -> list[Chart]:
-    """Every evaluation chart. One that cannot be drawn from these posts has no series."""
+def all_charts(scored: Scored, signals: Mapping[str, Signal], about: str = "") -> dict[str, Chart]:
+    """Every evaluation chart that can be drawn from these posts, keyed by title."""
     charts = [
         reliability_chart(scored),
         coverage_chart(scored),
         roc_chart(scored),
         event_chart(scored),
-        *(signal_chart(scored, name, signal.title) for name, signal in signals.items()),
+        *(signal_chart(scored, name, signal) for name, signal in signals.items()),
     ]
-    return [chart._replace(about=f"{about} Bars and bands are 95% intervals.") for chart in charts]
+    about = f"{about} {INTERVALS}"
+    return {chart.title: chart._replace(about=about) for chart in charts if chart.series}
 
 
 def confusion_figure(scored: Scored, threshold: float, about: str, title: str = "", seeds: int = 1) -> Figure:
     """If a table stacks the predictions of several `seeds`, the counts are averaged over them."""
     about = f"{about} Shares are of each label's posts, with 95% intervals over photos."
     width = max(WIDTH * 0.8, 4 * len(scored))
-    figure, body = titled(title or f"{MATRIX}, cut at {threshold:g}", about, 4.4, width)
+    figure, body = titled(title or f"{MATRIX} at a threshold of {threshold:g}", about, 4.4, width)
     for axes, (name, table) in zip(body.subplots(1, len(scored), squeeze=False).flat, scored.items(), strict=True):
         counts = confusion(table, threshold) / seeds
         rates = counts / counts.sum(axis=1, keepdims=True).clip(1 / seeds)
@@ -132,9 +142,9 @@ def confusion_figure(scored: Scored, threshold: float, about: str, title: str = 
                 low, high = share_interval(rates[row, column], effective_photos(groups))
                 cell += f"\n{rates[row, column]:.0%} ({low:.0%} to {high:.0%})"
             axes.text(column, row, cell, ha="center", va="center")
-        axes.set(title=name, xlabel="Predicted", ylabel="Label")
-        for axis in axes.xaxis, axes.yaxis:
-            axis.set_ticks([0, 1], list(Label))
+        axes.set(title=name)
+        axes.set_xticks([0, 1], [f"Predicted {label}" for label in Label])
+        axes.set_yticks([0, 1], [f"Actually {label}" for label in Label])
         tidy(axes)
     return figure
 

@@ -27,7 +27,7 @@ def interactive(chart: Chart) -> go.Figure:
         figure.add_vline(chart.mark, line=DOTTED)
     figure.update_layout(
         template="none",
-        height=130 + 46 * len(chart.rows) if chart.rows else 420,
+        height=130 + 46 * len(chart.rows) if chart.rows else 280 + 25 * len(chart.series),
         margin={"l": 10, "r": 10, "t": 10, "b": 10},
         paper_bgcolor="rgba(0, 0, 0, 0)",
         plot_bgcolor="rgba(0, 0, 0, 0)",
@@ -54,7 +54,7 @@ def _add_series(figure: go.Figure, series: Series, horizontal: bool) -> None:
             "thickness": 1,
         }
     figure.add_scatter(
-        name=_text(series.name, 44),
+        name=_text(series.name, 48),
         x=series.x,
         y=series.y,
         mode="+".join(mode for mode, on in (("lines", series.line != "none"), ("markers", series.marker)) if on),
