@@ -182,9 +182,7 @@ def _split_to_score(dataset: Dataset, wanted: str | None, checkpoint: Checkpoint
     split = split_or_all(dataset, Split(wanted or Split.TEST))
     named = sorted({example.split for example in dataset.examples if example.split})
     if split not in (ALL, *named):
-        raise PostlensError(
-            f"{dataset.source.name} has no {split} posts; choose a split that it names ({', '.join(named)})."
-        )
+        raise PostlensError(f"{dataset.source.name} has no {split} posts; it names only {' and '.join(named)} posts.")
     return split
 
 

@@ -157,7 +157,7 @@ def test_an_uploaded_table_stays_chosen_accounts_for_every_row_and_its_posts_ope
     expect(tab.locator("#headline")).to_contain_text("4 of mine.csv")
     expect(tab.locator("#headline")).to_contain_text("were in the training data")
     expect(status := tab.locator("#scored")).to_be_in_viewport()
-    expect(status).to_contain_text("Scored 4 of the 8 posts in mine.csv. The other 3 usable ones are not in its test")
+    expect(status).to_contain_text("Scored 4 of the 8 posts in mine.csv. That leaves out 3 usable posts outside")
     expect(status).to_contain_text("No image file: line 9 ('999.JPG').")
 
     tab.get_by_role("radio", name="validation").check()

@@ -40,7 +40,7 @@ def test_a_split_that_a_table_lacks_is_not_made_from_its_other_rows(postlens, ti
     rows = pd.read_csv(table).replace({"split": {"validation": "train"}})
     rows.assign(image=[table.parent / name for name in rows.image]).to_csv(tmp_path / "mine.csv", index=False)
     printed = postlens("evaluate", *tiny, "--data", tmp_path / "mine.csv", "--split", "validation")
-    assert printed == ("mine.csv has no validation posts; choose a split that it names (test, train).", "")
+    assert printed == ("mine.csv has no validation posts; it names only test and train posts.", "")
 
 
 def test_stress_finds_that_retyping_moves_a_plain_reader_nowhere(postlens, tiny_checkpoints, table):

@@ -81,7 +81,7 @@ def test_the_ladder_gives_each_steps_change_from_the_one_that_it_builds_on_and_s
     chart = exhibit("bsean-ladder-figure", TWITTER, [])
     assert (chart.series[0].x[1], chart.mark) == (pytest.approx(accuracy("bsean-with-swin")), 0.883)
     tested, seeds, validated = ({*series.y} for series in chart.placed())
-    assert (seeds <= tested, validated & tested) == (True, set())  # so no validation marker hides a test marker
+    assert not tested & (seeds | validated)  # their heights, so no marker hides a test marker
     assert chart.rows[4].endswith("not tested")
     assert "the same answer in 3 of 5 runs of step 1." in chart.about
     assert exhibit("bsean-ladder", WEIBO, []) is None

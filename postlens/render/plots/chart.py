@@ -76,13 +76,9 @@ class Chart(NamedTuple):
         return list(dict.fromkeys(name for series in self.series for name in series.y)) if self.kind == "rows" else []
 
     def placed(self) -> Iterator[Series]:
-        """The series with row names converted to y positions, each offset so that it hides no other.
-
-        Ticks show the single values behind the series before them, and share its line.
-        """
-        lines = np.cumsum([series.marker != "tick" for series in self.series]).tolist()
-        for series, line in zip(self.series, lines, strict=True):
-            offset = _offset(line - 1, lines[-1])
+        """The series with row names converted to y positions, each offset so that it hides no other."""
+        for index, series in enumerate(self.series):
+            offset = _offset(index, len(self.series))
             heights = [-self.rows.index(name) - offset for name in series.y if self.rows]
             yield series._replace(y=heights, line="none") if self.rows else series
 

@@ -67,7 +67,7 @@ def headline(chosen: Mapping[str, Scores]) -> Markup:
         "rescaled on validation posts. A baseline is a simpler model to beat. Brackets hold 95% intervals, and ± gives "
         "the standard deviation over training runs. The papers used other posts, so compare with care.",
     ]
-    return render("tables", tables=[Table("Our results, beside a baseline and the paper's", rows)], notes=notes)
+    return render("tables", tables=[Table("Accuracy, AUC and ECE", rows)], notes=notes)
 
 
 def per_class(chosen: Mapping[str, Scores]) -> Markup:
@@ -126,7 +126,7 @@ def what_was_scored(dataset: Dataset, scores: Scores) -> str:
     scored, others = len(scores.table), len(dataset.examples) - len(scores.table) - len(scores.failures)
     sentences = [f"Scored {scored:,} of the {counted(rows, 'post')} in {name}."]
     if others:
-        sentences.append(f"The other {others:,} usable ones are not in its {scores.split} split.")
+        sentences.append(f"That leaves out {counted(others, 'usable post')} outside its {scores.split} split.")
     elif scores.split == ALL:
         sentences.append("It names no splits, so all that are usable count.")
     if unusable := dataset.dropped.total() + len(scores.failures):
