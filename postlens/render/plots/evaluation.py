@@ -130,7 +130,7 @@ def all_charts(scored: Scored, signals: Mapping[str, Signal], about: str = "") -
 def confusion_figure(scored: Scored, threshold: float, about: str, title: str = "", seeds: int = 1) -> Figure:
     """If a table stacks the predictions of several `seeds`, the counts are averaged over them."""
     about = f"{about} Shares are of each label's posts, with 95% intervals over photos."
-    width = max(WIDTH * 0.8, 4 * len(scored))
+    width = max(WIDTH * 0.8, 4.5 * len(scored))
     figure, body = titled(title or f"{MATRIX} at a threshold of {threshold:g}", about, 4.4, width)
     for axes, (name, table) in zip(body.subplots(1, len(scored), squeeze=False).flat, scored.items(), strict=True):
         counts = confusion(table, threshold) / seeds
