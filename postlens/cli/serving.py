@@ -80,14 +80,18 @@ def download(
 
 
 def publish(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A checkpoint's folder.")],
-    repo_id: Annotated[str, Argument(help="The model repo, as user/name.")],
+    checkpoint: Annotated[str, Argument(help="A checkpoint's folder, a shipped name, or `all` for every shipped one.")],
+    repo_id: Annotated[str, Argument(help="The model repo, as user/name. With `all`, only the user.")],
     public: Public = False,
 ) -> None:
     """Upload a checkpoint and its model card to the Hugging Face Hub."""
-    from postlens.training.publishing import publish_checkpoint
+    from postlens.training.publishing import publish_checkpoint, publish_shipped
 
-    echo(publish_checkpoint(folder, repo_id, public))
+    if checkpoint != "all":
+        echo(publish_checkpoint(checkpoint, repo_id, public))
+        return
+    for published in publish_shipped(repo_id, public):
+        echo(published)
 
 
 def deploy(

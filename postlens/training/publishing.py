@@ -11,7 +11,7 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, ge
 from huggingface_hub.errors import BadRequestError, HfHubHTTPError, HFValidationError, RepositoryNotFoundError
 from huggingface_hub.utils import httpx, validate_repo_id
 
-from postlens.detectors.checkpoint import CARD, FILES, REFERENCE, Checkpoint
+from postlens.detectors.checkpoint import CARD, FILES, REFERENCE, Checkpoint, shipped_names
 from postlens.errors import PostlensError
 from postlens.training.card import model_card
 
@@ -37,14 +37,24 @@ class Uploaded(NamedTuple):
     is_new: bool
 
 
-def publish_checkpoint(folder: Path, repo: str, public: bool) -> str:
+def publish_shipped(owner: str, public: bool) -> Iterator[str]:
+    """Upload each shipped checkpoint as `owner/postlens-NAME`, and yield its `repo@commit`."""
+    if "/" in owner:
+        raise PostlensError(f"With `all`, give only the user or organisation, as {owner.partition('/')[0]}.")
+    for name in shipped_names():
+        yield publish_checkpoint(name, f"{owner}/postlens-{name}", public)
+
+
+def publish_checkpoint(source: str, repo: str, public: bool) -> str:
     """Upload the checkpoint's five files and nothing else. Return the `repo@commit` that `--checkpoint` accepts."""
     check_name(repo)
-    checkpoint = Checkpoint.open(folder)
+    if not (source in shipped_names() or Path(source).is_dir()):  # `open` would look for it on the Hub.
+        raise PostlensError(f"'{source}' is not a folder, `all`, or one of {', '.join(shipped_names())}.")
+    checkpoint = Checkpoint.open(source)
     checkpoint.load_model()
     fresh_card = model_card(checkpoint.renamed(repo))  # This and `training_files` check that the files can be read.
     if not checkpoint.training_files:
-        raise PostlensError(f"'{folder}' does not say what it was trained on.")
+        raise PostlensError(f"'{source}' does not say what it was trained on.")
     for backbone in checkpoint.config.distinct_backbones:
         if Path(backbone.id).is_absolute():
             log.warning("Its backbone is the folder '%s', so it will load only where that folder exists.", backbone.id)

@@ -10,7 +10,7 @@ from huggingface_hub import ModelCard, SpaceCard, constants, hf_api
 
 from postlens import Detector, PostlensError
 from postlens.app import space
-from postlens.detectors.checkpoint import FILES, shipped_names
+from postlens.detectors.checkpoint import FILES, WEIGHTS, Checkpoint, shipped_names
 from postlens.files import assets
 from tests.mock_hub import COMMIT, TOKEN, VERDICT, MockHub, Repo
 
@@ -60,6 +60,22 @@ def test_a_published_checkpoint_loads_back_to_the_same_answers(postlens, hub, fo
     )
     assert here == there != []
     assert not (Detector.from_pretrained("me/mine").checkpoint.folder / "code.py").exists()
+
+
+def test_shipped_checkpoints_are_published_by_name_or_all_at_once(postlens, hub):
+    assert postlens("publish", "bsean-plus", "me/plus").out.strip() == f"me/plus@{COMMIT}"
+    printed = postlens("publish", "all", "me").out.split()
+    assert printed == [f"me/postlens-{name}@{COMMIT}" for name in shipped_names()]
+    for name in shipped_names():
+        files = hub.repos[f"me/postlens-{name}"].files
+        assert files[WEIGHTS] == (assets() / "checkpoints" / name / WEIGHTS).read_bytes()
+        assert f"--checkpoint me/postlens-{name} " in files["README.md"].decode()
+    assert Checkpoint.open(printed[-1]).config == Checkpoint.open(shipped_names()[-1]).config
+
+
+@pytest.mark.parametrize(("source", "cause"), [("all", "only the user"), ("plus", "bsean-plus"), ("a/b", "a folder")])
+def test_a_mistake_in_what_to_publish_is_explained(postlens, hub, source, cause):
+    assert (cause in postlens("publish", source, "me/mine").status, hub.repos) == (True, {})
 
 
 def test_an_interrupted_download_gets_a_sentence_and_the_next_try_works(postlens, hub, folder, post):
