@@ -41,8 +41,9 @@ class Change:
         return ", ".join(part for part, applies in parts.items() if applies)
 
     def apply(self, post: Post) -> Post:
+        """The words to remove come from the post's own text, so a text that replaces it need not have them."""
         text = self.text or post.text
-        if absent := set(self.without) - set(removable_words(text)):
+        if absent := set(self.without) - {*removable_words(post.text), *removable_words(text)}:
             raise PostlensError(f"The text has no word '{min(absent)}'.")
         text = WORD.sub(lambda word: " " if word[0] in self.without else word[0], text)
         image = framed(Post(image=self.image) if self.image else post).photo
