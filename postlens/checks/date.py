@@ -1,7 +1,9 @@
 """The date check: how old is the photo? Honest posts often use old photos, so age alone is never a warning."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from postlens.checks.check import Check, Context, Finding, Step
@@ -24,15 +26,20 @@ class DateCheck(Check):
     question = "How old is the photo?"
     strength = 70
 
+    def findings(self, contexts: Sequence[Context]) -> list[Finding]:
+        """Whatever else a finding says, it also says if the post's date could not be read."""
+        faults = (_posted(context.post.date)[1] for context in contexts)
+        return [
+            replace(finding, text=f"{finding.text} {fault}", brief=fault) if fault else finding
+            for finding, fault in zip(super().findings(contexts), faults, strict=True)
+        ]
+
     def run(self, context: Context) -> Finding:
         clues = sorted(_date_clues(context), key=lambda clue: clue.period.last)
         if not clues:
             return self.unchecked("Nothing tells us when the photo was taken.", "Social networks strip a file's date.")
         oldest, evidence = clues[0], [*(_sentence(clue.words) for clue in clues[1:]), CAVEAT]
-        try:
-            posted, date_error = post_date(context.post.date) if context.post.date else None, ""
-        except PostlensError as error:
-            posted, date_error = None, f" {error}"
+        posted, _ = _posted(context.post.date)
         mentions = time_words(context.post.text, posted, context.file.taken)
 
         def is_later(day: date) -> bool:
@@ -45,7 +52,7 @@ class DateCheck(Check):
                     return self.warning(text, *evidence, step=STEP)
         if not is_later(posted or date.today()):
             return self.note(_sentence(oldest.words), *evidence)
-        text = _sentence(f"{oldest.words}, {_age(oldest.period, posted)}") + date_error
+        text = _sentence(f"{oldest.words}, {_age(oldest.period, posted)}")
         later = [
             *mentions.recent,
             *(found for found in mentions.dates if any(is_later(day.first) for day in found.readings)),
@@ -53,6 +60,15 @@ class DateCheck(Check):
         if later:
             evidence.insert(0, f"The text says “{later[0].words}”, which may or may not be about the photo.")
         return self.note(text, *evidence, "Honest posts use old photos too.", step=STEP, leads=bool(later))
+
+
+@lru_cache(64)
+def _posted(typed: str | None) -> tuple[date | None, str]:
+    """The post's date, if it has one, or else why it cannot be read."""
+    try:
+        return post_date(typed) if typed else None, ""
+    except PostlensError as error:
+        return None, str(error)
 
 
 def _date_clues(context: Context) -> Iterator[DateClue]:

@@ -5,7 +5,7 @@ Regular expressions find the phrases. dateparser supplies each language's words,
 
 from calendar import monthrange
 from collections.abc import Iterable, Sequence
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ from postlens.errors import PostlensError
 YEAR, SHORT_YEAR = r"(?:18|19|20)\d\d", r"'\d\d"
 MONTH_KEYS = "january february march april may june july august september october november december"
 MAX_MENTIONS, MAX_LANGUAGES = 30, 5
+ABSOLUTE_PARSERS = ["timestamp", "absolute-time"]  # dateparser's own, less the one that reads "3 days ago"
 AMBIGUOUS_RECENT_WORDS = r"(?i)hier|nu|ora|agora|i ?dag|imorse|wcz"
 DATE_TOLERANCE = timedelta(days=14)  # more than a time zone, "this week" or a slow upload could explain
 
@@ -132,14 +133,27 @@ def time_words(text: str, posted: date | None = None, taken: date | None = None)
     return TimeWords(recent, [mention for found in dates if (mention := _mention(found, languages, posted, taken))])
 
 
-def post_date(typed: str) -> date:
-    """Parse a post's date. If it is ambiguous, choose the earlier day, which makes the photo look less old."""
+def post_date(typed: str, today: date | None = None) -> date:
+    """Parse a post's date. If it is ambiguous, choose the earlier day, which makes the photo look less old.
+
+    "Yesterday", "2h" and "4 Jan" need `today`, the day on which they were typed. For a table, that is not known.
+    """
     # Twitter puts the time zone before the year, and some tables leave out the dashes.
     words = regex.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", regex.sub(r" [+-]\d{4}(?= )", "", typed[:100]))
     readings = _readings(words, tuple(RECENTLY)) if regex.search(r"\d", words) else []
+    if today and not readings:
+        readings = [reading for reading in _readings(words, tuple(RECENTLY), today) if reading.first <= today]
     if days := [reading.first for reading in readings if regex.fullmatch(YEAR, str(reading.first.year))]:
         return min(days)
     raise PostlensError(f"'{typed[:40]}' is not a date that we can read; write it as 2027-01-31.")
+
+
+def typed_date(typed: str | None) -> str | None:
+    """A date that was typed just now, as 2027-01-31. An unreadable one is left for the date check to report."""
+    try:
+        return typed and post_date(typed, date.today()).isoformat()
+    except PostlensError:
+        return typed
 
 
 def in_words(day: date) -> str:
@@ -226,16 +240,20 @@ def _dates_the_picture(found: regex.Match[str]) -> bool:
     return stands_before(BEFORE_TIME_AND_VERB if has_verb_last else BEFORE_PHOTO_DATE)
 
 
-def _readings(words: str, languages: tuple[str, ...]) -> list[Period]:
+def _readings(words: str, languages: tuple[str, ...], today: date | None = None) -> list[Period]:
+    """The periods that a date with a year may mean. With `today`, those of a relative date or one with no year."""
     from dateparser.date import DateDataParser
 
     words = regex.sub(r"'(\d\d)$", lambda short: f"{'20' if short[1] < '50' else '19'}{short[1]}", words)
     words = regex.sub(r"(?<=\d)\. (?=\d)", ".", words)
     orders = ["YMD"] if words[:4].isdigit() else ["DMY", "MDY"] if regex.match(r"\d\d?[-/.]\d", words) else ["DMY"]
+    settings: Any = {"PARSERS": ABSOLUTE_PARSERS, "REQUIRE_PARTS": ["year"], "PREFER_DAY_OF_MONTH": "first"}
+    if today:
+        evening = datetime.combine(today, time.max)  # so that no hour of today lies in the future
+        settings = {"RELATIVE_BASE": evening, "REQUIRE_PARTS": ["day", "month"], "PREFER_DATES_FROM": "past"}
     readings = []
-    for order in orders:
-        settings: Any = {"DATE_ORDER": order, "REQUIRE_PARTS": ["year"], "PREFER_DAY_OF_MONTH": "first"}
-        parsed = DateDataParser(list(languages), settings=settings).get_date_data(words)
+    for order in ["MDY"] if regex.match(r"\d\d? ?[月월]", words) else orders:
+        parsed = DateDataParser(list(languages), settings=settings | {"DATE_ORDER": order}).get_date_data(words)
         if parsed.date_obj:
             readings.append(_period(parsed.date_obj.date(), parsed.period))
     return list(dict.fromkeys(readings))

@@ -41,12 +41,14 @@ def row_answer(result: Mapping[str, Any]) -> str:
 
 
 def further_findings(result: Mapping[str, Any]) -> Iterator[str]:
-    """The warnings and notes that the summary does not give, the checks that failed, and every finding's sources."""
+    """The warnings and notes that the summary does not give, why a check could not run, and every finding's sources."""
     for finding in result["findings"]:
         if finding["status"] in (Status.WARNING, Status.NOTE) and finding["text"][1:] not in result["summary"]:
             yield f"{Status(finding['status']).words}: {finding['text']}"
         elif finding["text"] == FAILED:
             yield f"The check “{finding['title']}” failed on this post."
+        elif finding["status"] == Status.UNCHECKED and "brief" in finding:
+            yield finding["brief"]
         yield from sources(finding)
 
 

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docs.tools.tricky_posts import with_gps_date
-from postlens.checks.date_words import post_date, time_words
+from postlens import PostlensError
+from postlens.checks.date_words import post_date, time_words, typed_date
 from tests.made_up import dated, encoded, picture, with_xmp
 
 OLD = dated(picture(0), "2017:08:31 11:20:45")
@@ -115,6 +116,47 @@ def test_a_date_that_reads_two_ways_warns_only_if_both_are_later(finding):
 )
 def test_a_posts_date_is_read_as_people_write_it(typed):
     assert post_date(typed) == date(2024, 3, 5)
+
+
+@pytest.mark.parametrize(
+    ("typed", "day"),
+    [
+        *((typed, "2024-03-05") for typed in ("today", "2h", "just now", "5 March", "Mar 5 at 23:30", "hoy")),
+        *((typed, "2024-03-04") for typed in ("Yesterday", "1d", "gestern", "昨天", "3月4日", "3월 4일", "4 марта")),
+        ("3 days ago", "2024-03-02"),
+        ("4 Jan", "2024-01-04"),
+        ("6 March", "2023-03-06"),
+    ],
+)
+def test_a_relative_date_is_read_only_if_the_day_of_typing_is_known(typed, day):
+    assert str(post_date(typed, today=date(2024, 3, 5))) == day
+    with pytest.raises(PostlensError):
+        post_date(typed)
+
+
+@pytest.mark.parametrize("typed", ["soon", "tomorrow", "in 3 days", "31 Feb", "45000", "March", "10:30", "?", "", None])
+def test_nonsense_or_a_day_to_come_is_left_as_it_was_typed(typed):
+    assert typed_date(typed) == typed
+
+
+def test_a_typed_today_dates_the_picture(finding):
+    assert finding("date", OLD, "Photo taken today", typed_date("today")).status == "warning"
+
+
+@pytest.mark.parametrize(
+    ("image", "text"),
+    [
+        (None, "A flood"),
+        (encoded(picture(0)), "A flood"),
+        (OLD, "A flood"),
+        (OLD, "Photo taken on 5 March 2024"),
+        (dated(picture(0), f"{date.today():%Y:%m:%d} 00:20:45"), "A flood"),
+    ],
+    ids=["no image", "no clue", "old", "a warning", "new"],
+)
+def test_every_kind_of_finding_says_that_the_posts_date_is_unreadable(finding, image, text):
+    result = finding("date", image, text, "soon")
+    assert result.text.count("'soon' is not a date") == result.brief.count("'soon' is not a date") == 1
 
 
 @pytest.mark.parametrize(("label", "words"), [("real", "already circulating in 2012"), (None, "an archive dates")])
