@@ -1,8 +1,10 @@
 """The commands that analyse a post: `predict` and `explain`."""
 
+import datetime
 import json
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -27,6 +29,13 @@ def preload_language_identifier() -> None:
     pool = ThreadPoolExecutor(1)
     pool.submit(identifier)
     pool.shutdown(wait=False)
+
+
+def with_date_read(post: Post) -> Post:
+    """Refuse an unreadable `--date`, and turn one such as "yesterday" into its day."""
+    from postlens.checks.date_words import post_date
+
+    return replace(post, date=post_date(post.date, datetime.date.today()).isoformat()) if post.date else post
 
 
 def predict(
@@ -54,20 +63,19 @@ def predict(
     from postlens.data.table import entries, omissions, stream_posts
 
     post = Post(text or "", image, date=date)
-    posts = stream_posts(table) if table else [post]
     for omission in omissions(table) if table else ():
         echo(omission, err=True)
     preload_language_identifier()
 
     from postlens.analysis import Lookups, analyse, analyse_rows
-    from postlens.checks.date_words import post_date
     from postlens.detectors.detector import Detector
     from postlens.evaluation.wording import track_record
-    from postlens.render.spreadsheet import with_input_cells, write_for_programs
+    from postlens.render.spreadsheet import input_cells, other_columns, write_for_programs
     from postlens.render.terminal import row_answer, whole_answer
 
-    if date:
-        post_date(date)
+    post = with_date_read(post)
+    posts = stream_posts(table) if table else [post]
+    columns = other_columns(entries(table)) if table and out else []
     lookups = Lookups.open(indexes or (), archives or ())
     detector, failed = Detector.from_pretrained(checkpoint), 0
 
@@ -79,9 +87,10 @@ def predict(
 
     results = counted(analyse_rows(detector, lookups, posts, progress=bool(table and out)))
     if out:
-        given = {"text": text, "image": image and str(image)}
-        results = with_input_cells(results, entries(table)) if table else (row | given for row in results)
-        write_for_programs(results, out, signals=detector.warm_up().signals)
+        given = [{"text": text, "image": image and str(image)}]
+        inputs = (input_cells(entry, columns) for entry in entries(table)) if table else given
+        rows = (result | cells for result, cells in zip(results, inputs, strict=True))
+        write_for_programs(rows, out, detector.warm_up().signals, columns)
     elif table or as_json:
         for result in results:
             echo(json.dumps(result) if as_json else row_answer(result))
@@ -121,7 +130,6 @@ def explain(
     preload_language_identifier()
 
     from postlens.analysis import Lookups, analyse
-    from postlens.checks.date_words import post_date
     from postlens.detectors.detector import Detector
     from postlens.explain import explanation as explaining
     from postlens.explain.faithfulness import check_by_deletion
@@ -130,8 +138,7 @@ def explain(
     from postlens.render import views
     from postlens.render.terminal import verdict_line, whole_answer
 
-    if date:
-        post_date(date)
+    post = with_date_read(post)
     lookups, detector = Lookups.open(indexes or (), archives or ()), Detector.from_pretrained(checkpoint)
     changes = [Change(without or ()), Change(text=swap_text), Change(image=other_photo), Change(quality=recompress)]
     what_ifs = [what_if(detector, post, change) for change in changes if str(change)]

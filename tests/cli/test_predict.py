@@ -39,6 +39,20 @@ def test_results_open_in_a_spreadsheet_as_text(postlens, tiny, mixed_table, tmp_
     assert rows[1]["image"] in rows[1]["error"]
 
 
+def test_the_results_keep_the_tables_other_columns_as_text_under_names_of_their_own(postlens, tiny, tmp_path):
+    rows = [{"text": "a", "verdict": "mine", "input_verdict": "007", "=sum": "-1.5"}, {"text": "b", "late": "-1+A1"}]
+    (table := tmp_path / "posts.jsonl").write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
+    for name in "results.csv", "results.xlsx":
+        postlens("predict", "--table", table, *tiny, "--out", tmp_path / name)
+    assert [row[-4:] for row in csv.reader((tmp_path / "results.csv").read_text("utf-8-sig").splitlines())] == [
+        ["input_input_verdict", "input_verdict", "'=sum", "late"],
+        ["mine", "007", "-1.5", ""],
+        ["", "", "", "'-1+A1"],
+    ]
+    _, first, _ = load_workbook(tmp_path / "results.xlsx").active.values
+    assert (first[2], first[-4:-1]) == ("unsure", ("mine", "007", "-1.5"))
+
+
 def test_one_post_gets_the_summary_first_and_the_detector_after_the_findings(postlens, tiny, tmp_path):
     (tmp_path / "old.jpg").write_bytes(dated(picture(0), "2017:08:31 11:20:45"))
     post = "--text", "Photo taken today", "--image", tmp_path / "old.jpg"
@@ -49,6 +63,7 @@ def test_one_post_gets_the_summary_first_and_the_detector_after_the_findings(pos
     )
     assert lines[1] == f"  Warning, Date: {lines[0]}"
     assert lines[9].startswith("The detector tiny-bsean says:")
+    assert postlens("predict", *tiny, *post, "--date", "yesterday").out.splitlines()[0] == lines[0]
     assert "is not a date" in postlens("predict", *tiny, *post, "--date", "soon").status
 
 
@@ -65,6 +80,8 @@ def test_a_tables_dates_are_read_and_a_bad_one_is_named_in_that_finding(postlens
     assert saved[1]["summary"] == findings[1]["date"]["text"]
     assert saved[1]["findings"].startswith("Warning, Date:")
     assert postlens("predict", "--table", table, *tiny).out.splitlines()[1].startswith("2: The text dates")
+    table = write_table(tmp_path / "old.csv", [{"text": "A flood", "date": "3 days ago"}])
+    assert "'3 days ago' is not a date" in postlens("predict", "--table", table, *tiny).out
 
 
 def test_an_interruption_halfway_leaves_the_old_results(postlens, tiny, table, tmp_path, monkeypatch):
