@@ -3,10 +3,18 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from postlens.checks.check import STORY_LABEL, Check, Citation, Context, Finding, Step
+import numpy as np
+from PIL import Image, ImageDraw, ImageEnhance
+
+from postlens.checks.check import STORY_LABEL, Check, Citation, Context, Evidence, Finding, Picture, Step
 from postlens.checks.summary import REVERSE_SEARCHES
 from postlens.photos.index import Catalogue
-from postlens.post import Label
+from postlens.photos.matching import MAX_PART_AREA
+from postlens.photos.screenshot import frame_of
+from postlens.post import Box, Label, Photo, Post, shrunk_to
+
+OUTLINED = "The outlined part of the image matches the known photo."
+PICTURE_SIDE = 720
 
 
 class SeenBeforeCheck(Check):
@@ -32,19 +40,47 @@ class SeenBeforeCheck(Check):
         misused = [match for match in context.matches if match["label"] == Label.FAKE]
         relevant = misused or context.matches
         main_matches = [match for match in relevant if not match.get("beside")]
-        subject, relevant = (
-            ("This photo", main_matches) if main_matches else ("A smaller photo in this screenshot", relevant)
-        )
+        relevant = main_matches or relevant
         first = min(relevant, key=lambda match: match["year"] or 9999)
+        part = _matching_part(context.post, first)
+        subject = "Part of this image" if part else "This photo"
+        subject = subject if main_matches else "A smaller photo in this screenshot"
         about, when = _about_and_when(first)
-        stories = [
+        shown: list[Evidence] = [Picture(_outlined(context.post.photo, part), OUTLINED)] if part else []
+        shown += [
             Citation(match["shows"], match["publisher"], match["url"], label=STORY_LABEL)
             for match in relevant
-            if match.get("shows")
+            if match.get("shows") and _overlap(match, first)
         ][:1]
         if misused:
-            return self.warning(f"{subject} was shared{when} with false claims{about}.", *evidence, *stories, step=step)
-        return self.note(f"{subject} {_history(first)}.", *evidence, *stories, step=step, leads=True)
+            return self.warning(f"{subject} was shared{when} with false claims{about}.", *evidence, *shown, step=step)
+        return self.note(f"{subject} {_history(first)}.", *evidence, *shown, step=step, leads=True)
+
+
+def _matching_part(post: Post, match: Mapping[str, Any]) -> Box | None:
+    """The part of the image that matches, unless that is simply the photo of a screenshot."""
+    if not match.get("part"):
+        return None
+    part = Box(*match["part"])
+    return part if match["beside"] or part.area <= MAX_PART_AREA * frame_of(post).area else None
+
+
+def _overlap(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
+    """Whether two matches are of the same part. In a collage, each photo has a story of its own."""
+    one, other = (Box(*match.get("part") or ()) for match in (first, second))
+    width, height = np.minimum(one[2:], other[2:]) - np.maximum(one[:2], other[:2])
+    return bool(width > 0 and width * height > min(one.area, other.area) / 2)
+
+
+def _outlined(photo: Photo, part: Box) -> Image.Image:
+    """The photo with the part outlined in yellow and black, which show on any colour, and the rest dimmed."""
+    image = shrunk_to(photo.upright(), PICTURE_SIDE)
+    edges, line = part.pixels(image.size), max(image.size) // 120 + 1
+    marked = ImageEnhance.Brightness(image).enhance(0.5)
+    marked.paste(image.crop(edges), edges)
+    for colour, width in ("black", line + 2), ("yellow", line):
+        ImageDraw.Draw(marked).rectangle(edges, outline=colour, width=width)
+    return marked
 
 
 def _described(catalogue: Catalogue, matches: Sequence[Mapping[str, Any]]) -> list[str]:

@@ -47,6 +47,7 @@ class View:
     keypoints: Keypoints
     frames_photos: bool  # whether it is a whole image in which photos were found
     has_text: bool  # whether it has text on a flat background
+    box: Box  # where it lies in the image
 
     @property
     def mirrored(self) -> "View":
@@ -54,7 +55,8 @@ class View:
         points, descriptors = self.keypoints
         points = np.column_stack([self.pixels.shape[1] - 1 - points[:, 0], points[:, 1]])
         descriptors = descriptors.reshape(-1, 4, 4, 8)[:, ::-1, :, -np.arange(8)].reshape(-1, 128)
-        return replace(self, pixels=cv2.flip(self.pixels, 1), keypoints=Keypoints(points, descriptors))
+        box = self.box._replace(left=self.box.right, right=self.box.left)  # Its left edge is now the right one.
+        return replace(self, pixels=cv2.flip(self.pixels, 1), keypoints=Keypoints(points, descriptors), box=box)
 
     @cached_property
     def grey(self) -> np.ndarray:
@@ -83,8 +85,8 @@ class View:
 def views_of(photo: Photo) -> list[View]:
     """Return a view of each photo found in the image, then one of the whole image unless it is a screenshot."""
     layout = layout_of(photo)
-    parts = [_view(part_of(photo, box, SIDE), Layout()) for box in layout.photos]
-    return parts if layout.is_screen else [*parts, _view(photo.upright(), layout)]
+    parts = [_view(part_of(photo, box, SIDE), Layout(), box) for box in layout.photos]
+    return parts if layout.is_screen else [*parts, _view(photo.upright(), layout, Box())]
 
 
 def stored(keypoints: Keypoints, photo: int) -> np.ndarray:
@@ -121,7 +123,7 @@ def unpacked(values: np.ndarray) -> np.ndarray:
     return (values[..., None] >> BIT_SHIFTS & 3).reshape(*values.shape[:-1], 4 * values.shape[-1])
 
 
-def _view(image: Image.Image, layout: Layout) -> View:
+def _view(image: Image.Image, layout: Layout, box: Box) -> View:
     scale = SIDE / max(image.size)
     width, height = (max(round(side * scale), 8) for side in image.size)
     image = image.resize((width, height), Image.Resampling.BICUBIC)
@@ -131,7 +133,7 @@ def _view(image: Image.Image, layout: Layout) -> View:
     strengths = np.array([keypoint.response * keypoint.size for keypoint in found])
     order = _round_robin_order(points, strengths)[:QUERY_KEYPOINTS]
     levels = np.digitize(descriptors if found else np.empty((0, 128)), QUANTISATION_EDGES).astype(np.uint8)
-    return View(np.asarray(image), Keypoints(points[order], levels[order]), bool(layout.photos), layout.has_text)
+    return View(np.asarray(image), Keypoints(points[order], levels[order]), bool(layout.photos), layout.has_text, box)
 
 
 def _round_robin_order(points: np.ndarray, strengths: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import json
 import threading
 import zipfile
 import zlib
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -16,7 +16,7 @@ from postlens.errors import PostlensError
 from postlens.files import assets, replacing
 from postlens.photos.fingerprint import FINGERPRINT, Keypoints, stored, unpacked, views_of
 from postlens.photos.layout import cropped, layout_of
-from postlens.photos.matching import Gallery
+from postlens.photos.matching import MAX_PART_AREA, Gallery, Match, within
 from postlens.photos.screenshot import frame_of
 from postlens.post import Box, Label, Photo, Post
 from postlens.settings import Settings, validating
@@ -97,18 +97,20 @@ class PhotoIndex:
         """Return the indexed photos that match. `beside` marks a match of a secondary photo in a screenshot.
 
         `similarity` is the share of the best keypoint pairs that agree on one alignment, or 1 for the same file.
+        `part` has the edges of what matches, or is `None` if that is all of the photo.
         """
-        same_file = {self._index_by_hash[photo.sha256]: 1.0} if photo.sha256 in self._index_by_hash else {}
+        same_file = {self._index_by_hash[photo.sha256]: Match(1.0, Box())} if photo.sha256 in self.files else {}
         views = _recent_views(photo)
         main_count = 1 if layout_of(photo).is_screen else len(views)
         found = same_file | self.gallery.matches(views[:main_count]) | same_file
         beside = {
-            index: score for index, score in self.gallery.matches(views[main_count:]).items() if index not in found
+            index: match for index, match in self.gallery.matches(views[main_count:]).items() if index not in found
         }
         return [
             self.catalogue.photos[index].model_dump(mode="json")
             | {"dataset": self.catalogue.dataset, "similarity": similarity, "beside": index in beside}
-            for index, similarity in (found | beside).items()
+            | {"part": _edges(part) if part.area <= MAX_PART_AREA else None}
+            for index, (similarity, part) in (found | beside).items()
         ]
 
 
@@ -143,9 +145,11 @@ def open_indexes(folders: Iterable[Path] = ()) -> tuple[PhotoIndex, ...]:
     return shipped_index(), *map(PhotoIndex.open, folders)
 
 
-@cached(LRUCache(256), key=lambda photos, indexes: (*(each.sha256 for each in photos), indexes), lock=threading.Lock())
-def seen_before(photos: Sequence[Photo], indexes: tuple[PhotoIndex, ...]) -> tuple[dict[str, Any], ...]:
-    """Return each index's closest matches, closest first. The best match that is labelled fake is always kept."""
+@cached(LRUCache(256), key=lambda photo, *rest: (photo.sha256, *rest), lock=threading.Lock())
+def seen_before(
+    photo: Photo, indexes: tuple[PhotoIndex, ...], crops: tuple[Box, ...] = (Box(),)
+) -> tuple[dict[str, Any], ...]:
+    """Return each index's closest matches of the photo's `crops`. The best that is labelled fake is always kept."""
 
     def closest(matches: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
         return sorted(matches, key=lambda match: (match["beside"], -match["similarity"]))
@@ -154,13 +158,21 @@ def seen_before(photos: Sequence[Photo], indexes: tuple[PhotoIndex, ...]) -> tup
         misused = [match for match in matches if match["label"] == Label.FAKE][:1]
         return [*misused, *(match for match in matches if match not in misused)][:MAX_MATCHES]
 
+    def in_pictures(index: PhotoIndex) -> Iterator[dict[str, Any]]:
+        for picture, crop in pictures.items():
+            for match in index.matches(picture):
+                part = crop and match["part"] and _edges(within(crop, Box(*match["part"])))
+                yield match | {"part": part}
+
     def in_index(index: PhotoIndex) -> list[dict[str, Any]]:
         best = dict[tuple[str, str], dict[str, Any]]()
-        for match in closest(match for picture in pictures for match in index.matches(picture)):
+        for match in closest(in_pictures(index)):
             best.setdefault((match["image_id"], match["sha256"]), match)
         return list(best.values())
 
-    pictures = dict.fromkeys([*photos, *photos[0].other_frames()])
+    pictures: dict[Photo, Box | None] = {cropped(photo, crop): crop for crop in crops}
+    if Box() in crops:  # An animation's other frames are not shown, so no part of them can be outlined.
+        pictures |= dict.fromkeys(photo.other_frames())
     return tuple(closest(match for index in indexes for match in kept(in_index(index))))
 
 
@@ -168,8 +180,11 @@ def matches_of(post: Post, indexes: tuple[PhotoIndex, ...]) -> tuple[dict[str, A
     """Look up every photo in the post's image, and a few frames of an animation, or just the crop if one was chosen."""
     if post.image is None:
         return ()
-    crop = cropped(post.image, frame_of(post))
-    return seen_before((crop,) if post.frame not in (None, Box()) else (post.image, crop), indexes)
+    return seen_before(post.image, indexes, (post.frame,) if post.frame else (Box(), frame_of(post)))
+
+
+def _edges(box: Box) -> list[float]:
+    return [round(edge, 3) for edge in box]
 
 
 _recent_views = cached(LRUCache(8), key=lambda photo: photo.sha256, lock=threading.Lock())(views_of)

@@ -28,6 +28,7 @@ WINDOW = (11, 11)
 MIN_DETAIL, AGREE_THRESHOLD, DIFFER_THRESHOLD = 0.15, 0.7, 0.4
 MIN_AGREEING_AREA, MAX_PAGE_DIFFERENCE = 0.05, 0.04
 MIN_SHARED_INSET, MIN_LONE_INSET, INSET_MARGIN = 0.03, 0.09, 1.7
+MAX_PART_AREA = 0.75  # A match that covers more is one of the whole image.
 
 INDEXED_KEYPOINTS = 128  # How many of a fingerprint's keypoints go into the vector index.
 NEIGHBOURS, MAX_HAMMING_DISTANCE = 4, 26
@@ -44,13 +45,38 @@ class Alignment(NamedTuple):
     target: np.ndarray  # the corresponding points in the known photo
 
 
-def similarity(view: View, fingerprint: np.ndarray) -> float:
-    """The share of the best keypoint pairs that agree on one alignment, or 0 if the photos are not the same."""
+class Match(NamedTuple):
+    similarity: float  # the share of the best keypoint pairs that agree on one alignment
+    part: Box  # the part of the image that the known photo covers
+
+
+def verified(view: View, fingerprint: np.ndarray) -> Match | None:
+    """Match a view with a known photo, or return `None` if the photos are not the same."""
     alignment = _align(view.keypoints, keypoints_of(fingerprint))
     if not alignment or (inliers := _count_inliers(alignment.source, alignment.target)) < MIN_INLIERS:
-        return 0
+        return None
     confirm = _sketches_agree if fingerprint["size"].any() else _points_lie_in_the_picture
-    return round(inliers / BEST_PAIRS, 2) if confirm(view, fingerprint, alignment) else 0
+    if not confirm(view, fingerprint, alignment):
+        return None
+    return Match(round(inliers / BEST_PAIRS, 2), within(view.box, _covered(view, fingerprint, alignment)))
+
+
+def within(outer: Box, inner: Box) -> Box:
+    """Convert `inner`, whose edges are fractions of `outer`, to fractions of the whole image."""
+    return _around(outer[:2] + np.reshape(inner, (2, 2)) * np.subtract(outer[2:], outer[:2]))
+
+
+def _around(points: np.ndarray) -> Box:
+    return Box(*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
+
+
+def _covered(view: View, fingerprint: np.ndarray, alignment: Alignment) -> Box:
+    """The part of the view within the known photo's corners. Format 1 does not store them."""
+    if not fingerprint["size"].any():
+        return Box()
+    corners = np.array([[[0, 0], [0, 1], [1, 0], [1, 1]]], float) * fingerprint["size"]
+    in_view = cv2.transform(corners, cv2.invertAffineTransform(alignment.matrix))[0]
+    return _around((in_view / view.grey.shape[::-1]).clip(0, 1))
 
 
 def _sketches_agree(view: View, fingerprint: np.ndarray, alignment: Alignment) -> bool:
@@ -176,19 +202,23 @@ class Gallery:
             start, self.fingerprints = len(self.fingerprints), np.memmap(file, FINGERPRINT, "r")
             self._add_to_graph(start)
 
-    def matches(self, views: Iterable[View], exclude: int | None = None) -> dict[int, float]:
-        """Map the index of each known photo that the views show to its similarity, skipping the photo `exclude`."""
-        found: dict[int, float] = {}
+    def matches(self, views: Iterable[View], exclude: int | None = None) -> dict[int, Match]:
+        """Map the index of each known photo that the views show to its match, skipping the photo `exclude`."""
+        found: dict[int, Match] = {}
         for view in views:
             misses, variants = 0, (view, view.mirrored)
             candidates = [(votes, flip, index) for flip in (0, 1) for index, votes in self._votes(variants[flip])]
             for _, flip, index in sorted(candidates, reverse=True)[:MAX_CANDIDATES]:
                 fingerprint = self.fingerprints[index]
-                if (photo := int(fingerprint["photo"])) == exclude or photo in found:
+                earlier = found.get(photo := int(fingerprint["photo"]))
+                if photo == exclude or (earlier and earlier.part.area > MAX_PART_AREA):
                     continue
-                if score := similarity(variants[flip], fingerprint):
-                    found[photo] = score
-                elif (misses := misses + 1) == MAX_MISSES:
+                match = verified(variants[flip], fingerprint)
+                if match and earlier:  # The known photo is a collage too, and another of its parts matches.
+                    found[photo] = earlier._replace(part=_around(np.reshape([earlier.part, match.part], (4, 2))))
+                elif match:
+                    found[photo] = match
+                elif not earlier and (misses := misses + 1) == MAX_MISSES:
                     break
         return found
 

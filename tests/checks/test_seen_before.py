@@ -36,3 +36,13 @@ def test_only_a_photo_that_was_shared_with_false_claims_is_a_warning(finding, ma
 
 def test_without_a_lookup_it_is_unchecked(finding):
     assert finding("seen_before", IMAGE).status == "unchecked"
+
+
+def test_a_collages_outlined_photo_does_not_get_the_story_of_the_one_beside_it(finding):
+    story = {"shows": "A film still.", "publisher": "", "url": ""}
+    left = match("fake", 2012) | {"part": [0, 0, 0.5, 1], "beside": False}
+    stories = [
+        finding("seen_before", IMAGE, indexes=open_indexes(), matches=[left, left | story | {"part": part}]).citations
+        for part in ([0.49, 0, 1, 1], [0, 0.1, 0.45, 1])
+    ]
+    assert list(map(len, stories)) == [0, 1]

@@ -41,10 +41,41 @@ def test_a_saved_index_finds_a_mirrored_copy_and_the_very_file_and_nothing_else(
     assert index.matches(Photo.from_image(picture(2, (480, 360)))) == []
 
 
-@pytest.mark.parametrize("gutter", [0, 16])
-def test_a_known_photo_is_found_in_a_collage(archive, gutter):
-    image = collage([picture(seed, (480, 360)) for seed in (5, 6, 7)], gutter)(picture(1, (480, 360)))
-    assert [each["image_id"] for each in PhotoIndex.open(archive).matches(Photo.from_image(image))] == ["a.jpg"]
+def looked_up(finding, folder, image, frame=None):
+    post = Post(image=Photo.from_image(image), frame=frame)
+    matches = matches_of(post, indexes := (PhotoIndex.open(folder),))
+    return matches, finding("seen_before", post.image, indexes=indexes, matches=matches)
+
+
+@pytest.mark.parametrize(
+    ("gutter", "edit", "frame", "part"),
+    [
+        (0, Image.Image.copy, None, [0.5, 0.5, 1, 1]),
+        (16, Image.Image.copy, None, [0.5, 0.5, 1, 1]),
+        (0, ImageOps.mirror, None, [0, 0.5, 0.5, 1]),
+        (16, ImageOps.mirror, None, [0, 0.5, 0.5, 1]),
+        (0, Image.Image.copy, (0.5, 0, 1, 1), [0.5, 0.5, 1, 1]),
+    ],
+)
+def test_a_known_photo_is_found_in_a_collage_and_outlined(archive, finding, gutter, edit, frame, part):
+    image = edit(collage([picture(seed, (480, 360)) for seed in (5, 6, 7)], gutter)(picture(1, (480, 360))))
+    [match], said = looked_up(finding, archive, image, frame)
+    assert (match["image_id"], match["part"]) == ("a.jpg", pytest.approx(part, abs=0.03))
+    [outlined] = said.pictures
+    rows, columns = np.nonzero((np.asarray(outlined.image) == (255, 255, 0)).all(axis=2))
+    drawn = np.array([columns.min(), rows.min(), columns.max(), rows.max()]) / (outlined.image.size * 2)
+    assert drawn == pytest.approx(part, abs=0.03)
+    assert said.text.startswith("Part of this image was already circulating")
+
+
+def test_nothing_is_outlined_in_a_copy_of_a_known_collage_or_in_a_screenshot_of_a_known_photo(archive, finding):
+    known = collage([picture(5, (480, 360))], gutter=16)(picture(6, (480, 360)))
+    (folder := archive.parent / "collages").mkdir()
+    known.save(folder / "a.jpg")
+    build_index(folder, archive.parent / "of-collages")
+    for index, image in (archive.parent / "of-collages", known), (archive, screen(2000)(picture(1, (480, 360)))):
+        matches, said = looked_up(finding, index, image)
+        assert (len(matches), said.pictures, said.text[:10]) == (1, [], "This photo")
 
 
 def test_a_known_photo_further_down_a_screenshot_does_not_accuse_the_posts_own(archive, finding):
