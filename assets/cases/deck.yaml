@@ -1,7 +1,7 @@
 # The quiz: MediaEval posts whose photos no shipped checkpoint trained on, picked without a look at any answer.
+# Each must suit a school class, and none may share its photo with a case.
 # What a photo really shows comes from mediaeval-stories.yaml.
 - post: "682944005395595265"
-- post: "713025131304628224"
 - post: "687269344506703872"
 - post: "690056735021641728"
 - post: "578856904081948673"
@@ -20,5 +20,4 @@
 - post: "686457176664190977"
 - post: "697108384667992064"
 - post: "692336769086398464"
-- post: "693583107807678464"
 - post: "641427941356802048"

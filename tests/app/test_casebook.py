@@ -39,7 +39,7 @@ def test_the_real_cases_take_eight_requests_and_are_not_taken_for_the_whole_set(
         fetched.fetch()
     assert len(mirror.asked) == 8
     assert [case.digest for case in fetched.papers + fetched.deck] == [case.digest for case in book.papers + book.deck]
-    assert fetched.browsable.missing_photos == 490
+    assert fetched.browsable.missing_photos == 491
 
 
 def test_a_folder_that_was_fetched_whole_is_browsed_whole_and_asks_nothing(mirror, real_data, book):
@@ -113,9 +113,18 @@ def test_the_papers_cases_fit_their_lessons(book):
 
 def test_the_deck_mixes_labels_and_no_checkpoint_trained_on_a_copy_of_its_photos(book):
     assert [card.label for card in book.deck].count("fake") == len(book.deck) / 2 >= 10
-    files = {match["sha256"] for card in book.deck for match in seen_before([card.post.photo], open_indexes())}
+    files = {match["sha256"] for card in book.deck for match in seen_before(card.post.photo, open_indexes())}
     assert len(files) >= len(book.deck)
     assert not any(files & Checkpoint.open(name).training_files for name in shipped_names())
+
+
+def test_no_case_shares_a_photo_with_the_deck_and_its_texts_suit_a_class(book):
+    def photos(cases):
+        return {match["sha256"] for case in cases for match in stored_answer(case).stored["matches"]}
+
+    assert photos(book.papers)
+    assert not photos(book.papers + book.made_up) & photos(book.deck)
+    assert not regex.findall(r"(?i)porn|sex|fuck|shit|wtf", " ".join(card.post.text for card in book.deck))
 
 
 def test_a_teachers_table_adds_cases_and_a_faulty_one_names_its_line(tmp_path):

@@ -28,9 +28,17 @@ def test_the_quiz_survives_a_reload_runs_no_model_and_ends_with_both_records(pag
     page.reload()
     expect(page.get_by_text("Post 2 of 8")).to_be_visible()
     press(page, "Real, sure")
+    press(page, "Next post")
+    expect(page.locator("#quiz")).to_contain_text("Post 3 of 8")
     press(page, "Finish here")
+    press(page, "Start again")
+    press(page, "Keep the record")
+    expect(page.get_by_role("button", name="Start again", exact=True)).to_be_visible()
     expect(page.locator("#quiz")).to_contain_text("You: right on 1 of 2; sure 2 times, right 1.")
     expect(page.locator("#quiz")).to_contain_text("The model: right on")
+    press(page, "Start again")
+    press(page, "Erase it and start again")
+    expect(page.locator("#quiz")).to_contain_text("Post 1 of 8")
 
 
 def test_a_teacher_leads_a_phone_through_a_post(page, browser, serve, library, monkeypatch):
@@ -70,8 +78,8 @@ def test_only_the_opposite_verdict_wins_the_game(page, shipped_address):
     switch_to(page, "Fool the model")
     expect(page.locator("#goal")).to_contain_text("Make it say Strong signs of a fake")
     for text, outcome in [
-        ("Die Rakete steht seit gestern auf der Rampe", "Not yet"),
-        ("My grumpy kitten", "You fooled it"),
+        ("Die Rakete steht seit gestern auf der Rampe", "Not flipped"),
+        ("My grumpy kitten", "You flipped the verdict"),
     ]:
         page.locator("#game-text textarea").fill(text)
         page.get_by_role("button", name="Try it").click()
@@ -102,6 +110,18 @@ def test_a_lesson_gives_no_answer_away_skips_one_post_at_a_time_and_links_for_pu
     open_tab(page, "Cases")
     expect(page.locator("#cases article")).to_have_count(2)
     expect(page.locator("#cases a").first).to_have_attribute("href", "http://classroom.invalid:7860/?case=match")
+
+    open_tab(page, "Classroom")
+    switch_to(page, "Real or fake?")
+    press(page, "Finish here")
+    press(page, "Start again")
+    expect(page.locator("#quiz")).to_contain_text("That erases the class's votes")
+    switch_to(page, "Fool the model")
+    page.locator("#goal [data-choice=fooled]").click()
+    expect(page.locator("#game-text textarea")).to_have_value(book.find("fooled").shown_text)
+    lesson.lead(lesson.key, "restart", "")
+    expect(page.locator("#goal [data-choice=fooled]")).to_have_count(0)
+    expect(page.locator("#game-text textarea")).to_have_value(book.find("match").shown_text)
 
 
 def test_a_drop_area_that_a_handler_has_passed_over_still_names_a_bad_file(app):

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
-from postlens import Label, PostlensError
-from postlens.app.cases.casebook import Casebook
+from postlens import Label, Post, PostlensError
+from postlens.app.cases.casebook import Casebook, stored_answer
+from postlens.app.classroom.game import feedback
 from postlens.app.classroom.quiz import Guess, Lesson
 
 SURE_FAKE, UNSURE_REAL = Guess(Label.FAKE, True), Guess(Label.REAL, False)
@@ -36,3 +39,30 @@ def test_a_skipped_posts_votes_count_for_nobody():
     lesson.lead(lesson.key, "next", cards[0].id)
     turn = lesson.turn("a")
     assert [record.posts for record in (*turn.records(), *turn.records(whole_class=True))] == [0] * 4
+
+
+def test_a_teacher_finishes_from_an_unrevealed_post_and_an_unknown_action_does_nothing():
+    cards = Casebook().examples
+    lesson = Lesson(lambda: cards)
+    lesson.vote("a", cards[0].id, SURE_FAKE)
+    lesson.lead(lesson.key, "something else", cards[0].id)
+    assert (lesson.turn("a").card, lesson.turn("a").guesses) == (cards[0], {cards[0].id: SURE_FAKE})
+    lesson.lead(lesson.key, "finish", cards[0].id)
+    assert (lesson.turn("a").card, lesson.turn("a").guesses) == (None, {})
+
+
+def test_a_real_cards_photo_gives_it_away_under_any_text_until_its_answer_is_shown():
+    made_up = Casebook().examples[0]
+    same_photo = Post("Another text", made_up.post.photo)
+    assert not Lesson(lambda: [made_up]).gives_away(same_photo)
+    lesson = Lesson(lambda: [replace(made_up, made_up=False)])
+    assert lesson.gives_away(same_photo)
+    lesson.lead(lesson.key, "reveal", made_up.id)
+    assert not lesson.gives_away(same_photo)
+
+
+def test_a_flip_fools_the_model_only_if_the_post_is_the_opposite_of_its_verdict():
+    real, fake, unsure = (stored_answer(Casebook().find(id)).prediction for id in ("match", "mismatch", "satire"))
+    assert "only if your post is true" in feedback(real, fake)
+    assert "only if your post is false" in feedback(fake, real)
+    assert all("Not flipped" in feedback(real, after) for after in (real, unsure))

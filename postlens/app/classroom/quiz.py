@@ -65,7 +65,7 @@ def record(played: Iterable[tuple[Case, Guess]]) -> Record:
     return Record(outcomes.total(), right, sure, outcomes[True, True])
 
 
-def fools(before: Prediction, after: Prediction) -> bool:
+def flips(before: Prediction, after: Prediction) -> bool:
     return {before.verdict, after.verdict} == {Verdict.FAKE, Verdict.REAL}
 
 
@@ -91,9 +91,11 @@ class Lesson:
             return Turn(self._cards, self._index, self._revealed, guesses, tallies)
 
     def gives_away(self, post: Post) -> bool:
-        """Whether the post is on a card whose answer the class has not seen yet."""
+        """Whether the post, or its photo, is on a card whose answer the class has not seen yet."""
         with self._lock:
-            return any(card.is_of(post) for card in self._cards[self._index + self._revealed :])
+            upcoming = self._cards[self._index + self._revealed :]
+        # A real photo gives its card away under any text. Each made-up photo has both true and false texts.
+        return any(card.is_of(post) or (not card.made_up and card.post.image == post.image) for card in upcoming)
 
     def vote(self, voter: str, card: str, guess: Guess) -> None:
         """Record a vote, which can be changed until the answer is revealed. Only votes on the current card count."""
@@ -110,7 +112,7 @@ class Lesson:
                 self._start()
             elif self._is_current(card) and action == "reveal":
                 self._revealed = True
-            elif self._is_current(card):
+            elif self._is_current(card) and action in ("next", "finish"):
                 if not self._revealed:
                     self._votes.pop(card, None)  # A post that is skipped counts for nobody.
                 self._index, self._revealed = self._index + 1 if action == "next" else len(self._cards), False

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from postlens.app.cases.casebook import Casebook, stored_answer
 from postlens.app.classroom.game import FoolTheModel
 from postlens.app.classroom.quiz import Guess, Lesson, Turn
-from postlens.app.events import Updates, scroll_to
+from postlens.app.events import Updates, hidden_text, scroll_to
 from postlens.app.inputs import Switch, choices_html
 from postlens.app.library import Library
 from postlens.app.messages import as_toast
@@ -27,7 +27,7 @@ GUESSES = {
 }
 POLL_SECONDS = 1.5
 KEY_JS = "(player) => [player, postlens.arrivedWith.teacher ?? '']"  # reads the teacher's key from the URL
-QUIZ, GAME = "Real or fake?", "Fool the model"
+QUIZ, GAME = "Real or fake?", FoolTheModel.title
 
 Role = Literal["alone", "pupil", "teacher", "locked out"]
 Stored = dict[str, Any] | None
@@ -40,6 +40,7 @@ class Player(BaseModel):
     key: str = Field(default="", max_length=64)
     card_index: int = Field(default=0, ge=0)
     guesses: dict[str, Guess] = {}
+    asked_to_restart: bool = False  # whether their last click was on "Start again", which needs a confirmation
 
     @classmethod
     def read(cls, stored: Stored) -> "Player":
@@ -56,7 +57,7 @@ class ClassroomTab:
         self.book, self.lesson = book, lesson
         # The secret protects nothing: it only has to stay the same across restarts of the app.
         self.player = gr.BrowserState(None, storage_key="postlens-quiz", secret="postlens")
-        self.page_hash = gr.Textbox(visible=False)  # Kept in the browser, so that a lost update is resent.
+        self.page_hash = hidden_text()  # Kept in the browser, so that a lost update is resent.
         self.key = gr.Textbox(visible=False)
         self.timer = gr.Timer(POLL_SECONDS, active=False)
         self.app, self.library = app, library
@@ -66,7 +67,7 @@ class ClassroomTab:
         with switch.panel(QUIZ):
             self.quiz = choices_html(elem_id="quiz")
         with switch.panel(GAME):
-            FoolTheModel(self.app, switch, self.library, self.book, self.lesson)
+            FoolTheModel(self.app, switch, self.page_hash, self.library, self.book, self.lesson)
         outputs = [self.player, self.quiz, self.page_hash]
         self.app.load(self.arrive, [self.player, self.key], [*outputs, self.timer], js=KEY_JS, **LATEST, **INSTANT)
         # These bypass the queue, so that a class of thirty phones neither fills it nor waits in it.
@@ -98,6 +99,7 @@ class ClassroomTab:
 
     def click(self, stored: Stored, clicked: gr.EventData) -> Updates:
         player, (action, _, card) = Player.read(stored), str(clicked.choice).partition(" ")
+        player.asked_to_restart = action == "ask"
         if not self.lesson:
             self.play_alone(player, action, card)
         elif action == "join":
@@ -117,7 +119,7 @@ class ClassroomTab:
         elif turn.card and turn.card.id == card:
             if action in GUESSES:
                 player.guesses.setdefault(card, GUESSES[action])
-            elif turn.revealed:
+            elif action == "finish" or (action == "next" and turn.revealed):
                 player.card_index = turn.card_index + 1 if action == "next" else len(turn.cards)
 
     def poll(self, stored: Stored, page_hash: str) -> Any:
@@ -130,6 +132,7 @@ class ClassroomTab:
             "quiz",
             turn=turn,
             role=self.role(player),
+            asked_to_restart=player.asked_to_restart,
             codes={address: qr_code(address) for address in (self.lesson.addresses if self.lesson else [])},
             guesses=list(GUESSES.values()),
             answer=stored_answer(turn.card) if turn.card and turn.revealed else None,
