@@ -41,7 +41,7 @@ class SeenBeforeCheck(Check):
         relevant = misused or context.matches
         main_matches = [match for match in relevant if not match.get("beside")]
         relevant = main_matches or relevant
-        first = min(relevant, key=lambda match: match["year"] or 9999)
+        first = min(relevant, key=lambda match: (match["year"] or 9999, bool(match.get("part"))))
         part = _matching_part(context.post, first)
         subject = "Part of this image" if part else "This photo"
         subject = subject if main_matches else "A smaller photo in this screenshot"

@@ -7,6 +7,7 @@ The two images must agree in their photographic content, and not only in text or
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, Self, TypeVar, cast
@@ -28,7 +29,8 @@ WINDOW = (11, 11)
 MIN_DETAIL, AGREE_THRESHOLD, DIFFER_THRESHOLD = 0.15, 0.7, 0.4
 MIN_AGREEING_AREA, MAX_PAGE_DIFFERENCE = 0.05, 0.04
 MIN_SHARED_INSET, MIN_LONE_INSET, INSET_MARGIN = 0.03, 0.09, 1.7
-MAX_PART_AREA = 0.75  # A match that covers more is one of the whole image.
+MAX_PART_AREA = 0.75  # A match that covers more of an image is not reported as a part of it.
+WHOLE_AREA = 0.9  # A known photo that spans more of a view has no neighbours in it.
 
 INDEXED_KEYPOINTS = 128  # How many of a fingerprint's keypoints go into the vector index.
 NEIGHBOURS, MAX_HAMMING_DISTANCE = 4, 26
@@ -71,24 +73,47 @@ def _around(points: np.ndarray) -> Box:
 
 
 def _covered(view: View, fingerprint: np.ndarray, alignment: Alignment) -> Box:
-    """The part of the view within the known photo's corners. Format 1 does not store them."""
-    if not fingerprint["size"].any():
+    """The part of the view that shows the known photo. Format 1 does not store a photo's size, so it covers all."""
+
+    def in_view(known: Box) -> Box:
+        corners = np.array([[(x, y) for x in known[::2] for y in known[1::2]]], float) * fingerprint["size"]
+        corners = cv2.transform(corners, cv2.invertAffineTransform(alignment.matrix))[0]
+        return _around((corners / view.grey.shape[::-1]).clip(0, 1))
+
+    if not fingerprint["size"].any() or in_view(Box()).area > WHOLE_AREA:
         return Box()
-    corners = np.array([[[0, 0], [0, 1], [1, 0], [1, 1]]], float) * fingerprint["size"]
-    in_view = cv2.transform(corners, cv2.invertAffineTransform(alignment.matrix))[0]
-    return _around((in_view / view.grey.shape[::-1]).clip(0, 1))
+    # A collage often crops the photo, whose edges would then reach into its neighbours. The sketches differ there.
+    _, agrees, differs = _compare_sketches(view, fingerprint, alignment)
+    (left, right), (top, bottom) = (_best_span(agrees.sum(axis) - differs.sum(axis)) for axis in (0, 1))
+    return in_view(Box(left, top, right, bottom))
+
+
+def _best_span(scores: np.ndarray) -> tuple[float, float]:
+    """The start and end, from 0 to 1, of the longest run of scores that has the highest sum."""
+    sums = np.cumsum([0, *scores])
+    end = len(scores) - int((sums - np.minimum.accumulate(sums))[::-1].argmax())
+    return int(sums[: end + 1].argmin()) / len(scores), end / len(scores)
+
+
+def _as_sketched(
+    fingerprint: np.ndarray, alignment: Alignment, image: np.ndarray, border: int = cv2.BORDER_CONSTANT
+) -> np.ndarray:
+    """Warp an image of the view's size onto the known photo's sketch."""
+    warped = cv2.warpAffine(image, alignment.matrix, tuple(fingerprint["size"].tolist()), borderMode=border)
+    return cv2.resize(warped, (SKETCH_SIDE, SKETCH_SIDE), interpolation=cv2.INTER_AREA)
+
+
+def _compare_sketches(view: View, fingerprint: np.ndarray, alignment: Alignment) -> tuple[np.ndarray, ...]:
+    """Masks, on the known photo's sketch, of where the view overlaps it, agrees with it and differs from it."""
+    overlap = _as_sketched(fingerprint, alignment, np.ones_like(view.grey))
+    grey = _as_sketched(fingerprint, alignment, view.grey, cv2.BORDER_REPLICATE)
+    return overlap, *_compare(sketch(grey), sketch_of(fingerprint), overlap > 0)
 
 
 def _sketches_agree(view: View, fingerprint: np.ndarray, alignment: Alignment) -> bool:
     """Whether more of the picture agrees than differs, with most weight on its centre. Text must agree throughout."""
-    size = tuple(fingerprint["size"].tolist())
-
-    def aligned(image: np.ndarray, border: int = cv2.BORDER_CONSTANT) -> np.ndarray:
-        warped = cv2.warpAffine(image, alignment.matrix, size, borderMode=border)
-        return cv2.resize(warped, (SKETCH_SIDE, SKETCH_SIDE), interpolation=cv2.INTER_AREA)
-
-    overlap = aligned(np.ones_like(view.grey))
-    agrees, differs = _compare(sketch(aligned(view.grey, cv2.BORDER_REPLICATE)), sketch_of(fingerprint), overlap > 0)
+    aligned = partial(_as_sketched, fingerprint, alignment)
+    overlap, agrees, differs = _compare_sketches(view, fingerprint, alignment)
     insets = aligned(_mask(view.inset, view.grey.shape)), _mask(Box(*fingerprint["inset"].tolist()), overlap.shape)
     if _insets_differ(insets, agrees, differs):
         return False
@@ -213,11 +238,10 @@ class Gallery:
                 earlier = found.get(photo := int(fingerprint["photo"]))
                 if photo == exclude or (earlier and earlier.part.area > MAX_PART_AREA):
                     continue
-                match = verified(variants[flip], fingerprint)
-                if match and earlier:  # The known photo is a collage too, and another of its parts matches.
-                    found[photo] = earlier._replace(part=_around(np.reshape([earlier.part, match.part], (4, 2))))
-                elif match:
-                    found[photo] = match
+                if match := verified(variants[flip], fingerprint):
+                    # Several views may each show a part of one known photo, as in a copy of a known collage.
+                    first = earlier or match
+                    found[photo] = first._replace(part=_around(np.reshape([first.part, match.part], (4, 2))))
                 elif not earlier and (misses := misses + 1) == MAX_MISSES:
                     break
         return found

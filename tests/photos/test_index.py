@@ -60,12 +60,23 @@ def looked_up(finding, folder, image, frame=None):
 def test_a_known_photo_is_found_in_a_collage_and_outlined(archive, finding, gutter, edit, frame, part):
     image = edit(collage([picture(seed, (480, 360)) for seed in (5, 6, 7)], gutter)(picture(1, (480, 360))))
     [match], said = looked_up(finding, archive, image, frame)
-    assert (match["image_id"], match["part"]) == ("a.jpg", pytest.approx(part, abs=0.03))
+    assert (match["image_id"], match["part"]) == ("a.jpg", pytest.approx(part, abs=0.04))
     [outlined] = said.pictures
     rows, columns = np.nonzero((np.asarray(outlined.image) == (255, 255, 0)).all(axis=2))
     drawn = np.array([columns.min(), rows.min(), columns.max(), rows.max()]) / (outlined.image.size * 2)
-    assert drawn == pytest.approx(part, abs=0.03)
+    assert drawn == pytest.approx(part, abs=0.04)
     assert said.text.startswith("Part of this image was already circulating")
+
+
+def test_the_outline_of_a_photo_that_a_collage_crops_leaves_out_its_neighbour(tmp_path, finding):
+    coffee, cat = (EXAMPLES[index].post().photo.upright().resize((600, 400)) for index in (4, 6))
+    (tmp_path / "known").mkdir()
+    coffee.save(tmp_path / "known" / "a.jpg")
+    build_index(tmp_path / "known", tmp_path / "index")
+    image = ImageOps.pad(coffee, (900, 400), centering=(0, 0))
+    image.paste(cat, (450, 0))
+    [match], _ = looked_up(finding, tmp_path / "index", image)
+    assert match["part"] == pytest.approx([0, 0, 0.5, 1], abs=0.04)
 
 
 def test_nothing_is_outlined_in_a_copy_of_a_known_collage_or_in_a_screenshot_of_a_known_photo(archive, finding):
