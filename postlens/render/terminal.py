@@ -63,7 +63,7 @@ def sources(finding: Mapping[str, Any]) -> Iterator[str]:
             yield f"The checked claim: “{cited['text']}”{rating}{source}"
     if finding.get("matches"):
         yield NOT_THE_SAME
-    yield from (f"A picture, which the page and the report show: {caption}" for caption in finding.get("pictures", ()))
+    yield from (f"For a single post, the page shows a picture: {caption}" for caption in finding.get("pictures", ()))
 
 
 def _cited(*parts: str) -> str:

@@ -62,6 +62,8 @@ def test_a_bad_row_costs_no_other_and_the_download_keeps_the_table_as_text_over_
 
     page.reload()
     expect(page.locator("#many article")).to_have_count(3)
+    page.get_by_role("button", name="Analyse them all").click()
+    expect(page.locator(".toast-body")).to_contain_text("Add a table first")
     assert downloaded(page, "results (CSV)").path().read_text(encoding="utf-8") == content
     upload_files(page, "many", table=tmp_path / "posts.csv")
     expect(page.get_by_text("The files have changed")).to_be_visible()

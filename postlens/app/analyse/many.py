@@ -19,7 +19,7 @@ from postlens.analysis import analyse_rows
 from postlens.app.events import Result, Updates, download_on, hidden_text
 from postlens.app.inputs import file_input
 from postlens.app.library import Library
-from postlens.app.messages import loading_messages, message
+from postlens.app.messages import as_toast, loading_messages, message
 from postlens.app.server.queue import INSTANT, PRIORITY_GATE, TABLE_JOBS
 from postlens.app.server.requests import upload_folder
 from postlens.data.images import ImageArchive
@@ -125,24 +125,25 @@ class ManyPosts:
         self.key.change(None, self.key, js=KEEP_KEY_JS)
         app.load(None, None, self.key, js=KEPT_KEY_JS).then(self.restore, **self.result.event_args(self.key), **quickly)
 
-    def begin(self, wanted: set[str], stamp: str, *_: str | None) -> Updates:
+    def begin(self, wanted: set[str], stamp: str, table: str | None, _: str | None) -> Updates:
+        with as_toast():
+            if not table:  # A reload empties the inputs, and a stray press must not cost the results that it restored.
+                raise PostlensError("Add a table first.")
         wanted.clear()
         wanted.add(key := secrets.token_urlsafe())
         return self.show("Reading the table…") | {self.key: key, self.result.source: stamp}
 
-    def run(self, wanted: set[str], key: str, name: str, table: str | None, images: str | None) -> Iterator[Updates]:
+    def run(self, wanted: set[str], key: str, name: str, table: str, images: str | None) -> Iterator[Updates]:
         steps = self.analyse(key, name, table, images, lambda: key in wanted)
         yield from takewhile(lambda _: key in wanted, steps) if key in wanted else ()
         wanted.discard(key)
         yield gr.skip()  # Otherwise Gradio would end by sending the last update again.
 
     def analyse(
-        self, key: str, name: str, table: str | None, images: str | None, is_wanted: Callable[[], bool]
+        self, key: str, name: str, table: str, images: str | None, is_wanted: Callable[[], bool]
     ) -> Iterator[Updates]:
         batch = None
         try:
-            if not table:
-                raise PostlensError("Add a table first.")
             path, total = Path(table), count_uploaded(Path(table))
             if not images and any(entry.cell("image") for entry in entries(path)):
                 raise PostlensError("The table names images; add the zip that holds them.")
