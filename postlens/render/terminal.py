@@ -41,12 +41,14 @@ def row_answer(result: Mapping[str, Any]) -> str:
 
 
 def further_findings(result: Mapping[str, Any]) -> Iterator[str]:
-    """The warnings and notes that the summary does not give, the checks that failed, and every finding's sources."""
+    """The warnings and notes that the summary does not give, why a check could not run, and every finding's sources."""
     for finding in result["findings"]:
         if finding["status"] in (Status.WARNING, Status.NOTE) and finding["text"][1:] not in result["summary"]:
             yield f"{Status(finding['status']).words}: {finding['text']}"
         elif finding["text"] == FAILED:
             yield f"The check “{finding['title']}” failed on this post."
+        elif finding["status"] == Status.UNCHECKED and "brief" in finding:
+            yield finding["brief"]
         yield from sources(finding)
 
 
@@ -61,7 +63,7 @@ def sources(finding: Mapping[str, Any]) -> Iterator[str]:
             yield f"The checked claim: “{cited['text']}”{rating}{source}"
     if finding.get("matches"):
         yield NOT_THE_SAME
-    yield from (f"A picture, which the page and the report show: {caption}" for caption in finding.get("pictures", ()))
+    yield from (f"For a single post, the page shows a picture: {caption}" for caption in finding.get("pictures", ()))
 
 
 def _cited(*parts: str) -> str:
