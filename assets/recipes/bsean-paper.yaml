@@ -13,6 +13,7 @@ preprocessing: {letters_only: true, drop_stop_words: true}
 training:
   learning_rate: 2.0e-5
   batch_size: 64
+  accumulate: 4  # for a card of 16 GB; on a larger one, 1 is faster
   epochs: 100
   patience: 10
   monitor: macro_f1

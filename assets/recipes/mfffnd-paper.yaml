@@ -16,6 +16,7 @@ training:
   learning_rate: 2.0e-5
   weight_decay: 0  # which makes AdamW the paper's Adam
   batch_size: 64
+  accumulate: 4  # for a card of 16 GB; on a larger one, 1 is faster
   epochs: 120
   patience: 10
   monitor: macro_f1

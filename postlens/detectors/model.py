@@ -7,6 +7,7 @@ from typing import Any, ClassVar, TypeVar
 import torch
 from pydantic import TypeAdapter
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 
 from postlens.detectors.config import CAPTIONER, ModelSpec
 from postlens.detectors.diagrams.block import Block
@@ -183,9 +184,19 @@ class Model(nn.Module):
                 inputs = inputs | encoder.run(inputs)
         return inputs
 
-    def forward(self, inputs: Features) -> Any:
-        """The network's output for a batch of `inputs`."""
-        return self.network(self.features(inputs))
+    def forward(self, inputs: Features, parts: int = 1) -> Any:
+        """The network's output for a batch of `inputs`, which trainable backbones read in this many `parts`."""
+        return self.network(self._features_in(parts, inputs) if parts > 1 and self.private else self.features(inputs))
+
+    def _features_in(self, parts: int, inputs: Features) -> Features:
+        """Hold one part's activations at a time: the backward pass recomputes the others, and sums their gradients.
+
+        The network still gets the whole batch, so a layer or a loss that looks across it is not affected.
+        """
+        chunks = zip(*(values.chunk(parts) for values in inputs.values()), strict=True)
+        *earlier, last = (dict(zip(inputs, chunk, strict=True)) for chunk in chunks)
+        features = [*(checkpoint(self.features, part, use_reentrant=False) for part in earlier), self.features(last)]
+        return {name: torch.cat([part[name] for part in features]) for name in features[0]}
 
     def _backbone(self, name: str) -> Backbone:
         if name not in self.spec.backbones:

@@ -123,7 +123,7 @@ class Loader:
     """Loads batches onto the device. In distributed training, each process gets its shard of every batch."""
 
     def __init__(self, batcher: Batcher, batch_size: int, workers: int | None, accelerator: Accelerator) -> None:
-        self.batch_size, self.accelerator = batch_size, accelerator
+        self.batcher, self.batch_size, self.accelerator = batcher, batch_size, accelerator
         self.planned: list[list[Row]] = []
         workers = default_workers(batcher.encoders, accelerator) if workers is None else workers
         self.loader = DataLoader(

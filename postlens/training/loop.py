@@ -105,7 +105,7 @@ class Trainer:
 
     def step(self, inputs: Mapping[str, Tensor], targets: Mapping[str, Tensor]) -> Tensor:
         with torch.autocast(self.accelerator.device.type, torch.bfloat16, enabled=self.precision == torch.bfloat16):
-            output = self.wrapped(inputs)
+            output = self.wrapped(inputs, self.settings.accumulate)
             loss = self.model.network.loss(output, targets)
         if copies := len(targets["original"]):
             logits = fake_logit(output).float()
@@ -122,7 +122,7 @@ class Trainer:
         self.model.eval()
         distinct, indices = distinct_inputs(self.model.encoders, examples)
         batches = self.eval_loader.batches([(example, 0) for example in distinct])  # Scoring ignores the event.
-        local_logits = [fake_logit(self.model(inputs)) for inputs, _ in batches]
+        local_logits = [fake_logit(self.model(inputs, self.settings.accumulate)) for inputs, _ in batches]
         return self.eval_loader.gathered(local_logits, len(distinct)).double().cpu().numpy()[indices]
 
     def validate(self, examples: Sequence[Example]) -> dict[str, float]:

@@ -32,6 +32,7 @@ class Training(Settings):
     monitor_per_post: bool = optional(False)
     choose_epoch_on_test: bool = optional(False)  # a deliberate test leak, so that its effect can be measured
     batch_size: PositiveInt = 32
+    accumulate: PositiveInt = optional(1)  # the parts in which trainable backbones read a batch, to save memory
     learning_rate: PositiveFloat = 1e-4
     gate_learning_rate: PositiveFloat | None = None
     head_learning_rate: PositiveFloat | None = optional(None)

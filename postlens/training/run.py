@@ -6,6 +6,7 @@ import logging
 import shutil
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from accelerate import Accelerator
 
@@ -32,8 +33,10 @@ log = logging.getLogger(__name__)
 def run_name(recipe: Recipe, dataset: Dataset) -> str:
     """Hash everything that affects the result, default settings included, so that nothing stale is ever reused."""
     model, start = build_model(recipe.as_published()), recipe.training.start_from
+    # Without `accumulate`, so that a run that ran out of memory can resume with a higher one.
+    left_out: Any = {"network": True, "backbones": {"__all__": {"megabytes"}}, "training": {"accumulate"}}
     identity = {
-        "recipe": recipe.pinned().model_dump(exclude={"network": True, "backbones": {"__all__": {"megabytes"}}}),
+        "recipe": recipe.pinned().model_dump(exclude=left_out),
         "network": asdict(model.config),
         "start": start and Checkpoint.open(start).digest,
         "posts": dataset.digest(),
