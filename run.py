@@ -8,6 +8,7 @@ python run.py ARGUMENTS  runs `postlens ARGUMENTS`
 
 # Python 3.6 must be able to run this file as far as `unsupported`: no `:=`, and newer annotations in quotes.
 
+import hashlib
 import os
 import platform
 import re
@@ -24,7 +25,8 @@ ENVIRONMENT = Path(os.environ.get("POSTLENS_VENV", ROOT / ".venv")).resolve()
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / "python"
 OLDEST, NEWEST = (3, 11), (3, 14)
-CPU_TORCH_INDEX = "https://download.pytorch.org/whl/cpu"
+TORCH_INDEXES = "https://download.pytorch.org/whl/"  # one for each build, such as cpu or cu126
+INSTALLED_INDEX = "installed-torch-index"
 PCI_DEVICES, NVIDIA = Path("/sys/bus/pci/devices"), b"0x10de"
 
 
@@ -76,10 +78,10 @@ def installed_torch() -> str:
     return subprocess.run([PYTHON, "-c", asking], capture_output=True, text=True).stdout.strip()
 
 
-def constraints() -> Path:
+def constraints(any_torch: bool = False) -> Path:
     """The tested releases. A special build of torch, such as +cpu or +cu126, is not replaced by the usual one."""
     tested = ROOT / "constraints.txt"
-    if "+" not in installed_torch():
+    if not (any_torch or "+" in installed_torch()):
         return tested
     relaxed = ENVIRONMENT / "constraints-without-torch.txt"
     pins = re.sub(r"(?m)^(?:torch|torchvision|setuptools)==.*", "", tested.read_text(encoding="utf-8"))
@@ -87,38 +89,76 @@ def constraints() -> Path:
     return relaxed
 
 
-def install_with_cpu_torch(requirements: Path) -> bool:
-    """Whether it did so. Linux's usual torch brings gigabytes of CUDA libraries, which only an NVIDIA card can use."""
-    index = os.environ.get("POSTLENS_TORCH_INDEX") or CPU_TORCH_INDEX
+def chosen_index() -> str:
+    """The index that POSTLENS_TORCH_INDEX names, by its address or by a build such as cu126, or an empty string."""
+    index = os.environ.get("POSTLENS_TORCH_INDEX", "")
+    if index == "off":
+        return ""
+    return TORCH_INDEXES + index if index.isalnum() else index
+
+
+def wants_cpu_build() -> bool:
+    """Linux's usual torch brings gigabytes of CUDA libraries, which only an NVIDIA card can use."""
+    is_unset = not os.environ.get("POSTLENS_TORCH_INDEX")
+    return is_unset and sys.platform == "linux" and not has_nvidia_card() and not installed_torch()
+
+
+def install_with_torch_from(index: str, requirements: Path, *choices: Path) -> bool:
+    """Whether it did so, under the first of the `choices` of constraints for which the index has both packages."""
     pair = re.findall(r"(?m)^torch(?:vision)?[<>=]\S*", requirements.read_text(encoding="utf-8"))
-    if not pair or index == "off" or sys.platform != "linux" or has_nvidia_card() or installed_torch():
-        return False
-    print("There is no NVIDIA card, so trying torch's smaller CPU build.", file=sys.stderr)
-    with tempfile.TemporaryDirectory() as wheels:
-        tested = "--constraint", constraints()
-        source = "--no-deps", "--only-binary=:all:", "--index-url", index
-        quickly = "--retries=0", "--timeout=10", "--no-input", "--disable-pip-version-check"
-        found = pip("download", *pair, *tested, *source, "--dest", wheels, *quickly)
-        # Named as files, the two cannot be replaced by other builds, and all else comes from the usual source.
-        if found and pip("install", *Path(wheels).iterdir(), "--requirement", requirements, *tested):
-            return True
-    print("The CPU build could not be had, so carrying on with the usual one.", file=sys.stderr)
+    source = "--no-deps", "--only-binary=:all:", "--index-url", index
+    quickly = "--retries=0", "--timeout=10", "--no-input", "--disable-pip-version-check"
+    for choice in choices:
+        with tempfile.TemporaryDirectory() as wheels:
+            if pip("download", *pair, "--constraint", choice, *source, "--dest", wheels, *quickly):
+                # Named as files, the two cannot be replaced by other builds, and all else comes from the usual source.
+                return pip("install", *Path(wheels).iterdir(), "--requirement", requirements, "--constraint", choice)
     return False
 
 
+def install_special_torch(requirements: Path) -> bool:
+    """Whether it installed the `requirements` with the build of torch that the user chose, or else the CPU build."""
+    if is_new_choice():
+        print("Trying the build of torch that POSTLENS_TORCH_INDEX names.", file=sys.stderr)
+        # The builds for older cards may end before the tested release.
+        if install_with_torch_from(chosen_index(), requirements, ROOT / "constraints.txt", constraints(any_torch=True)):
+            (ENVIRONMENT / INSTALLED_INDEX).write_bytes(fingerprint(chosen_index()))
+            return True
+    elif wants_cpu_build():
+        print("There is no NVIDIA card, so trying torch's smaller CPU build.", file=sys.stderr)
+        if install_with_torch_from(TORCH_INDEXES + "cpu", requirements, constraints()):
+            return True
+    else:
+        return False
+    kept = installed_torch() or "the usual one"
+    print(f"That build of torch could not be had, so carrying on with {kept}.", file=sys.stderr)
+    return False
+
+
+def is_new_choice() -> bool:
+    installed = ENVIRONMENT / INSTALLED_INDEX
+    return bool(chosen_index()) and not (installed.exists() and installed.read_bytes() == fingerprint(chosen_index()))
+
+
+def fingerprint(index: str) -> bytes:
+    """An address may hold a password, so only its hash is stored."""
+    return hashlib.sha256(index.encode()).digest()
+
+
 def install(requirements: str) -> None:
-    """Does nothing while the list and the constraints are unchanged, so that later starts need no network."""
-    wanted = ROOT / requirements
+    """Does nothing while the list, the constraints and the build are unchanged, so later starts need no network."""
+    wanted, has_torch = ROOT / requirements, requirements == "requirements.txt"
     contents = wanted.read_bytes() + (ROOT / "constraints.txt").read_bytes()
     installed = ENVIRONMENT / f"installed-{requirements.replace('/', '-')}"
-    if installed.exists() and installed.read_bytes() == contents:
+    if installed.exists() and installed.read_bytes() == contents and not (has_torch and is_new_choice()):
         return
     if unsupported():
         sys.exit(unsupported())
     print(f"Installing {requirements} into {ENVIRONMENT}. This happens once.", file=sys.stderr)
     if not any(PROGRAMS.glob("pip*")):
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    if not (install_with_cpu_torch(wanted) or pip("install", "--requirement", wanted, "--constraint", constraints())):
+    is_done = has_torch and install_special_torch(wanted)
+    if not (is_done or pip("install", "--requirement", wanted, "--constraint", constraints())):
         sys.exit("The installation failed; the lines above say why.")
     installed.write_bytes(contents)
 

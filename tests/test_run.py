@@ -37,7 +37,7 @@ def clone(tmp_path, monkeypatch):
     places = {"ENVIRONMENT": environment, "PROGRAMS": environment / "bin", "PYTHON": environment / "bin" / "python"}
     for name, value in (places | {"ROOT": tmp_path, "PCI_DEVICES": tmp_path / "pci"}).items():
         monkeypatch.setattr(run, name, value)
-    monkeypatch.setattr(run, "CPU_TORCH_INDEX", "http://127.0.0.1:1/")
+    monkeypatch.setattr(run, "TORCH_INDEXES", "http://127.0.0.1:1/")
     for name in [name for name in os.environ if name.startswith(("PIP_", "POSTLENS_TORCH_INDEX"))]:
         monkeypatch.delenv(name)
     settings = {"CONFIG_FILE": os.devnull, "INDEX_URL": "http://127.0.0.1:1/", "CACHE_DIR": str(tmp_path / "cache")}
@@ -144,7 +144,7 @@ def installed():
 
 @on_linux
 def test_the_cpu_build_is_installed_and_changed_constraints_renew_all_else(clone, indexes, monkeypatch, capfd):
-    monkeypatch.setattr(run, "CPU_TORCH_INDEX", f"{indexes}/cpu")
+    monkeypatch.setattr(run, "TORCH_INDEXES", f"{indexes}/")
     publish(clone / "cpu", "torch", "2.0.5+cpu")
     (clone / "constraints.txt").write_text("sympy==1\ntorch==2.0\ntorchvision==1.0\n", encoding="utf-8")
     assert installed() == {"torch-2.0+cpu", "torchvision-1.0+cpu", "sympy-1"}
@@ -183,4 +183,34 @@ def test_the_cpu_build_is_not_tried_when_there_is_a_reason_not_to(clone, monkeyp
     monkeypatch.setattr(run, "shutil", SimpleNamespace(which=lambda name: name if reason == "driver" else None))
     monkeypatch.setattr(run, "installed_torch", lambda: "")
     monkeypatch.setattr(run, "pip", lambda *_: True)
-    assert run.install_with_cpu_torch(clone / "requirements.txt") == (reason == "none")
+    assert run.install_special_torch(clone / "requirements.txt") == (reason == "none")
+
+
+@on_linux
+def test_a_chosen_build_replaces_the_installed_one_even_if_it_ends_before_the_tested_release(
+    clone, indexes, monkeypatch
+):
+    (clone / "constraints.txt").write_text("torch==2.1\ntorchvision==1.1\n", encoding="utf-8")
+    publish(clone / "cu126", "torch", "2.0+cu126")
+    publish(clone / "cu126", "torchvision", "1.0+cu126", "torch==2.0")
+    monkeypatch.setattr(run, "has_nvidia_card", lambda: True)
+    monkeypatch.setattr(run, "TORCH_INDEXES", f"{indexes}/")
+    assert "torch-2.1" in installed()
+    monkeypatch.setenv("POSTLENS_TORCH_INDEX", "cu126")
+    assert {"torch-2.0+cu126", "torchvision-1.0+cu126"} <= installed()
+    monkeypatch.setattr(run, "pip", lambda *_: pytest.fail("A later start needs no network."))
+    installed()
+    monkeypatch.delenv("POSTLENS_TORCH_INDEX")
+    installed()
+
+
+@pytest.mark.parametrize("system", ["linux", "win32"])
+def test_a_chosen_index_is_asked_on_any_system_with_a_card(clone, monkeypatch, system):
+    pretend(monkeypatch, system=system)
+    asked = []
+    run.ENVIRONMENT.mkdir()
+    monkeypatch.setenv("POSTLENS_TORCH_INDEX", "http://127.0.0.1:1/mirror")
+    monkeypatch.setattr(run, "has_nvidia_card", lambda: True)
+    monkeypatch.setattr(run, "pip", lambda *arguments: asked.extend(arguments) or True)
+    assert run.install_special_torch(clone / "requirements.txt")
+    assert asked[asked.index("--index-url") + 1] == "http://127.0.0.1:1/mirror"

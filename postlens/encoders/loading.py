@@ -5,6 +5,7 @@ Frozen backbones are loaded once and shared; each detector has its own copy of a
 
 import logging
 import os
+import subprocess
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -23,6 +24,10 @@ from postlens.errors import PostlensError
 log = logging.getLogger(__name__)
 Loaded = TypeVar("Loaded")
 TANH_GELU = "gelu_pytorch_tanh"
+UNUSED_GPU = (
+    "This build of torch cannot use the GPU (%s), so Postlens runs on the CPU. "
+    "POSTLENS_TORCH_INDEX makes run.py install another build; see docs/install.md."
+)
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -91,19 +96,33 @@ def pack(siglip: Any) -> None:
 
 def device() -> torch.device:
     """The GPU if it works, else the CPU. ZeroGPU always reports a GPU, but lends it only to functions that ask."""
-    return torch.device("cuda" if not on_zero_gpu() and torch.cuda.is_available() and _gpu_works() else "cpu")
+    return torch.device("cpu" if on_zero_gpu() else _usable_device())
 
 
 @cache
-def _gpu_works() -> bool:
+def _usable_device() -> str:
     """Run a small operation on the GPU, since torch reports one even when this build has no kernels for it."""
+    if not torch.cuda.is_available():
+        if _driver_lists_a_card():
+            log.warning(UNUSED_GPU, "the driver may be too old for it" if torch.version.cuda else "it has no CUDA")
+        return "cpu"
     torch.backends.cudnn.allow_tf32 = False  # Otherwise a float32 convolution keeps 10 of its 23 bits.
     gpu_index = int(os.environ.get("LOCAL_RANK", 0)) % max(torch.cuda.device_count(), 1)
     try:
-        return bool((torch.ones(1, device=f"cuda:{gpu_index}") + 1).cpu())
+        (torch.ones(1, device=f"cuda:{gpu_index}") + 1).cpu()
     except RuntimeError as error:
-        cause = str(error).partition("\n")[0]
-        log.warning("This build of torch cannot use the GPU (%s), so Postlens runs on the CPU.", cause)
+        log.warning(UNUSED_GPU, str(error).partition("\n")[0])
+        return "cpu"
+    return "cuda"
+
+
+def _driver_lists_a_card() -> bool:
+    """Whether there is an NVIDIA card that the user has not hidden on purpose."""
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        return False
+    try:
+        return b"GPU 0" in subprocess.run(["nvidia-smi", "--list-gpus"], capture_output=True, timeout=10).stdout
+    except (OSError, subprocess.TimeoutExpired):
         return False
 
 

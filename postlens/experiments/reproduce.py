@@ -2,10 +2,11 @@
 
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -31,8 +32,9 @@ from postlens.experiments.results import (
 )
 from postlens.experiments.rows import ROWS, Fit, Inputs, Planned, Row, plan, seeded, usual_folds
 from postlens.files import replacing
+from postlens.training.cost import Forecast, Steps, when_out_of_memory
 from postlens.training.recipe import Recipe
-from postlens.training.run import posts_to_use, run_name, train_checkpoint
+from postlens.training.run import planned_runs, posts_to_use, run_name, train_checkpoint
 from postlens.versions import code_version
 
 log = logging.getLogger(__name__)
@@ -41,6 +43,17 @@ FOLDS_UNUSED = (
     "Add a model and its ablation, or a recipe file that `extends` another recipe."
 )
 KEPT_COLUMNS = ["id", "source", "photo_group", "label", "logit", "p_fake", "deviation", "gate_text", "gate_image"]
+NOT_IN_LABEL = ("accumulate", "workers")  # These fit a run to a machine, and are not in its name either.
+
+
+class Job(NamedTuple):
+    """One run of a row. In a cross-validation, the seed is also the index of its fold."""
+
+    dataset: Dataset
+    name: str
+    row: Row
+    seed: int
+    folds: int = 0
 
 
 @dataclass
@@ -54,12 +67,14 @@ class Reproduction:
     @property
     def label(self) -> str:
         """The recipe kind and its overrides, so that runs with different settings never share a table."""
-        return " ".join([self.kind, *self.overrides])
+        keys = {override: override.partition("=")[0].removeprefix("training.") for override in self.overrides}
+        return " ".join([self.kind, *(override for override in self.overrides if keys[override] not in NOT_IN_LABEL)])
 
     @property
     def store(self) -> ResultsStore:
         return ResultsStore(self.out, self.cache.folder / "results.lock")
 
+    @when_out_of_memory()
     def run(
         self, datasets: Sequence[Dataset], only: Sequence[str], seeds: int | None = None, folds: int | None = None
     ) -> None:
@@ -75,12 +90,34 @@ class Reproduction:
         if folds and not any(counts):
             log.warning(FOLDS_UNUSED)
         self._mark_outdated(planned)
-        for dataset, rows in planned:
-            for name, seed in seeded(rows, seeds):
-                self._run_row(dataset, name, rows[name], seed)
+        jobs = [Job(dataset, name, rows[name], seed) for dataset, rows in planned for name, seed in seeded(rows, seeds)]
         for (dataset, rows), names, count in zip(planned, compared, counts, strict=True):
-            for name, fold in product(names, range(count)):
-                self._run_row(dataset, name, rows[name], fold, count)
+            jobs += [Job(dataset, name, rows[name], fold, count) for name, fold in product(names, range(count))]
+        costs = list(self._costs(jobs))
+        Forecast(chain(*costs)).announce()
+        for index, job in enumerate(jobs):
+            self._run_row(job, Forecast(chain(*costs[index:])))
+
+    def _costs(self, jobs: Sequence[Job]) -> Iterator[list[Steps]]:
+        """The training runs that each job needs: none if it is finished, or is a baseline that takes no steps."""
+        splits: dict[tuple[int, str], Dataset] = {}
+        for job in jobs:
+            if job.row.fit or self.store.has(self._entry(job)):
+                yield []
+                continue
+            recipe, posts = self._recipe(job.dataset, job.row, job.seed), self._posts(job.dataset, job.seed, job.folds)
+            if (key := (id(posts), recipe.training.split)) not in splits:
+                splits[key] = split_dataset(posts, recipe.training.split)
+            yield planned_runs(recipe, splits[key])
+
+    def _entry(self, job: Job) -> Entry:
+        """What identifies the job's run in the results."""
+        run: Entry = {"data": data_name(job.dataset), "recipe": self.label, "row": job.name, "seed": job.seed}
+        if job.folds:
+            run["folds"] = job.folds
+        if job.row.own and job.row.base:
+            run["extends"] = job.row.base
+        return run
 
     def _refuse_other_posts(self, dataset: Dataset) -> None:
         name, digest = dataset.source.name, dataset.digest()
@@ -102,7 +139,7 @@ class Reproduction:
         return count
 
     def _posts(self, dataset: Dataset, seed: int, folds: int) -> Dataset:
-        """The data for one run. In a cross-validation, the run's seed is also the index of its fold."""
+        """The data for one job."""
         if not folds:
             return dataset
         if (key := (dataset.source.name, folds)) not in self._folds:
@@ -128,14 +165,11 @@ class Reproduction:
                     posts = self._posts(dataset, run["seed"], run.get("folds", 0))
                     run["outdated"] = run.get("predictions") != predictions_file(run["row"], recipe, posts)
 
-    def _run_row(self, dataset: Dataset, name: str, row: Row, seed: int, folds: int = 0) -> None:
+    def _run_row(self, job: Job, forecast: Forecast) -> None:
+        dataset, name, row, seed, folds = job
         recipe, posts = self._recipe(dataset, row, seed), self._posts(dataset, seed, folds)
         file = predictions_file(name, recipe, posts)
-        run: Entry = {"data": data_name(dataset), "recipe": self.label, "row": name, "seed": seed, "predictions": file}
-        if folds:
-            run["folds"] = folds
-        if row.own and row.base:
-            run["extends"] = row.base
+        run = self._entry(job) | {"predictions": file}
         which = f"fold {seed + 1} of {folds}" if folds else f"seed {seed}"
         if self.store.has(run):
             log.info("Reusing the finished run of %s on %s, %s.", name, dataset.source.name, which)
@@ -147,7 +181,10 @@ class Reproduction:
         folder = self.cache.folder / "reproduce" / Path(file).stem / name
         cases = case_examples(split) if name == "bsean" and not folds else []
         complete = row.together or bool(cases)
-        scored = self._fitted(row.fit, recipe, split) if row.fit else self._trained(recipe, posts, folder, complete)
+        if row.fit:
+            scored = self._fitted(row.fit, recipe, split)
+        else:
+            scored = self._trained(recipe, posts, folder, complete, forecast)
         with replacing(self.out / file) as scratch:
             write_predictions(scored[scored.split == Split.TEST].filter(KEPT_COLUMNS), scratch)
 
@@ -171,12 +208,14 @@ class Reproduction:
     def _recipe(self, dataset: Dataset, row: Row, seed: int) -> Recipe:
         return row.recipe(dataset.source, self.kind, self.overrides, seed)
 
-    def _trained(self, recipe: Recipe, dataset: Dataset, folder: Path, complete: bool) -> pd.DataFrame:
+    def _trained(
+        self, recipe: Recipe, dataset: Dataset, folder: Path, complete: bool, forecast: Forecast
+    ) -> pd.DataFrame:
         """Train and return the predictions. A `complete` checkpoint is slower to make, but can be served."""
         if folder.exists():
             log.info("Reusing the weights in '%s'.", folder)
         else:
-            train_checkpoint(recipe, dataset, folder, self.cache, metrics_only=not complete)
+            train_checkpoint(recipe, dataset, folder, self.cache, metrics_only=not complete, forecast=forecast)
         return Checkpoint.open(folder).predictions
 
     def _fitted(self, fit: Fit, recipe: Recipe, dataset: Dataset) -> pd.DataFrame:

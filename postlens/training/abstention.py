@@ -24,6 +24,7 @@ from postlens.evaluation.calibration import calibrate
 from postlens.evaluation.scores import batches_of
 from postlens.evaluation.stress import mismatch_auc, swapped_scores
 from postlens.post import Label
+from postlens.training.cost import Forecast
 from postlens.training.fitting import fit_model, prepare_examples
 from postlens.training.recipe import Recipe
 
@@ -43,6 +44,25 @@ class RealPostScores(NamedTuple):
     weights: np.ndarray
 
 
+class LeftOut(NamedTuple):
+    """The posts of the run that leaves one source out."""
+
+    number: int
+    source: str
+    train: list[Example]
+    validation: list[Example]
+    reals: list[Example]  # of the source that is left out
+
+
+def sources_to_leave_out(train: Sequence[Example], validation: Sequence[Example]) -> Iterator[LeftOut]:
+    """A source is skipped if it has no real posts, or if the others lack a label."""
+    for number, source in enumerate(sorted({example.source for example in train})):
+        others = [[each for each in split if each.source != source] for split in (train, validation)]
+        reals = [each for each in (*train, *validation) if each.source == source and each.label == Label.REAL]
+        if reals and all({each.label for each in split} == set(Label) for split in others):
+            yield LeftOut(number, source, others[0], others[1], reals)
+
+
 def leave_each_source_out(
     recipe: Recipe,
     train: Sequence[Example],
@@ -50,23 +70,18 @@ def leave_each_source_out(
     accelerator: Accelerator,
     cache: DiskCache,
     states_folder: Path,
-    textless: Sequence[Example] = (),
+    textless: Sequence[Example],
+    forecast: Forecast,
 ) -> Iterator[RealPostScores]:
     """For each source, train and calibrate a model on the other sources, and score the left-out source's real posts.
 
-    This imitates deployment, where posts come from unseen sources. A source is skipped if it has no real posts, or if
-    the others lack a label.
+    This imitates deployment, where posts come from unseen sources.
     """
-    for number, source in enumerate(sorted({example.source for example in train})):
-        other_train, other_validation = (
-            [each for each in split if each.source != source] for split in (train, validation)
-        )
-        reals = [each for each in (*train, *validation) if each.source == source and each.label == Label.REAL]
-        if not reals or any({each.label for each in split} != set(Label) for split in (other_train, other_validation)):
-            continue
+    for number, source, other_train, other_validation, reals in sources_to_leave_out(train, validation):
         log.info("Training without %s, to see how it treats an unseen source.", source)
+        state_file = states_folder / f"without-{number}"
         trainer, _ = fit_model(
-            recipe, other_train, other_validation, accelerator, cache, states_folder / f"without-{number}", textless
+            recipe, other_train, other_validation, accelerator, cache, state_file, textless, forecast
         )
         with accelerator.main_process_first():
             ready = [prepare_examples(trainer.model, each, cache) for each in (other_validation, reals)]

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -49,6 +50,12 @@ def epoch_rows(examples: Sequence[Example], events: Sequence[int], settings: Tra
         (replace(examples[index], post=replace(examples[index].post, image=examples[donor].post.image)), events[index])
         for index, donor in zip(order, donors, strict=True)
     ]
+
+
+def steps_per_epoch(examples: Sequence[Example], settings: Training, more_photos: int = 0) -> int:
+    """The batches of `epoch_rows`, with `more_photos` of one post each. `balance_events` can move it by a few."""
+    posts = [*map(len, indices_by_photo(examples)), *[1] * more_photos]
+    return ceil(sum(settings.draws_per_photo or count for count in posts) / settings.batch_size)
 
 
 def _balanced(counts: np.ndarray, examples: Sequence[Example]) -> np.ndarray:

@@ -14,7 +14,7 @@ from postlens.data.dataset import Dataset, Example, Split, is_sampled, pick_per_
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.config import CAPTIONER, ModelSpec
 from postlens.detectors.model import Model
-from postlens.detectors.registry import build_model
+from postlens.detectors.registry import build_model, model_class
 from postlens.encoders.cache import DiskCache
 from postlens.encoders.loading import serving_precision
 from postlens.errors import PostlensError
@@ -22,7 +22,8 @@ from postlens.evaluation.scores import batches_of
 from postlens.files import replacing
 from postlens.photos.augmentation import Edited, binary_mask, pasted, stored_repost
 from postlens.post import Label, Photo, Post
-from postlens.training.batches import event_numbers
+from postlens.training.batches import event_numbers, steps_per_epoch
+from postlens.training.cost import Forecast, Steps, memory_advice, when_out_of_memory
 from postlens.training.loop import Trainer
 from postlens.training.recipe import Recipe
 
@@ -61,19 +62,35 @@ def _encoder_backbones(spec: ModelSpec) -> dict[str, str]:
 
 
 def edited_photos(train: Sequence[Example], textless: Sequence[Example], share: float, cache: Path) -> list[Example]:
-    """Examples for edit localisation: `textless` training photos, and a `share` of real photos with an object pasted.
+    """Examples for edit localisation: `textless` training photos, and a `share` of real ones with an object pasted."""
+    usable, donors, hosts = edit_material(train, textless, share)
+    if not donors:
+        log.warning("No training photo has a mask, so this model will not learn to mark regions.")
+    copies = [_pasted_copy(host, donors[int(host.sha256[-8:], 16) % len(donors)], cache) for host in hosts]
+    return [replace(each, event=EDITS_EVENT, photo_group=each.post.photo.sha256) for each in usable + copies]
+
+
+def edit_material(
+    train: Sequence[Example], textless: Sequence[Example], share: float
+) -> tuple[list[Example], list[Edited], list[Photo]]:
+    """The usable `textless` photos, the photos that have an object to paste, and the real ones that get one.
 
     Copy-move edits are excluded: the copied part looks like the rest of the photo, and the mask may show only one copy.
     """
     usable = [each for each in textless if each.split in (Split.TRAIN, None) and each.kind != "copy-move"]
     masked = (Edited(each.post.photo, each.mask) for each in (*train, *usable) if each.mask)
     donors = sorted((edit for edit in masked if binary_mask(edit.mask).getbbox()), key=lambda edit: edit.photo.sha256)
-    if not donors:
-        log.warning("No training photo has a mask, so this model will not learn to mark regions.")
     real_photos = dict.fromkeys(each.post.photo for each in train if each.label == Label.REAL)
-    hosts = [photo for photo in real_photos if donors and is_sampled(photo, share)]
-    copies = [_pasted_copy(host, donors[int(host.sha256[-8:], 16) % len(donors)], cache) for host in hosts]
-    return [replace(each, event=EDITS_EVENT, photo_group=each.post.photo.sha256) for each in usable + copies]
+    return usable, donors, [photo for photo in real_photos if donors and is_sampled(photo, share)]
+
+
+def planned_steps(recipe: Recipe, train: Sequence[Example], textless: Sequence[Example]) -> Steps:
+    """The steps that `fit_model` would take, found without loading a backbone."""
+    edits = 0
+    if model_class(recipe.architecture).learns_from_masks:
+        usable, _, hosts = edit_material(train, textless, recipe.training.pastes)
+        edits = len(usable) + len(hosts)
+    return Steps.left(recipe.training, steps_per_epoch(train, recipe.training, edits))
 
 
 def _pasted_copy(host: Photo, donor: Edited, cache: Path) -> Example:
@@ -96,6 +113,7 @@ def fit_model(
     cache: DiskCache,
     state_file: Path,
     textless: Sequence[Example] = (),
+    forecast: Forecast | None = None,
 ) -> tuple[Trainer, list[float]]:
     """Return the trainer, holding the best epoch's weights, and each epoch's score. `textless` photos have masks."""
     settings = recipe.training
@@ -116,7 +134,9 @@ def fit_model(
             else []
         )
     trainer = Trainer(model, settings, accelerator, cache, reposts)
-    return trainer, trainer.fit([*train, *edits], events + [0] * len(edits), validation, state_file)
+    train, events = [*train, *edits], events + [0] * len(edits)
+    with when_out_of_memory(memory_advice(settings, bool(model.private), accelerator.num_processes)):
+        return trainer, trainer.fit(train, events, validation, state_file, forecast or Forecast())
 
 
 def prepare_examples(model: Model, examples: Sequence[Example], cache: DiskCache) -> list[Example]:

@@ -26,7 +26,8 @@ from postlens.evaluation.calibration import calibrate
 from postlens.evaluation.metrics import METRICS
 from postlens.files import replacing
 from postlens.post import Photo
-from postlens.training.batches import Batch, Batcher, Loader, distinct_inputs, epoch_rows
+from postlens.training.batches import Batch, Batcher, Loader, distinct_inputs, epoch_rows, steps_per_epoch
+from postlens.training.cost import Forecast, Steps, Stopwatch
 from postlens.training.recipe import Training
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,8 @@ def make_accelerator(run_folder: Path) -> Accelerator:
     processes = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
     if device().type == "cuda" and processes > (gpus := torch.cuda.device_count()):
         raise PostlensError(f"Each of the {processes} processes needs its own GPU; set --nproc-per-node to {gpus}.")
+    if processes > 1 and torch.cuda.is_available() and device().type == "cpu":  # The others would wait for this one.
+        raise PostlensError("A process cannot use its GPU; leave that one out of CUDA_VISIBLE_DEVICES.")
     torch.backends.cudnn.deterministic = True
     return Accelerator(
         cpu=device().type == "cpu",
@@ -70,7 +73,12 @@ class Trainer:
         )
 
     def fit(
-        self, train: Sequence[Example], events: Sequence[int], validation: Sequence[Example], state_file: Path
+        self,
+        train: Sequence[Example],
+        events: Sequence[int],
+        validation: Sequence[Example],
+        state_file: Path,
+        forecast: Forecast,
     ) -> list[float]:
         """Leave the best epoch's weights in the model, and return each epoch's score. A killed run resumes."""
         scores: list[float] = []
@@ -80,16 +88,21 @@ class Trainer:
             scores, best = state["scores"], state["best"]
             log.info("Resuming after epoch %d.", len(scores))
 
+        forecast.start_run()
+        left = Steps.left(self.settings, steps_per_epoch(train, self.settings), len(scores), best_epoch(scores))
+        stopwatch = Stopwatch(forecast, left, quiet=not self.accelerator.is_main_process)
         while len(scores) < self.settings.epochs and len(scores) - best_epoch(scores) < self.settings.patience:
             epoch = len(scores) + 1
             rows = epoch_rows(train, events, self.settings, epoch)
-            loss = self.train_epoch(self.train_loader.batches(rows), len(rows) // self.settings.batch_size, epoch)
+            batches = stopwatch.timed(self.train_loader.batches(rows))
+            loss = self.train_epoch(batches, len(rows) // self.settings.batch_size, epoch)
             metrics = self.validate(validation)
             scores.append(metrics[self.settings.monitor])
             if best_epoch(scores) == epoch:
                 best = {name: values.to("cpu", copy=True) for name, values in self.model.state_dict().items()}
             self.report(epoch, loss, metrics)
             self.save(state_file, scores=scores, best=best)
+            stopwatch.report()
         self.model.load_state_dict(best)
         return scores
 

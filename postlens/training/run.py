@@ -20,9 +20,10 @@ from postlens.encoders.cache import DiskCache
 from postlens.errors import PostlensError
 from postlens.files import check_new_folder, replacing, writing
 from postlens.post import Label
-from postlens.training.abstention import leave_each_source_out
+from postlens.training.abstention import leave_each_source_out, sources_to_leave_out
+from postlens.training.cost import Forecast, Steps, when_out_of_memory
 from postlens.training.finishing import describe_training, finish_checkpoint, score_held_out_posts
-from postlens.training.fitting import fit_model, without_known
+from postlens.training.fitting import fit_model, planned_steps, without_known
 from postlens.training.loop import best_epoch, make_accelerator
 from postlens.training.recipe import Recipe
 from postlens.versions import code_version
@@ -48,12 +49,26 @@ def run_name(recipe: Recipe, dataset: Dataset) -> str:
     return hashlib.sha256(json.dumps(identity, sort_keys=True, default=str).encode()).hexdigest()[:12]
 
 
+def planned_runs(recipe: Recipe, dataset: Dataset) -> list[Steps]:
+    """The runs of `train_checkpoint` on a `dataset` that is already split, in their order."""
+    train = posts_to_use(dataset, Split.TRAIN, recipe)
+    left_out = sources_to_leave_out(train, _monitored_posts(dataset, recipe)) if recipe.unsure.leave_sources_out else ()
+    return [planned_steps(recipe, posts, dataset.textless) for posts in (*(each.train for each in left_out), train)]
+
+
+@when_out_of_memory()
 def train_checkpoint(
-    recipe: Recipe, dataset: Dataset, out: Path, cache: DiskCache, metrics_only: bool = False
+    recipe: Recipe,
+    dataset: Dataset,
+    out: Path,
+    cache: DiskCache,
+    metrics_only: bool = False,
+    forecast: Forecast | None = None,
 ) -> Checkpoint | None:
     """Train, and write the checkpoint to `out` atomically. Logs and resume states go into `<out>.training`.
 
     With `metrics_only`, the checkpoint has predictions but no abstention rules or card, and cannot be served.
+    A caller with more runs to do gives a `forecast` that begins with this one's.
     In distributed training, only the main process returns the checkpoint; the others return `None`.
     """
     out, settings = out.resolve(), recipe.training
@@ -69,14 +84,18 @@ def train_checkpoint(
         dataset = without_known(split_dataset(dataset, settings.split), known)
         log.info("%s", dataset.report())
         train, validation = posts_to_use(dataset, Split.TRAIN, recipe), _monitored_posts(dataset, recipe)
+        if not forecast:
+            forecast = Forecast(planned_runs(recipe, dataset))
+            if accelerator.is_main_process:
+                forecast.announce()
         run = run_name(recipe, dataset)
 
-    states, unseen = run_folder / f"{run}.states", []
+    states, textless, unseen = run_folder / f"{run}.states", dataset.textless, []
     if recipe.unsure.leave_sources_out:
-        unseen = list(leave_each_source_out(recipe, train, validation, accelerator, cache, states, dataset.textless))
+        unseen = list(leave_each_source_out(recipe, train, validation, accelerator, cache, states, textless, forecast))
     with writing(run_folder):  # for TensorBoard's logs
         accelerator.init_trackers(run)
-        trainer, scores = fit_model(recipe, train, validation, accelerator, cache, states / "whole", dataset.textless)
+        trainer, scores = fit_model(recipe, train, validation, accelerator, cache, states / "whole", textless, forecast)
     if not _release_other_processes(accelerator):
         return None
 

@@ -5,7 +5,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from torch.testing import assert_close
 
 from postlens import Detector
-from postlens.detectors.baselines.mvae import BiLSTM
+from postlens.detectors.baselines.mvae import LSTM, BiLSTM
 from postlens.explain.explanation import explain
 from postlens.explain.methods import method_names
 
@@ -31,3 +31,12 @@ def test_the_two_way_lstm_equals_torchs_on_packed_texts():
     packed, (last, _) = theirs(pack_padded_sequence(words, lengths, batch_first=True))
     assert_close(states[mask], pad_packed_sequence(packed, batch_first=True)[0][mask])
     assert_close(ends, torch.cat(tuple(last), dim=1))
+
+
+def test_an_lstm_runs_in_float32_outside_a_gpus_autocast(monkeypatch):
+    monkeypatch.setattr(nn.LSTM, "forward", lambda _, words: (words.dtype, torch.is_autocast_enabled("cuda")))
+    torch.set_autocast_enabled("cuda", True)  # `torch.autocast` would decline without a card.
+    try:
+        assert LSTM(8, 8)(torch.ones(2, 5, 8, dtype=torch.bfloat16)) == (torch.float32, False)
+    finally:
+        torch.set_autocast_enabled("cuda", False)

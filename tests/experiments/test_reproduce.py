@@ -124,6 +124,16 @@ def test_the_docs_new_gate_is_compared_with_bsean_reused_aloud_and_trained_again
     ]
 
 
+def test_only_unfinished_training_runs_are_announced_and_other_parts_repeat_none(
+    run, dataset, disk_cache, tmp_path, logged
+):
+    run("mfffnd")
+    logged.set_level("INFO", "postlens")
+    Reproduction(tmp_path / "results", disk_cache, overrides=["accumulate=8"]).run([dataset], ["mfffnd", "tf-idf"], 3)
+    assert logged.messages[0] == "Ahead: 2 training runs, with 12 steps."  # 24 posts in batches of 8, for 2 epochs
+    assert ["this run and 1 more" in line for line in logged.messages if "will take" in line] == [True, False]
+
+
 def test_folds_that_no_row_would_use_get_a_warning(run, logged):
     run("larger-class", folds=2)
     assert "--folds is not used" in logged.text

@@ -20,6 +20,10 @@ def test_writing_a_default_down_makes_no_other_run(name):
     assert name() == name("patience=4", "network.bmmn=true", "backbones.text.megabytes=9") != name("patience=5")
 
 
+def test_the_settings_that_fit_a_run_to_a_machine_make_no_other_run(name):
+    assert name() == name("accumulate=4", "workers=3")
+
+
 @pytest.mark.parametrize(
     ("owner", "number"),
     [

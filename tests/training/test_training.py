@@ -16,7 +16,7 @@ from postlens.evaluation.metrics import summarise
 from postlens.evaluation.wording import track_record
 from postlens.explain.explanation import explain
 from postlens.render import views
-from postlens.training.loop import Trainer
+from postlens.training.loop import Trainer, make_accelerator
 from postlens.training.recipe import load_recipe
 from postlens.training.run import train_checkpoint
 from tests.variants import ALL, VARIANTS, WITH_OTHER_PARTS
@@ -147,7 +147,9 @@ def test_a_killed_run_resumes_to_the_same_weights(recipes, dataset, disk_cache, 
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="torchrun's CPU backend is only tried on Linux")
-def test_two_processes_train_the_same_model_as_one(trained, recipes, table, tmp_path, post):
+def test_two_processes_that_accumulate_train_the_same_model_as_one_that_does_not(
+    trained, recipes, table, tmp_path, post
+):
     launch = [
         sys.executable,
         "-m",
@@ -156,13 +158,36 @@ def test_two_processes_train_the_same_model_as_one(trained, recipes, table, tmp_
         "--local-addr=127.0.0.1",
         "--nproc-per-node=2",
     ]
-    arguments = ["train", recipes["bsean"], "--data", table, "--out", tmp_path / "two", "--set", "network.dropout=0"]
+    image = "backbones.image={id: timm/test_vit, pretrained: false, fine_tune: true}"
+    settings = "network.dropout=0", image, "preprocessing.image_size=160", "learning_rate=0.0003"
+    arguments = ["train", recipes["bsean"], "--data", table, "--out", tmp_path / "two"]
+    arguments += [f"--set={setting}" for setting in (*settings, "accumulate=2")]
     on_the_cpu = os.environ | {"CUDA_VISIBLE_DEVICES": ""}  # A machine with one card would refuse two processes.
     subprocess.run([*launch, "-m", "postlens", *arguments], check=True, timeout=300, env=on_the_cpu)
-    one, two = (Detector.from_pretrained(each) for each in (trained("bsean", "network.dropout=0"), tmp_path / "two"))
+    one, two = (Detector.from_pretrained(each) for each in (trained("bsean", *settings), tmp_path / "two"))
     assert two.checkpoint.predictions.logit.tolist() == pytest.approx(
         one.checkpoint.predictions.logit.tolist(), abs=2e-3
     )
+
+
+@pytest.mark.parametrize(
+    ("cards", "usable", "advice"), [(1, "cuda", "--nproc-per-node to 1"), (2, "cpu", "leave that one out")]
+)
+def test_a_process_without_a_working_card_of_its_own_ends_before_the_others_wait_for_it(
+    tmp_path, monkeypatch, cards, usable, advice
+):
+    monkeypatch.setenv("LOCAL_WORLD_SIZE", "2")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: cards)
+    monkeypatch.setattr("postlens.encoders.loading._usable_device", lambda: usable)
+    with pytest.raises(PostlensError, match=advice):
+        make_accelerator(tmp_path)
+
+
+def test_training_makes_cudnn_deterministic(tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "deterministic", False)
+    make_accelerator(tmp_path)
+    assert (torch.backends.cudnn.deterministic, torch.backends.cudnn.benchmark) == (True, False)
 
 
 def test_a_fine_tuned_backbone_is_saved_and_changes_no_other_detector(trained, tiny_checkpoints, post):
