@@ -8,29 +8,41 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Exit, Option, Typer
 
-from postlens.cli.options import FakeLabel, Feed, Json, Mirror
+from postlens.cli.options import FakeLabel, Feed, Json, Mirror, check_folder
 from postlens.cli.output import echo
+
+FOLDERS = {"mediaeval": "mediaeval2016", "weibo-mfan": "weibo_mfan", "casia": "casia"}
 
 data_commands = Typer(help="Fetch a data set, or look for its leaks and shortcuts.", no_args_is_help=True)
 
 
 @data_commands.command("fetch")
 def fetch_data(
-    name: Annotated[Literal["mediaeval"], Argument(help="The data set.")],
-    out: Annotated[Path, Option(help="The folder to fill.")] = Path("mediaeval2016"),
+    name: Annotated[Literal["mediaeval", "weibo-mfan", "casia"], Argument(help="The data set.")],
+    out: Annotated[
+        Path | None, Option(help="The folder to fill.", show_default="mediaeval2016, weibo_mfan or casia")
+    ] = None,
     mirror: Mirror = None,
 ) -> None:
-    """Download a data set from its publishers. Run it again to resume."""
-    from postlens.data.fetch import UPSTREAM, fetch_mediaeval, read_manifest
+    """Download a data set from its public copy, in the form that we trained on. Run it again to resume."""
+    from postlens.data import fetch
+    from postlens.data.rebuild import rebuild
 
-    manifest = read_manifest()
-    differences = fetch_mediaeval(out, manifest, mirror or UPSTREAM)
-    for kind, paths in vars(differences).items():
-        for path in paths:
+    check_folder(out := out or Path(FOLDERS[name]))
+    if name == "mediaeval":
+        found = fetch.fetch_mediaeval(out, fetch.read_manifest(), mirror or fetch.UPSTREAM)
+    else:
+        found = rebuild(FOLDERS[name], out, fetch.manifest_rows(FOLDERS[name]), mirror)
+    for kind in "missing", "differ", "extra":
+        for path in getattr(found, kind):
             echo(f"{kind}: {path}")
-    same = len(manifest) - len(differences.missing) - len(differences.differ)
-    echo(f"{same} of the {len(manifest)} files of {name} in '{out}' match the copy used for our results.")
-    raise Exit(bool(differences.missing))
+    same = found.expected - len(found.missing) - len(found.differ) - len(found.reencoded)
+    echo(f"{same:,} of the {found.expected:,} files of {name} in '{out}' match the copy used for our results.")
+    if found.reencoded:
+        echo(
+            f"Another {len(found.reencoded):,} were saved again with our settings, and differ from ours in their bytes."
+        )
+    raise Exit(bool(found.missing))
 
 
 @data_commands.command()

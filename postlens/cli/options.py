@@ -36,7 +36,7 @@ Archives = Annotated[
     Option("--factchecks", help="A folder from `postlens factchecks` to look claims up in. May be repeated."),
 ]
 Feed = Annotated[str | None, Option(help="An address that serves a ClaimReview feed.", show_default="Data Commons")]
-Mirror = Annotated[str | None, Option(help="An address that serves MediaEval's repository.")]
+Mirror = Annotated[str | None, Option(help="An address that serves the data set's repository, as URL/COMMIT/PATH.")]
 Titles = Annotated[bool, Option(help="Whether a figure has its title and caption drawn on it.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 FakeLabel = Annotated[

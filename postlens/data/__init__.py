@@ -33,7 +33,7 @@ def read_dataset(
     """
     if str(path) in SHIPPED and not path.exists():
         return replace(read_table(assets() / path / "posts.csv"), source=SHIPPED[str(path)])
-    if path.resolve().name in published.KNOWN_TABLES and (path / published.TABLE_FILE).is_file():
+    if published.known_source(path / published.TABLE_FILE):
         path /= published.TABLE_FILE
     if path.is_dir():
         read = next((read for _, recognises, read in LAYOUTS if recognises(path)), None)

@@ -7,13 +7,13 @@ import math
 import os
 import ssl
 import zipfile
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path, PurePosixPath
 from time import sleep, time
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import httpx
 import truststore
@@ -28,7 +28,10 @@ log = logging.getLogger(__name__)
 RETRY_DELAYS = (5, 20, 60)  # seconds before each retry, if the server sends no Retry-After
 MAX_RETRY_DELAY = 60
 
-UPSTREAM = "https://raw.githubusercontent.com/MKLab-ITI/image-verification-corpus"
+UNCOMPRESSED = {"Accept-Encoding": "identity"}  # so that a partial file's size is the offset at which to resume
+
+GITHUB = "https://raw.githubusercontent.com"
+UPSTREAM = f"{GITHUB}/MKLab-ITI/image-verification-corpus"
 POSTS_COMMIT = "5a3d0c6b2fb491dbcaea0e6ddba4dca0997e9ad5"
 IMAGES_COMMIT = "fe6b416a9ec8fd1a0b19cc20f3379d8ad9a1433e"
 TEST_IMAGES = "testset/Mediaeval2016_TestSet_Images"
@@ -95,11 +98,18 @@ class Differences:
     missing: list[str] = field(default_factory=list)
     differ: list[str] = field(default_factory=list)
     extra: list[str] = field(default_factory=list)
+    reencoded: list[str] = field(default_factory=list)  # saved again as ours were, but not to the same bytes
+    expected: int = field(default=0, compare=False)  # the number of files in the manifest
+
+
+def manifest_rows(name: str) -> list[dict[str, str]]:
+    with (assets() / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def read_manifest() -> dict[str, str]:
-    with (assets() / "mediaeval2016.csv").open(encoding="utf-8", newline="") as file:
-        return {row["path"]: row["sha256"] for row in csv.DictReader(file)}
+    """The checksum of each file in our copy of MediaEval."""
+    return {row["path"]: row["sha256"] for row in manifest_rows("mediaeval2016")}
 
 
 def fetch_mediaeval(
@@ -111,23 +121,27 @@ def fetch_mediaeval(
     loose = [name for name in wanted if name not in archived]
     if archived and not (out / ARCHIVE).exists():
         loose.append(ARCHIVE)
-    with RetryingClient({"Accept-Encoding": "identity"}) as client:
+    with RetryingClient(UNCOMPRESSED) as client:
         for done, name in enumerate(tqdm(loose, "Fetching", unit="file", disable=not loose)):
             progress(done / len(loose))
             commit = POSTS_COMMIT if name.endswith((".txt", ".zip")) else IMAGES_COMMIT
-            _download(client, f"{upstream}/{commit}/mediaeval2016/{quote(name)}", out / name)
+            download(client, f"{upstream}/{commit}/mediaeval2016/{quote(name)}", out / name)
     left_packed = _unpack(out, archived, manifest) if (out / ARCHIVE).exists() else []
+    found = compare(out, manifest, file_checksum)
+    return replace(found, extra=[name for name in found.extra if name != ARCHIVE] + left_packed)
 
-    present = {path.relative_to(out).as_posix(): path for path in out.rglob("*") if path.is_file()}
-    sums = {name: _sha256(present[name].read_bytes()) for name in manifest if name in present}
+
+def compare(folder: Path, manifest: Mapping[str, str], checksum: Callable[[Path], str]) -> Differences:
+    present = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
     return Differences(
         missing=[name for name in manifest if name not in present],
-        differ=[name for name in sums if sums[name] != manifest[name]],
-        extra=sorted(present.keys() - manifest.keys() - {ARCHIVE}) + left_packed,
+        differ=[name for name in manifest if name in present and checksum(present[name]) != manifest[name]],
+        extra=sorted(present.keys() - manifest.keys()),
+        expected=len(manifest),
     )
 
 
-def _download(client: httpx.Client, url: str, path: Path) -> None:
+def download(client: httpx.Client, url: str, path: Path) -> None:
     """A file that upstream lacks is left missing."""
     partial = path.with_name(f"{path.name}.partial")
     partial.parent.mkdir(parents=True, exist_ok=True)
@@ -143,7 +157,7 @@ def _download(client: httpx.Client, url: str, path: Path) -> None:
     except httpx.InvalidURL as error:
         raise PostlensError(f"'{url}' is not a web address; check --mirror.") from error
     except httpx.HTTPError as error:
-        raise PostlensError(f"The download of '{path.name}' failed; try again to resume.") from error
+        raise PostlensError(f"The download of '{unquote(path.name)}' failed; try again to resume.") from error
     partial.replace(path)
 
 
@@ -162,6 +176,10 @@ def _unpack(out: Path, names: list[str], manifest: Mapping[str, str]) -> list[st
         raise PostlensError(f"'{out / ARCHIVE}' is damaged; delete it and fetch again.") from error
     known = {PurePosixPath(name).stem for name in manifest}
     return [f"{ARCHIVE}/{member}" for member in images if member.stem not in known]
+
+
+def file_checksum(path: Path) -> str:
+    return _sha256(path.read_bytes())
 
 
 def _sha256(data: bytes) -> str:

@@ -1,5 +1,6 @@
 """Readers for Fakeddit, VERITE and Weibo in their published layouts. MediaEval has its own module."""
 
+import hashlib
 from itertools import product
 from pathlib import Path, PurePosixPath
 
@@ -115,8 +116,28 @@ KNOWN_TABLES = {
     ),
     "fakeddit_more": FAKEDDIT.model_copy(update={"name": "More Fakeddit", "part_of": FAKEDDIT.name}),
 }
+# The tables that `postlens data fetch` writes. They are recognised in a folder of any name.
+TABLE_CHECKSUMS = {
+    "weibo_mfan": "35403d3c506569fad2a4ff92e98d91659459e0a004ddf26f695cf44d4849901f",
+    "casia": "90aa2bed7b6252047e05bd76c2fc6f95c2f2026c363170bd84f074459060acdb",
+}
+
+
+def table_checksum(table: Path) -> str:
+    """A hash that ignores the kind of line ending."""
+    digest = hashlib.sha256()
+    with table.open("rb") as lines:
+        for line in lines:
+            digest.update(line.replace(b"\r\n", b"\n"))
+    return digest.hexdigest()
+
+
+def known_source(table: Path) -> Source | None:
+    if table.name != TABLE_FILE or not table.is_file():
+        return None
+    names = {checksum: name for name, checksum in TABLE_CHECKSUMS.items()}
+    return KNOWN_TABLES.get(names.get(table_checksum(table), table.resolve().parent.name))
 
 
 def source_of(table: Path) -> Source:
-    known = KNOWN_TABLES.get(table.resolve().parent.name) if table.name == TABLE_FILE else None
-    return known or Source(name=table.name)
+    return known_source(table) or Source(name=table.name)

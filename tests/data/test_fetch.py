@@ -1,15 +1,13 @@
 import hashlib
 import io
-import threading
 import zipfile
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from urllib.parse import unquote
 
 import pytest
 
 from postlens import PostlensError
 from postlens.data import fetch
 from postlens.data.fetch import Differences, fetch_mediaeval, read_manifest
+from tests.file_server import serving
 
 FILES = {
     "devset/posts.txt": b"posts " * 999,
@@ -19,41 +17,18 @@ FILES = {
 MANIFEST = {name: hashlib.sha256(content).hexdigest() for name, content in FILES.items()}
 
 
-class Upstream(BaseHTTPRequestHandler):
-    def do_GET(self):
-        content, start = self.server.files.get(unquote(self.path)), int(self.headers.get("Range", "bytes=0-")[6:-1])
-        self.server.starts.append(start)
-        if len(self.server.starts) <= self.server.refusals:
-            self.send_response(429)
-            self.send_header("Retry-After", "0")
-            return self.end_headers()
-        if content is None:
-            return self.send_error(404)
-        self.send_response(206 if start else 200)
-        self.send_header("Content-Length", str(len(content) - start))
-        self.end_headers()
-        self.wfile.write(content[start : self.server.breaks_at])
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def upstream():
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.writestr("deep/event/b.jpeg", b"b")
         archive.writestr("../unknown.jpg", b"?")
-    with HTTPServer(("127.0.0.1", 0), Upstream) as server:
-        server.url, server.starts, server.breaks_at = f"http://127.0.0.1:{server.server_port}", [], None
-        server.refusals = 0
-        server.files = {
-            f"/{fetch.POSTS_COMMIT}/mediaeval2016/devset/posts.txt": FILES["devset/posts.txt"],
-            f"/{fetch.IMAGES_COMMIT}/mediaeval2016/devset/Images/Rock Elephant/a.jpg": b"a",
-            f"/{fetch.POSTS_COMMIT}/mediaeval2016/{fetch.ARCHIVE}": packed.getvalue(),
-        }
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    files = {
+        f"/{fetch.POSTS_COMMIT}/mediaeval2016/devset/posts.txt": FILES["devset/posts.txt"],
+        f"/{fetch.IMAGES_COMMIT}/mediaeval2016/devset/Images/Rock Elephant/a.jpg": b"a",
+        f"/{fetch.POSTS_COMMIT}/mediaeval2016/{fetch.ARCHIVE}": packed.getvalue(),
+    }
+    with serving(files) as server:
         yield server
-        server.shutdown()
 
 
 def test_a_broken_download_resumes_and_a_finished_one_asks_nothing(upstream, tmp_path):
