@@ -53,7 +53,8 @@ def test_every_package_that_the_source_imports_is_declared():
     modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     modules += [name.name for node in nodes if isinstance(node, ast.Import) for name in node.names]
     ours = {"postlens", "bsean", "mfffnd", "benchmarks", *sys.stdlib_module_names}
-    declared, providers = {each.name for each in listed("requirements.txt")}, packages_distributions()
+    declared = {each.name for each in listed("requirements.txt", "requirements-tensorboard.txt")}
+    providers = packages_distributions()
     imported = {module.partition(".")[0] for module in modules} - ours - {"spaces"}  # which only a Space gets
     assert {name for name in imported if not declared & set(map(canonicalize_name, providers[name]))} == set()
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from tqdm import tqdm
 from typer import Exit, Option
 
-from postlens.cli.options import Archives, CheckpointName, Date, Indexes, Json, Text, as_typed, check_output
+from postlens.cli.options import Archives, CheckpointName, Date, FakeLabel, Indexes, Json, Text, as_typed, check_output
 from postlens.cli.output import echo
 from postlens.errors import PostlensError, user_message
 from postlens.explain.methods import DEFAULT_METHOD, check_method, method_named, method_names
@@ -97,9 +97,21 @@ def predict(
         raise Exit(1)
 
 
+def post_in(data: Path, id: str | None, fake_label: str | None) -> Post:
+    from postlens.data import read_dataset
+
+    dataset = read_dataset(data, fake_label)
+    [example] = dataset.with_screenshot_cropping([dataset.example(id)])
+    echo(f"Post {example.post.id} of {dataset.source.name} has the label {example.label}.", err=True)
+    return example.post
+
+
 def explain(
-    text: Text,
-    image: Annotated[Path, Option(help="The post's image file.")],
+    text: Text = None,
+    image: Annotated[Path | None, Option(help="The post's image file.")] = None,
+    data: Annotated[Path | None, Option(help="A data set or a labelled table to take the post from.")] = None,
+    id: Annotated[str | None, Option(help="The post's id in --data.", show_default="its first test post")] = None,
+    fake_label: FakeLabel = None,
     date: Date = None,
     checkpoint: CheckpointName = None,
     as_json: Json = False,
@@ -116,9 +128,16 @@ def explain(
     archives: Archives = None,
 ) -> None:
     """Show the words and regions behind a verdict."""
+    if data and (text or image or date):
+        raise PostlensError("--data brings the post's own text, image and date; choose the post with --id.")
+    if not data and (text is None or image is None or id):
+        raise PostlensError("Give either a post, with --text and --image, or one of a data set, with --data and --id.")
+    check_output(out, data)
     check_output(out, image, swap_image)
     post, other_photo = Post(text or "", image, date=date), Photo(swap_image) if swap_image else None
     preload_language_identifier()
+    if data:
+        post = post_in(data, id, fake_label)
 
     from postlens.analysis import Lookups, analyse
     from postlens.checks.date_words import post_date

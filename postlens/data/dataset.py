@@ -99,6 +99,13 @@ class Dataset:
     def split(self, split: Split) -> list[Example]:
         return [example for example in self.examples if example.split == split]
 
+    def example(self, id: str | None = None) -> Example:
+        """The example with this `id`. By default, the first of the test split or, if there is none, of all."""
+        candidates = [each for each in self.examples if each.post.id == id] if id else self.split(Split.TEST)
+        if id and not candidates:
+            raise PostlensError(f"{self.source.name} has no usable post with the id '{id}'.")
+        return (candidates or self.examples)[0]
+
     def with_screenshot_cropping(self, examples: Sequence[Example]) -> list[Example]:
         """Enable screenshot cropping for a user's own data, as at inference. A published set's images stay whole."""
         if self.source.credit:

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -174,6 +175,16 @@ class Checkpoint:
             return read_predictions(self.folder / PREDICTIONS)
         except (OSError, ValueError) as error:
             raise PostlensError(f"The {PREDICTIONS} of '{self.name}' is missing or damaged.") from error
+
+    def training_log(self) -> dict[str, dict[int, float]]:
+        """Each scalar, by epoch, of the latest run in `<folder>.training`. Empty without TensorBoard, or such a log."""
+        files = list(self.folder.with_name(f"{self.folder.name}.training").glob("*/events.out.tfevents.*"))
+        if not (files and find_spec("tensorboard")):
+            return {}
+        from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+        log = EventAccumulator(str(max(files, key=lambda file: file.stat().st_mtime).parent)).Reload()
+        return {tag: {event.step: event.value for event in log.Scalars(tag)} for tag in log.Tags()["scalars"]}
 
     @cached_property
     def logit_spread(self) -> float:

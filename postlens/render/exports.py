@@ -12,6 +12,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from postlens.data.dataset import Dataset
+from postlens.detectors.checkpoint import Checkpoint
 from postlens.errors import PostlensError
 from postlens.evaluation.scores import Scores
 from postlens.experiments.results import Study, read_results, studies
@@ -19,7 +20,7 @@ from postlens.files import replacing
 from postlens.render.papers import exhibits
 from postlens.render.papers.exhibits import Exhibit
 from postlens.render.papers.tables import joint_tables
-from postlens.render.plots.chart import Chart
+from postlens.render.plots.chart import ACCENTS, Chart, Series
 from postlens.render.plots.evaluation import MATRIX, all_charts, confusion_figure
 from postlens.render.plots.printing import FORMATS, Gallery, file_bytes, gallery_figure, printable, without_titles
 from postlens.render.table import WRITERS, Table
@@ -27,6 +28,7 @@ from postlens.render.views.evaluation import about, metrics_table, tables_of
 
 log = logging.getLogger(__name__)
 MAX_NAME_BYTES, MAX_RECIPE_BYTES = 72, 20  # in bytes; a longer name is truncated and ends in a hash
+MONITORS = {"auc": "AUC", "accuracy": "Accuracy", "macro_f1": "Macro-F1"}
 
 NamedExhibits = Iterable[tuple[str, Exhibit | None]]
 """Pairs of file stem and exhibit. `None` marks an exhibit that can no longer be made, so its files are stale."""
@@ -74,6 +76,37 @@ def checkpoint_exhibits(scores: Scores) -> NamedExhibits:
         yield file_name(*prefix, "figures"), metrics_table(part)
         for title, figure in checkpoint_figures(chosen, threshold=0.5).items():
             yield file_name(*prefix, title), figure
+    for chart in training_charts(scores.checkpoint):
+        yield file_name(Path(scores.checkpoint.name).name, chart.title), chart
+
+
+def training_charts(checkpoint: Checkpoint) -> Iterator[Chart]:
+    """The training curves: the loss, and the metric that chose the epoch. There are none without the run's log."""
+    log, learned = checkpoint.training_log(), checkpoint.config.learned
+    monitor = learned.settings.get("monitor", "auc")
+    split = "Test" if learned.settings.get("choose_epoch_on_test") else "Validation"
+    unit = "post" if learned.settings.get("monitor_per_post") else "photo"
+    curves = {
+        "train/loss": ("Training loss", "Mean loss of the epoch's batches"),
+        f"validation/{monitor}": (f"{split} curve", f"{MONITORS[monitor]} (one vote per {unit})"),
+    }
+    reading = "If the loss keeps falling while the validation curve does not rise, the model is overfitting."
+    for tag, (title, y_label) in curves.items():
+        if learned.epoch in (values := log.get(tag, {})):
+            series = [
+                Series("Each epoch", list(values), list(values.values()), ACCENTS[0], marker="circle"),
+                Series(
+                    "The saved epoch",
+                    [learned.epoch],
+                    [values[learned.epoch]],
+                    ACCENTS[1],
+                    line="none",
+                    marker="square",
+                ),
+            ]
+            yield Chart(
+                title, reading, "Epoch", y_label, series, about=f"{checkpoint.name}, trained on {learned.data}."
+            )
 
 
 def checkpoint_figures(chosen: Mapping[str, Scores], threshold: float) -> dict[str, Chart | Figure]:

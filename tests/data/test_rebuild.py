@@ -199,3 +199,10 @@ def test_each_manifest_describes_our_copy(real_data, name, column):
     with (real_data / name / "posts.csv").open(encoding="utf-8", newline="") as file:
         ours = [(post["image"], post[column]) for post in csv.DictReader(file)]
     assert [(row["path"], row[column]) for row in manifest_rows(name) if row[column]] == ours
+
+
+def test_without_a_mirror_each_file_is_asked_of_its_own_repository(mirror, tmp_path, monkeypatch):
+    monkeypatch.setattr("postlens.data.rebuild.GITHUB", mirror.url)
+    owners = {each.commit: each.repository for each in (WEIBO, CASIA, CASIA_MASKS)}
+    mirror.files = {f"/{owners[path.split('/')[1]]}{path}": content for path, content in mirror.files.items()}
+    assert [rebuild(name, tmp_path / name, rows).missing for name, rows in MANIFESTS.items()] == [[], []]
