@@ -47,11 +47,12 @@ def run(shell, *cells):
 
 
 @pytest.mark.slow
-def test_the_notebook_trains_plots_explains_and_publishes_only_when_asked(shell, recipes, hub):  # noqa: F811
+def test_the_notebook_trains_plots_explains_and_publishes_only_when_asked(shell, recipes, hub, monkeypatch):  # noqa: F811
+    monkeypatch.setattr("postlens.render.exports.FORMATS", ["png"])  # The notebook shows no other.
     run(shell, "settings")
     shell.push({"FETCH": "", "DATA": "made-up", "RECIPE": recipes["bsean"], "MODEL": "my model"})
     shown = {cell: run(shell, cell) for cell in list(CODE)[1:]}
-    assert shell.installed == ['--quiet ".." tensorboard']
+    assert shell.installed == ['install --quiet ".." tensorboard']
 
     figures = [figure["image/png"] for cell in ("curves", "reliability", "confusion") for figure in shown[cell]]
     assert [base64.b64decode(figure)[:4] for figure in set(figures)] == [b"\x89PNG"] * 4
