@@ -77,7 +77,8 @@ def checkpoint_exhibits(scores: Scores) -> NamedExhibits:
         for title, figure in checkpoint_figures(chosen, threshold=0.5).items():
             yield file_name(*prefix, title), figure
     for chart in training_charts(scores.checkpoint):
-        yield file_name(Path(scores.checkpoint.name).name, chart.title), chart
+        (figure := printable(chart)).axes[0].locator_params(axis="x", integer=True, min_n_ticks=1)  # whole epochs
+        yield file_name(Path(scores.checkpoint.name).name, chart.title), figure
 
 
 def training_charts(checkpoint: Checkpoint) -> Iterator[Chart]:
