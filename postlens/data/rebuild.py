@@ -30,7 +30,7 @@ from postlens.post import Label, Photo
 
 log = logging.getLogger(__name__)
 Row = dict[str, str]
-DOWNLOADS = ".downloads"  # holds the published files until they are converted, so that a broken fetch can resume
+DOWNLOADS = ".postlens-downloads"  # keeps the published files until the fetch ends, so that it can resume
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ def _fill_weibo(folder: Folder, manifest: Sequence[Row]) -> list[Row]:
         by_id = {post["mid"]: post for post in csv.DictReader(lines)}
         published = [by_id[row["id"]] for row in manifest]
         contents = [(int(post["image_id"]), post["text"], WEIBO_LABELS[post["label"]]) for post in published]
-    splits = {}
+    splits: dict[int, Split] = {}
     for name, split in WEIBO_SPLITS.items():
         with folder.reading(WEIBO, name) as file:
             splits |= dict.fromkeys(map(int, file.read_text(encoding="utf-8-sig").split()), split)
