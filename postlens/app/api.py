@@ -11,6 +11,7 @@ from postlens.app.inputs import file_input
 from postlens.app.library import Library
 from postlens.app.server.queue import BATCHER, DECODING, EXPLANATIONS, PRIORITY_GATE, VERDICTS, ConcurrencyGroup
 from postlens.app.server.requests import expire_soon
+from postlens.checks.date_words import typed_date
 from postlens.errors import user_message
 from postlens.explain.explanation import explain
 from postlens.post import Post
@@ -50,7 +51,7 @@ def add_api(library: Library) -> None:
 def received_post(text: str | None, image: str | None, date: str | None = None) -> Iterator[Post]:
     try:
         with DECODING:
-            post = Post(text or "", image, date=date)
+            post = Post(text or "", image, date=typed_date(date))
         yield post
     except Exception as error:
         raise gr.Error(user_message(error, "The analysis of this post"), print_exception=False) from error

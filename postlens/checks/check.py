@@ -100,6 +100,7 @@ class Finding:
         evidence: What supports the finding: lines of text, citations and pictures.
         leads: Whether a note is important enough to become the summary when there is no warning.
         step: What the reader should check next.
+        brief: A sentence of the `text` that is shown even where the finding is folded away.
     """
 
     check: str
@@ -109,6 +110,7 @@ class Finding:
     evidence: tuple[Evidence, ...] = ()
     leads: bool = False
     step: Step | None = None
+    brief: str = ""
 
     @property
     def lines(self) -> list[str]:
@@ -138,6 +140,7 @@ class Finding:
             "pictures": [picture.caption for picture in self.pictures],
             "story": story and {"text": story.text, "publisher": story.publisher, "url": story.url},
             "matches": [_as_fact_check(citation) for citation in self.citations if citation.rating is not None],
+            "brief": self.brief,
         }
         return identity | content | {key: value for key, value in optional.items() if value}
 

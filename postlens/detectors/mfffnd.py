@@ -68,7 +68,7 @@ class MFFFNDModel(Model):
         percents = 100 * shares[:, zero - SHOWN_RANGE : zero + SHOWN_RANGE + 1]
         panel = Histograms(
             title="DCT: traces of compression",
-            reading="A histogram of the photo's DCT values, in which saving as a JPEG leaves gaps. Saving again can make "
+            reading="A histogram of the photo's DCT values, in which a JPEG save leaves gaps. Saving again can make "
             "them uneven or wider, as in most honest reposts too. The frequency branch reads 64 such histograms.",
             x_label="Value of the DCT coefficient",
             y_label="Blocks (%)",

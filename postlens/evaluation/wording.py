@@ -60,6 +60,16 @@ def output_record(checkpoint: Checkpoint) -> str:
     return record
 
 
+@lru_cache(maxsize=32)
+def output_accuracy(checkpoint: Checkpoint) -> str:
+    """The gist of `output_record`, to stand beside the output."""
+    scored = uncalibrated(held_out_posts(checkpoint))
+    fake, weights = is_fake(scored), np.ones(len(scored))
+    right, guessing = accuracy(fake, scored.p_fake.to_numpy(), weights), larger_class(fake, weights)
+    leaky = " of a leaky split" if checkpoint.config.learned.held_out == "posts" else ""
+    return f"Right on {right:.0%} of held-out posts{leaky}; guessing gets {guessing:.0%}"
+
+
 def _per_photo(scored: pd.DataFrame) -> str:
     right = accuracy(is_fake(scored), scored.p_fake.to_numpy(), photo_weights(scored.photo_group))
     return f"{right:.0%} counting each photo once"

@@ -20,7 +20,7 @@ class HubPanel:
         self.library, self.picker = library, picker
         with gr.Accordion("Load a model from the Hugging Face Hub", open=False):
             hint = "user/repo or user/repo@revision"
-            box = gr.Textbox(label="Hub repo", placeholder=hint, max_length=300, container=False)
+            box = gr.Textbox(label="Hub repo", placeholder=hint, max_lines=1, max_length=300, container=False)
             find = gr.Button("Look it up", size="md")
             self.result = Result("hub", [box])
             with self.result.part(elem_id="hub"):

@@ -14,6 +14,7 @@ from postlens.app.events import Result, Updates
 from postlens.app.inputs import Radio, Switch, choices_html, model_choices, photo_input
 from postlens.app.library import Library
 from postlens.app.messages import message
+from postlens.checks.date_words import typed_date
 from postlens.errors import PostlensError
 from postlens.post import Post
 
@@ -52,7 +53,9 @@ class Form:
         self.screenshot: ScreenshotPanel = ScreenshotPanel(self.photo, self.text)
         with gr.Row(elem_id="submit"):
             hint = "Posted on (optional)"
-            self.date = gr.Textbox(label="Posted on", placeholder=hint, max_length=100, elem_id="date", **bare)
+            self.date = gr.Textbox(
+                label="Posted on", placeholder=hint, max_lines=1, max_length=100, elem_id="date", **bare
+            )
             self.button = gr.Button("Analyse", variant="primary", elem_id="analyse")
         self.model = Radio(
             model_choices(library), value=library.default, label="Model", elem_id="models", elem_classes="pl-switch"
@@ -64,7 +67,7 @@ class Form:
         """The post that the values of `inputs`, after the model, describe."""
         if not ((text or "").strip() or path):
             raise PostlensError("Add a post's image or its text first.")
-        return Post(text or "", path, date=(date or "").strip(), frame=frame_for(path, *frame))
+        return Post(text or "", path, date=typed_date((date or "").strip()), frame=frame_for(path, *frame))
 
     def filled_in(self, post: Post, model: str) -> Updates:
         name = f"photo{Path(post.photo.filename).suffix or '.jpg'}"  # A data set's file names can reveal labels.
@@ -74,20 +77,22 @@ class Form:
 
 
 class AnswerArea:
+    """Its parts are always there. The style sheet hides those that have no answer to go with."""
+
     def __init__(self, library: Library, visit: gr.State, form: Form, feed: FeedJob | None) -> None:
         self.result = Result("answer", form.inputs)
         self.status = gr.HTML(visible=False, padding=False, elem_id="status")
         self.result.notice(CHANGED)
         with self.result.part(elem_id="answer"):
             self.findings = gr.HTML(padding=False, elem_id="findings")
-            with gr.Column(visible=False, elem_id="detector", min_width=0) as self.card:
+            with gr.Column(elem_id="detector", min_width=0):
                 self.verdict = choices_html()
                 self.evidence = choices_html(elem_id="evidence")
         with self.result.part():
             self.steps = choices_html(elem_id="steps")
         self.fact_checks = feed and FactChecksPanel(feed, self.steps)
         with self.result.part():
-            with gr.Column(visible=False, min_width=0) as self.details:
+            with gr.Column(elem_id="details", min_width=0):
                 self.switch = Switch("More on this verdict", [WHY, *(panel.title for panel in PANELS)])
                 with self.switch.panel(WHY):
                     self.why = gr.HTML(padding=False, elem_id="why")
@@ -96,13 +101,9 @@ class AnswerArea:
                 for panel in PANELS:
                     with self.switch.panel(panel.title):
                         self.panels[panel.title] = panel(library, visit)
-            with gr.Column(visible=False, min_width=0) as self.saving:
-                self.report = gr.Button("Download a report", size="md", elem_id="report")
+            self.report = gr.Button("Download a report", size="md", elem_id="report")
 
-        self.waiting: Updates = {  # the properties to set when a post is submitted
-            self.findings: {"value": message("Analysing…", "waiting")},
-            **{part: {"value": ""} for part in (self.result.source, self.verdict, self.evidence, self.steps, self.why)},
-            **{part: {"visible": False} for part in (self.card, self.details, self.saving)},
-        }
+        emptied = [self.result.source, self.verdict, self.evidence, self.steps, self.why]
+        self.waiting: Updates = {self.findings: message("Analysing…", "waiting"), **dict.fromkeys(emptied, "")}
         self.panel_parts = [part for panel in self.panels.values() for part in panel.parts]
         self.parts = [*self.waiting, self.signals, *self.panel_parts]

@@ -37,7 +37,7 @@ CHUNK_SIZE = 8  # posts; between chunks, a cancel takes effect and waiting verdi
 
 # The key is kept until the browser tab is closed, so no other visitor has it, even on the same computer.
 KEEP_KEY_JS = "(key) => postlens.keep('many', [key])"
-KEPT_KEY_JS = "() => postlens.kept('many', [''])[0]"
+KEPT_KEY_JS = "() => postlens.kept('many', [''])"
 
 Row = dict[str, Any]
 

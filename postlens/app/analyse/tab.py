@@ -32,9 +32,7 @@ from postlens.app.server.queue import (
     queued_on,
 )
 from postlens.app.server.requests import KEEP_SECONDS
-from postlens.checks.date_words import post_date
 from postlens.detectors.checkpoint import DEFAULT
-from postlens.errors import PostlensError
 from postlens.explain.explanation import explain
 from postlens.explain.report import make_report
 from postlens.post import Post
@@ -90,7 +88,8 @@ class AnalyseTab:
     def analyse_on(self, event: Callable[..., Any]) -> None:
         form, area = self.form, self.area
         event(None, form.photo, js="(photo) => { postlens.analysedPhoto = photo?.path; postlens.reveal('#outcome') }")
-        event(**in_browser(area.waiting))  # at once, since the server may have a queue
+        # The browser clears the old answer by itself, since the server may have a queue.
+        event(**in_browser({part: {"value": value} for part, value in area.waiting.items()}))
         answered = event(
             self.answer,
             outputs=[self.visit, form.about_model, *area.parts],
@@ -149,9 +148,8 @@ class AnalyseTab:
         area = self.area
 
         def updates() -> Iterator[Updates]:
-            waiting = {part: gr.update(**properties) for part, properties in area.waiting.items()}
             # Gradio lets a state expire only if it has been an output.
-            yield waiting | {self.visit: visit, area.result.source: stamp}
+            yield area.waiting | {self.visit: visit, area.result.source: stamp}
             try:
                 with DECODING:
                     post = self.form.post(*values)
@@ -183,15 +181,13 @@ class AnalyseTab:
         offers = {other.name: model_label(self.library, other.name) for other in others}
         updates: Updates = {
             self.form.about_model: self.about_model(model),
-            area.findings: views.findings(analysis, case) + unreadable_date_note(post),
+            area.findings: views.findings(analysis, case),
             area.verdict: views.verdict(checkpoint, prediction, offers, labelled=bool(case and case.label)),
             area.steps: views.next_steps(analysis, area.fact_checks.offers(self.library) if area.fact_checks else {}),
-            area.card: gr.update(visible=True),
-            area.saving: gr.update(visible=True),
         }
         if submission.has_score:
             updates[area.evidence] = message("Working out which words and regions mattered…", "waiting")
-            updates |= {area.signals: views.signals(checkpoint, prediction), area.details: gr.update(visible=True)}
+            updates[area.signals] = views.signals(checkpoint, prediction)
             for panel in area.panels.values():
                 updates |= panel.reset(post)
         return updates
@@ -219,12 +215,3 @@ class AnalyseTab:
         contents = make_report(detector, explain(detector, post), submission.what_ifs) if submission.has_score else None
         analysis = analyse(post, detector, self.library.lookups)
         return "postlens-report.html", views.report(detector.checkpoint, analysis, contents).encode()
-
-
-def unreadable_date_note(post: Post) -> str:
-    try:
-        if post.date:
-            post_date(post.date)
-    except PostlensError as error:
-        return message(f"The date was left out. {error}")
-    return ""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from postlens.app.cases.casebook import Case, Casebook, stored_answer
+from postlens.checks.date_words import typed_date
 from postlens.detectors.prediction import Prediction, Verdict
 from postlens.errors import PostlensError
 from postlens.post import Label, Post
@@ -130,5 +131,6 @@ def without_spoilers(cases: Iterable[Case], lesson: Lesson | None) -> list[Case]
 
 
 def case_of(book: Casebook, lesson: Lesson | None, post: Post) -> Case | None:
-    """The case with this post's text and image, if any, however the post was entered. Quiz spoilers are left out."""
-    return next(iter(without_spoilers((case for case in book if case.is_of(post)), lesson)), None)
+    """The case with this post's text, image and date, however the post was entered. Quiz spoilers are left out."""
+    same = (case for case in book if case.is_of(post) and (typed_date(case.post.date) or "") == (post.date or ""))
+    return next(iter(without_spoilers(same, lesson)), None)

@@ -1,8 +1,7 @@
 """Results as HTML, the same on the page and in a report."""
 
-from postlens.render.views.answer import comparison, findings, many, next_steps, signals, verdict
+from postlens.render.views.answer import comparison, findings, many, next_steps, report, signals, verdict
 from postlens.render.views.evidence import check, check_line, completeness_line, evidence, inside, shares
-from postlens.render.views.report import report
 from postlens.render.views.templating import SCRIPT, STYLE, render
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""HTML for a post's summary, findings and verdict, and for the model's signals against those of held-out posts."""
+"""A post's answer as HTML: its findings, verdict and signals, and the report that gathers them with the evidence."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,10 +11,12 @@ from postlens.analysis import Analysis
 from postlens.detectors.checkpoint import Checkpoint
 from postlens.detectors.prediction import Prediction, Verdict
 from postlens.detectors.readouts import Signal
-from postlens.evaluation.wording import output_record, track_record
+from postlens.evaluation.wording import output_accuracy, track_record
+from postlens.explain.report import Report
 from postlens.photos.screenshot import framed
 from postlens.render.terminal import further_findings
-from postlens.render.views.templating import render
+from postlens.render.views.evidence import check, evidence, inside, shares
+from postlens.render.views.templating import SCRIPT, STYLE, render
 
 GAUGE_BINS = 40
 
@@ -36,7 +38,7 @@ def verdict(
         checkpoint=checkpoint,
         prediction=prediction,
         record=track_record(checkpoint),
-        output_record=prediction.output and output_record(checkpoint),
+        accuracy=prediction.output and output_accuracy(checkpoint),
         offers=offers,
         labelled=labelled,
     )
@@ -96,3 +98,18 @@ def _gauge(signal: Signal, value: float, held_out: np.ndarray) -> dict[str, Any]
         "percentile_rank": np.mean(held_out < value),
         "range": (held_out.min(), held_out.max()),
     }
+
+
+def report(checkpoint: Checkpoint, analysis: Analysis, contents: Report | None) -> str:
+    """One self-contained HTML file. `contents` explains the verdict, and is `None` if the post has no score."""
+    sections = [findings(analysis), next_steps(analysis), verdict(checkpoint, analysis.prediction)]
+    if contents:
+        sections += [
+            evidence(contents.explanation),
+            shares(contents.explanation),
+            check(contents.deletions, contents.explanation.shown_scale),
+            signals(checkpoint, analysis.prediction),
+            inside(checkpoint, contents.explanation),
+        ]
+    what_ifs = [render("what_if", what_if=what_if) for what_if in (contents.what_ifs if contents else [])]
+    return render("report", post=analysis.post, sections=sections, what_ifs=what_ifs, style=STYLE, script=SCRIPT)
