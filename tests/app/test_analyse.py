@@ -243,9 +243,9 @@ def test_pointing_at_a_word_or_tabbing_to_it_shows_its_attention_without_a_reque
     expect(heading).to_have_text(f"SIE attention for {app.locator('.pl-word[aria-pressed=true]').inner_text()}")
     app.wait_for_timeout(500)  # for the request that fills the open panel
     app.on("request", lambda request: "queue/join" in request.url and asked.append(request))
-    for name, action in ("cat", "hover"), ("rocket", "focus"), ("giant", "click"):
-        getattr(word := app.locator("#evidence").get_by_role("button", name=name), action)()
-        expect(heading).to_have_text(f"SIE attention for {name}")
+    for index, action in (1, "hover"), (0, "focus"), (1, "click"):
+        getattr(word := app.locator("#evidence .pl-word").nth(index), action)()
+        expect(heading).to_have_text(f"SIE attention for {word.inner_text()}")
         expect(app.locator(".pl-spotlight")).to_have_attribute("src", word.get_attribute("data-layer"))
     assert asked == []
 

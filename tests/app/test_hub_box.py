@@ -76,9 +76,11 @@ def test_a_model_from_the_hub_joins_the_picker_compare_and_evaluate(page, serve,
     expect(page.get_by_role("radio", name="MFFFND-Co · me/ours")).to_be_checked()
 
     upload(page, photo := encoded(picture(1), "JPEG"))
+    submit(page, "hoax")
+    shown_probability(page)
     page.reload()
     expect(page.get_by_role("radio", name="MFFFND-Co · me/ours")).to_be_checked()
-    submit(page, "hoax")
+    page.locator("#analyse").click()
     expected = Detector.from_pretrained(tiny_checkpoints["mfffnd"]).predict(Post("hoax", photo))
     assert shown_probability(page) == pytest.approx(expected.p_fake, abs=1e-6)
     switch_to(page, "Compare models")

@@ -5,7 +5,7 @@ import pytest
 from postlens import Label, Post, PostlensError
 from postlens.app.cases.casebook import Casebook, stored_answer
 from postlens.app.classroom.game import feedback
-from postlens.app.classroom.quiz import Guess, Lesson
+from postlens.app.classroom.quiz import Guess, Lesson, case_of
 
 SURE_FAKE, UNSURE_REAL = Guess(Label.FAKE, True), Guess(Label.REAL, False)
 
@@ -66,3 +66,11 @@ def test_a_flip_fools_the_model_only_if_the_post_is_the_opposite_of_its_verdict(
     assert "only if your post is true" in feedback(real, fake)
     assert "only if your post is false" in feedback(fake, real)
     assert all("Not flipped" in feedback(real, after) for after in (real, unsure))
+
+
+def test_two_cases_that_differ_only_by_date_are_told_apart():
+    book = Casebook()
+    first = book.made_up[0]
+    book.own = [replace(first, id=day, post=replace(first.post, date=day)) for day in ("1 May 2015", "2026-05-01")]
+    found = [case_of(book, None, replace(first.post, date=day)).id for day in ("2026-05-01", "2015-05-01", None)]
+    assert found == ["2026-05-01", "1 May 2015", first.id]
