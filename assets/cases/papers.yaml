@@ -11,7 +11,7 @@
   post: "263611396170842112"
   title: The Statue of Liberty hiding
   difference: >-
-    Our BSEAN agrees with the paper, but both our models trained on this photo, so it proves nothing.
+    Our BSEAN agrees with the paper, but both our models trained on this photo, so that says little.
     BSEAN+ marks the statue's head.
   lesson: An answer on a photo that the model trained on says nothing about new posts.
   paper: fake, with 91.2% confidence
@@ -20,6 +20,6 @@
   title: Two children, said to be in Nepal
   difference: >-
     The photo is genuine, but from Vietnam, which no model can see.
-    Our BSEAN is right with no region to show for it, and BSEAN+ is unsure.
+    Our BSEAN says fake but marks no region, and BSEAN+ is unsure.
   lesson: A genuine photo from another time and place. No check of consistency can catch that; looking it up can.
   paper: real, with 56.9% confidence, which is wrong

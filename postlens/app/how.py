@@ -48,7 +48,7 @@ class HowTab:
             with gr.Row():
                 first = Slider(10, 100, 50, step=5, label="Quality of the earlier save")
                 last = Slider(10, 100, 85, step=5, label="Quality of the last save")
-            save = gr.Button("Save the photo once, and twice")
+            save = gr.Button("Compare one JPEG save with two")
             saving = Result("saves", [self.model, self.post, first, last])
             with saving.part():
                 self.saved = gr.HTML(padding=False, elem_id="saves")

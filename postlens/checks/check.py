@@ -85,7 +85,7 @@ class Picture(NamedTuple):
 
 
 Evidence = str | Citation | Picture
-STORY_LABEL = "What our copy really shows"  # The JSON repeats a citation with this label as `story`.
+STORY_LABEL = "What the known photo really shows"  # The JSON repeats a citation with this label as `story`.
 
 
 @dataclass(frozen=True)

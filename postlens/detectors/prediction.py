@@ -116,7 +116,7 @@ def remarks_of(result: Mapping[str, Any]) -> list[str]:
     """The sentences that follow the headline. No score is shown with signs, so reasons that mention it are replaced."""
     signs, reasons = result.get("signs"), result["reasons"]
     if signs is not None:
-        doubt = "Some true posts show as much." if signs else "No single sign stands out."
+        doubt = "This happens in some true posts too." if signs else "No single sign is strong."
         reasons = [doubt if reason in (NEAR_EVEN, LEANING, DESPITE_A_SIGN) else reason for reason in reasons]
     return list(dict.fromkeys([*(signs or []), *reasons, *result["notes"]]))  # A mismatch can be in all three.
 

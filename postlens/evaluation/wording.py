@@ -66,8 +66,10 @@ def output_accuracy(checkpoint: Checkpoint) -> str:
     scored = uncalibrated(held_out_posts(checkpoint))
     fake, weights = is_fake(scored), np.ones(len(scored))
     right, guessing = accuracy(fake, scored.p_fake.to_numpy(), weights), larger_class(fake, weights)
-    leaky = " of a leaky split" if checkpoint.config.learned.held_out == "posts" else ""
-    return f"Right on {right:.0%} of held-out posts{leaky}; guessing gets {guessing:.0%}"
+    if checkpoint.config.unsure.never_sure:
+        return "Unreliable: no better than chance in validation"
+    posts = "posts of a leaky split" if checkpoint.config.learned.held_out == "posts" else "unseen posts"
+    return f"Right on {right:.0%} of {posts}; a fixed answer gets {guessing:.0%}"
 
 
 def _per_photo(scored: pd.DataFrame) -> str:

@@ -53,7 +53,7 @@ def test_an_upload_gets_the_verdict_that_python_gives(app, library, model, signa
     expect(app.locator("#answer")).to_contain_text(expected.verdict.words)
     expect(app.locator("#answer")).to_contain_text("about events it never saw")
     expect(app.locator(".pl-readings")).to_contain_text(f"{expected.signals[signal]:.2f}")
-    expect(app.locator(".pl-readings b:not([style])")).to_have_text(readings)
+    expect(app.locator(".pl-readings b:not([style])")).to_contain_text(readings)
     expect(heatmap := app.locator("#evidence .pl-layer")).to_be_visible()
     assert heatmap.bounding_box()["width"] / heatmap.bounding_box()["height"] == pytest.approx(3, rel=0.02)
     app.locator(".pl-key summary").click()

@@ -48,7 +48,7 @@ def test_real_cases_lead_once_fetched_a_link_opens_one_and_browsing_says_when_it
     expect(page.locator("#answer .pl-summary")).to_have_text(
         "This photo was shared in 2015 with false claims about the Nepal earthquake."
     )
-    expect(page.locator(".pl-lesson")).to_contain_text("paper reports: real, with 56.9% confidence")
+    expect(page.locator(".pl-lesson")).to_contain_text("authors' BSEAN said: real, with 56.9% confidence")
     expect(page.locator("#date input, #date textarea")).to_have_value("2015-05-05")
 
 

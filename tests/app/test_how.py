@@ -84,7 +84,7 @@ def test_the_keyboard_walks_the_blocks_and_turns_the_gates(tab):
 
 def test_the_photo_is_saved_twice_and_the_caption_edited_and_a_slip_is_no_dead_end(tab):
     pick(tab, "Model to look into", "tiny-mfffnd")
-    save, caption = tab.get_by_role("button", name="Save the photo once"), tab.get_by_label("Write another caption")
+    save, caption = tab.get_by_role("button", name="Compare one JPEG save"), tab.get_by_label("Write another caption")
     tab.get_by_role("radio", name="frequency branch").click()
     expect(caption).to_be_hidden()
     expect(save).to_be_in_viewport()

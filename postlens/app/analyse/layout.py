@@ -52,7 +52,7 @@ class Form:
         )
         self.screenshot: ScreenshotPanel = ScreenshotPanel(self.photo, self.text)
         with gr.Row(elem_id="submit"):
-            hint = "Posted on (optional)"
+            hint = "Date posted (optional)"
             self.date = gr.Textbox(
                 label="Posted on", placeholder=hint, max_lines=1, max_length=100, elem_id="date", **bare
             )

@@ -23,7 +23,7 @@ MIN_TEMPERATURE, MAX_TEMPERATURE = 0.1, 6
 ABOUT_THRESHOLD = (
     "A post is predicted fake when its probability of being fake reaches the threshold. A lower threshold misses fewer "
     "fakes, and raises more false alarms. It changes only this matrix, which makes the model choose on every post; on "
-    "Analyse it often says “Can't tell”."
+    "Analyse it often gives no verdict."
 )
 MAX_LISTED_POSTS = 100
 NO_THRESHOLD = "Give the threshold as a number from 0 to 1."

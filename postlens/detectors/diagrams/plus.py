@@ -47,7 +47,7 @@ def blocks(model: Any) -> list[Block]:
             2,
             PATCHES,
             "A small network scores each patch by how much it looks pasted in, having learned from photos with masks "
-            "of their edits. It also likes any object that stands out, so a high score proves no edit.",
+            "of their edits. It also likes any object that stands out, so a high score is not proof of an edit.",
             patch_scores,
             [
                 r"m_i = \mathrm{Conv}(\mathrm{GELU}(W p))_i",

@@ -104,7 +104,7 @@ def _init_scaled_identity(layer: nn.Module, gain: float) -> None:
 
 
 class PatchHead(nn.Module):
-    """Scores how much each patch looks pasted in. Any salient object also scores high, so this proves no edit."""
+    """Scores how much each patch looks pasted in. Any salient object also scores high, so it is not proof."""
 
     def __init__(self, patch_width: int, hidden_width: int) -> None:
         super().__init__()

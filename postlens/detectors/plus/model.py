@@ -34,9 +34,11 @@ class PlusModel(Model):
     approach = "asks whether text and photo belong together, whether a region looks pasted in, and what they resemble"
     signal_descriptions: ClassVar = GATE_SIGNALS | {
         "deviation": GATE_SIGNALS["deviation"]._replace(sign=MISMATCH),
-        "region": Signal("Region", "How much the regions that look pasted in add.", sign="A region stands out."),
+        "region": Signal(
+            "Region score", "What the regions that look pasted in add to the score.", sign="A region stands out."
+        ),
         "likeness": Signal(
-            "Likeness",
+            "Likeness to fakes",
             "How much the wording and the picture resemble its training fakes.",
             sign="The wording or the picture is like its training fakes.",
         ),
@@ -101,7 +103,7 @@ class PlusModel(Model):
     def fixed_inputs(self, features: Features) -> list[FixedInput]:
         """The scene and the text-photo fit. Neither belongs to a region or a word, so neither is on the heatmap."""
         picture, average = features["regions"].mean(dim=1), self.network.space.means[2:]
-        note = "The scene is what the photo shows as a whole; it has no place, so the heatmap leaves it out."
+        note = "“Scene” is the photo as a whole, so no region of the heatmap shows it."
         inputs = [FixedInput("scene", "picture", picture, average, note=note)]
         if gated := self.network(features).pairs.gated:
             inputs.append(FixedInput("fit", "deviation", gated.deviation, self.network.deviation_at(GOOD_FIT)[None]))

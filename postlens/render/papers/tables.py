@@ -78,7 +78,7 @@ CLAIM_MEANINGS = {
     "The frequency branch helps": "MFFFND-Co reads the photo's frequencies (DCT) for traces of compression or edits.",
     "Semantic consistency helps": "MFFFND-Co writes its own caption for the photo, and compares it with the text.",
     "MFFFND-Co beats MCAN": "MCAN is an earlier detector, which both papers compare with.",
-    "SDC halves ECE": "BSEAN's gates should halve the gap between its confidence and its accuracy (ECE).",
+    "SDC halves ECE": "BSEAN's gates should halve the gap between confidence and accuracy (ECE), not just narrow it.",
     GATE_CLAIM: "BSEAN's gates should close as text and photo disagree more.",
     MISSES_CLAIM: "BSEAN should let more fake posts through than it wrongly flags real ones.",
 }

@@ -27,7 +27,7 @@ from postlens.render.plots.chart import ACCENTS, FAKE, REAL, TINTS, Chart, Serie
 from postlens.render.plots.printing import WIDTH, titled
 
 Scored = Mapping[str, pd.DataFrame]
-INTERVALS = "Error bars and bands are 95% intervals."
+INTERVALS = "Intervals are 95%, and count the posts that share a photo as fewer."
 MAX_EVENTS = 30
 MIN_SHARE_ANSWERED = 0.05  # Below this coverage, a few posts make the curve noisy.
 MATRIX, RELIABILITY = "Confusion matrix", "Reliability diagram"

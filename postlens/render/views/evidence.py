@@ -142,6 +142,7 @@ def evidence(explanation: Explanation, offer: str = "") -> Markup:
         finds_signs=prediction.signs is not None,
         whole_photo=explanation.shares["image"] * explanation.colour_scale,
         parts_of_text=list(marked_parts(explanation, [(each.word.start, each.word.end) for each in spotlights])),
+        has_coloured_words=bool(_coloured(explanation)),
         attention_name=name if "attention" in name.lower() else f"{name} attention",
         spotlights=spotlights,
         chosen=max(range(len(spotlights)), key=lambda index: spotlights[index].interest, default=None),
