@@ -33,8 +33,8 @@ def paste(page, data):
 
 
 def pick(page, label, option):
-    page.get_by_label(label, exact=True).click()
-    page.get_by_role("option", name=option).click()
+    (box := page.get_by_label(label, exact=True)).click()
+    page.locator(f"#{box.get_attribute('aria-controls')}").get_by_role("option", name=option).click()
 
 
 def pick_model(page, name):

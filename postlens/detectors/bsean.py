@@ -10,6 +10,9 @@ from postlens.detectors.diagrams.block import Block
 from postlens.detectors.model import Model
 from postlens.detectors.readouts import Attention
 
+ABOUT_BMMN = "How the word is rebuilt from the regions: some are added, some subtracted."
+ABOUT_SIE = "SIE, the Semantic Interaction Enhancement module, lets each word attend to the photo's regions."
+
 
 class BSEANModel(Model):
     title = "BSEAN"
@@ -29,10 +32,9 @@ class BSEANModel(Model):
     def attention(self, output: BSEANOutput) -> list[Attention]:
         maps = []
         if output.mapped:
-            meaning = "How the word is rebuilt from the regions: some are added, some subtracted."
-            maps.append(Attention("BMMN", meaning, output.mapped.attention, signed=True))
+            maps.append(Attention("BMMN", ABOUT_BMMN, output.mapped.attention, signed=True))
         if output.sie_attention is not None:
-            maps.append(Attention("SIE", "Where the word looks in the image.", output.sie_attention))
+            maps.append(Attention("SIE", ABOUT_SIE, output.sie_attention))
         return maps
 
     def gate_curves(self, deviations: Tensor) -> dict[str, Tensor]:

@@ -47,7 +47,9 @@ class MFFFNDModel(Model):
     def attention(self, output: MFFFNDOutput) -> list[Attention]:
         if output.word_attention is None:
             return []
-        return [Attention("Co-attention", "The regions that attend to the word.", output.word_attention.mT)]
+        return [
+            Attention("Co-attention", "The map shows the regions that attend to the word.", output.word_attention.mT)
+        ]
 
     def fixed_inputs(self, features: Features) -> list[FixedInput]:
         """The DCT spectra and the consistency score. The baseline of each is its mean over the training data."""

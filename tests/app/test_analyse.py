@@ -239,7 +239,7 @@ def test_a_long_screenshot_is_framed_too_unless_the_visitor_wants_it_whole(app):
 def test_pointing_at_a_word_or_tabbing_to_it_shows_its_attention_without_a_request(app, model):
     pick_model(app, model)
     app.get_by_role("button", name="A doctored photo").click()
-    heading, asked = app.locator(".pl-gaze h3"), []
+    heading, asked = app.locator(".pl-gaze h2"), []
     expect(heading).to_have_text(f"SIE attention for {app.locator('.pl-word[aria-pressed=true]').inner_text()}")
     app.wait_for_timeout(500)  # for the request that fills the open panel
     app.on("request", lambda request: "queue/join" in request.url and asked.append(request))

@@ -9,6 +9,7 @@ from postlens.app.cases.casebook import Casebook, answered_by, fetched_folder, s
 from postlens.detectors.checkpoint import DEFAULT, Checkpoint, shipped_names
 from postlens.detectors.prediction import IN_TRAINING
 from postlens.explain.attribution import AttributionTarget
+from postlens.explain.explanation import explain
 from postlens.explain.methods.fast import fast_heatmap
 from postlens.photos.index import open_indexes, seen_before
 from postlens.render.plots.heatmaps import is_faint
@@ -86,7 +87,7 @@ def test_the_stored_answers_and_heatmaps_are_those_of_todays_code(book, real_fit
     """They are all written in one go, so other weights, thresholds or code show in any few of them."""
     cases = [case for case in book.papers + book.deck + book.examples if name in answered_by(case)][::7]
     detector = Detector(Checkpoint.open(name))
-    assert cases
+    scale = explain(detector, cases[0].post).colour_scale
     for case, fresh in zip(
         cases, analyse_many([case.post for case in cases], detector, Lookups(open_indexes())), strict=True
     ):
@@ -98,7 +99,7 @@ def test_the_stored_answers_and_heatmaps_are_those_of_todays_code(book, real_fit
             stored.prediction.notes,
         )
         assert fresh.prediction.p_fake == pytest.approx(stored.prediction.p_fake, abs=1e-3)
-        assert np.allclose(fast_heatmap(target), stored.regions, atol=2e-3)
+        assert np.allclose(scale * fast_heatmap(target), stored.regions, atol=2e-3)
 
 
 def thresholds_in(analysis):

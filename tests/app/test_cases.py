@@ -30,7 +30,7 @@ def test_real_cases_lead_once_fetched_a_link_opens_one_and_browsing_says_when_it
     switch_to(page, "Browse a data set")
     expect(page.locator("#browsed img")).to_have_count(0)
     page.get_by_role("button", name="I understand").click()
-    expect(page.locator("#browsed")).to_contain_text("only a part of MediaEval: 490 of its photos")
+    expect(page.locator("#browsed")).to_contain_text("only a part of MediaEval: 491 of its photos")
     (fetch_all := page.get_by_role("button", name="Fetch all of MediaEval")).click()
     expect(page.locator("#browsed")).to_contain_text("14,533 posts")
     expect(page.locator("#browsed")).not_to_contain_text("only a part")

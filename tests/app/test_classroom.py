@@ -108,8 +108,10 @@ def test_a_lesson_gives_no_answer_away_skips_one_post_at_a_time_and_links_for_pu
     expect(page.locator("#goal [data-choice=mismatch]")).to_be_visible()
     expect(page.locator("#goal [data-choice=fooled]")).to_have_count(0)
     open_tab(page, "Cases")
-    expect(page.locator("#cases article")).to_have_count(2)
-    expect(page.locator("#cases a").first).to_have_attribute("href", "http://classroom.invalid:7860/?case=match")
+    expect(page.locator("#cases .pl-cases article")).to_have_count(2)
+    expect(page.locator("#cases .pl-cases a").first).to_have_attribute(
+        "href", "http://classroom.invalid:7860/?case=match"
+    )
 
     open_tab(page, "Classroom")
     switch_to(page, "Real or fake?")

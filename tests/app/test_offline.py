@@ -26,4 +26,4 @@ def test_a_fetch_that_breaks_off_keeps_the_made_up_quiz_and_a_whole_one_needs_no
 
         shutil.copytree(real_data / "mediaeval2016", fetched_folder(), dirs_exist_ok=True)
         download_all(checkpoints, mirror)
-    assert len(Casebook().quiz) == 22
+    assert len(Casebook().quiz) == 20

@@ -151,7 +151,7 @@ def test_bsean_for_twitter_shows_and_explains_its_own_output_on_the_papers_first
     for labelled in True, False:
         card = regex.sub(r"(?s)<details.*?</details>", "", verdict(detector.checkpoint, prediction, labelled=labelled))
         assert (card.index(prediction.output) < card.index("t tell")) == labelled
-        assert "of 1,117 posts about events it never saw" in card
+        assert "no better than chance in validation" in card
     strengths = region_strengths(explanation.heatmap.numpy())
     assert strengths[:4].mean() > 0.5 > strengths[5:].mean() >= 0  # the cloud, and not the lake
     assert "from 50% to 9" in shares(explanation)

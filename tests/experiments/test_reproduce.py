@@ -128,6 +128,7 @@ def test_only_unfinished_training_runs_are_announced_and_other_parts_repeat_none
     run, dataset, disk_cache, tmp_path, logged
 ):
     run("mfffnd")
+    logged.clear()
     logged.set_level("INFO", "postlens")
     Reproduction(tmp_path / "results", disk_cache, overrides=["accumulate=8"]).run([dataset], ["mfffnd", "tf-idf"], 3)
     assert logged.messages[0] == "Ahead: 2 training runs, with 12 steps."  # 24 posts in batches of 8, for 2 epochs

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from scipy.ndimage import center_of_mass
 from torch import nn
 
 from postlens import Detector, Post
@@ -120,7 +121,7 @@ def test_the_map_lands_on_the_one_corner_of_a_wide_rotated_image(toy, post, meth
     assert np.abs(regions).argmax() == 3
     assert regions[0, 3] > 0
     painted = np.asarray(overlay(regions, post.photo.upright().size))[..., 3]
-    row, column = np.unravel_index(painted.argmax(), painted.shape)
+    row, column = center_of_mass(painted)
     assert row < 40
     assert column >= 480
 

@@ -58,7 +58,7 @@ def test_a_variant_with_other_inputs_or_signals_trains_and_is_explained(trained,
     explanation = explain(detector, post)
     assert VARIANTS[architecture][variant].items() <= vars(detector.model.config).items()
     assert 0 < explanation.prediction.p_fake < 1
-    assert ("Traces of compression" in views.inside(detector.checkpoint, explanation)) == (
+    assert ("traces of compression" in views.inside(detector.checkpoint, explanation)) == (
         architecture == "mfffnd" and variant != "without frequency"
     )
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from postlens.detectors.abstention import MISMATCH
+from postlens.detectors.bsean import ABOUT_BMMN, ABOUT_SIE
 from postlens.detectors.diagrams import plus as diagram
 from postlens.detectors.diagrams.block import Block
 from postlens.detectors.model import Model
@@ -82,13 +83,10 @@ class PlusModel(Model):
         """BMMN's and SIE's maps, without the row of the whole text and the column of the null region."""
         pairs, maps = output.pairs, []
         if pairs.mapped:
-            meaning = "How the word is rebuilt from the regions: some are added, some subtracted."
-            maps.append(Attention("BMMN", meaning, pairs.mapped.attention[:, 1:, :-1], signed=True))
+            maps.append(Attention("BMMN", ABOUT_BMMN, pairs.mapped.attention[:, 1:, :-1], signed=True))
         if pairs.attention is not None:
             weights = pairs.attention[:, 1:, :-1]
-            maps.append(
-                Attention("SIE", "Where the word looks in the image.", weights, found=weights.sum(dim=2) >= FOUND_FROM)
-            )
+            maps.append(Attention("SIE", ABOUT_SIE, weights, found=weights.sum(dim=2) >= FOUND_FROM))
         return maps
 
     def attended_words(self, text: str) -> list[tuple[str, Span | None]]:

@@ -133,9 +133,8 @@ def evidence(explanation: Explanation, offer: str = "") -> Markup:
     readings = [
         (signal, prediction.signals[name], checkpoint.predictions[name].quantile(USUAL_QUANTILES))
         for name, signal in checkpoint.signals.items()
-        if signal.scale
+        if signal.scale and name in prediction.signals
     ]
-    name = internals.attention[-1].name if internals.attention else ""
     return render(
         "evidence",
         explanation=explanation,
@@ -143,7 +142,7 @@ def evidence(explanation: Explanation, offer: str = "") -> Markup:
         whole_photo=explanation.shares["image"] * explanation.colour_scale,
         parts_of_text=list(marked_parts(explanation, [(each.word.start, each.word.end) for each in spotlights])),
         has_coloured_words=bool(_coloured(explanation)),
-        attention_name=name if "attention" in name.lower() else f"{name} attention",
+        attention=internals.attention[-1] if spotlights else None,
         spotlights=spotlights,
         chosen=max(range(len(spotlights)), key=lambda index: spotlights[index].interest, default=None),
         is_flat=bool(remark),
