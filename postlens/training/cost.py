@@ -11,6 +11,7 @@ import torch
 from tqdm import tqdm
 
 from postlens.errors import PostlensError
+from postlens.evaluation.wording import counted
 from postlens.training.batches import Batch
 from postlens.training.recipe import Training
 
@@ -44,7 +45,7 @@ class Forecast:
         if self.runs:
             fewest, most = map(sum, zip(*self.runs, strict=True))
             steps = f"{most:,} steps" if fewest == most else f"{fewest:,} to {most:,} steps, as early stopping decides"
-            log.info("Ahead: %s, with %s.", _counted(len(self.runs), "training run"), steps)
+            log.info("Ahead: %s, with %s.", counted(len(self.runs), "training run"), steps)
 
     def start_run(self) -> None:
         del self.runs[:1]
@@ -81,11 +82,7 @@ class Stopwatch:
 
 def duration(seconds: float) -> str:
     unit = next((unit for unit, length in UNITS.items() if seconds >= 2 * length), "second")
-    return _counted(max(round(seconds / UNITS[unit]), 1), unit)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return counted(max(round(seconds / UNITS[unit]), 1), unit)
 
 
 def memory_advice(settings: Training, fine_tunes: bool, processes: int) -> str:

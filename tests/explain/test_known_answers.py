@@ -120,7 +120,7 @@ def test_the_map_lands_on_the_one_corner_of_a_wide_rotated_image(toy, post, meth
     regions = explain(toy(corner=0.1), post, method).regions.numpy()
     assert np.abs(regions).argmax() == 3
     assert regions[0, 3] > 0
-    painted = np.asarray(overlay(regions, post.photo.upright().size))[..., 3]
+    painted = np.asarray(overlay(regions / regions.max(), post.photo.upright().size))[..., 3]
     row, column = center_of_mass(painted)
     assert row < 40
     assert column >= 480

@@ -102,10 +102,10 @@ def _gauge(signal: Signal, value: float, held_out: np.ndarray) -> dict[str, Any]
 
 def report(checkpoint: Checkpoint, analysis: Analysis, contents: Report | None) -> str:
     """One self-contained HTML file. `contents` explains the verdict, and is `None` if the post has no score."""
-    sections = [findings(analysis), next_steps(analysis), verdict(checkpoint, analysis.prediction)]
+    sections = [findings(analysis), verdict(checkpoint, analysis.prediction)]
+    sections += [*([evidence(contents.explanation)] if contents else []), next_steps(analysis)]
     if contents:
         sections += [
-            evidence(contents.explanation),
             shares(contents.explanation),
             check(contents.deletions, contents.explanation.shown_scale),
             signals(checkpoint, analysis.prediction),
