@@ -47,10 +47,8 @@ def _within_range(slider: gr.Slider, typed: object) -> float | None:
 File, Image = _with_preprocess(gr.File, _uploaded_path), _with_preprocess(gr.Image, _uploaded_path)
 Slider = _with_preprocess(gr.Slider, _within_range)
 # For choosing a model: the library checks the name, since it may have gained models since the page was built.
-Radio, Dropdown = (
-    _with_preprocess(gr.Radio, lambda _, name: name),
-    _with_preprocess(gr.Dropdown, lambda _, name: name),
-)
+Radio = _with_preprocess(gr.Radio, lambda _, name: name)
+Dropdown = _with_preprocess(gr.Dropdown, lambda _, name: name)
 
 
 def file_input(label: str, elem_id: str | None = None, **options: Any) -> gr.File:

@@ -11,7 +11,7 @@ from postlens.detectors.model import Model
 from postlens.detectors.readouts import Attention
 
 ABOUT_BMMN = "How the word is rebuilt from the regions: some are added, some subtracted."
-ABOUT_SIE = "SIE, the Semantic Interaction Enhancement module, lets each word attend to the photo's regions."
+ABOUT_SIE = "The Semantic Interaction Enhancement module lets each word attend to the photo's regions."
 
 
 class BSEANModel(Model):

@@ -63,11 +63,11 @@ def output_record(checkpoint: Checkpoint) -> str:
 @lru_cache(maxsize=32)
 def output_accuracy(checkpoint: Checkpoint) -> str:
     """The gist of `output_record`, to stand beside the output."""
+    if checkpoint.config.unsure.never_sure:
+        return "Unreliable: no better than chance in validation"
     scored = uncalibrated(held_out_posts(checkpoint))
     fake, weights = is_fake(scored), np.ones(len(scored))
     right, guessing = accuracy(fake, scored.p_fake.to_numpy(), weights), larger_class(fake, weights)
-    if checkpoint.config.unsure.never_sure:
-        return "Unreliable: no better than chance in validation"
     posts = "posts of a leaky split" if checkpoint.config.learned.held_out == "posts" else "unseen posts"
     return f"Right on {right:.0%} of {posts}; a fixed answer gets {guessing:.0%}"
 

@@ -1,5 +1,6 @@
 """The panels under an answer. Each is filled once per post, when it is first shown."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 import gradio as gr
@@ -24,7 +25,7 @@ from postlens.render import views
 MAX_REPORTED_WHAT_IFS = 5  # Each may hold a photo in memory.
 
 
-class Panel:
+class Panel(ABC):
     title: str
     result: gr.HTML
 
@@ -33,8 +34,8 @@ class Panel:
         self.lay_out()
         self.parts = list(self.reset(Post()))
 
-    def lay_out(self) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def lay_out(self) -> None: ...
 
     def reset(self, post: Post) -> Updates:
         """The updates that prepare the panel for a new post. They name every component that `fill` changes."""
@@ -121,9 +122,8 @@ class WhatIfPanel(Panel):
         def result(submission: Submission) -> Iterator[Updates]:
             change = Change(words or (), (text or "").strip(), Photo(path) if path else None, quality)
             tried = what_if(self.library.detector(submission.model), submission.post, change)
-            submission.what_ifs = [*(each for each in submission.what_ifs if each != tried), tried][
-                -MAX_REPORTED_WHAT_IFS:
-            ]
+            earlier = [each for each in submission.what_ifs if each != tried]
+            submission.what_ifs = [*earlier, tried][-MAX_REPORTED_WHAT_IFS:]
             yield {self.result: views.render("what_if", what_if=tried), self.tried.source: stamp}
 
         yield from visit.while_current(result(visit.current()))

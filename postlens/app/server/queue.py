@@ -24,7 +24,7 @@ MAX_GIVE_WAY_SECONDS = 30
 QUIET_SECONDS = 0.25  # Queued verdicts follow each other with a short gap, which must not count as idle.
 MAX_CONCURRENT_DECODES = 3  # Decoding an image of the maximum size takes half a gigabyte.
 DECODING = BoundedSemaphore(MAX_CONCURRENT_DECODES)  # for handlers whose group has a higher concurrency limit
-CAPTIONING = BoundedSemaphore(2)  # likewise
+CAPTIONING = BoundedSemaphore(2)  # bounds the captions that the verdicts' group works on at once
 
 
 class ConcurrencyGroup(TypedDict):

@@ -219,7 +219,7 @@ def evidence(side: str, trace: Trace) -> list[Picture]:
 
 
 def gates(trace: Trace) -> list[Picture]:
-    return [Bars(dict(zip(("Text gate", "Photo gate"), trace.output.gates[0].tolist(), strict=True)), (0, 1), "")]
+    return [Bars(dict(zip(("Text gate", "Image gate"), trace.output.gates[0].tolist(), strict=True)), (0, 1), "")]
 
 
 def fit(trace: Trace) -> list[Picture]:

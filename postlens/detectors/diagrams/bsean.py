@@ -118,7 +118,7 @@ def gate_bars(gated: Gated) -> list[Picture]:
     values = {
         "Deviation": float(gated.deviation),
         "Text gate": float(gated.gate_text),
-        "Photo gate": float(gated.gate_image),
+        "Image gate": float(gated.gate_image),
     }
     return [Bars(values, (0, max(1, values["Deviation"])), "")]
 
