@@ -1,10 +1,10 @@
-"""Follows docs/own-model.md, or another page that builds a package."""
+"""Writes out and installs the packages that docs/extending.md builds."""
 
 import re
 import tomllib
 from pathlib import Path
 
-PAGE = Path(__file__).parent.parent / "docs" / "own-model.md"
+PAGE = Path(__file__).parent.parent / "docs" / "extending.md"
 
 
 def write_files(folder, page=PAGE):

@@ -93,7 +93,7 @@ def test_the_first_screens_examples_show_the_range(real_fit):
 
 
 def test_the_docs_own_check_joins_the_answer(postlens, tiny, tmp_path, monkeypatch, request):
-    write_files(tmp_path, PAGE.with_name("own-check.md"))
+    write_files(tmp_path)
     install(tmp_path / "chain", monkeypatch)
     all_checks.cache_clear()
     request.addfinalizer(all_checks.cache_clear)
@@ -105,7 +105,7 @@ def test_the_docs_own_check_joins_the_answer(postlens, tiny, tmp_path, monkeypat
 
 
 def test_a_check_from_outside_shows_a_picture_and_a_citation(tiny, post, tmp_path, monkeypatch):
-    write_files(tmp_path, PAGE.with_name("own-check.md"))
+    write_files(tmp_path)
     check = runpy.run_path(str(tmp_path / "edges" / "edges.py"))["Edges"]()
     monkeypatch.setattr("postlens.checks.registry.all_checks", lambda: (check,))
     analysis = analyse(post, tiny)
