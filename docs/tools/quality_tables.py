@@ -19,6 +19,46 @@ from postlens.render.papers.charts import ladder_table
 from postlens.render.papers.tables import joint_tables, mean_and_std, single_set_tables
 from postlens.render.table import tables_markdown
 
+VERDICT_COLUMNS = ["Verdict `real`", "Verdict `unsure`", "Verdict `fake`"]
+# Benchmarks name their results briefly. These are the fuller labels that the docs show in their place.
+GROUNDING_LABELS = {
+    "Content words that have a map, on collages": "Collages: share of content words that get an attention map",
+    "Of those, with the peak in their own half": "Collages: share of those maps that peak in the word's own photo",
+    "The heatmap's peak inside the mask, on CASIA's splices": (
+        "CASIA splices: share whose heatmap peaks inside the pasted region"
+    ),
+    "Splices with a region in full colour": "CASIA splices: share whose heatmap reaches full colour",
+    "Median correlation with the mirrored photo's map": (
+        "CASIA splices: median correlation with the mirrored photo's heatmap, flipped back"
+    ),
+    "Blurring the top tenth of the regions lowers the score more than a random tenth": (
+        "CASIA splices: share where blurring the top 10% of regions lowers the score more than blurring a random 10%"
+    ),
+    "True news photos with a region in full colour": "True news photos: share whose heatmap reaches full colour",
+    "With a mark that is more than pale": "True news photos: share whose heatmap has more than a pale mark",
+    **{
+        f"{change}: mean change in the probability, on {data}": f"{data}: mean absolute change in `p_fake` with {label}"
+        for data in ("Fakeddit", "MediaEval")
+        for change, label in {
+            "Uniform cross-attention": "uniform cross-attention",
+            "Fixed gates": "fixed gates",
+            "Without BSEAN": "the patch head alone",
+        }.items()
+    },
+}
+FACT_CHECK_LABELS = {
+    "Honest posts on a checked claim's topic": "Honest posts on the same topic as a checked claim",
+    "Checked claims with another name, place or number": "Checked claims with a name, place or number changed",
+    "True posts, in 5Pils' claims alone": "True posts, searched in an archive of 5Pils' claims only",
+}
+SEEN_BEFORE_LABELS = {
+    "Recompressed at quality 15": "Recompressed at JPEG quality 15",
+    "Unrelated photos that match": "Unrelated photos, not in the index",
+    "Unrelated photos with meme text that match": "Unrelated photos with meme text",
+    "Sandy files that find another file of their photo": "Hurricane Sandy reposts: match with the same photo",
+    "Sandy files that find a file of another photo": "Hurricane Sandy reposts: match with a different photo",
+}
+
 
 @cache
 def summaries(name: str, split: str) -> dict[str, Summary]:
@@ -34,7 +74,7 @@ def by_checkpoint(names: list[str], split: str, columns: dict[str, Callable[[Sum
         for name in names
         for source, summary in summaries(name, split).items()
     ]
-    return markdown_table([["Checkpoint", "Posts", *columns], *rows])
+    return markdown_table([["Checkpoint", f"{split.capitalize()} posts", *columns], *rows])
 
 
 def percents(shares: dict[str, float], *verdicts: str) -> str:
@@ -56,16 +96,28 @@ def headline() -> str:
 
 
 @table
+def beside_the_papers() -> str:
+    results, rows = read_results(), []
+    for data in "MediaEval 2016", "Weibo (MFAN)", "Fakeddit":
+        for row in "bsean", "mfffnd":
+            seeds = pd.DataFrame(runs_of(results, data, row))
+            ours = (mean_and_std(seeds, metric) for metric in ("raw_accuracy", "raw_macro_f1", "auc"))
+            rows.append([data, model_class(row).title, str(len(seeds)), *ours, reported(data, row)])
+    header = ["Test set", "Model", "Seeds", "Our accuracy", "Our macro-F1", "Our AUC", "Reported in the paper"]
+    return markdown_table([header, *rows])
+
+
+@table
 def papers_on_test() -> str:
     columns = {
         "Accuracy": lambda each: ranged(each["uncalibrated"], "accuracy"),
         "AUC": lambda each: ranged(each, "auc"),
         "ECE": lambda each: short(each["uncalibrated"]["ece"]),
-        "Accuracy, calibrated": lambda each: short(each["accuracy"]),
-        "ECE, calibrated": lambda each: short(each["ece"]),
-        "Accuracy per photo": lambda each: ranged(each["uncalibrated"]["per_photo"], "accuracy"),
-        "AUC per photo": lambda each: short(each["per_photo"]["auc"]),
-        "Probe's AUC per photo": lambda each: short(each["probe"]["per_photo"]["auc"]),
+        "Accuracy after calibration": lambda each: short(each["accuracy"]),
+        "ECE after calibration": lambda each: short(each["ece"]),
+        "Accuracy (one vote per photo)": lambda each: ranged(each["uncalibrated"]["per_photo"], "accuracy"),
+        "AUC (one vote per photo)": lambda each: short(each["per_photo"]["auc"]),
+        "Linear probe's AUC (one vote per photo)": lambda each: short(each["probe"]["per_photo"]["auc"]),
     }
     return by_checkpoint(shipped_names()[1:], "test", columns)
 
@@ -79,11 +131,11 @@ def ladder() -> str:
 @table
 def papers_on_validation() -> str:
     columns = {
-        "Accuracy per photo": lambda each: short(each["per_photo"]["accuracy"]),
-        "Probe's accuracy": lambda each: short(each["probe"]["per_photo"]["accuracy"]),
-        "AUC per photo": lambda each: ranged(each["per_photo"], "auc"),
-        "Probe's AUC": lambda each: short(each["probe"]["per_photo"]["auc"]),
-        "Accuracy per post": lambda each: short(each["accuracy"]),
+        "Accuracy (one vote per photo)": lambda each: short(each["per_photo"]["accuracy"]),
+        "Linear probe's accuracy (one vote per photo)": lambda each: short(each["probe"]["per_photo"]["accuracy"]),
+        "AUC (one vote per photo)": lambda each: ranged(each["per_photo"], "auc"),
+        "Linear probe's AUC (one vote per photo)": lambda each: short(each["probe"]["per_photo"]["auc"]),
+        "Accuracy (one vote per post)": lambda each: short(each["accuracy"]),
     }
     return by_checkpoint(shipped_names()[1:], "validation", columns)
 
@@ -94,14 +146,15 @@ def default_on_test() -> str:
         return f"{short(figures['accuracy'])} / {short(figures['auc'])}"
 
     rows = {
-        "Accuracy / AUC, every post": accuracy_and_auc,
-        "The same for a linear probe on its input": lambda each: accuracy_and_auc(each["probe"]),
-        "Accuracy / AUC, each photo counting once": lambda each: accuracy_and_auc(each["per_photo"]),
-        "Posts on which it gives a verdict": lambda each: f"{each['answered']:.0%}",
-        "Accuracy on those": lambda each: short(each["accuracy_when_answered"]),
-        "ECE, every post / each photo once": lambda each: f"{short(each['ece'])} / {short(each['per_photo']['ece'])}",
-        "Real posts called fake / called real": lambda each: percents(each["verdicts"]["real"], "fake", "real"),
-        "Fake posts called fake / called real": lambda each: percents(each["verdicts"]["fake"], "fake", "real"),
+        "Accuracy / AUC": accuracy_and_auc,
+        "Accuracy / AUC of a linear probe on the same features": lambda each: accuracy_and_auc(each["probe"]),
+        "Accuracy / AUC (one vote per photo)": lambda each: accuracy_and_auc(each["per_photo"]),
+        "Posts with a verdict other than `unsure`": lambda each: f"{each['answered']:.0%}",
+        "Accuracy on the posts with such a verdict": lambda each: short(each["accuracy_when_answered"]),
+        "ECE": lambda each: short(each["ece"]),
+        "ECE (one vote per photo)": lambda each: short(each["per_photo"]["ece"]),
+        "Real posts with verdict `fake` / `real`": lambda each: percents(each["verdicts"]["real"], "fake", "real"),
+        "Fake posts with verdict `fake` / `real`": lambda each: percents(each["verdicts"]["fake"], "fake", "real"),
     }
     return by_source(summaries(DEFAULT, "test"), rows)
 
@@ -109,10 +162,15 @@ def default_on_test() -> str:
 @table
 def grounding() -> str:
     rows = [
-        [row["name"], short(row["value"]), str(row["of"]), sentence(row["against"] or " ")]
+        [
+            GROUNDING_LABELS.get(row["name"], row["name"]),
+            short(row["value"]),
+            str(row["of"]),
+            sentence(row["against"].replace("the best fixed place", "best fixed position") or " "),
+        ]
         for row in measured("grounding")
     ]
-    return markdown_table([["What", "Figure", "Of", "To compare"], *rows])
+    return markdown_table([["Measurement", "Value", "Sample size", "Baseline, or AUC before and after"], *rows])
 
 
 @table
@@ -129,15 +187,17 @@ def stress() -> str:
 
     share = "{:.1%}".format
     rows = {
-        "Real posts called real, with their own photo": mean("called_real", share, "own"),
-        "With another post's photo": mean("called_real", share, "swapped"),
-        "With a photo of another event": mean("called_real", share, "other_event"),
-        "AUC of deviation for another post's photo": mean("deviation_auc", short, "swapped"),
-        "For a photo of another event": mean("deviation_auc", short, "other_event"),
-        "Mean text gate, own photo / another's": mean("gate_text", short, "own", "swapped"),
-        "Mean image gate, own photo / another's": mean("gate_image", short, "own", "swapped"),
-        "Posts that move by over .1 when the photo is halved and saved at JPEG quality 70": moved("halved"),
-        "Under upper case, other punctuation or a trailing link": moved("upper_case", "punctuation", "link"),
+        "Real posts with verdict `real`: own photo": mean("called_real", share, "own"),
+        "Real posts with verdict `real`: another post's photo": mean("called_real", share, "swapped"),
+        "Real posts with verdict `real`: another event's photo": mean("called_real", share, "other_event"),
+        "AUC of deviation at detecting another post's photo": mean("deviation_auc", short, "swapped"),
+        "AUC of deviation at detecting another event's photo": mean("deviation_auc", short, "other_event"),
+        "Mean text gate: own photo / another post's photo": mean("gate_text", short, "own", "swapped"),
+        "Mean image gate: own photo / another post's photo": mean("gate_image", short, "own", "swapped"),
+        "Posts whose `p_fake` changes by over 0.1: photo at half size and JPEG quality 70": moved("halved"),
+        "Posts whose `p_fake` changes by over 0.1: worst of upper case, new punctuation and an added link": moved(
+            "upper_case", "punctuation", "link"
+        ),
     }
     return by_source(measured("stress"), rows)
 
@@ -149,8 +209,8 @@ def verite() -> str:
         [kind.capitalize(), str(each["posts"]), *(f"{share:.0%}" for share in each["verdicts"].values())]
         for kind, each in result["per_event"].items()
     ]
-    verdicts = markdown_table([["Kind", "Posts", "Called real", "Unsure", "Called fake"], *rows])
-    return f"{verdicts}\n\nIts AUC is {ranged(result, 'auc')}."
+    verdicts = markdown_table([["Kind of post", "Posts", *VERDICT_COLUMNS], *rows])
+    return f"{verdicts}\n\nThe AUC over all these posts is {ranged(result, 'auc')}."
 
 
 @table
@@ -158,11 +218,11 @@ def true_news() -> str:
     [pheme] = (each for source, each in summaries(DEFAULT, "validation").items() if source.startswith("PHEME"))
     shares = {
         "MediaEval's test events": summaries(DEFAULT, "test")["MediaEval 2016"]["verdicts"]["real"],
-        "VERITE, a source that it never saw": measured("verite")["per_event"]["true"]["verdicts"],
-        "PHEME's validation event, an air crash": pheme["verdicts"]["real"],
+        "VERITE (a data set not used in training)": measured("verite")["per_event"]["true"]["verdicts"],
+        "PHEME's validation event (an air crash)": pheme["verdicts"]["real"],
     }
     rows = [[name, *(f"{share:.0%}" for share in each.values())] for name, each in shares.items()]
-    return markdown_table([["True posts of", "Called real", "Unsure", "Called fake"], *rows])
+    return markdown_table([["Source of the true posts", *VERDICT_COLUMNS], *rows])
 
 
 @table
@@ -174,7 +234,14 @@ def gates() -> str:
         return [f"`{name}`", *spans, short(auc(is_fake(scored), scored.deviation, np.ones(len(scored))))]
 
     rows = [cells(name) for name in shipped_names() if "deviation" in Checkpoint.open(name).signals]
-    return markdown_table([["Checkpoint", "Deviation", "Text gate", "Image gate", "AUC of deviation alone"], *rows])
+    header = [
+        "Checkpoint",
+        "Deviation, 5th to 95th percentile",
+        "Text gate over that range",
+        "Image gate over that range",
+        "AUC of deviation as a score for fake",
+    ]
+    return markdown_table([header, *rows])
 
 
 @table
@@ -184,7 +251,13 @@ def attention_maps() -> str:
         [f"`{row['checkpoint']}`", row["map"], *(short(row[figure]) for figure in figures)]
         for row in measured("attention-maps")
     ]
-    header = ["Checkpoint", "Map", "Spread over regions", "Spread over words", "Correlation of two words' maps"]
+    header = [
+        "Checkpoint",
+        "Attention module",
+        "Variation across regions",
+        "Variation across words",
+        "Correlation between words' maps",
+    ]
     return markdown_table([header, *rows])
 
 
@@ -199,18 +272,26 @@ def heatmaps() -> str:
         ]
         for row in measured("heatmaps")
     ]
-    header = ["Checkpoint", "With the mirrored photo's map", "One cell is the strongest in at most", "With occlusion"]
+    header = [
+        "Checkpoint",
+        "Correlation with the mirrored photo's heatmap",
+        "Photos that peak in the commonest peak cell",
+        "Correlation with occlusion",
+    ]
     return markdown_table([header, *rows])
 
 
 @table
 def fit_maps() -> str:
-    figures = {"peak": "Peak in the described half", "found_in_own": "Phrases found in their own photo"}
-    figures["found_in_other"] = "In another's"
+    figures = {
+        "peak": "Peak in the correct half of the collage",
+        "found_in_own": "Phrases found in the post's own photo",
+        "found_in_other": "Phrases found in another post's photo",
+    }
     rows = [
         [f"{row['posts']} of {row['data']}", *(f"{row[name]:.0%}" for name in figures)] for row in measured("fit-maps")
     ]
-    return markdown_table([["True test posts", *figures.values()], *rows])
+    return markdown_table([["Real test posts", *figures.values()], *rows])
 
 
 @table
@@ -219,7 +300,8 @@ def event_folds() -> str:
         [row["row"], f"`{row['image']}`", *map(short, row["aucs"]), short(np.mean(row["aucs"]))]
         for row in measured("event-folds")
     ]
-    return markdown_table([["Row", "Image backbone", "Sandy", "Boston", "Nepal", "Mean"], *rows])
+    folds = (f"AUC, {event} fold" for event in ("Sandy", "Boston", "Nepal"))
+    return markdown_table([["Row", "Image backbone", *folds, "Mean AUC"], *rows])
 
 
 @table
@@ -234,7 +316,13 @@ def fit_languages() -> str:
         return [f"`{row['language']}`", *figures, "yes" if row["read"] else "no"]
 
     rows = sorted(measured("fit-thresholds"), key=lambda row: not row["read"])
-    header = ["Language", "Threshold", "Flagged under its own photo", "Under unrelated photos", "Read"]
+    header = [
+        "Language",
+        "Similarity threshold",
+        "Texts flagged with their own photo",
+        "Texts flagged with an unrelated photo",
+        "Supported",
+    ]
     return markdown_table([header, *map(cells, rows)])
 
 
@@ -261,14 +349,25 @@ def faithfulness() -> str:
         for result in all_measured("faithfulness")
         for part, figures in ((part, result[part]) for part in PARTS)
     ]
-    header = ["Checkpoint", "Test", "Advantage", "Posts where it is above zero", "Correlation with shuffled weights"]
+    header = [
+        "Checkpoint",
+        "Perturbation",
+        "Advantage over random, in log-odds (95% interval)",
+        "Posts with a positive advantage",
+        "Rank correlation after shuffling the weights",
+    ]
     return markdown_table([header, *rows])
 
 
 @table
 def seen_before() -> str:
-    rows = [[sentence(each["name"]), f"{each['found']} of {each['of']}"] for each in measured("seen-before")]
-    return markdown_table([["Query", "Matches"], *rows])
+    def cells(row: Summary) -> list[str]:
+        name = sentence(row["name"])
+        should_match = not (name.startswith(("Unrelated", "Different")) or name.endswith("of another photo"))
+        label = SEEN_BEFORE_LABELS.get(name, name.removesuffix(" that are grouped"))
+        return [label, "yes" if should_match else "no", f"{row['found']} of {row['of']}"]
+
+    return markdown_table([["Query images", "Should match", "Matched"], *map(cells, measured("seen-before"))])
 
 
 @table
@@ -276,18 +375,32 @@ def fact_checks() -> str:
     def share(row: Summary, key: str) -> str:
         return "" if row[key] is None else f"{row[key]} ({row[key] / row['posts']:.1%})"
 
-    header = ["Posts", "Count", "Get their fact check", "It leads the summary", "Get only others", "Another leads"]
+    header = [
+        "Kind of post",
+        "Posts",
+        "Correct fact check shown",
+        "Correct fact check leads the summary",
+        "Only wrong fact checks shown",
+        "Wrong fact check leads the summary",
+    ]
     rows = []
     for row in measured("fact-checks"):
         row = row | {"own_leads": row["right"] and row["leads"] - row["leads_with_another"]}
         shares = (share(row, key) for key in ("right", "own_leads", "only_others", "leads_with_another"))
-        rows.append([row["name"], f"{row['posts']}", *shares])
+        rows.append([FACT_CHECK_LABELS.get(row["name"], row["name"]), f"{row['posts']}", *shares])
     return markdown_table([header, *rows])
 
 
 @table
 def precision() -> str:
-    header = ["Checkpoint", "Test posts", "Another verdict", "The opposite verdict", "Mean change", "Largest change"]
+    header = [
+        "Checkpoint",
+        "Test posts",
+        "Verdicts changed",
+        "Verdicts flipped between `real` and `fake`",
+        "Mean change in `p_fake`",
+        "Largest change in `p_fake`",
+    ]
     rows = [
         [
             f"`{row['checkpoint']}`",
@@ -313,5 +426,13 @@ def data_sets() -> str:
         ]
         for audit in all_measured("audit")
     ]
-    header = ["Set", "Training posts", "Validation", "Test", "Image files", "Different photos", "Posts dropped"]
+    header = [
+        "Data set",
+        "Training posts",
+        "Validation posts",
+        "Test posts",
+        "Image files",
+        "Distinct photos",
+        "Posts dropped",
+    ]
     return markdown_table([header, *rows])
