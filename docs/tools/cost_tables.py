@@ -102,7 +102,9 @@ def downloads() -> str:
     for name in shipped_names():
         for backbone in Checkpoint.open(name).config.distinct_backbones:
             users.setdefault((backbone.id, backbone.megabytes), []).append(f"`{name}`")
-    users |= {(backbone.id, backbone.megabytes): ["[Fact checks](checks.md#fact-checks)"] for backbone in models.BACKBONES}
+    users |= {
+        (backbone.id, backbone.megabytes): ["[Fact checks](checks.md#fact-checks)"] for backbone in models.BACKBONES
+    }
     rows = [[f"`{id}`", f"{megabytes:,} MB", ", ".join(names)] for (id, megabytes), names in users.items()]
     return markdown_table([["Backbone", "Size", "Needed by"], *rows])
 

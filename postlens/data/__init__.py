@@ -71,7 +71,7 @@ def read_datasets(paths: Sequence[Path], fake_label: str | None = None) -> Datas
 def read_each(paths: Sequence[Path], fake_label: str | None = None) -> list[Dataset]:
     """Read each path as a separate data set. Tables with the same file name get their folder's name as a prefix."""
     parts = [read_dataset(path, fake_label, textless=True) for path in paths]
-    if not any(part.examples for part in parts):
+    if parts and not any(part.examples for part in parts):
         raise PostlensError(f"{parts[0].report()} Add a data set whose posts have texts.")
     names = Counter(part.source.name for part in parts)
     for path, part in zip(paths, parts, strict=True):

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from postlens.encoders.backbone import Backbone
+from postlens.encoders.kernels import float_dtype
 from postlens.encoders.loading import load_module
 from postlens.encoders.preprocessing import Preprocessing
 from postlens.post import Post
@@ -84,11 +85,11 @@ class BackboneEncoder(Encoder):
             backbone: The pretrained model.
             preprocessing: What is done to a post before the backbone sees it.
             prefix: Prepended to each feature's name, so that the features of a model's encoders do not collide.
-            dtype: The dtype of matrix multiplications. A trainable backbone always uses float32.
+            dtype: The dtype of matrix multiplications. A trainable backbone uses float32, and only SigLIP has int8.
         """
         self.backbone, self.preprocessing, self.prefix = backbone, preprocessing, prefix
         self.private = backbone.private
-        self.dtype = torch.float32 if self.private else dtype
+        self.dtype = torch.float32 if self.private else dtype if self.aligned else float_dtype(dtype)
 
     @property
     def identity(self) -> str:
@@ -107,7 +108,7 @@ class BackboneEncoder(Encoder):
         return next(self.module.parameters()).device
 
     def autocast(self) -> AbstractContextManager[object]:
-        return nullcontext() if self.dtype == torch.float32 else torch.autocast(self.device.type, self.dtype)
+        return torch.autocast(self.device.type, self.dtype) if self.dtype == torch.bfloat16 else nullcontext()
 
     def shares_space_with(self, other: "BackboneEncoder") -> bool:
         return self.aligned and other.aligned and self.backbone.id == other.backbone.id

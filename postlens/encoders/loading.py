@@ -9,21 +9,19 @@ import subprocess
 import threading
 from collections.abc import Callable
 from functools import cache
-from itertools import product
 from typing import Any, TypeVar
 
 import torch
-import torch.nn.functional as F
 import transformers
 from cachetools import cached
-from torch import Tensor, nn
+from torch import nn
 
 from postlens.encoders.backbone import Backbone, repairing_damaged_files
+from postlens.encoders.kernels import cpu_has_avx2, cpu_has_bfloat16, float_dtype, has_kernels, replace_linear_layers
 from postlens.errors import PostlensError
 
 log = logging.getLogger(__name__)
 Loaded = TypeVar("Loaded")
-TANH_GELU = "gelu_pytorch_tanh"
 UNUSED_GPU = (
     "This build of torch cannot use the GPU (%s), so Postlens runs on the CPU. "
     "POSTLENS_TORCH_INDEX makes run.py install another build; see docs/install.md."
@@ -33,65 +31,6 @@ transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 # transformers switches global state while it builds a model, so two loads must not overlap.
 _build_lock = threading.Lock()
-
-
-class PackedLinear(nn.Module):
-    """A frozen linear layer, with an optional fused GELU, whose weights are pre-packed for oneDNN's CPU kernel.
-
-    Plain PyTorch reorders them at every call in bfloat16, and in float32 uses MKL, which is slow on AMD's CPUs.
-    """
-
-    def __init__(self, layer: nn.Linear, gelu: bool = False) -> None:
-        super().__init__()
-        self.packed, self.bias, self.gelu = torch.ops.mkldnn._reorder_linear_weight(layer.weight), layer.bias, gelu
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        inputs = inputs.to(self.packed.dtype)
-        if inputs.requires_grad:  # The kernel has no gradient.
-            outputs = F.linear(inputs, self.packed.to_dense(), self.bias)
-            return F.gelu(outputs, approximate="tanh") if self.gelu else outputs
-        activation = "gelu" if self.gelu else "none"
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, activation, [], "tanh")
-
-
-def has_kernels(dtype: torch.dtype) -> bool:
-    """Whether `PackedLinear` works here. Its two operators are private torch APIs, so we try them on a small layer."""
-    is_x86 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-    if not (is_x86 and (dtype == torch.float32 or cpu_has_bfloat16())):
-        return False
-    try:
-        _compare_with_plain_layer(dtype)
-    except Exception as error:
-        log.warning("This torch's oneDNN kernels failed (%s), so answers will be slower.", type(error).__name__)
-        return False
-    return True
-
-
-def cpu_has_bfloat16() -> bool:
-    """Whether the CPU has bfloat16 instructions. torch's check is a private API, so it may be missing."""
-    return getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
-
-
-def _compare_with_plain_layer(dtype: torch.dtype) -> None:
-    with torch.random.fork_rng(devices=[]):
-        layer, inputs = nn.Linear(32, 16, dtype=dtype).requires_grad_(False), torch.randn(2, 3, 32, dtype=dtype)
-    for gelu, needs_gradient in product([False, True], repeat=2):
-        expected = F.gelu(layer(inputs), approximate="tanh") if gelu else layer(inputs)
-        outputs = PackedLinear(layer, gelu)(inputs.clone().requires_grad_(needs_gradient))
-        if not torch.allclose(outputs, expected, atol=0.05):
-            raise ValueError("The kernel gives another result than the plain layer.")
-
-
-def pack(siglip: Any) -> None:
-    """Replace SigLIP's linear layers, which are nearly all of the inference time on a CPU, with `PackedLinear`."""
-    for tower in siglip.text_model, siglip.vision_model:
-        for block in tower.encoder.layers:
-            for name, layer in block.self_attn.named_children():
-                setattr(block.self_attn, name, PackedLinear(layer))
-            mlp, gelu = block.mlp, tower.config.hidden_act == TANH_GELU
-            mlp.fc1, mlp.fc2 = PackedLinear(mlp.fc1, gelu), PackedLinear(mlp.fc2)
-            if gelu:
-                mlp.activation_fn = nn.Identity()
 
 
 def device() -> torch.device:
@@ -131,22 +70,29 @@ def on_zero_gpu() -> bool:
 
 
 def serving_precision() -> torch.dtype:
-    """The dtype of frozen backbones: bfloat16 on a CPU that supports it. On other CPUs it is several times slower."""
-    return _precision(device().type == "cpu" and cpu_has_bfloat16())
+    """The precision of frozen backbones in an answer: the fastest that the CPU has, or float32 on a GPU."""
+    if device().type != "cpu":
+        return _precision("float32")
+    return _precision("bfloat16" if cpu_has_bfloat16() else "int8" if cpu_has_avx2() else "float32")
+
+
+def float_precision() -> torch.dtype:
+    """The serving precision, with float32 in place of int8. Features that a model learns from are never quantised."""
+    return float_dtype(serving_precision())
 
 
 def training_precision() -> torch.dtype:
     """The dtype of a training step's matrix multiplications: bfloat16 on any hardware that supports it."""
     if device().type == "cpu":
-        return serving_precision()
-    return _precision(torch.cuda.is_bf16_supported(including_emulation=False))
+        return float_precision()
+    return float_dtype(_precision("bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float32"))
 
 
-def _precision(native: bool) -> torch.dtype:
-    dtypes = {"float32": torch.float32, "bfloat16": torch.bfloat16}
-    name = os.environ.get("POSTLENS_PRECISION") or ("bfloat16" if native else "float32")
+def _precision(default: str) -> torch.dtype:
+    dtypes = {"float32": torch.float32, "bfloat16": torch.bfloat16, "int8": torch.int8}
+    name = os.environ.get("POSTLENS_PRECISION") or default
     if name not in dtypes:
-        raise PostlensError(f"POSTLENS_PRECISION is '{name}', and must be float32 or bfloat16.")
+        raise PostlensError(f"POSTLENS_PRECISION is '{name}', and must be float32, bfloat16 or int8.")
     return dtypes[name]
 
 
@@ -169,19 +115,19 @@ def _load(backbone: Backbone, build: Callable[[Backbone], nn.Module], dtype: tor
         module = build(backbone).to(device()).eval().requires_grad_(backbone.fine_tune)
     for layer in module.modules():
         if isinstance(layer, nn.Linear | nn.Conv2d):  # Autocast would convert these anew at every call.
-            layer.to(dtype)
+            layer.to(float_dtype(dtype))
     if build is aligned_model and not backbone.private and device().type == "cpu" and has_kernels(dtype):
-        pack(module)
+        replace_linear_layers(module, dtype)
     return module
 
 
 _load_shared = cached({}, condition=threading.Condition())(_load)
 
 
-def from_transformers(auto_class: Any, backbone: Backbone) -> nn.Module:
+def from_transformers(auto_class: Any, backbone: Backbone, dtype: torch.dtype = torch.float32) -> nn.Module:
     """Load a model without running code from the Hub, including the kernels that transformers would fetch for a GPU."""
     return auto_class.from_pretrained(
-        backbone.folder(), dtype=torch.float32, use_safetensors=True, trust_remote_code=False, use_kernels=False
+        backbone.folder(), dtype=dtype, use_safetensors=True, trust_remote_code=False, use_kernels=False
     )
 
 

@@ -16,7 +16,7 @@ from postlens.detectors.checkpoint import Checkpoint, read_predictions, write_pr
 from postlens.detectors.detector import Detector
 from postlens.detectors.registry import build_model
 from postlens.encoders.cache import DiskCache
-from postlens.encoders.loading import serving_precision
+from postlens.encoders.loading import float_precision
 from postlens.errors import PostlensError
 from postlens.evaluation.scores import post_columns
 from postlens.experiments.claims import compared_rows
@@ -220,7 +220,7 @@ class Reproduction:
 
     def _fitted(self, fit: Fit, recipe: Recipe, dataset: Dataset) -> pd.DataFrame:
         train, validation = posts_to_use(dataset, Split.TRAIN, recipe), dataset.split(Split.VALIDATION)
-        model, held_out = build_model(recipe.pinned(), serving_precision()), validation + dataset.split(Split.TEST)
+        model, held_out = build_model(recipe.pinned(), float_precision()), validation + dataset.split(Split.TEST)
         baseline = fit(Inputs(model, dataset, train, validation, self.cache))
         logits = baseline.logits(held_out)
         p_fake = baseline.calibration.probability(logits)

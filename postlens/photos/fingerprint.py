@@ -132,8 +132,8 @@ def _view(image: Image.Image, layout: Layout, box: Box) -> View:
     points = np.array([keypoint.pt for keypoint in found], np.float32).reshape(-1, 2)
     strengths = np.array([keypoint.response * keypoint.size for keypoint in found])
     order = _round_robin_order(points, strengths)[:QUERY_KEYPOINTS]
-    levels = np.digitize(descriptors if found else np.empty((0, 128)), QUANTISATION_EDGES).astype(np.uint8)
-    return View(np.asarray(image), Keypoints(points[order], levels[order]), bool(layout.photos), layout.has_text, box)
+    levels = np.digitize(descriptors[order] if found else np.empty((0, 128)), QUANTISATION_EDGES).astype(np.uint8)
+    return View(np.asarray(image), Keypoints(points[order], levels), bool(layout.photos), layout.has_text, box)
 
 
 def _round_robin_order(points: np.ndarray, strengths: np.ndarray) -> np.ndarray:

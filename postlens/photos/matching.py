@@ -162,18 +162,32 @@ def _align(first: Keypoints, second: Keypoints) -> Alignment | None:
     """Fit an affine map to the best keypoint pairs with RANSAC. `None` if none fits, or it stretches too much."""
     if min(len(first.points), len(second.points)) < MIN_INLIERS:
         return None
-    queries, known = first.descriptors.astype(np.float32), second.descriptors.astype(np.float32)
-    distances, nearest = cv2.batchDistance(queries, known, cv2.CV_32F, normType=cv2.NORM_L2SQR, K=1, crosscheck=True)
-    best = np.argsort(distances.ravel(), kind="stable")[: min((nearest >= 0).sum(), BEST_PAIRS)]
-    if len(best) < MIN_INLIERS:
+    ours, theirs = _best_pairs(first.descriptors, second.descriptors)
+    if len(ours) < MIN_INLIERS:
         return None
-    source, target = first.points[best], second.points[nearest.ravel()[best].astype(int)]
+    source, target = first.points[ours], second.points[theirs]
     matrix, inliers = cv2.estimateAffine2D(source, target, ransacReprojThreshold=MAX_REPROJECTION_ERROR, maxIters=500)
     if matrix is None or not np.isfinite(matrix).all():
         return None
     longer, shorter = np.linalg.svd(matrix[:, :2], compute_uv=False)
     is_inlier = inliers.ravel() > 0
     return Alignment(matrix, source[is_inlier], target[is_inlier]) if longer <= MAX_STRETCH * shorter else None
+
+
+def _best_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The indices of the closest descriptors: what `cv2.batchDistance` gives with its cross-check, five times faster.
+
+    A keypoint that fails the cross-check keeps its rank and gets the partner -1, an outlier that RANSAC discards.
+    Dropping those pairs would change a few photo groups, and with them the splits of the shipped runs.
+    """
+    first, second = first.astype(np.float32), second.astype(np.float32)
+    squares = np.square(first).sum(axis=1)[:, None] + np.square(second).sum(axis=1)
+    distances = cv2.gemm(first, second, -2, squares, 1, flags=cv2.GEMM_2_T)
+    forward, backward, closest = distances.argmin(axis=1), distances.argmin(axis=0), np.full(len(first), np.inf)
+    np.minimum.at(closest, backward, distances.min(axis=0))
+    is_mutual = backward[forward] == np.arange(len(first))
+    best = np.argsort(closest, kind="stable")[: min(is_mutual.sum(), BEST_PAIRS)]
+    return best, np.where(is_mutual, forward, -1)[best]
 
 
 def _count_inliers(source: np.ndarray, target: np.ndarray, min_spread: float = MIN_SPREAD) -> int:

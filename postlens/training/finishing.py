@@ -19,7 +19,7 @@ from postlens.detectors.prediction import Verdict
 from postlens.detectors.registry import build_model
 from postlens.encoders.base import Encoder, Features
 from postlens.encoders.cache import BATCH, FeatureCache
-from postlens.encoders.loading import serving_precision
+from postlens.encoders.loading import float_precision
 from postlens.evaluation.baselines import linear_probe
 from postlens.evaluation.calibration import calibrate
 from postlens.evaluation.metrics import is_fake
@@ -122,7 +122,7 @@ def finish_checkpoint(
     folder, validation = checkpoint.folder, dataset.split(Split.VALIDATION)
     held_out = validation + dataset.split(Split.TEST)
     checkpoint, scored = _calibrated(checkpoint, dataset, cache)
-    as_trained = Detector(checkpoint, cache, precision=serving_precision())
+    as_trained = Detector(checkpoint, cache, precision=float_precision())
     reference = fit_reference(as_trained, train)
     unsure = fit_rules(Detector(checkpoint, cache), reference, validation, scored, unseen, checkpoint.config.unsure)
     neutral = fit_neutral(as_trained, train, calibrated=not unsure.never_sure)
@@ -131,7 +131,7 @@ def finish_checkpoint(
 
     predictions = score(Detector(checkpoint, cache), held_out)
     # The linear probe uses the pretrained backbones, even if this run fine-tuned them.
-    pretrained = build_model(checkpoint.config, serving_precision())
+    pretrained = build_model(checkpoint.config, float_precision())
     pretrained.fill(cache, [example.post for example in held_out])
     probe = linear_probe(pretrained.text_encoders, pretrained.image_encoders, train, validation, cache)
     predictions["probe_p_fake"] = probe.p_fake(held_out)

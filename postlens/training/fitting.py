@@ -16,7 +16,7 @@ from postlens.detectors.config import CAPTIONER, ModelSpec
 from postlens.detectors.model import Model
 from postlens.detectors.registry import build_model, model_class
 from postlens.encoders.cache import DiskCache
-from postlens.encoders.loading import serving_precision
+from postlens.encoders.loading import float_precision
 from postlens.errors import PostlensError
 from postlens.evaluation.scores import batches_of
 from postlens.files import replacing
@@ -121,7 +121,7 @@ def fit_model(
         events = event_numbers(train, recipe.preprocessing)
         spec = sized(recipe.pinned(), train[0].post, max(events) + 1)
         set_seed(settings.seed)
-        model = build_model(spec, serving_precision()).to(accelerator.device).eval()
+        model = build_model(spec, float_precision()).to(accelerator.device).eval()
         train, validation = prepare_examples(model, train, cache), prepare_examples(model, validation, cache)
         reposts = _reposts(model, train, settings.repost_share, cache) if settings.reposts else {}
         if settings.start_from:  # The checkpoint's weights need its own feature statistics, so do not refit them.
@@ -147,7 +147,7 @@ def prepare_examples(model: Model, examples: Sequence[Example], cache: DiskCache
 
 def sized(recipe: Recipe, post: Post, events: int) -> ModelSpec:
     """Resolve the recipe to a spec with every network setting explicit, and sizes from the backbones and the data."""
-    draft, sizes = build_model(recipe, serving_precision()), {"events": events}
+    draft, sizes = build_model(recipe, float_precision()), {"events": events}
     for encoder in draft.named_encoders.values():
         sizes |= encoder.widths(post)
     network = {name: sizes.get(name, value) for name, value in asdict(draft.config).items()}

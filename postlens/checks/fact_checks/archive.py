@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import regex
+import torch
 from tqdm import tqdm
 
 from postlens.checks.fact_checks import models
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 FORMAT_VERSION = 2
 FILE = "factchecks.sqlite"
 INSERT_BATCH_SIZE = 256  # fact checks per transaction
+SEARCH_BATCH_SIZE = 4096  # Embeddings are kept in float16, and converted this many at a time.
 TRANSIENT_ERRORS = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")
 NEXT_ROW_ID = "SELECT coalesce(max(place) + 1, 0) FROM checks"  # The `place` column is the row id.
 FEED_SOURCE = "feed"  # the name of the public feed among an archive's sources
@@ -81,7 +83,7 @@ class Archive:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._vectors, self._loading = np.empty((0, models.WIDTH), np.float32), threading.Lock()
+        self._vectors, self._loading = np.empty((0, models.WIDTH), np.float16), threading.Lock()
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -177,13 +179,19 @@ class Archive:
             if not (last and np.array_equal(np.frombuffer(last[0][0], "<f2"), self._vectors[-1])):
                 known = 0  # Reload everything: the last cached row was removed, or the archive was rebuilt.
             if total != known or not known:
-                vectors = np.zeros((total, models.WIDTH), np.float32)
+                vectors = np.zeros((total, models.WIDTH), np.float16)
                 vectors[:known] = self._vectors[:known]
                 query = "SELECT place, vector FROM checks WHERE place >= ? AND place < ?"
                 for row_id, vector in database.execute(query, (known, total)):
                     vectors[row_id] = np.frombuffer(vector, "<f2")
                 self._vectors = vectors
             return self._vectors
+
+    def cosines(self, queries: np.ndarray) -> np.ndarray:
+        """Return the similarity of each query embedding to each row, as (queries, rows)."""
+        # Multiply in torch, since numpy's threads would keep spinning and compete with torch's.
+        parts = torch.from_numpy(self.vectors()).split(SEARCH_BATCH_SIZE)
+        return torch.cat([torch.from_numpy(queries) @ part.float().T for part in parts], dim=1).numpy()
 
     def frequencies(self, wanted: Collection[str]) -> dict[str, int]:
         """Return each term's document frequency, omitting terms that occur in no fact check."""

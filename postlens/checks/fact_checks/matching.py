@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 import regex
-import torch
 
 from postlens.checks.fact_checks import models
 from postlens.checks.fact_checks.archive import Archive, FactCheck, searched_text
@@ -156,8 +155,7 @@ def shortlist(texts: Sequence[str], archives: Sequence[Archive]) -> list[Candida
     size = max(sum(len(archive.vectors()) for archive in archives), SMALLEST_SIZE)
     leniency = LENIENCY_PER_LOG_SIZE * max(log(FITTED_SIZE / size), 0)
     for archive in archives:
-        # Multiply in torch, since numpy's threads would keep spinning and compete with torch's.
-        cosines = (torch.from_numpy(vectors) @ torch.from_numpy(archive.vectors()).T).numpy()
+        cosines = archive.cosines(vectors)
         for index in np.argsort(-cosines.max(axis=1))[:SEARCHED_PASSAGES]:
             found += _retrieve(archive, parts[index], cosines[index], leniency)
     for candidate in sorted(found, key=lambda candidate: -candidate.score):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import inf, log
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from postlens.encoders.backbone import Backbone, repairing_damaged_files
-from postlens.encoders.loading import device, from_transformers, load_module, once, serving_precision, text_model
+from postlens.encoders.loading import device, float_precision, from_transformers, load_module, once, text_model
 
 EMBEDDER = Backbone(
     id="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -36,7 +37,7 @@ def embed(texts: Sequence[str]) -> np.ndarray:
     rows, vectors = [[START, *_ids(text), END] for text in texts], np.empty((len(texts), WIDTH), np.float32)
     by_length = np.argsort([len(row) for row in rows])  # to minimise padding
     for batch in (by_length[start : start + BATCH] for start in range(0, len(rows), BATCH)):
-        tokens, mask = _run(load_module(text_model, EMBEDDER, serving_precision()), [rows[index] for index in batch])
+        tokens, mask = _run(load_module(text_model, EMBEDDER, float_precision()), [rows[index] for index in batch])
         vectors[batch] = nn.functional.normalize((tokens * mask[..., None]).sum(dim=1)).numpy()
     return vectors
 
@@ -44,14 +45,14 @@ def embed(texts: Sequence[str]) -> np.ndarray:
 def rerank(pairs: Sequence[tuple[str, str]]) -> list[float]:
     """Return the log-odds that each post is relevant to its claim. The model does far worse if the post comes first."""
     rows = [[START, *_ids(claim)[:MAX_CLAIM_TOKENS], END, END, *_ids(post), END] for claim, post in pairs]
-    return _run(load_module(_classifier, RERANKER, serving_precision()), rows)[0][:, 0].tolist() if rows else []
+    return _run(load_module(_classifier, RERANKER, float_precision()), rows)[0][:, 0].tolist() if rows else []
 
 
 @torch.inference_mode()
 def entailment(post: str, claim: str) -> tuple[float, float]:
     """The probabilities that the post entails the claim, and that it contradicts it."""
     ids = _tokenizer(ENTAILMENT).encode(post[: 4 * MAX_TOKENS], claim[: 4 * MAX_CLAIM_TOKENS]).ids
-    logits = load_module(_classifier, ENTAILMENT)(torch.tensor([ids], device=device())).logits
+    logits = load_module(_entailment_model, ENTAILMENT)(torch.tensor([ids], device=device())).logits
     entails, _, contradicts = logits[0].softmax(dim=0).tolist()
     return entails, contradicts
 
@@ -72,7 +73,7 @@ def is_usually_capitalised(word: str) -> bool | None:
 @torch.inference_mode()
 def _run(model: nn.Module, rows: Sequence[list[int]]) -> tuple[Tensor, Tensor]:
     ids = pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=PAD).to(device())
-    with torch.autocast(device().type, serving_precision(), enabled=serving_precision() != torch.float32):
+    with torch.autocast(device().type, float_precision(), enabled=float_precision() != torch.float32):
         return model(ids, attention_mask=ids != PAD)[0].float().cpu(), (ids != PAD).cpu()
 
 
@@ -82,6 +83,16 @@ def _ids(text: str) -> list[int]:
 
 def _classifier(backbone: Backbone) -> nn.Module:
     return from_transformers(transformers.AutoModelForSequenceClassification, backbone)
+
+
+def _entailment_model(backbone: Backbone) -> nn.Module:
+    """Its file is in float16. The word embeddings stay so, mapped from the file, since a copy would take 770 MB."""
+    model: Any = from_transformers(transformers.AutoModelForSequenceClassification, backbone, torch.float16)
+    words = model.get_input_embeddings()
+    words.register_forward_hook(lambda _layer, _ids, vectors: vectors.float())
+    for parameter in set(model.parameters()) - {words.weight}:
+        parameter.data = parameter.data.float()
+    return model
 
 
 @once

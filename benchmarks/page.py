@@ -1,0 +1,66 @@
+"""What a visitor waits for in a real browser: from pressing Analyse on a new upload to the verdict and the heatmap.
+
+From the root of a clone: .venv/bin/python -m benchmarks.page DATA [--json]
+It needs Chromium, which shares the cores with the app. The posts are real, and new to the app.
+"""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from playwright.sync_api import Page, sync_playwright
+
+from postlens import Post
+from postlens.data import read_dataset
+from postlens.data.dataset import Split, pick_per_photo
+
+from .models import bare_seconds, warm_pair
+from .reporting import print_rows
+from .serving import running_app
+
+POSTS = 12
+SOURCES = {"short titles": "fakeddit", "long captions": "verite"}
+PARTS = {"verdict": "#answer [data-p-fake]", "heatmap": ".pl-evidence img"}
+TIME_THE_PARTS = """async (selectors) => {
+    const [start, old] = [performance.now(), selectors.map((selector) => document.querySelector(selector))];
+    document.querySelector("#analyse").click();
+    const isNew = (element, index) => element?.checkVisibility() && element !== old[index];
+    return Promise.all(selectors.map(async (selector, index) => {
+        while (!isNew(document.querySelector(selector), index)) await new Promise((tick) => setTimeout(tick, 10));
+        return (performance.now() - start) / 1000;
+    }));
+}"""
+
+
+def waits(page: Page, address: str, post: Post) -> list[float]:
+    page.goto(address)
+    page.wait_for_function("window.postlens?.isOpen")
+    page.locator("#text textarea").fill(post.text)
+    file: Any = {"name": "photo.jpg", "mimeType": "image/jpeg", "buffer": post.photo.read_bytes()}
+    with page.expect_response("**/upload?*"):
+        page.locator("#photo input[type=file]").set_input_files(file)
+    page.wait_for_timeout(1000)  # A visitor takes at least this long to reach the button.
+    return page.evaluate(TIME_THE_PARTS, list(PARTS.values()))
+
+
+def rows(data: Path) -> Iterator[dict[str, Any]]:
+    _, plain = warm_pair(None)
+    with running_app() as address, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for kind, folder in SOURCES.items():
+            dataset, times = read_dataset(data / folder), []
+            for example in pick_per_photo(dataset.split(Split.TEST) or dataset.examples, 1)[: POSTS + 1]:
+                with browser.new_page() as page:
+                    times.append(waits(page, address, example.post))
+                times[-1].append(bare_seconds(plain, example.post))
+            *shown, bare = map(median, zip(*times[1:], strict=True))  # The first post waits for the model to load.
+            for part, seconds in zip(PARTS, shown, strict=True):
+                yield {"posts": kind, "part": part, "seconds": seconds, "baseline_seconds": bare}
+
+
+if __name__ == "__main__":
+    line = "{posts}, to the {part}: {seconds:.2f} s, against {baseline_seconds:.2f} s for the bare backbones"
+    print_rows(rows(Path(sys.argv[1])), line.format)
