@@ -7,8 +7,8 @@ from pathlib import Path
 PAGE = Path(__file__).parent.parent / "docs" / "extending.md"
 
 
-def write_files(folder, page=PAGE):
-    for name, content in re.findall(r"`([\w./-]+)`:\n\n```\w+\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
+def write_files(folder):
+    for name, content in re.findall(r"`([\w./-]+)`:\n\n```\w+\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL):
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(content, encoding="utf-8")
 

@@ -17,7 +17,7 @@ from postlens.photos.index import PhotoIndex
 from postlens.render import views
 from postlens.render.terminal import whole_answer
 from tests.made_up import dated, encoded, picture, with_xmp
-from tests.own_model import PAGE, install, write_files
+from tests.own_model import install, write_files
 
 CHECKS = {"fit", "date", "generated", "credentials", "seen_before", "fact_check", "file_caption"}
 
