@@ -1,7 +1,9 @@
-"""Cross-validation over MediaEval's development events, by which the Twitter recipes' image backbone was chosen.
+"""Compare the Twitter recipes' image backbones by cross-validation over MediaEval's development events.
+
+SigLIP 2 was chosen after a comparison of linear probes on test posts. This benchmark checks that choice without them.
 
 From the root of a clone: .venv/bin/python -m benchmarks.event_folds DATA [--json]
-A fold's figure is its AUC per photo after the last epoch, so nothing is chosen on it. No test post is used.
+A fold's figure is its AUC per photo after the last epoch, so no epoch is chosen on it.
 """
 
 import sys

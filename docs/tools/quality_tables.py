@@ -166,7 +166,7 @@ def grounding() -> str:
             GROUNDING_LABELS.get(row["name"], row["name"]),
             short(row["value"]),
             str(row["of"]),
-            sentence(row["against"].replace("the best fixed place", "best fixed position") or " "),
+            sentence(row["against"].replace("the best fixed place", "best fixed position").replace(" 0.", " .") or " "),
         ]
         for row in measured("grounding")
     ]
@@ -275,7 +275,7 @@ def heatmaps() -> str:
     header = [
         "Checkpoint",
         "Correlation with the mirrored photo's heatmap",
-        "Photos that peak in the commonest peak cell",
+        "Largest number of heatmaps that peak in one cell",
         "Correlation with occlusion",
     ]
     return markdown_table([header, *rows])
@@ -344,7 +344,7 @@ def faithfulness() -> str:
             PARTS[part].capitalize(),
             f"{short(figures['advantage'])} ({' to '.join(map(short, figures['interval']))})",
             f"{figures['posts_better']} of {figures['posts']}",
-            f"{figures['correlation_with_random_weights']:.2f}",
+            short(figures["correlation_with_random_weights"]),
         ]
         for result in all_measured("faithfulness")
         for part, figures in ((part, result[part]) for part in PARTS)

@@ -53,7 +53,7 @@ def warnings_table(rows: Sequence[Row]) -> list[list[str]]:
         for check in checks:
             yield f"{row['warnings'][check.name]:,}" if row["checked"][check.name] else "n/a"
 
-    header = ["Source", "Posts", "Count", "Any warning", *(check.title for check in checks)]
+    header = ["Source", "Kind of post", "Posts", "Any warning", *(check.title for check in checks)]
     return [header, *(list(cells(row)) for row in rows)]
 
 

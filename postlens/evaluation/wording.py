@@ -1,5 +1,6 @@
 """Metrics as sentences and tables, shared by the model card, the app and the command line."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -128,7 +129,8 @@ def markdown_table(rows: list[list[str]]) -> str:
 
 
 def short(value: float | None) -> str:
-    return "n/a" if value is None else f"{value:.3f}".removeprefix("0")
+    """Three decimals without a leading zero, such as .987 or -.054."""
+    return "n/a" if value is None else re.sub(r"^(-?)0", r"\1", f"{value:z.3f}")
 
 
 def counted(count: int, noun: str) -> str:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from scipy.special import expit
+
 from postlens.analysis import Analysis
 from postlens.checks import Status
 from postlens.checks.check import FAILED
@@ -74,6 +76,7 @@ def verdict_line(result: Mapping[str, Any]) -> str:
     start, remarks = f"The detector {result['checkpoint']} says: {headline_of(result)}.", remarks_of(result)
     if result["p_fake"] is None:
         return " ".join([start, *remarks])
-    score = f"Its score for fake is {percent(result['p_fake'])}."
-    output = [f"Its uncalibrated output is {words}."] if (words := output_of(result)) else []
-    return " ".join([start, *remarks, score, *output, NO_CHECK])
+    score = f"Its probability of fake is {percent(result['p_fake'])}"
+    if output := output_of(result):
+        score += f" after calibration and {percent(expit(result['logit']))} before (uncalibrated output: {output})"
+    return " ".join([start, *remarks, f"{score}.", NO_CHECK])

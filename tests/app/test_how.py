@@ -77,7 +77,7 @@ def test_the_keyboard_walks_the_blocks_and_turns_the_gates(tab):
     expect(score).not_to_have_text(before)
     tab.get_by_role("slider", name="Deviation").press("End")
     expect(open_panel(tab).locator("output")).to_have_text(["2.00", "0.00 fixed", "0.00 fixed"])
-    tab.get_by_role("button", name="Put them back").click()
+    tab.get_by_role("button", name="Reset").click()
     expect(score).to_have_text(before)
     expect(open_panel(tab).locator("output").last).not_to_contain_text("fixed")
 

@@ -39,7 +39,7 @@ def test_a_check_that_raises_is_named_in_its_row_which_keeps_its_verdict(run, mo
     monkeypatch.setattr(DateCheck, "run", lambda check, context: check.clear(str(1 / int(context.post.text))))
     failed, fine, _ = run("predict", [{"text": "0"}, {"text": "1"}]).out.splitlines()
     assert "The check “Date” failed on this post." in failed
-    assert "Its score for fake" in failed
+    assert "Its probability of fake" in failed
     assert "failed" not in fine
 
 

@@ -25,7 +25,8 @@ def test_warnings_are_counted_by_kind_and_an_index_of_the_same_photos_is_left_ou
     ]
     header, true, *_ = warnings_table(counted)
     assert dict(zip(header, true, strict=True)).items() >= {
-        ("Posts", "true"),
+        ("Kind of post", "true"),
+        ("Posts", "2"),
         ("Any warning", "1 (50.0%)"),
         ("Date", "1"),
         ("Credentials", "n/a"),

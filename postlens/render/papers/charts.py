@@ -167,7 +167,7 @@ def ladder_table(study: Study) -> Table | None:
     if not _has_ladder(study):
         return None
     metrics = {"Validation: Accuracy": "validation_accuracy", "Test: Accuracy": "raw_accuracy", "Test: AUC": "auc"}
-    change = "Change from the step named: Test accuracy, in points (95% interval)"
+    change = "Change in test accuracy from the parent step, in points (95% interval)"
     header = ["Step", "Seeds", "Epochs chosen", *metrics, change]
     rows = []
     for row, name in STEPS.items():

@@ -42,22 +42,22 @@ RUN_METRICS = {
 }
 PER_SOURCE_METRICS = {
     "validation_auc": "Validation AUC",
-    "real_called_fake": "Real posts scored over .5",
-    "swapped_called_real": "Swapped photos called real",
-    "moved_by_halving": "Changed by half-size photo",
+    "real_called_fake": "False-positive rate at 0.5",
+    "swapped_called_real": "Called real with a swapped photo",
+    "moved_by_halving": "Score moves by over 0.1 at half photo size",
     "accuracy": "Test accuracy, calibrated",
     "auc": "Test AUC",
 }
 ROWS_NOTE = (
     "The mean and standard deviation over seeds. Outputs are uncalibrated, as in the papers, unless a column says "
     "otherwise. Choose between variants by their validation metrics, and use the test metrics only for reporting. "
-    "“Reported” is the paper's result on its own posts."
+    "A reported result was measured on the paper's own posts."
 )
 CLAIMS_NOTE = (
     "A claim held, or failed, if its 95% interval excludes zero. “Minimum detectable effect” is the smallest true "
     "effect that this test detects with 80% power: “within noise” speaks against larger effects, and says nothing of "
     "smaller ones. “Not tested” means that the runs are too few or vary too much to detect even a large effect. "
-    "Accuracy is that of the uncalibrated outputs, unless “Judged on” says otherwise."
+    "Accuracy is that of the uncalibrated outputs, unless “Runs and posts used” says otherwise."
 )
 FINDINGS = {
     "held": "The effect is there, and is too large to be luck.",
@@ -196,7 +196,7 @@ def rows_table(study: Study) -> Table | None:
         ]
         for row, seeds in runs.groupby("row", sort=False)
     ]
-    return Table(study.title, [["Row", "Seeds", *metrics.values(), "Reported"], *rows], ROWS_NOTE)
+    return Table(study.title, [["Row", "Seeds", *metrics.values(), "Reported in the paper"], *rows], ROWS_NOTE)
 
 
 def claims_table(study: Study) -> Table | None:
@@ -212,7 +212,8 @@ def claims_table(study: Study) -> Table | None:
         ]
         for claim in study.results["claims"]
     ]
-    header = ["Claim", "Finding", "Evidence", "Minimum detectable effect", "Gain in AUC", "Judged on"]
+    auc_gain = "Gain in AUC (± 95% margin)"
+    header = ["Claim", "Outcome", "Evidence", "Minimum detectable effect", auc_gain, "Runs and posts used"]
     return Table(f"The claims on {study.title}", [header, *rows], CLAIMS_NOTE) if rows else None
 
 
