@@ -15,7 +15,6 @@ from playwright.sync_api import Page, sync_playwright
 
 from postlens import Post
 from postlens.data import read_dataset
-from postlens.data.dataset import Split, pick_per_photo
 
 from .models import bare_seconds, warm_pair
 from .reporting import print_rows
@@ -23,13 +22,16 @@ from .serving import running_app
 
 POSTS = 12
 SOURCES = {"short titles": "fakeddit", "long captions": "verite"}
-PARTS = {"verdict": "#answer [data-p-fake]", "heatmap": ".pl-evidence img"}
+PARTS = {"verdict": ".pl-detector", "heatmap": ".pl-evidence img"}
 TIME_THE_PARTS = """async (selectors) => {
     const [start, old] = [performance.now(), selectors.map((selector) => document.querySelector(selector))];
     document.querySelector("#analyse").click();
     const isNew = (element, index) => element?.checkVisibility() && element !== old[index];
     return Promise.all(selectors.map(async (selector, index) => {
-        while (!isNew(document.querySelector(selector), index)) await new Promise((tick) => setTimeout(tick, 10));
+        while (!isNew(document.querySelector(selector), index)) {
+            if (performance.now() - start > 120000) throw new Error(`${selector} did not appear`);
+            await new Promise((tick) => setTimeout(tick, 10));
+        }
         return (performance.now() - start) / 1000;
     }));
 }"""
@@ -51,11 +53,12 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
     with running_app() as address, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for kind, folder in SOURCES.items():
-            dataset, times = read_dataset(data / folder), []
-            for example in pick_per_photo(dataset.split(Split.TEST) or dataset.examples, 1)[: POSTS + 1]:
+            posts = list({each.post.photo: each.post for each in read_dataset(data / folder).examples}.values())
+            times = []
+            for post in posts[:: len(posts) // (POSTS + 1)][: POSTS + 1]:
                 with browser.new_page() as page:
-                    times.append(waits(page, address, example.post))
-                times[-1].append(bare_seconds(plain, example.post))
+                    times.append(waits(page, address, post))
+                times[-1].append(bare_seconds(plain, post))
             *shown, bare = map(median, zip(*times[1:], strict=True))  # The first post waits for the model to load.
             for part, seconds in zip(PARTS, shown, strict=True):
                 yield {"posts": kind, "part": part, "seconds": seconds, "baseline_seconds": bare}

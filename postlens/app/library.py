@@ -80,6 +80,11 @@ class Library:
     def detector(self, name: str) -> Detector:
         return self.loading(name).result()
 
+    def loaded(self, name: str) -> Detector | None:
+        """The detector if it is ready. Unlike `detector`, this never starts a download or waits for one."""
+        future = self._loading.get(name)
+        return future.result() if future and future.done() and not future.exception() else None
+
     def models_for_language(self, name: str, text: str) -> list[Checkpoint]:
         """If detector `name` was not trained on the text's language, the first few checkpoints that were."""
         if learned_language_of(self.checkpoints[name], text) is not False:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -18,6 +19,12 @@ from postlens.photos.matching import Gallery, parallel_batches
 from postlens.post import Photo
 
 FEW_KEYPOINTS = 50
+
+
+class _Read(NamedTuple):
+    number: int
+    views: list[View]
+    fingerprints: list[np.ndarray]
 
 
 def group_copies(photos: Iterable[Photo]) -> dict[Photo, str]:
@@ -49,14 +56,15 @@ def _copies(photos: Sequence[Photo]) -> Iterator[list[int]]:
     """Yield the indices of each photo's copies. A batch is indexed and then queried, so each photo is decoded once."""
     gallery, look_alikes = Gallery(), dict[bytes, int]()
 
-    def look_up(photo: tuple[int, list[View]]) -> list[int]:
-        return list(gallery.matches(photo[1], exclude=photo[0]))
+    def read(index: int) -> _Read:
+        views = _views(photos[index])
+        return _Read(index, views, [view.fingerprint(index) for view in views])
 
     with writing(Path(gettempdir())), TemporaryFile() as file:
-        for batch in parallel_batches(lambda index: (index, _views(photos[index])), range(len(photos))):
-            gallery.append([view.fingerprint(index) for index, views in batch for view in views], file)
-            [found] = parallel_batches(look_up, batch)
-            for (index, views), copies in zip(batch, found, strict=True):
+        for batch in parallel_batches(read, range(len(photos))):
+            gallery.append([fingerprint for photo in batch for fingerprint in photo.fingerprints], file)
+            [found] = parallel_batches(lambda photo: list(gallery.matches(photo.views, exclude=photo.number)), batch)
+            for (index, views, _), copies in zip(batch, found, strict=True):
                 is_smooth = views and len(views[-1].keypoints.points) < FEW_KEYPOINTS
                 yield [*copies, look_alikes.setdefault(_coarse_hash(views[-1]), index)] if is_smooth else copies
 

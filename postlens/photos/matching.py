@@ -36,6 +36,7 @@ INDEXED_KEYPOINTS = 128  # How many of a fingerprint's keypoints go into the vec
 NEIGHBOURS, MAX_HAMMING_DISTANCE = 4, 26
 MIN_VOTES, MAX_CANDIDATES, MAX_MISSES = 3, 24, 6
 BATCH = 64
+SEARCH_THREADS = min(os.cpu_count() or 1, 4)  # USearch needs its own: searches from Python's threads run one at a time.
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -264,7 +265,9 @@ class Gallery:
         """Yield (fingerprint index, votes). A vote is a keypoint of the view with a close neighbour in it."""
         if len(view.keypoints.points) < MIN_VOTES or not len(self.graph):
             return
-        near = cast(BatchMatches, self.graph.search(_bits(view.keypoints.descriptors), NEIGHBOURS, threads=1))
+        near = cast(
+            BatchMatches, self.graph.search(_bits(view.keypoints.descriptors), NEIGHBOURS, threads=SEARCH_THREADS)
+        )
         voters, ranks = np.nonzero(
             (near.distances <= MAX_HAMMING_DISTANCE) & (np.arange(NEIGHBOURS) < near.counts[:, None])
         )

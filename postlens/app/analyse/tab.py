@@ -1,6 +1,7 @@
 """The Analyse tab's handlers. A post goes through one chain of events: `answer`, `explain`, then `fill_panel`."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import gradio as gr
@@ -25,6 +26,7 @@ from postlens.app.server.queue import (
     INSTANT,
     LATEST,
     LOAD_STATUS,
+    LOOK_AHEAD,
     OVERLAPPING,
     PRIORITY_GATE,
     SLOW,
@@ -69,6 +71,7 @@ class AnalyseTab:
             event(None, form.photo, form.photo_lost, js="(photo) => postlens.showIf(postlens.lacksPhoto(photo))")
         form.photo.clear(None, js="() => postlens.expectPhoto(false)")
         form.photo.upload(None, form.date, form.date, js="(date) => (date === postlens.filled.date ? '' : date)")
+        form.photo.upload(self.look_ahead, [form.photo, form.model], **LATEST, **LOOK_AHEAD)
         app.load(self.watch_default, None, [area.status, form.model], show_progress="hidden", **LOAD_STATUS)
         for event in restored.then, form.model.change:
             event(self.about_model, form.model, form.about_model, **LATEST, **INSTANT)
@@ -143,6 +146,14 @@ class AnalyseTab:
             yield {status: gr.update(visible=False)}
         except Exception as error:
             yield {status: gr.update(value=error_message(error, "Loading the model"), visible=True)}
+
+    def look_ahead(self, path: str | None, model: str) -> None:
+        """Encode an upload and look it up while its visitor is still typing, so that the answer finds both cached."""
+        with suppress(Exception):  # The answer meets the same fault, and reports it.
+            if (detector := self.library.loaded(model)) and not detector.model.captioner:
+                with DECODING:
+                    post = Post("blank", path)
+                BATCHER.analyse(post, detector, self.library.lookups)
 
     def answer(self, visit: Visit, stamp: str, model: str, *values: Any) -> Iterator[Updates]:
         area = self.area

@@ -44,6 +44,7 @@ EXPLANATIONS = concurrency_group("explanations", 1)
 CAPTIONS = concurrency_group("captions", 2)  # also for handlers that wait for a model to load
 IMAGES = concurrency_group("images", MAX_CONCURRENT_DECODES)
 LOAD_STATUS = concurrency_group("load_status", 8)  # Pages that wait for the default model must not take every thread.
+LOOK_AHEAD = concurrency_group("look_ahead", 2)  # few, so that a verdict finds little of this work ahead of it
 OCR = concurrency_group("ocr", 1)
 SLOW = concurrency_group("slow", 2)
 TABLE_JOBS = concurrency_group("tables", 1)
