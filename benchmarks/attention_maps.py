@@ -13,7 +13,7 @@ import pandas as pd
 
 from postlens import Detector
 from postlens.data import read_dataset
-from postlens.detectors.checkpoint import shipped_names
+from postlens.detectors.checkpoint import Checkpoint, shipped_names
 from postlens.explain.attribution import AttributionTarget
 from postlens.explain.explanation import internals_of, variety_of
 
@@ -27,7 +27,7 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
     for platform, folder in FOLDERS.items():
         posts = {example.post.id: example.post for example in read_dataset(data / folder).examples}
         for name in (name for name in shipped_names() if name.endswith(platform)):
-            detector = Detector.from_pretrained(name)
+            detector = Detector(Checkpoint.open(name))
             validation = detector.checkpoint.predictions.query("split == 'validation'").drop_duplicates("photo_group")
             subjects = (AttributionTarget(detector, posts[id]) for id in validation.id.sample(POSTS, random_state=0))
             found = pd.DataFrame(

@@ -14,6 +14,7 @@ from PIL import Image, ImageOps
 from postlens import Detector, Photo, Post
 from postlens.data import read_dataset
 from postlens.data.dataset import Split, pick_per_photo
+from postlens.detectors.checkpoint import Checkpoint
 from postlens.evaluation.scores import examples_of
 from postlens.explain.attribution import AttributionTarget
 from postlens.explain.fit_map import fit_map
@@ -32,7 +33,7 @@ def collage(own: Photo, other: Photo, stacked: bool, own_first: bool) -> Photo:
 
 
 def rows(data: Path) -> Iterator[dict[str, Any]]:
-    detector = Detector.from_pretrained()
+    detector = Detector(Checkpoint.open())
     for folder in FOLDERS:
         dataset = read_dataset(data / folder)
         true = [each for each in examples_of(dataset, Split.TEST, detector.checkpoint) if each.label == Label.REAL]

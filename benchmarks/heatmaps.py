@@ -17,6 +17,7 @@ from PIL import ImageOps
 from postlens import Detector, Photo, Post
 from postlens.data import read_dataset
 from postlens.data.dataset import Split, pick_per_photo
+from postlens.detectors.checkpoint import Checkpoint
 from postlens.evaluation.scores import examples_of
 from postlens.explain.attribution import AttributionTarget
 from postlens.explain.methods.fast import fast_heatmap
@@ -43,7 +44,7 @@ def correlation(first: torch.Tensor, second: torch.Tensor) -> float:
 
 def rows(data: Path) -> Iterator[dict[str, Any]]:
     for name, folder in FOLDERS.items():
-        detector = Detector.from_pretrained(name)
+        detector = Detector(Checkpoint.open(name))
         validation = examples_of(read_dataset(data / folder), Split.VALIDATION, detector.checkpoint)
         posts = detector.model.captioned([each.post for each in pick_per_photo(validation, photos=PHOTOS)])
         mirror, occlusion, strongest = [], [], Counter[int]()

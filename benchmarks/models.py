@@ -15,6 +15,7 @@ from postlens.detectors.detector import Detector
 from postlens.encoders.loading import device
 from postlens.explain.attribution import AttributionTarget
 from postlens.explain.explanation import explain
+from postlens.photos.index import matches_of
 from postlens.post import Post
 
 from .measuring import Upload, new_uploads, ratio, row, seconds
@@ -34,12 +35,17 @@ def verdicts(checkpoint: str | None) -> Rows:
         times = [(seconds(verdict, tuned, each), bare_seconds(plain, each.post())) for each in uploads]
         ours, bare = map(median, zip(*times, strict=True))
         yield ratio(
-            f"one verdict without the lookup / its bare backbones ({tuned.name})",
+            f"a verdict without checks / the bare backbones ({tuned.name})",
             ours,
             bare,
             0.6 if is_tuned(tuned) else 1.15,
         )
         if is_tuned(tuned):
+            exact = Detector(tuned.checkpoint)
+            exact.warm_up()
+            times = [(seconds(verdict, exact, each), bare_seconds(plain, each.post())) for each in uploads]
+            ours, bare = map(median, zip(*times, strict=True))
+            yield ratio(f"the same in float32 ({tuned.name})", ours, bare, 1.15)
             drift = np.abs([verdict(tuned, each) - verdict(plain, each) for each in uploads])
             posts = f"on {REPEATS} made-up posts ({tuned.name})"
             yield row(f"mean change in probability from float32, {posts}", float(drift.mean()), 0.005)
@@ -59,11 +65,23 @@ def answers(checkpoint: str | None) -> Rows:
         times = [(seconds(answer, first), seconds(verdict, tuned, second)) for first, second in pairs]
         whole, alone = map(median, zip(*times, strict=True))
         yield ratio(
-            f"the verdict with the checks, bar the lookup / the verdict alone, on {name} ({tuned.name})",
+            f"a verdict with every check but the lookup / the verdict alone, on {name} ({tuned.name})",
             whole,
             alone,
             1.6,
         )
+
+
+def lookup(checkpoint: str | None) -> Rows:
+    """From the file's bytes. The lookup is timed first, so the rest of the answer finds it cached."""
+    tuned, indexes = warm_pair(checkpoint)[0], Lookups.open().indexes
+
+    def timed(upload: Upload) -> tuple[float, float]:
+        decoding, looking_up = seconds(upload.post), seconds(matches_of, upload.post(), indexes)
+        return looking_up, decoding + looking_up + seconds(analyse, upload.post(), tuned)
+
+    looking_up, whole = map(median, zip(*map(timed, new_uploads(REPEATS)), strict=True))
+    yield ratio(f"the photo lookup / a whole answer ({tuned.name})", looking_up, whole, 0.12)
 
 
 def large_photo(checkpoint: str | None) -> Rows:
@@ -103,13 +121,13 @@ def explanation(checkpoint: str | None) -> Rows:
 def table(checkpoint: str | None) -> Rows:
     """Every side runs every check, on posts of its own."""
     tuned, plain = warm_pair(checkpoint)
-    sides = {"float32": (Detector(tuned.checkpoint), 2)}
-    sides |= {"bfloat16": (tuned, 4)} if is_tuned(tuned) else {}
+    sides = {"float32": Detector(tuned.checkpoint)} | {str(tuned.model.image.dtype).removeprefix("torch."): tuned}
     singly = seconds(deque, (analyse(each.post(), plain) for each in new_uploads(TABLE_POSTS)))
-    for precision, (detector, target) in sides.items():
+    for precision, detector in sides.items():
+        target = 4 if precision == "bfloat16" else 1.8 if torch.backends.cpu.get_cpu_capability() == "AVX2" else 2.5
         detector.warm_up()
         ours = seconds(deque, analyse_rows(detector, Lookups.open(), map(Upload.post, new_uploads(TABLE_POSTS))))
-        name = f"rate of a table of {TABLE_POSTS} in {precision} / one plain call a post ({tuned.name})"
+        name = f"speed-up on a table of {TABLE_POSTS} in {precision}, over plain PyTorch ({tuned.name})"
         yield row(name, singly / ours, target, at_least=True, seconds=ours, baseline_seconds=singly)
 
 
@@ -140,8 +158,8 @@ def is_tuned(detector: Detector) -> bool:
 
 
 def explained(detector: Detector, post: Post) -> object:
-    """With its fit map, which is made only when it is asked for."""
-    return explain(detector, post).fit
+    """With its word scores and its fit map, which are made only when they are asked for."""
+    return explain(detector, post).to_dict()
 
 
 def verdict(detector: Detector, upload: Upload) -> float:

@@ -1,4 +1,4 @@
-"""What a visitor waits for in a real browser: from pressing Analyse on a new upload to the verdict and the heatmap.
+"""What a visitor waits for in a real browser: from pressing Analyse on a new upload to each part of the answer.
 
 From the root of a clone: .venv/bin/python -m benchmarks.page DATA [--json]
 It needs Chromium, which shares the cores with the app. The posts are real, and new to the app.
@@ -22,13 +22,12 @@ from .serving import running_app
 
 POSTS = 12
 SOURCES = {"short titles": "fakeddit", "long captions": "verite"}
-PARTS = {"verdict": ".pl-detector", "heatmap": ".pl-evidence img"}
+PARTS = {"verdict": ".pl-detector", "heatmap": ".pl-evidence img", "words": ".pl-text.pl-words:not([inert])"}
 TIME_THE_PARTS = """async (selectors) => {
-    const [start, old] = [performance.now(), selectors.map((selector) => document.querySelector(selector))];
+    const start = performance.now();
     document.querySelector("#analyse").click();
-    const isNew = (element, index) => element?.checkVisibility() && element !== old[index];
-    return Promise.all(selectors.map(async (selector, index) => {
-        while (!isNew(document.querySelector(selector), index)) {
+    return Promise.all(selectors.map(async (selector) => {
+        while (!document.querySelector(selector)?.checkVisibility()) {
             if (performance.now() - start > 120000) throw new Error(`${selector} did not appear`);
             await new Promise((tick) => setTimeout(tick, 10));
         }

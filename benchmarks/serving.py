@@ -96,7 +96,7 @@ def class_of_thirty(checkpoint: str | None) -> Rows:
     wrong = sum(abs(given - right) > TOLERANCE for given, right in zip(answers, expected, strict=False))
     details = {"median_seconds": median(waits), "last_explanation_seconds": max(ends)}
     yield ratio(
-        f"worst wait for a verdict among {PUPILS} at once / {PUPILS} in a row", max(waits), serial, 0.75, **details
+        f"worst wait for a verdict among {PUPILS} at once / {PUPILS} in a row", max(waits), serial, 0.65, **details
     )
     yield row(f"answers among the {PUPILS} that differ from a serial run's", wrong, 0)
     yield row("seconds of the slowest quiz click meanwhile", max(clicks), 1)

@@ -1,6 +1,7 @@
-"""The app's memory and upload folder over 1,000 API requests, each with a new photo, from a new session every tenth.
+"""The app's memory and upload folder over 1,000 posts with new photos, sent through the API.
 
 From the root of a clone: .venv/bin/python -m benchmarks.steadiness [--json]
+Each session sends ten posts, and asks for an explanation of its last.
 """
 
 import os
@@ -24,6 +25,7 @@ def readings() -> Iterator[dict[str, float]]:
                 visitor = Visitor(address)
                 for upload in new_uploads(10):
                     visitor.ask(upload)
+                visitor.ask(upload, "explain")
                 visitor.http.close()
                 if done % 100 == 0:
                     files = sum(len(names) for _, _, names in os.walk(uploads))

@@ -10,6 +10,7 @@ from . import models, serving
 BENCHMARKS = {
     "verdict": models.verdicts,
     "answer": models.answers,
+    "lookup": models.lookup,
     "large": models.large_photo,
     "explanation": models.explanation,
     "table": models.table,

@@ -18,7 +18,7 @@ def training_rate() -> str:
     def stepping(key: str) -> Callable[[Summary], str]:
         return lambda row: f"{row[key]:,} ({row[key] / row['resident']:.0%})"
 
-    rows = {f"A step that does nothing, workers={count}": idle(count) for count in models["BSEAN"]["idle_step"]}
+    rows = {f"Data loading alone, workers={count}": idle(count) for count in models["BSEAN"]["idle_step"]}
     if gpu := models["BSEAN"]["gpu"]:
         rows["The real step, on a batch that is already on the card"] = stepping("resident")
         rows["The real step, with the default workers"] = stepping("with_workers")
@@ -45,20 +45,22 @@ def photo_scale() -> str:
 @table
 def fact_check_scale() -> str:
     [row] = measured("fact-check-scale")
-    header = ["Claims", "Building", "On disk", "In memory", "A lookup, median", "The slowest"]
-    cells = [f"{row['claims']:,}", f"{row['build_seconds'] / 60:.1f} minutes"]
-    cells += [f"{row[key]:.0f} MB" for key in ("disk_megabytes", "megabytes")]
+    header = ["Claims", "Building", "On disk", "In memory", "Of which mapped files", "Median lookup", "Slowest lookup"]
+    cells = [f"{row['claims']:,}", f"{row['claims_per_second']:.0f} claims a second"]
+    cells += [f"{row[key]:,.0f} MB" for key in ("disk_megabytes", "megabytes", "mapped_megabytes")]
     cells += [f"{row[key]:.2f} s" for key in ("median_seconds", "slowest_seconds")]
     return f"{markdown_table([header, cells])}\n\nMeasured on {measured('fact-check-scale', 'machine')}."
 
 
 @table
-def new_words() -> str:
-    rows = [
-        [sentence(row["name"]), f"{row['seconds']:.1f} s", f"{row['ratio']:.1f} times"] for row in measured("new-words")
-    ]
-    listed = markdown_table([["What", "On one core", "Against the linear baseline"], *rows])
-    return f"{listed}\n\nMeasured on {measured('new-words', 'machine')}."
+def page() -> str:
+    parts = {"verdict": "Until the verdict", "heatmap": "Until the heatmap", "words": "Until the words' colours"}
+    cells: dict[str, dict[str, str]] = {}
+    for row in measured("page"):
+        ratio = row["seconds"] / row["baseline_seconds"]
+        cells.setdefault(sentence(row["posts"]), {})[row["part"]] = f"{row['seconds']:.2f} s ({ratio:.1f} times)"
+    rows = [[posts, *(by_part[part] for part in parts)] for posts, by_part in cells.items()]
+    return f"{markdown_table([['Posts', *parts.values()], *rows])}\n\nMeasured on {measured('page', 'machine')}."
 
 
 @table
@@ -67,7 +69,7 @@ def speed() -> str:
         return f"{row['seconds']:.3g} s, against {row['baseline_seconds']:.3g} s" if "baseline_seconds" in row else ""
 
     rows = [[sentence(row["name"]), f"{row['value']:.3g}", seconds(row)] for row in measured("bench")]
-    return f"{markdown_table([['What', 'Figure', 'Times'], *rows])}\n\nMeasured on {measured('bench', 'machine')}."
+    return f"{markdown_table([['Measure', 'Value', 'Times'], *rows])}\n\nMeasured on {measured('bench', 'machine')}."
 
 
 @table
@@ -76,11 +78,11 @@ def memory() -> str:
     rows = [
         *(
             [
-                f"The app after {each['requests']:,} API requests, with {each['uploads']} uploads on disk",
+                f"The app after {each['requests']:,} posts sent to its API, with {each['uploads']} uploads on disk",
                 "steadiness",
                 each,
             ]
-            for each in (readings[0], readings[len(readings) // 2 - 1], readings[-1])
+            for each in readings[::3]
         ),
         *(
             [f"Training on {each['posts']:,} posts with tiny backbones, at its peak", "training-memory", each]
@@ -93,7 +95,7 @@ def memory() -> str:
         ],
     ]
     cells = [[what, f"{each['megabytes']:,.0f} MB", name] for what, name, each in rows]
-    return markdown_table([["What", "Memory", "Benchmark"], *cells])
+    return markdown_table([["Situation", "Resident memory", "Benchmark"], *cells])
 
 
 @table

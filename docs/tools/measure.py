@@ -14,6 +14,7 @@ from pathlib import Path
 
 from docs.tools.registry import MEASUREMENTS
 from docs.tools.tables import rewrite_pages
+from postlens.encoders.loading import serving_precision
 from postlens.files import assets
 
 AUDITED = ("mediaeval2016", "fakeddit", "weibo", "verite")
@@ -37,13 +38,13 @@ COMMANDS = {
     "attention-maps": "benchmarks.attention_maps DATA",
     "heatmaps": "benchmarks.heatmaps DATA",
     "grounding": "benchmarks.grounding DATA",
-    "new-words": "benchmarks.new_words DATA",
     "fit-maps": "benchmarks.fit_maps DATA",
     "verite": "postlens evaluate --data DATA/verite",
     "fit-thresholds": "benchmarks.fit_thresholds DATA",
     "checks": "postlens checks " + " ".join(f"--data DATA/{data}" for data in CHECKED) + " --data tricky",
     "bench": "postlens bench",
-    "precision": "benchmarks.precision DATA",
+    "page": "benchmarks.page DATA",
+    f"precision-{str(serving_precision()).removeprefix('torch.')}": "benchmarks.precision DATA",
     "seen-before": "benchmarks.seen_before DATA",
     "photo-scale": "benchmarks.photo_scale",
     "fact-checks": "benchmarks.fact_checks DATA",
@@ -70,7 +71,9 @@ def measure(name: str, data: str) -> None:
 def machine() -> str:
     details = Path("/proc/cpuinfo").read_text(encoding="utf-8") if sys.platform == "linux" else ""
     processor = found[1] if (found := re.search(r"model name\s*: (.*)", details)) else platform.processor()
-    return f"{os.cpu_count()} cores of {processor}, {'with' if 'avx512_bf16' in details else 'without'} bfloat16"
+    features = {"avx512_bf16": "with bfloat16", "avx512f": "with AVX-512 but no bfloat16", "avx2": "with AVX2 only"}
+    best = next((words for flag, words in features.items() if flag in details), "without AVX2")
+    return f"{os.cpu_count()} cores of {processor}, {best}"
 
 
 if __name__ == "__main__":

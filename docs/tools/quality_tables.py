@@ -82,29 +82,16 @@ def percents(shares: dict[str, float], *verdicts: str) -> str:
 
 
 @table
-def headline() -> str:
-    results, rows = read_results(), []
-    for data in summaries(DEFAULT, "test") | summaries("bsean-weibo", "test"):
-        always = short(runs_of(results, data, "larger-class")[0]["accuracy"])
-        for row in "bsean", "mfffnd":
-            seeds = pd.DataFrame(runs_of(results, data, row))
-            ours = mean_and_std(seeds, "raw_accuracy")
-            rows.append([data, model_class(row).title, str(len(seeds)), ours, always, reported(data, row)])
-        if plus := summaries(DEFAULT, "test").get(data):
-            rows.append([data, "BSEAN+", "1", short(plus["uncalibrated"]["accuracy"]), always, ""])
-    return markdown_table([["Test split of", "Model", "Seeds", "Accuracy", "Always one answer", "Reported"], *rows])
-
-
-@table
 def beside_the_papers() -> str:
     results, rows = read_results(), []
     for data in "MediaEval 2016", "Weibo (MFAN)", "Fakeddit":
         for row in "bsean", "mfffnd":
             seeds = pd.DataFrame(runs_of(results, data, row))
-            ours = (mean_and_std(seeds, metric) for metric in ("raw_accuracy", "raw_macro_f1", "auc"))
-            rows.append([data, model_class(row).title, str(len(seeds)), *ours, reported(data, row)])
-    header = ["Test set", "Model", "Seeds", "Our accuracy", "Our macro-F1", "Our AUC", "Reported in the paper"]
-    return markdown_table([header, *rows])
+            ours = (mean_and_std(seeds, metric) for metric in ("raw_accuracy", "raw_macro_f1"))
+            majority = short(runs_of(results, data, "larger-class")[0]["accuracy"])
+            rows.append([data, model_class(row).title, reported(data, row), *ours, str(len(seeds)), majority])
+    ours_titles = ["Our accuracy", "Our macro-F1", "Seeds", "Accuracy of always giving one answer"]
+    return markdown_table([["Test set", "Model", "Reported in the paper", *ours_titles], *rows])
 
 
 @table
@@ -393,24 +380,22 @@ def fact_checks() -> str:
 
 @table
 def precision() -> str:
-    header = [
-        "Checkpoint",
-        "Test posts",
-        "Verdicts changed",
-        "Verdicts flipped between `real` and `fake`",
-        "Mean change in `p_fake`",
-        "Largest change in `p_fake`",
-    ]
-    rows = [
-        [
-            f"`{row['checkpoint']}`",
-            f"{row['posts']} of {row['data']}",
-            *(str(row[key]) for key in ("other_verdicts", "opposite_verdicts")),
-            *(short(row[key]) for key in ("mean", "largest")),
-        ]
-        for row in measured("precision")
-    ]
-    return markdown_table([header, *rows])
+    def maps(kind: str) -> Callable[[Summary], str]:
+        return lambda row: "{median:.3f} (lowest {lowest:.2f})".format(**row[kind]) if kind in row else "not measured"
+
+    columns: dict[str, Callable[[Summary], str]] = {
+        "Precision": lambda row: row.get("precision", "bfloat16"),
+        "Checkpoint": lambda row: f"`{row['checkpoint']}`",
+        "Test posts": lambda row: f"{row['posts']} of {row['data']}",
+        "Verdicts changed": lambda row: str(row["other_verdicts"]),
+        "Flipped between `real` and `fake`": lambda row: str(row["opposite_verdicts"]),
+        "Mean change in `p_fake`": lambda row: short(row["mean"]),
+        "Largest change": lambda row: short(row["largest"]),
+        "Correlation of heatmaps": maps("heatmap"),
+        "Correlation of attention": maps("attention"),
+    }
+    rows = [[cell(row) for cell in columns.values()] for output in all_measured("precision") for row in output]
+    return markdown_table([list(columns), *rows])
 
 
 @table

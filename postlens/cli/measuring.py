@@ -143,11 +143,13 @@ def bench(
     checkpoint: CheckpointName = None,
     only: Annotated[
         list[str] | None,
-        Option(help="verdict, answer, large, explanation, table, edit, cold, start, memory or class. May be repeated."),
+        Option(
+            help="verdict, answer, lookup, large, explanation, table, edit, cold, start, memory or class; repeatable."
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Measure speed against its targets, as ratios within this one run. All of it takes five to ten minutes."""
+    """Measure speed against its targets, as ratios within this one run. All of it takes about ten minutes."""
     # Like the assets, the benchmarks lie inside the package in a wheel, and beside it in a clone.
     package = "postlens.benchmarks" if find_spec("postlens.benchmarks") else "benchmarks"
     rows = import_module(f"{package}.suite").bench(checkpoint, only or [])

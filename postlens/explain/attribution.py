@@ -184,7 +184,7 @@ class Completeness(NamedTuple):
 class Attribution(NamedTuple):
     """How far each word and each region pushed toward fake."""
 
-    words: Tensor  # (words,)
+    words: Callable[[], Tensor]  # (words,); called on demand, since it may take many passes through a backbone
     regions: Tensor  # (rows, columns)
     uses_occlusion: bool = False  # whether a phrase's score is the drop in log-odds when it is left out
     completeness: Completeness | None = None

@@ -1,7 +1,8 @@
 """The explanation of one prediction: attributions, and the model's internals (attention, gates and histograms)."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from math import isqrt
 from typing import Any, NamedTuple
 
@@ -95,8 +96,7 @@ class Explanation:
         post: What was explained. For a screenshot, its image is cropped to the photo.
         prediction: The detector's verdict on it.
         method: The name of the method.
-        words: Each word as typed, with its `text`, `start`, `end`, `score` and whether it was `read`.
-        phrases: At most eight runs of those words, each with its `text`, `start`, `end` and the sum of their scores.
+        typed_words: The `words` without their scores.
         unread: The `(start, end)` of each stretch of the text that the model never read.
         regions: Scores as (rows, columns) over the whole of that image, upright.
         shares: The Shapley value of each kind of input, such as text and image.
@@ -105,13 +105,13 @@ class Explanation:
         completeness: How closely the scores sum to the change in log-odds, if the method guarantees that they should.
         uses_occlusion: Whether the words' scores come from leaving each phrase out.
         detector: The detector that gave the verdict.
+        score_words: Computes `phrases` and `words`, when one of them is first read.
     """
 
     post: Post
     prediction: Prediction
     method: str
-    words: list[Word]
-    phrases: list[Phrase]
+    typed_words: list[Word]
     unread: list[Span]
     regions: Tensor
     shares: dict[str, float]
@@ -120,6 +120,17 @@ class Explanation:
     completeness: Completeness | None
     uses_occlusion: bool
     detector: Detector = field(repr=False)
+    score_words: Callable[[], tuple[list[Phrase], list[Word]]] = field(repr=False)
+
+    @property
+    def words(self) -> list[Word]:
+        """Each word as typed, with its `text`, `start`, `end`, `score` and whether it was `read`."""
+        return self.score_words()[1]
+
+    @property
+    def phrases(self) -> list[Phrase]:
+        """At most eight runs of those words, each with its `text`, `start`, `end` and the sum of their scores."""
+        return self.score_words()[0]
 
     @property
     def p_blank(self) -> float:
@@ -211,16 +222,20 @@ def explain(
     target = AttributionTarget(explaining, cropped := framed(post))
     with torch.enable_grad():
         attribution = chosen.attribute(target, progress)
-    parts, scores = shares(target), attribution.words
-    if not attribution.completeness:  # A method with completeness has its own baseline, and its own sum to match.
-        scores = adding_up_to(parts["text"], target.phrases, scores)
-    phrases, words = scored(target.phrases, target.words, scores)
+    parts = shares(target)
+
+    @cache
+    def score_words() -> tuple[list[Phrase], list[Word]]:
+        scores = attribution.words()
+        if not attribution.completeness:  # A method with completeness has its own baseline, and its own sum to match.
+            scores = adding_up_to(parts["text"], target.phrases, scores)
+        return scored(target.phrases, target.words, scores)
+
     return Explanation(
         post=cropped,
         prediction=detector.predict(post),
         method=method,
-        words=words,
-        phrases=phrases,
+        typed_words=target.words,
         unread=unread_spans(post.text, target.read_characters),
         regions=attribution.regions,
         shares=parts,
@@ -229,6 +244,7 @@ def explain(
         completeness=attribution.completeness,
         uses_occlusion=attribution.uses_occlusion,
         detector=detector,
+        score_words=score_words,
     )
 
 

@@ -313,3 +313,15 @@ def test_a_papers_model_shows_its_output_and_its_flat_attention_leads_to_that_of
     page.get_by_role("button", name="Compare BSEAN+'s attention").click()
     expect(page.locator("#evidence")).to_contain_text("Bright is where the model looked")
     expect(page.locator("#answer [data-output]")).to_have_count(0)
+
+
+def test_an_upload_is_encoded_before_analyse_is_pressed_and_only_once(app, library, monkeypatch):
+    image, [(text, data)], encoded_posts = library.detector(library.default).model.image, new_uploads(1), []
+    monkeypatch.setattr(
+        image, "encode", lambda posts, encode=image.encode: encoded_posts.extend(posts) or encode(posts)
+    )
+    upload(app, data)
+    assert any(encoded_posts or app.wait_for_timeout(20) for _ in range(1000))
+    submit(app, text)
+    expect(app.locator("#evidence .pl-text:not([inert])")).to_contain_text(text)
+    assert [post.photo for post in encoded_posts] == [Photo(data)]

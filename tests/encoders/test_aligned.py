@@ -7,13 +7,15 @@ from PIL import ImageOps
 from torch.testing import assert_close
 from transformers import AutoTokenizer
 
+from benchmarks.heatmaps import correlation
 from postlens import Detector, Photo, Post
 from postlens.app.analyse.examples import EXAMPLES
 from postlens.detectors.baselines.linear import region_cosines
 from postlens.detectors.registry import build_model
 from postlens.encoders.aligned import CPU_BATCH
-from postlens.encoders.loading import PackedLinear, cpu_has_bfloat16, has_kernels
+from postlens.encoders.kernels import PackedLinear, cpu_has_avx2, cpu_has_bfloat16, has_kernels
 from postlens.encoders.text import load_tokenizer
+from postlens.explain.explanation import explain
 from postlens.training.recipe import load_recipe
 
 
@@ -65,6 +67,18 @@ def test_bfloat16_stays_near_float32_and_leaves_its_backbones_alone(detector, po
     quick = Detector.from_pretrained(detector.checkpoint.folder).predict(post).logit
     assert quick != before == Detector(detector.checkpoint).predict(post).logit
     assert quick == pytest.approx(before, abs=0.1)
+
+
+@pytest.mark.skipif(not cpu_has_avx2(), reason="This CPU has no int8 kernel")
+def test_int8_keeps_the_default_detectors_score_and_maps_alone_and_in_a_batch():
+    exact, posts = Detector.from_pretrained(), [example.post() for example in EXAMPLES[:2]]
+    quick, batched = (Detector(exact.checkpoint, precision=torch.int8) for _ in range(2))
+    for post, in_batch in zip(posts, batched.predict_many(posts), strict=True):
+        ours, reference = explain(quick, post), explain(exact, post)
+        assert 0 < abs(ours.prediction.p_fake - reference.prediction.p_fake) < 0.03
+        assert in_batch.p_fake == pytest.approx(ours.prediction.p_fake, abs=0.02)
+        assert correlation(ours.regions, reference.regions) > 0.95
+        assert correlation(*(each.internals.attention[-1].weights for each in (ours, reference))) > 0.95
 
 
 @pytest.mark.parametrize("operator", [None, lambda inputs, *_: 0 * inputs[..., :16]], ids=["missing", "wrong"])

@@ -48,3 +48,7 @@ def test_no_date_label_or_credentials_accuse_a_shipped_honest_post_and_each_catc
     }
     stored = {row["kind"]: row["warnings"]["date"] for row in shipped_counts() if row["source"] == rows[0]["source"]}
     assert stored == {kind: counts[0] for kind, counts in warned.items()}
+
+
+def test_without_data_the_command_prints_the_stored_counts(postlens):
+    assert json.loads(postlens("checks", "--json").out) == shipped_counts()

@@ -14,7 +14,7 @@ from postlens.explain.ablation import PASSES
 from postlens.explain.explanation import explain
 from postlens.explain.faithfulness import rank_correlations, with_random_weights
 from postlens.explain.methods import method_names
-from postlens.render.views.evidence import evidence, shares
+from postlens.render.views.evidence import evidence, evidence_in_steps, shares
 from tests.made_up import WORDS, encoded, picture
 
 
@@ -148,3 +148,19 @@ def test_a_post_with_next_to_no_text_is_still_explained(detector, post, text):
     assert [word.text for word in explanation.words] == [text]
     assert explanation.regions.any()
     assert ("It read none of the text" in shares(explanation)) != explanation.words[0].read
+
+
+@pytest.mark.parametrize("text_share", [1.0, -1.0])
+def test_the_pictures_do_not_wait_for_the_words_scores(tiny_checkpoints, post, text_share):
+    whole, asked = explain(Detector.from_pretrained(tiny_checkpoints["bsean-plus"]), post), []
+    explanation = replace(
+        whole, shares=whole.shares | {"text": text_share}, score_words=lambda: asked.append(1) or whole.score_words()
+    )
+    steps = evidence_in_steps(explanation)
+    first = next(steps)
+    assert "Captum heatmap" in first
+    assert not asked
+    # Words that do not count toward fake get no colour, so their scores are never needed.
+    assert ("Working out which words mattered" in first) == (text_share > 0)
+    assert [first, *steps][-1] == evidence(explanation)
+    assert bool(asked) == (text_share > 0)

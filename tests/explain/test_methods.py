@@ -15,7 +15,7 @@ FLAT = """
 import torch
 from postlens.explain.attribution import Attribution, Method
 
-ONES = Attribution(torch.ones(2), torch.ones(4, 4))
+ONES = Attribution(lambda: torch.ones(2), torch.ones(4, 4))
 METHOD = Method("All ones", "counting", lambda subject, progress: ONES)
 """
 

@@ -1,6 +1,8 @@
 import csv
 from itertools import combinations
 
+import cv2
+import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
@@ -11,6 +13,7 @@ from postlens.app.analyse.examples import EXAMPLES
 from postlens.data.images import images_by_stem
 from postlens.photos.copies import first_copies, group_copies
 from postlens.photos.fingerprint import views_of
+from postlens.photos.matching import BEST_PAIRS, _best_pairs
 from tests.made_up import picture
 
 
@@ -91,3 +94,14 @@ def test_a_photo_that_fails_is_a_group_by_itself(monkeypatch):
         "postlens.photos.copies.views_of", lambda photo: 1 / 0 if photo == photos[3] else views_of(photo)
     )
     assert first_copies(photos) == [0, 0, 2, 3]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_keypoints_are_paired_as_opencvs_matcher_pairs_them(seed):
+    random = np.random.default_rng(seed)
+    first, second = (random.integers(4, size=(count, 128)).astype(np.float32) for count in (400, 60 * (seed + 1)))
+    distances, nearest = map(
+        np.ravel, cv2.batchDistance(first, second, cv2.CV_32F, normType=cv2.NORM_L2SQR, K=1, crosscheck=True)
+    )
+    best = np.argsort(distances, kind="stable")[: min((nearest >= 0).sum(), BEST_PAIRS)]
+    assert np.array_equal(_best_pairs(first, second), [best, nearest[best]])

@@ -209,8 +209,9 @@ class AnalyseTab:
                 PRIORITY_GATE.yield_to_verdicts()
                 try:
                     explanation = explain(self.library.detector(submission.model), submission.post)
-                    evidence = views.evidence(explanation, offer=DEFAULT if DEFAULT in self.library.checkpoints else "")
-                    yield {self.area.evidence: evidence, self.area.why: views.shares(explanation)}
+                    offer, why = DEFAULT if DEFAULT in self.library.checkpoints else "", views.shares(explanation)
+                    for evidence in views.evidence_in_steps(explanation, offer):
+                        yield {self.area.evidence: evidence, self.area.why: why}
                 except Exception as error:
                     yield {self.area.evidence: error_message(error, "The explanation of this post")}
 

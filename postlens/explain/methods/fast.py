@@ -13,7 +13,7 @@ STEPS = 6
 
 def attribute(target: AttributionTarget, progress: Progress) -> Attribution:
     scores = feature_scores(target)
-    return Attribution(word_scores(target, scores), fast_heatmap(target, scores), target.uses_occlusion)
+    return Attribution(lambda: word_scores(target, scores), fast_heatmap(target, scores), target.uses_occlusion)
 
 
 def fast_heatmap(target: AttributionTarget, scores: dict[str, Tensor] | None = None) -> Tensor:

@@ -10,7 +10,7 @@ from postlens.progress import Progress
 
 def attribute(target: AttributionTarget, progress: Progress) -> Attribution:
     scores = {name: activation_map(target, name) for name in target.explained}
-    return Attribution(word_scores(target, scores), target.region_scores(scores), target.uses_occlusion)
+    return Attribution(lambda: word_scores(target, scores), target.region_scores(scores), target.uses_occlusion)
 
 
 def activation_map(target: AttributionTarget, feature: str) -> Tensor:

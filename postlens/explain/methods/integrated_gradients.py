@@ -32,7 +32,7 @@ def attribute(target: AttributionTarget, progress: Progress) -> Attribution:
     # Single pixels' scores are mostly noise, so they are added up over the same regions as the other methods'.
     pixels = {image.feature: by_feature[image.feature].detach().sum(dim=1).flatten().cpu() for image in target.images}
     completeness = Completeness(change, error)
-    return Attribution(target.tokens_to_words(tokens), target.region_scores(pixels), completeness=completeness)
+    return Attribution(lambda: target.tokens_to_words(tokens), target.region_scores(pixels), completeness=completeness)
 
 
 METHOD = Method(

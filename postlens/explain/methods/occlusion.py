@@ -22,7 +22,7 @@ def attribute(target: AttributionTarget, progress: Progress) -> Attribution:
         progress(0.5 + 0.5 * start / len(content))
         indices = content[start : start + BATCH_SIZE]
         words[indices] = torch.tensor(losses(target, target.model.wording_encoders, [[index] for index in indices]))
-    return Attribution(words, regions)
+    return Attribution(lambda: words, regions)
 
 
 @torch.no_grad()

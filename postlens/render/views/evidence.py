@@ -46,14 +46,16 @@ class TextRun(NamedTuple):
     unread: bool = False
 
 
-def marked_parts(explanation: Explanation, spans: Sequence[Span]) -> Iterator[tuple[int | None, list[TextRun]]]:
+def marked_parts(
+    explanation: Explanation, spans: Sequence[Span], colours: bool = True
+) -> Iterator[tuple[int | None, list[TextRun]]]:
     """Splits the whole text into (span index, runs of equal colour). The index is `None` between the `spans`."""
     text = explanation.post.text
     span_of_character: list[int | None] = [None] * len(text)
     marks: list[tuple[float | None, float, bool]] = [(None, 0, False)] * len(text)
     for span_index, (start, end) in enumerate(spans):
         span_of_character[start:end] = [span_index] * (end - start)
-    for item in _coloured(explanation):
+    for item in _coloured(explanation) if colours else ():
         mark = item.score * explanation.shown_scale, word_strength(item.score * explanation.colour_scale), False
         marks[item.start : item.end] = [mark] * len(item.text)
     for start, end in explanation.unread:
@@ -63,10 +65,17 @@ def marked_parts(explanation: Explanation, spans: Sequence[Span]) -> Iterator[tu
         yield part_index, [TextRun("".join(text[index] for index in run), *mark) for mark, run in runs]
 
 
+def _colours_words(explanation: Explanation) -> bool:
+    """A detector that looks for signs of a fake colours words only if the text as a whole counts toward fake."""
+    return explanation.prediction.signs is None or explanation.shares["text"] > 0
+
+
 def _coloured(explanation: Explanation) -> Sequence[Word | Phrase]:
+    if not _colours_words(explanation):
+        return []
     words = [explanation.words[index] for phrase in explanation.phrases for index in phrase.content]
-    if explanation.prediction.signs is not None:  # Colour words only if the text as a whole counts toward fake.
-        return [word for word in words if word.score >= MIN_WORD_SCORE and explanation.shares["text"] > 0]
+    if explanation.prediction.signs is not None:
+        return [word for word in words if word.score >= MIN_WORD_SCORE]
     # A phrase scored by omitting it gets one colour, as the split of its score among its words is far less reliable.
     return explanation.phrases if explanation.uses_occlusion else words
 
@@ -115,16 +124,22 @@ def spotlights_of(explanation: Explanation, remark: str) -> Iterator[Spotlight]:
     """Each word's map from the model's last cross-attention. A `remark` on all the maps replaces their reading."""
     internals = explanation.internals
     maps: Any = internals.attention[-1].weights.abs().numpy() if internals.attention else []
-    for word, weights, attends, found in zip(
-        explanation.words, maps, internals.attending, internals.has_map, strict=False
-    ):
+    words = explanation.typed_words if internals.can_find_nothing else explanation.words
+    for word, weights, attends, found in zip(words, maps, internals.attending, internals.has_map, strict=False):
         if attends and any(map(str.isalnum, word.text)):
             layer = data_uri(spotlight(word_attention_strengths(weights) * found, SPOTLIGHT_SIZE))
             interest = weights.sum() if internals.can_find_nothing else abs(word.score)
             yield Spotlight(word, layer, (remark or LOOKED) if found else LOOKED_NOWHERE, found, interest)
 
 
-def evidence(explanation: Explanation, offer: str = "") -> Markup:
+def evidence_in_steps(explanation: Explanation, offer: str = "") -> Iterator[Markup]:
+    """If the words' colours need passes through the backbone, the pictures come first without them."""
+    if explanation.uses_occlusion and _colours_words(explanation):
+        yield evidence(explanation, offer, colours=False)
+    yield evidence(explanation, offer)
+
+
+def evidence(explanation: Explanation, offer: str = "", colours: bool = True) -> Markup:
     """`offer` names a detector with supervised attention, which is suggested if this one's is uninformative."""
     prediction, internals, checkpoint = explanation.prediction, explanation.internals, explanation.detector.checkpoint
     is_supervised = internals.can_find_nothing or not any(internals.has_map)
@@ -140,8 +155,11 @@ def evidence(explanation: Explanation, offer: str = "") -> Markup:
         explanation=explanation,
         finds_signs=prediction.signs is not None,
         whole_photo=explanation.shares["image"] * explanation.colour_scale,
-        parts_of_text=list(marked_parts(explanation, [(each.word.start, each.word.end) for each in spotlights])),
-        has_coloured_words=bool(_coloured(explanation)),
+        parts_of_text=list(
+            marked_parts(explanation, [(each.word.start, each.word.end) for each in spotlights], colours)
+        ),
+        awaits_colours=not colours,
+        has_coloured_words=colours and bool(_coloured(explanation)),
         attention=internals.attention[-1] if spotlights else None,
         spotlights=spotlights,
         chosen=max(range(len(spotlights)), key=lambda index: spotlights[index].interest, default=None),

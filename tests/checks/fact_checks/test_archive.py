@@ -81,3 +81,10 @@ def test_a_source_replaces_its_own_rows_and_no_others(tmp_path):
     assert [archive.get(place) for place in range(4)] == [None, BRIDGE, None, corrected]
     assert [each.check for each in matches([SHARK_POST], [archive])] == [corrected]
     assert (len(archive), matches([GARLIC.claim], [archive]), archive.frequencies(["alho"])) == (2, [], {})
+
+
+def test_a_search_in_several_parts_scores_every_row(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "SEARCH_BATCH_SIZE", 3)
+    (archive := Archive.create(tmp_path)).add(CHECKS)
+    vectors = models.embed([check.claim for check in CHECKS])
+    assert archive.cosines(vectors[:2]) == pytest.approx(vectors[:2] @ vectors.T, abs=1e-3)
