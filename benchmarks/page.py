@@ -57,7 +57,7 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
             for post in posts[:: len(posts) // (POSTS + 1)][: POSTS + 1]:
                 with browser.new_page() as page:
                     times.append(waits(page, address, post))
-                times[-1].append(bare_seconds(plain, post))
+                times[-1].append(min(bare_seconds(plain, post) for _ in range(3)))  # The first meets a closing page.
             *shown, bare = map(median, zip(*times[1:], strict=True))  # The first post waits for the model to load.
             for part, seconds in zip(PARTS, shown, strict=True):
                 yield {"posts": kind, "part": part, "seconds": seconds, "baseline_seconds": bare}

@@ -15,7 +15,7 @@ from benchmarks.serving import running_app
 from docs.tools.tables import DOCS
 
 WORDS = ("cat", "rocket")
-MILLISECONDS_PER_WORD = 1600
+WORD_MILLISECONDS = 1600
 
 
 def frames(page: Page) -> Iterator[Image.Image]:
@@ -41,4 +41,4 @@ if __name__ == "__main__":
         page.wait_for_timeout(1000)  # for Gradio's progress indicator to fade
         page.screenshot(path=DOCS / "analyse.png")
         first, *rest = frames(page)
-        first.save(DOCS / "attention.gif", save_all=True, append_images=rest, duration=MILLISECONDS_PER_WORD, loop=0)
+        first.save(DOCS / "attention.webp", save_all=True, append_images=rest, duration=WORD_MILLISECONDS, quality=95)

@@ -7,7 +7,7 @@ from postlens.render import exports
 from postlens.render.plots import printing
 from postlens.render.plots.chart import Chart, Series
 from postlens.render.plots.evaluation import all_charts, confusion_figure, event_chart
-from postlens.render.plots.heatmaps import gate_curves
+from postlens.render.plots.heatmaps import gate_curves, overlay
 from postlens.render.plots.interactive import interactive
 from postlens.render.plots.printing import file_bytes, fonts_for, printable
 
@@ -65,3 +65,12 @@ def test_a_letter_that_no_font_has_is_never_drawn_as_a_box(monkeypatch, caplog):
     files = dict(exports.files_of(chart))
     assert (list(files), "地震</text>" in files["svg"].decode()) == (["svg"], True)
     assert "No font here has “地”" in caplog.text
+
+
+@pytest.mark.parametrize(("strength", "is_outlined"), [(0.35, False), (0.6, True)])
+def test_a_separate_area_is_outlined_only_if_it_reaches_half_of_the_peak(strength, is_outlined):
+    scores = np.zeros((14, 14))
+    scores[2:5, 2:5], scores[9:12, 9:12] = 1, strength
+    is_white = np.asarray(overlay(scores, (280, 280), finds_signs=True)).min(axis=2) > 240
+    assert is_white[:140].any()
+    assert is_white[140:].any() == is_outlined

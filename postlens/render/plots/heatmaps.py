@@ -9,6 +9,7 @@ from math import ceil
 import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image, ImageColor
+from scipy import ndimage
 
 from postlens.detectors.readouts import Histograms
 from postlens.render.plots.chart import ACCENTS, FAKE, INK, NEUTRAL, REAL, WEIGHT_COLOURS, tidy
@@ -70,10 +71,16 @@ def overlay(scores: np.ndarray, size: tuple[int, int], finds_signs: bool = False
     hottest = ((level - FULL_COLOUR_STRENGTH) / (1 - FULL_COLOUR_STRENGTH)).clip(0, 1)[..., None]
     colours = (1 - hottest) * _by_sign(strengths, HOTTEST) + hottest * _by_sign(strengths, HOTTEST.values())
     opacity = MAX_OPACITY * np.interp(level, [FAINT / 2, FULL_COLOUR_STRENGTH], [0, 1])
-    # The distance in pixels to the level `FAINT` gives a smooth line of even width.
-    distance = np.abs(level - FAINT) / np.hypot(*np.gradient(level)).clip(1e-6)
-    outline = (max(size) / 300 + 0.5 - distance).clip(0, 1)[..., None] * (not is_faint(scores, finds_signs))
+    outline = _outline(level)[..., None] * (not is_faint(scores, finds_signs))
     return Image.fromarray((np.dstack([colours, 255 * opacity]) * (1 - outline) + 255 * outline).astype(np.uint8))
+
+
+def _outline(level: np.ndarray) -> np.ndarray:
+    """A line at the level `FAINT`, around the areas that reach half of the peak. A weaker island is mostly noise."""
+    distance = np.abs(level - FAINT) / np.hypot(*np.gradient(level)).clip(1e-6)  # in pixels, for a line of even width
+    line = (max(level.shape) / 300 + 0.5 - distance).clip(0, 1)
+    areas, _ = ndimage.label((level > FAINT) | (line > 0))
+    return line * np.isin(areas, areas[level >= level.max() / 2])
 
 
 def weights_layer(strengths: np.ndarray) -> Image.Image:
