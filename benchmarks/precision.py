@@ -22,7 +22,7 @@ from .reporting import print_rows
 
 TEST_SETS = (
     ("bsean-plus", "fakeddit"),
-    ("bsean-plus", "pheme_news/posts.csv"),
+    ("bsean-plus", "mediaeval2016"),
     ("bsean-twitter", "mediaeval2016"),
     ("bsean-reddit", "fakeddit"),
     ("bsean-weibo", "weibo_mfan"),

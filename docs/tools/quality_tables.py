@@ -37,7 +37,7 @@ GROUNDING_LABELS = {
     "True news photos with a region in full colour": "True news photos: share whose heatmap reaches full colour",
     "With a mark that is more than pale": "True news photos: share whose heatmap has more than a pale mark",
     **{
-        f"{change}: mean change in the probability, on {data}": f"{data}: mean absolute change in `p_fake` with {label}"
+        f"{change}: mean change in the probability, on {data}": f"{data}, with {label}"
         for data in ("Fakeddit", "MediaEval")
         for change, label in {
             "Uniform cross-attention": "uniform cross-attention",
@@ -91,7 +91,7 @@ def beside_the_papers() -> str:
             majority = short(runs_of(results, data, "larger-class")[0]["accuracy"])
             rows.append([data, model_class(row).title, reported(data, row), *ours, str(len(seeds)), majority])
     ours_titles = ["Our accuracy", "Our macro-F1", "Seeds", "Accuracy of always giving one answer"]
-    return markdown_table([["Test set", "Model", "Reported in the paper", *ours_titles], *rows])
+    return markdown_table([["Test set", "Model", "Paper's result, on its own data", *ours_titles], *rows])
 
 
 @table
@@ -157,7 +157,11 @@ def grounding() -> str:
         ]
         for row in measured("grounding")
     ]
-    return markdown_table([["Measurement", "Value", "Sample size", "Baseline, or AUC before and after"], *rows])
+    disabled = [row for row in rows if row[-1].startswith("AUC")]
+    maps = markdown_table(
+        [["Measurement", "Value", "Sample size", "Baseline"], *(row for row in rows if row not in disabled)]
+    )
+    return f"{maps}\n\n{markdown_table([['Change to the model', 'Mean absolute change in `p_fake`', 'Posts', 'Before and after'], *disabled])}"
 
 
 @table
@@ -367,7 +371,7 @@ def fact_checks() -> str:
         "Posts",
         "Correct fact check shown",
         "Correct fact check leads the summary",
-        "Only wrong fact checks shown",
+        "Shown a wrong fact check and no correct one",
         "Wrong fact check leads the summary",
     ]
     rows = []

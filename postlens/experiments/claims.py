@@ -141,7 +141,8 @@ def _gate_claim(runs: Runs) -> Claim:
     """Test whether both gates fall as deviation rises, by the weaker gate. Short training leaves the gates flat."""
     changes = np.array([[_gate_change(run, gate) for gate in GATES] for run in runs])
     text, image = (f"{column.min():+.2f} to {column.max():+.2f}" for column in changes.T)
-    evidence = f"From low to high deviation, the text gate moves by {text} and the image gate by {image}"
+    evidence = f"Depending on the run, the change from low to high deviation is {text} in the text gate"
+    evidence += f" and {image} in the image gate"
     if np.abs(changes).max() < MIN_GATE_CHANGE:
         evidence = f"The gates start flat, and training moved them by at most {np.abs(changes).max():.4f}"
     basis = counted(len(runs), "run")

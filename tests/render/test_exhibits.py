@@ -77,7 +77,7 @@ def test_the_ladder_gives_each_steps_change_from_the_one_that_it_builds_on_and_s
     change = list(steps[5].values())[-1]
     expected = 100 * (accuracy("ladder-leaky-test-epoch") - accuracy("ladder-validation"))
     assert float(change.split()[0]) == pytest.approx(expected, abs=0.051)
-    assert list(steps[6].values())[-1].endswith("(other posts)")
+    assert list(steps[6].values())[-1].endswith("(on other test posts, so no interval)")
     chart = exhibit("bsean-ladder-figure", TWITTER, [])
     assert (chart.series[0].x[1], chart.mark) == (pytest.approx(accuracy("bsean-with-swin")), 0.883)
     tested, seeds, validated = ({*series.y} for series in chart.placed())

@@ -37,7 +37,7 @@ GATE_OFFSET = 0.008  # x offset, so that the two error bars at one gate value do
 STEPS = {
     "bsean": "1. Our recipe: frozen backbones, a narrow network",
     "bsean-with-swin": "2. Step 1 with the paper's backbones",
-    "ladder-validation": "3. Step 2 with the paper's validation",
+    "ladder-validation": "3. Step 2 with the paper's validation, on random posts",
     "ladder-widths": "4. Step 3 with the paper's layer widths",
     "gpu-ladder-fine-tuning": "5. Step 4 with the paper's fine-tuning",
     "ladder-leaky-test-epoch": "Leak: step 3, epoch chosen on test",
@@ -167,7 +167,7 @@ def ladder_table(study: Study) -> Table | None:
     if not _has_ladder(study):
         return None
     metrics = {"Validation: Accuracy": "validation_accuracy", "Test: Accuracy": "raw_accuracy", "Test: AUC": "auc"}
-    change = "Change in test accuracy from the parent step, in points (95% interval)"
+    change = "Change in test accuracy from the earlier step, in points (95% interval)"
     header = ["Step", "Seeds", "Epochs chosen", *metrics, change]
     rows = []
     for row, name in STEPS.items():
@@ -227,6 +227,6 @@ def _change(study: Study, row: str) -> str:
         return ""
     if not same_posts(study.runs[row][0], before[0]):
         after, start = (study.metrics(name).raw_accuracy.mean() for name in (row, ROWS[row].base))
-        return f"{100 * (after - start):+.1f} (other posts)"
+        return f"{100 * (after - start):+.1f} (on other test posts, so no interval)"
     change = paired_difference(study.runs[row], before, "accuracy")
     return f"{100 * change.value:+.1f} ({100 * change.low:+.1f} to {100 * change.high:+.1f})"
