@@ -157,11 +157,12 @@ def grounding() -> str:
         ]
         for row in measured("grounding")
     ]
-    disabled = [row for row in rows if row[-1].startswith("AUC")]
-    maps = markdown_table(
-        [["Measurement", "Value", "Sample size", "Baseline"], *(row for row in rows if row not in disabled)]
+    changes = [row for row in rows if row[-1].startswith("AUC")]
+    tables = (
+        [["Measurement", "Value", "Sample size", "Baseline"], *(row for row in rows if row not in changes)],
+        [["Change to the model", "Mean absolute change in `p_fake`", "Posts", "Before and after"], *changes],
     )
-    return f"{maps}\n\n{markdown_table([['Change to the model', 'Mean absolute change in `p_fake`', 'Posts', 'Before and after'], *disabled])}"
+    return "\n\n".join(map(markdown_table, tables))
 
 
 @table
