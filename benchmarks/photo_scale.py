@@ -1,7 +1,7 @@
 """How grouping and an index grow from 1,000 photos to 10,000, on made-up pictures of which every fifth is a copy.
 
-From the root of a clone: .venv/bin/python -m benchmarks.photo_scale [--json]
-It takes about 25 minutes on two cores.
+From the root of a clone: .venv/bin/python -m benchmarks.photo_scale grouping|indexing [--json]
+Each takes 10 to 25 minutes on two cores.
 """
 
 import json
@@ -39,7 +39,6 @@ opened = time.perf_counter()
 found = [index.matches(Photo(path)) for path in sys.argv[2:]]
 print(json.dumps({
     "open_seconds": opened - start,
-    "lookup_seconds": (time.perf_counter() - opened) / len(found),
     "megabytes": (psutil.Process().memory_info().rss - before) / 1e6,
 }))
 """
@@ -55,31 +54,34 @@ def picture(number: int) -> Image.Image:
     return Image.fromarray(np.clip(128 + 36 * clouds, 0, 255).astype(np.uint8))
 
 
-def rows(folder: Path) -> Iterator[dict[str, Any]]:
+def grouping(folder: Path, paths: list[Path]) -> dict[str, Any]:
+    photos = [Photo(path) for path in paths]
+    start, busy = perf_counter(), process_time()
+    firsts = first_copies(photos)
+    taken, busy = perf_counter() - start, process_time() - busy
+    joined = Counter(first == index - 1 and index % 5 == 4 for index, first in enumerate(firsts) if first != index)
+    found = {"copies": len(paths) // 5, "copies_found": joined[True], "wrongly_joined": joined[False]}
+    return {"group_seconds": taken, "cores_busy": busy / taken, **found}
+
+
+def indexing(folder: Path, paths: list[Path]) -> dict[str, Any]:
+    taken = seconds(build_index, folder / "photos", out := folder / f"index-{len(paths)}")
+    opened = json.loads(subprocess.check_output([sys.executable, "-c", OPENING, out, *paths[:: len(paths) // 100]]))
+    megabytes = sum(path.stat().st_size for path in out.iterdir()) / 1e6
+    return {"index_seconds": taken, "disk_megabytes": megabytes, **opened}
+
+
+def rows(folder: Path, task: str) -> Iterator[dict[str, Any]]:
+    measure = {"grouping": grouping, "indexing": indexing}[task]
     (folder / "photos").mkdir()
     for size in SIZES:
         paths = [folder / "photos" / f"{number:05}.jpg" for number in range(size)]
         for number, path in enumerate(paths):
             picture(number).save(path, quality=80)
-        photos = [Photo(path) for path in paths]
-        start, busy = perf_counter(), process_time()
-        firsts = first_copies(photos)
-        grouping, busy = perf_counter() - start, process_time() - busy
-        joined = Counter(first == place - 1 and place % 5 == 4 for place, first in enumerate(firsts) if first != place)
-        indexing = seconds(build_index, folder / "photos", out := folder / f"index-{size}")
-        opened = json.loads(subprocess.check_output([sys.executable, "-c", OPENING, out, *paths[:: size // 100]]))
-        yield opened | {
-            "photos": size,
-            "group_seconds": grouping,
-            "cores_busy": busy / grouping,
-            "copies": size // 5,
-            "copies_found": joined[True],
-            "wrongly_joined": joined[False],
-            "index_seconds": indexing,
-            "disk_megabytes": sum(path.stat().st_size for path in out.iterdir()) / 1e6,
-        }
+        yield {"photos": size, **measure(folder, paths)}
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
-        print_rows(rows(Path(scratch)), lambda **row: ", ".join(f"{name} {value:g}" for name, value in row.items()))
+        measured = rows(Path(scratch), sys.argv[1])
+        print_rows(measured, lambda **row: ", ".join(f"{name} {value:g}" for name, value in row.items()))

@@ -1,4 +1,4 @@
-"""The app's memory and upload folder over 1,000 posts with new photos, sent through the API.
+"""The app's memory and upload folder over 700 posts with new photos, sent through the API.
 
 From the root of a clone: .venv/bin/python -m benchmarks.steadiness [--json]
 Each session sends ten posts, and asks for an explanation of its last.
@@ -21,7 +21,7 @@ def readings() -> Iterator[dict[str, float]]:
         os.environ["GRADIO_TEMP_DIR"] = uploads = f"{folder}/uploads"
         with running_app() as address:
             [app] = psutil.Process().children()
-            for done in range(10, 1001, 10):
+            for done in range(10, 701, 10):
                 visitor = Visitor(address)
                 for upload in new_uploads(10):
                     visitor.ask(upload)

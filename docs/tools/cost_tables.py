@@ -27,19 +27,30 @@ def training_rate() -> str:
 
 
 @table
-def photo_scale() -> str:
+def photo_grouping() -> str:
     cells = {
-        "Grouping": "{group_seconds:.0f} s, with {cores_busy:.1f} cores busy",
-        "Copies found": "{copies_found:,} of {copies:,}, and {wrongly_joined} wrongly",
-        "Indexing": "{index_seconds:.0f} s, to {disk_megabytes:.0f} MB on disk",
-        "Opening the index": "{open_seconds:.2f} s",
-        "A lookup": "{lookup_seconds:.3f} s",
-        "Memory": "{megabytes:.0f} MB",
+        "Time": "{group_seconds:,.0f} s, with {cores_busy:.1f} cores busy",
+        "Copies found": "{copies_found:,} of {copies:,}, and {wrongly_joined} false matches",
     }
-    sizes = measured("photo-scale")
+    return by_size("photo-grouping", cells)
+
+
+@table
+def photo_indexing() -> str:
+    cells = {
+        "Time to build": "{index_seconds:.0f} s",
+        "Size on disk": "{disk_megabytes:.0f} MB",
+        "Time to open": "{open_seconds:.2f} s",
+        "Memory after 100 lookups": "{megabytes:.0f} MB",
+    }
+    return by_size("photo-indexing", cells)
+
+
+def by_size(measurement: str, cells: dict[str, str]) -> str:
+    sizes = measured(measurement)
     rows = [[name, *(cell.format(**size) for size in sizes)] for name, cell in cells.items()]
     listed = markdown_table([["", *(f"{size['photos']:,} photos" for size in sizes)], *rows])
-    return f"{listed}\n\nMeasured on {measured('photo-scale', 'machine')}."
+    return f"{listed}\n\nMeasured on {measured(measurement, 'machine')}."
 
 
 @table
@@ -82,7 +93,7 @@ def memory() -> str:
                 "steadiness",
                 each,
             ]
-            for each in readings[::3]
+            for each in readings[::2]
         ),
         *(
             [f"Training on {each['posts']:,} posts with tiny backbones, at its peak", "training-memory", each]

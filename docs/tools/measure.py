@@ -46,7 +46,7 @@ COMMANDS = {
     "page": "benchmarks.page DATA",
     f"precision-{str(serving_precision()).removeprefix('torch.')}": "benchmarks.precision DATA",
     "seen-before": "benchmarks.seen_before DATA",
-    "photo-scale": "benchmarks.photo_scale",
+    **{f"photo-{task}": f"benchmarks.photo_scale {task}" for task in ("grouping", "indexing")},
     "fact-checks": "benchmarks.fact_checks DATA",
     "fact-check-scale": "benchmarks.fact_check_scale DATA",
     "steadiness": "benchmarks.steadiness",

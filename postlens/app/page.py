@@ -17,7 +17,7 @@ from postlens.app.evaluate.tab import EvaluateTab
 from postlens.app.how import HowTab
 from postlens.app.library import Library
 from postlens.app.look import look
-from postlens.app.server.hosting import addresses_for_others, declare_gpu_function, is_private
+from postlens.app.server.hosting import addresses_for_others, declare_gpu_function, is_private, keep_heap_trimmed
 from postlens.app.server.queue import MAX_QUEUE, MAX_THREADS
 from postlens.app.server.requests import Guard, upload_folder
 from postlens.data.images import MAX_UNPACKED_BYTES
@@ -78,6 +78,7 @@ def start(
 ) -> gr.Blocks:
     """Serve the page in the background, and only then begin to load the default detector."""
     declare_gpu_function()
+    keep_heap_trimmed()
     uploads, feed = upload_folder(), FeedJob()
     offered_feed, is_owner = feed if library.lookups.archives else None, is_private(host) and not lesson
     app = build_app(library, book or Casebook(), lesson, offered_feed, results, can_add_models=is_owner)

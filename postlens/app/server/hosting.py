@@ -1,13 +1,19 @@
-"""What depends on where the app runs: its addresses on a local network, and ZeroGPU on a Space."""
+"""What depends on where the app runs: its addresses on a local network, ZeroGPU on a Space, and glibc's heap."""
 
+import ctypes
 import os
+import platform
 import socket
+import threading
+import time
+from functools import cache
 from ipaddress import ip_address
 
 import psutil
 
 from postlens.encoders.loading import on_zero_gpu
 
+TRIM_SECONDS = 10
 EVERY_INTERFACE = "0.0.0.0"
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1", "[::1]")
 VIRTUAL_INTERFACE_PREFIXES = ("docker", "br-", "veth", "virbr", "vmnet", "vbox", "vethernet")
@@ -47,3 +53,20 @@ def declare_gpu_function() -> None:
 
 def _unused() -> None:
     pass
+
+
+@cache
+def keep_heap_trimmed() -> None:
+    """Keep returning freed memory to the system. glibc holds it for each thread, so a busy app would grow for hours."""
+
+    def trim_forever() -> None:
+        while True:
+            time.sleep(TRIM_SECONDS)
+            trim_heap()
+
+    if platform.libc_ver()[0] == "glibc":
+        threading.Thread(target=trim_forever, daemon=True).start()
+
+
+def trim_heap() -> None:
+    ctypes.CDLL(None).malloc_trim(0)
