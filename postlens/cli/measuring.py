@@ -149,7 +149,7 @@ def bench(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Measure speed against its targets, as ratios within this one run. All of it takes about ten minutes."""
+    """Measure speed against its targets, as ratios within this one run. All of it takes about 15 minutes."""
     # Like the assets, the benchmarks lie inside the package in a wheel, and beside it in a clone.
     package = "postlens.benchmarks" if find_spec("postlens.benchmarks") else "benchmarks"
     rows = import_module(f"{package}.suite").bench(checkpoint, only or [])
