@@ -97,7 +97,7 @@ def test_a_long_text_costs_no_more_passes_through_the_backbone_than_the_limit(ti
     post, encode = replace(post, text=" ".join(WORDS)), detector.model.text.encode
     detector.predict(post)
     monkeypatch.setattr(detector.model.text, "encode", lambda posts: texts.extend(posts) or encode(posts))
-    explain(detector, post)
+    assert explain(detector, post).words
     assert PASSES / 2 < len(texts) <= PASSES
 
 

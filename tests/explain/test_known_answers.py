@@ -129,7 +129,8 @@ def test_the_map_lands_on_the_one_corner_of_a_wide_rotated_image(toy, post, meth
 def test_deletion_tells_a_true_explanation_from_a_false_one(toy, post):
     detector = toy(word=2, corner=3)
     true = explain(detector, post)
-    false = replace(true, regions=-true.regions, words=[replace(word, score=-word.score) for word in true.words])
+    negated = [replace(word, score=-word.score) for word in true.words]
+    false = replace(true, regions=-true.regions, score_words=lambda: (true.phrases, negated))
     good, bad = check_by_deletion(detector, true), check_by_deletion(detector, false)
     assert good["words"].ranked == pytest.approx([2] * 4, abs=1e-4)
     for part in "words", "replaced_words", "regions":
