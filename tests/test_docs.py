@@ -35,3 +35,9 @@ def test_each_link_leads_to_a_file_and_a_heading(page):
 
 def test_each_diagram_is_the_one_that_its_model_declares():
     assert {path: path.read_text(encoding="utf-8") for path in diagrams()} == diagrams()
+
+
+def test_the_readmes_pictures_exist():
+    pictures = re.findall(r'<img src="([^"]+)"', (DOCS.parent / "README.md").read_text(encoding="utf-8"))
+    assert pictures
+    assert all((DOCS.parent / picture).is_file() for picture in pictures)
