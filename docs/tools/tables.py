@@ -7,7 +7,7 @@ A page asks for a table with `<!-- NAME -->` and `<!-- end -->`, where NAME is a
 import re
 from pathlib import Path
 
-from docs.tools import cost_tables, quality_tables  # noqa: F401
+from docs.tools import check_tables, cost_tables, detector_tables, explanation_tables  # noqa: F401
 from docs.tools.diagrams import rewrite_diagrams
 from docs.tools.registry import TABLES
 

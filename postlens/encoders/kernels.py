@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
+from scipy.linalg import hadamard
 from torch import Tensor, nn
 
 log = logging.getLogger(__name__)
@@ -83,11 +84,8 @@ def _rotated_and_scaled(rows: Tensor, limit: int) -> tuple[Tensor, Tensor]:
 @cache
 def _rotation(size: int) -> Tensor:
     """An orthonormal Hadamard matrix. Its rows get random signs, or one column would collect the inputs' mean."""
-    matrix = torch.ones(1, 1)
-    while len(matrix) < size:
-        matrix = torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]), matrix)
     signs = 2 * torch.randint(2, (size, 1), generator=torch.Generator().manual_seed(0)) - 1
-    return signs * matrix / size**0.5
+    return signs * torch.from_numpy(hadamard(size)).float() / size**0.5
 
 
 def float_dtype(precision: torch.dtype) -> torch.dtype:

@@ -57,7 +57,7 @@ def _unused() -> None:
 
 @cache
 def keep_heap_trimmed() -> None:
-    """Keep returning freed memory to the system. glibc holds it for each thread, so a busy app would grow for hours."""
+    """Keep returning freed memory to the system. Otherwise glibc holds on to it, and a busy app keeps growing."""
 
     def trim_forever() -> None:
         while True:

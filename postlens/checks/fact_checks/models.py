@@ -86,7 +86,7 @@ def _classifier(backbone: Backbone) -> nn.Module:
 
 
 def _entailment_model(backbone: Backbone) -> nn.Module:
-    """Its file is in float16. The word embeddings stay so, mapped from the file, since a copy would take 770 MB."""
+    """Load it in float32, except for the word embeddings: they stay memory-mapped in float16, which saves 770 MB."""
     model: Any = from_transformers(transformers.AutoModelForSequenceClassification, backbone, torch.float16)
     words = model.get_input_embeddings()
     words.register_forward_hook(lambda _layer, _ids, vectors: vectors.float())

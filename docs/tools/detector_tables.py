@@ -1,4 +1,4 @@
-"""The tables of how well the detectors, explanations and checks do, and on what data."""
+"""The tables of how well the detectors do, and on what data."""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,58 +6,18 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from docs.tools.registry import Summary, all_measured, by_source, measured, sentence, table
+from docs.tools.registry import Summary, all_measured, by_source, measured, table
 from postlens.detectors.checkpoint import DEFAULT, Checkpoint, shipped_names
 from postlens.detectors.registry import model_class
 from postlens.evaluation.metrics import auc, is_fake, summarise
-from postlens.evaluation.warnings import shipped_counts, warnings_table
 from postlens.evaluation.wording import markdown_table, parts_by_source, ranged, short
 from postlens.experiments.reported import reported
 from postlens.experiments.results import read_results, runs_of, shipped_results, studies
-from postlens.explain.faithfulness import PARTS
 from postlens.render.papers.charts import ladder_table
 from postlens.render.papers.tables import joint_tables, mean_and_std, single_set_tables
 from postlens.render.table import tables_markdown
 
 VERDICT_COLUMNS = ["Verdict `real`", "Verdict `unsure`", "Verdict `fake`"]
-# Benchmarks name their results briefly. These are the fuller labels that the docs show in their place.
-GROUNDING_LABELS = {
-    "Content words that have a map, on collages": "Collages: share of content words that get an attention map",
-    "Of those, with the peak in their own half": "Collages: share of those maps that peak in the word's own photo",
-    "The heatmap's peak inside the mask, on CASIA's splices": (
-        "CASIA splices: share whose heatmap peaks inside the pasted region"
-    ),
-    "Splices with a region in full colour": "CASIA splices: share whose heatmap reaches full colour",
-    "Median correlation with the mirrored photo's map": (
-        "CASIA splices: median correlation with the mirrored photo's heatmap, flipped back"
-    ),
-    "Blurring the top tenth of the regions lowers the score more than a random tenth": (
-        "CASIA splices: share where blurring the top 10% of regions lowers the score more than blurring a random 10%"
-    ),
-    "True news photos with a region in full colour": "True news photos: share whose heatmap reaches full colour",
-    "With a mark that is more than pale": "True news photos: share whose heatmap has more than a pale mark",
-    **{
-        f"{change}: mean change in the probability, on {data}": f"{data}, with {label}"
-        for data in ("Fakeddit", "MediaEval")
-        for change, label in {
-            "Uniform cross-attention": "uniform cross-attention",
-            "Fixed gates": "fixed gates",
-            "Without BSEAN": "the patch head alone",
-        }.items()
-    },
-}
-FACT_CHECK_LABELS = {
-    "Honest posts on a checked claim's topic": "Honest posts on the same topic as a checked claim",
-    "Checked claims with another name, place or number": "Checked claims with a name, place or number changed",
-    "True posts, in 5Pils' claims alone": "True posts, searched in an archive of 5Pils' claims only",
-}
-SEEN_BEFORE_LABELS = {
-    "Recompressed at quality 15": "Recompressed at JPEG quality 15",
-    "Unrelated photos that match": "Unrelated photos, not in the index",
-    "Unrelated photos with meme text that match": "Unrelated photos with meme text",
-    "Sandy files that find another file of their photo": "Hurricane Sandy reposts: match with the same photo",
-    "Sandy files that find a file of another photo": "Hurricane Sandy reposts: match with a different photo",
-}
 
 
 @cache
@@ -147,25 +107,6 @@ def default_on_test() -> str:
 
 
 @table
-def grounding() -> str:
-    rows = [
-        [
-            GROUNDING_LABELS.get(row["name"], row["name"]),
-            short(row["value"]),
-            str(row["of"]),
-            sentence(row["against"].replace("the best fixed place", "best fixed position").replace(" 0.", " .") or " "),
-        ]
-        for row in measured("grounding")
-    ]
-    changes = [row for row in rows if row[-1].startswith("AUC")]
-    tables = (
-        [["Measurement", "Value", "Sample size", "Baseline"], *(row for row in rows if row not in changes)],
-        [["Change to the model", "Mean absolute change in `p_fake`", "Posts", "Before and after"], *changes],
-    )
-    return "\n\n".join(map(markdown_table, tables))
-
-
-@table
 def stress() -> str:
     def mean(key: str, form: Callable[[float], str], *photos: str) -> Callable[[Summary], str]:
         def cell(result: Summary) -> str:
@@ -237,56 +178,6 @@ def gates() -> str:
 
 
 @table
-def attention_maps() -> str:
-    figures = "between_regions", "between_words", "likeness"
-    rows = [
-        [f"`{row['checkpoint']}`", row["map"], *(short(row[figure]) for figure in figures)]
-        for row in measured("attention-maps")
-    ]
-    header = [
-        "Checkpoint",
-        "Attention module",
-        "Variation across regions",
-        "Variation across words",
-        "Correlation between words' maps",
-    ]
-    return markdown_table([header, *rows])
-
-
-@table
-def heatmaps() -> str:
-    rows = [
-        [
-            f"`{row['checkpoint']}`",
-            short(row["mirror"]),
-            f"{row['most_often_strongest']} of {row['photos']}",
-            short(row["occlusion"]),
-        ]
-        for row in measured("heatmaps")
-    ]
-    header = [
-        "Checkpoint",
-        "Correlation with the mirrored photo's heatmap",
-        "Largest number of heatmaps that peak in one cell",
-        "Correlation with occlusion",
-    ]
-    return markdown_table([header, *rows])
-
-
-@table
-def fit_maps() -> str:
-    figures = {
-        "peak": "Peak in the correct half of the collage",
-        "found_in_own": "Phrases found in the post's own photo",
-        "found_in_other": "Phrases found in another post's photo",
-    }
-    rows = [
-        [f"{row['posts']} of {row['data']}", *(f"{row[name]:.0%}" for name in figures)] for row in measured("fit-maps")
-    ]
-    return markdown_table([["Real test posts", *figures.values()], *rows])
-
-
-@table
 def event_folds() -> str:
     rows = [
         [row["row"], f"`{row['image']}`", *map(short, row["aucs"]), short(np.mean(row["aucs"]))]
@@ -294,28 +185,6 @@ def event_folds() -> str:
     ]
     folds = (f"AUC, {event} fold" for event in ("Sandy", "Boston", "Nepal"))
     return markdown_table([["Row", "Image backbone", *folds, "Mean AUC"], *rows])
-
-
-@table
-def warnings() -> str:
-    return markdown_table(warnings_table(shipped_counts()))
-
-
-@table
-def fit_languages() -> str:
-    def cells(row: Summary) -> list[str]:
-        figures = short(row["threshold"]), f"{row['own_flagged']} of 10", f"{row['swaps_flagged']:.0%}"
-        return [f"`{row['language']}`", *figures, "yes" if row["read"] else "no"]
-
-    rows = sorted(measured("fit-thresholds"), key=lambda row: not row["read"])
-    header = [
-        "Language",
-        "Similarity threshold",
-        "Texts flagged with their own photo",
-        "Texts flagged with an unrelated photo",
-        "Supported",
-    ]
-    return markdown_table([header, *map(cells, rows)])
 
 
 @table
@@ -329,67 +198,12 @@ def ablations() -> str:
 
 
 @table
-def faithfulness() -> str:
-    rows = [
-        [
-            f"`{result['checkpoint']}`",
-            PARTS[part].capitalize(),
-            f"{short(figures['advantage'])} ({' to '.join(map(short, figures['interval']))})",
-            f"{figures['posts_better']} of {figures['posts']}",
-            short(figures["correlation_with_random_weights"]),
-        ]
-        for result in all_measured("faithfulness")
-        for part, figures in ((part, result[part]) for part in PARTS)
-    ]
-    header = [
-        "Checkpoint",
-        "Perturbation",
-        "Advantage over random, in log-odds (95% interval)",
-        "Posts with a positive advantage",
-        "Rank correlation after shuffling the weights",
-    ]
-    return markdown_table([header, *rows])
-
-
-@table
-def seen_before() -> str:
-    def cells(row: Summary) -> list[str]:
-        name = sentence(row["name"])
-        should_match = not (name.startswith(("Unrelated", "Different")) or name.endswith("of another photo"))
-        label = SEEN_BEFORE_LABELS.get(name, name.removesuffix(" that are grouped"))
-        return [label, "yes" if should_match else "no", f"{row['found']} of {row['of']}"]
-
-    return markdown_table([["Query images", "Should match", "Matched"], *map(cells, measured("seen-before"))])
-
-
-@table
-def fact_checks() -> str:
-    def share(row: Summary, key: str) -> str:
-        return "" if row[key] is None else f"{row[key]} ({row[key] / row['posts']:.1%})"
-
-    header = [
-        "Kind of post",
-        "Posts",
-        "Correct fact check shown",
-        "Correct fact check leads the summary",
-        "Shown a wrong fact check and no correct one",
-        "Wrong fact check leads the summary",
-    ]
-    rows = []
-    for row in measured("fact-checks"):
-        row = row | {"own_leads": row["right"] and row["leads"] - row["leads_with_another"]}
-        shares = (share(row, key) for key in ("right", "own_leads", "only_others", "leads_with_another"))
-        rows.append([FACT_CHECK_LABELS.get(row["name"], row["name"]), f"{row['posts']}", *shares])
-    return markdown_table([header, *rows])
-
-
-@table
 def precision() -> str:
     def maps(kind: str) -> Callable[[Summary], str]:
         return lambda row: "{median:.3f} (lowest {lowest:.2f})".format(**row[kind]) if kind in row else "not measured"
 
     columns: dict[str, Callable[[Summary], str]] = {
-        "Precision": lambda row: row.get("precision", "bfloat16"),
+        "Precision": lambda row: row["precision"],
         "Checkpoint": lambda row: f"`{row['checkpoint']}`",
         "Test posts": lambda row: f"{row['posts']} of {row['data']}",
         "Verdicts changed": lambda row: str(row["other_verdicts"]),
