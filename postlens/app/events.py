@@ -1,4 +1,4 @@
-"""Helpers for events that run in the browser, with little or no help from the server."""
+"""Helpers for Gradio's events, most of which run in the browser with little or no help from the server."""
 
 import base64
 import json
@@ -22,6 +22,14 @@ SAVE_FILE = """(packed) => {
 
 # Handlers return `gr.update`, never a component: one made in a handler joins any app that is being built meanwhile.
 Updates = dict[Any, Any]
+
+
+def stream_whole_updates() -> None:
+    """Make Gradio send each changed output of a generator whole, and not as edits to the one before.
+
+    Its page applies such edits in place, which wipes out an earlier update that it has not yet had time to show.
+    """
+    gr.utils.diff = lambda old, new: [] if old == new else [["replace", [], new]]
 
 
 def on_move(sliders: Sequence[gr.Slider], *handler_args: Any, **options: Any) -> None:

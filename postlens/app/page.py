@@ -14,6 +14,7 @@ from postlens.app.cases.tab import CasesTab
 from postlens.app.classroom.quiz import Lesson, case_of
 from postlens.app.classroom.tab import ClassroomTab
 from postlens.app.evaluate.tab import EvaluateTab
+from postlens.app.events import stream_whole_updates
 from postlens.app.how import HowTab
 from postlens.app.library import Library
 from postlens.app.look import look
@@ -79,6 +80,7 @@ def start(
     """Serve the page in the background, and only then begin to load the default detector."""
     declare_gpu_function()
     keep_heap_trimmed()
+    stream_whole_updates()
     uploads, feed = upload_folder(), FeedJob()
     offered_feed, is_owner = feed if library.lookups.archives else None, is_private(host) and not lesson
     app = build_app(library, book or Casebook(), lesson, offered_feed, results, can_add_models=is_owner)

@@ -196,6 +196,20 @@ def test_a_posts_text_stays_text_through_every_fold_and_the_report(app, library,
     assert app.locator("img:not([src^='data:']), a:not(.pl-next a), link").count() == 0
 
 
+def test_no_update_is_lost_when_several_reach_the_page_at_once(page, address, library):
+    library.detector(library.default)
+    # A tab in the background handles all waiting messages in one go, and so may a slow phone.
+    page.add_init_script("Object.defineProperty(document, 'visibilityState', {value: 'hidden'})")
+    page.route("**/queue/data?*", lambda route: route.fulfill(response=route.fetch(timeout=90_000)))
+    page.goto(address)
+    page.get_by_role("button", name=VOLCANO.text).click()
+    expect(page.locator("#evidence")).to_contain_text("volcano")
+    switch_to(page, "What if")
+    page.locator("#without input").click()
+    expect(page.get_by_role("option", name="volcano")).to_be_visible()
+    page.unroute_all(behavior="wait")
+
+
 def test_a_slow_method_runs_on_request_and_is_checked(app):
     upload(app, encoded(picture(6), "JPEG"))
     submit(app, "hoax in the city", "tiny-bsean")
