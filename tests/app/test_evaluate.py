@@ -188,7 +188,7 @@ def test_the_papers_tables_and_figures_show_by_section_and_download_together(tab
     expect(papers.locator(".js-plotly-plot:visible")).to_have_count(2)
     expect(papers).to_contain_text("cedar-cloud")
     tab.get_by_role("radio", name="The gap to the paper").check()
-    expect(papers.get_by_role("row", name="fine-tuning")).to_contain_text("not tested")
+    expect(papers.get_by_role("row", name="fine-tuning")).to_contain_text("not run")
     with tab.expect_download() as download:
         tab.get_by_role("button", name="Save all of these").click()
     assert "Paper, on its Twitter" in ZipFile(download.value.path()).read("bsean-table-1.tex").decode()

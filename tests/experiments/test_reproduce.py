@@ -163,7 +163,7 @@ def test_a_row_trains_on_all_the_sets_together_and_is_scored_on_each(run, datase
     results = run("bsean-plus", "bsean-plus-without-sdc", datasets=halves)
     [table] = all_tables(tmp_path / "results")
     assert table.title == "Trained together on first / second, laptop recipe"
-    assert [row[0] for row in table.rows[1:]] == ["bsean-plus", "bsean-plus-without-sdc"]
+    assert [row[0] for row in table.rows] == ["Row (figures on first / second)", "bsean-plus", "bsean-plus-without-sdc"]
     assert all(cell.count(" / ") == 1 and "n/a" not in cell for row in table.rows[1:] for cell in row[1:])
     forbid_training(monkeypatch)
     assert run("bsean-plus", "bsean-plus-without-sdc", datasets=halves) == results

@@ -73,7 +73,7 @@ def test_the_ladder_gives_each_steps_change_from_the_one_that_it_builds_on_and_s
 
     *steps, paper = records("bsean-ladder", TWITTER)
     assert [step["Seeds"] for step in steps] == ["5", "5", "5", "5", "0", "5", "5"]
-    assert (steps[4]["Test: Accuracy"], paper["Test: Accuracy"]) == ("not tested", ".883")
+    assert (steps[4]["Test: Accuracy"], paper["Test: Accuracy"]) == ("not run", ".883")
     change = list(steps[5].values())[-1]
     expected = 100 * (accuracy("ladder-leaky-test-epoch") - accuracy("ladder-validation"))
     assert float(change.split()[0]) == pytest.approx(expected, abs=0.051)
@@ -82,7 +82,7 @@ def test_the_ladder_gives_each_steps_change_from_the_one_that_it_builds_on_and_s
     assert (chart.series[0].x[1], chart.mark) == (pytest.approx(accuracy("bsean-with-swin")), 0.883)
     tested, seeds, validated = ({*series.y} for series in chart.placed())
     assert not tested & (seeds | validated)  # their heights, so no marker hides a test marker
-    assert chart.rows[4].endswith("not tested")
+    assert chart.rows[4].endswith("not run")
     assert "the same answer in 3 of 5 runs of step 1." in chart.about
     assert exhibit("bsean-ladder", WEIBO, []) is None
 

@@ -44,7 +44,7 @@ STEPS = {
     "ladder-leaky-random-split": "Leak: step 3, on a random split",
 }
 LADDER_TITLE = "From our BSEAN to the paper's, one change at a time"
-NOT_TESTED = "not tested"
+NOT_RUN = "not run"
 LADDER_METHOD = (
     "Outputs are uncalibrated. Steps 1 and 2 validate on unseen events, with one vote per photo. From step 3 on, "
     "validation posts are drawn at random, so training has seen their photos. The random split has other test posts. "
@@ -172,7 +172,7 @@ def ladder_table(study: Study) -> Table | None:
     rows = []
     for row, name in STEPS.items():
         if (seeds := study.metrics(row)).empty:
-            rows.append([name, "0", "", "", NOT_TESTED, "", ""])
+            rows.append([name, "0", "", "", NOT_RUN, "", ""])
         else:
             cells = [mean_and_std(seeds, metric) for metric in metrics.values()]
             epochs = ", ".join(f"{epoch:.0f}" for epoch in seeds.epoch.dropna())
@@ -186,7 +186,7 @@ def ladder_table(study: Study) -> Table | None:
 def ladder_chart(study: Study) -> Chart | None:
     if not _has_ladder(study):
         return None
-    names = {row: name if row in study.runs else f"{name}: {NOT_TESTED}" for row, name in STEPS.items()}
+    names = {row: name if row in study.runs else f"{name}: {NOT_RUN}" for row, name in STEPS.items()}
     tested = {row: mean_of(study.runs[row], measure("accuracy")) for row in STEPS if row in study.runs}
     estimates = [(each.value, each.low, each.high) if (each := tested.get(row)) else [np.nan] * 3 for row in STEPS]
     means, low, high = np.clip(estimates, 0, 1).T.tolist()

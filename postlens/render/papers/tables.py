@@ -56,7 +56,7 @@ ROWS_NOTE = (
 CLAIMS_NOTE = (
     "A claim held, or failed, if its 95% interval excludes zero. “Minimum detectable effect” is the smallest true "
     "effect that this test detects with 80% power: “within noise” speaks against larger effects, and says nothing of "
-    "smaller ones. “Not tested” means that the runs are too few or vary too much to detect even a large effect. "
+    "smaller ones. “Inconclusive” means that the runs are too few or vary too much to detect even a large effect. "
     "Accuracy is that of the uncalibrated outputs, unless “Runs and posts used” says otherwise."
 )
 FINDINGS = {
@@ -65,6 +65,7 @@ FINDINGS = {
     "within noise": "What we measured could be luck. A large effect would have shown; a small one may still exist.",
     "not tested": "Our runs are too few, or vary too much, to show even a large effect. This says nothing either way.",
 }
+OUTCOME_NAMES = {name: name for name in FINDINGS} | {"not tested": "inconclusive"}  # The keys are what results store.
 CLAIM_MEANINGS = {
     "BMMN helps": "BSEAN's BMMN rebuilds each word from the photo's regions, and each region from the words.",
     "SIE helps": "BSEAN's SIE lets the words and the photo's regions attend to each other.",
@@ -204,7 +205,7 @@ def claims_table(study: Study) -> Table | None:
     rows = [
         [
             claim["claim"],
-            claim["finding"],
+            OUTCOME_NAMES[claim["finding"]],
             claim["evidence"],
             _min_detectable_effect(claim),
             _auc_gain(claim),
@@ -218,12 +219,14 @@ def claims_table(study: Study) -> Table | None:
 
 
 def joint_tables(results: Results) -> Iterator[Table]:
-    """Tables of the models trained on several data sets together. Each cell has one value per data set."""
+    """Tables of the models trained on several data sets together. A cell has one value per scored data set."""
     joint = [run for run in results["runs"] if "per_source" in run]
     for table in dict.fromkeys(map(study_key, joint)):
         runs = [run for run in joint if study_key(run) == table]
-        rows = [[run["row"], *(_per_source(run, metric) for metric in PER_SOURCE_METRICS)] for run in runs]
-        yield Table(f"Trained together on {title_of(*table)}", [["Row", *PER_SOURCE_METRICS.values()], *rows])
+        sources = [source for source, metrics in runs[0]["per_source"].items() if metrics]
+        rows = [[run["row"], *(_per_source(run, sources, metric) for metric in PER_SOURCE_METRICS)] for run in runs]
+        header = [f"Row (figures on {' / '.join(sources)})", *PER_SOURCE_METRICS.values()]
+        yield Table(f"Trained together on {title_of(*table)}", [header, *rows])
 
 
 def _min_detectable_effect(claim: Entry) -> str:
@@ -243,8 +246,8 @@ def _auc_gain(claim: Entry) -> str:
     return "{:+.3f} ± {:.3f}".format(*claim["auc"]).replace("0.", ".") if claim.get("auc") else ""
 
 
-def _per_source(run: Entry, metric: str) -> str:
-    return " / ".join(short(metrics.get(metric)) for metrics in run["per_source"].values())
+def _per_source(run: Entry, sources: list[str], metric: str) -> str:
+    return " / ".join(short(run["per_source"][source].get(metric)) for source in sources)
 
 
 def mean_and_std(seeds: pd.DataFrame, metric: str) -> str:

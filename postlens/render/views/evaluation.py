@@ -21,7 +21,7 @@ from postlens.evaluation.wording import counted, ranged, short
 from postlens.experiments.reported import PAPER_SETS, reported
 from postlens.experiments.results import Entry, Study, best_baseline, read_results, runs_of
 from postlens.render.papers.exhibits import Exhibit
-from postlens.render.papers.tables import CLAIM_MEANINGS, CLASSES, FINDINGS, mean_and_std
+from postlens.render.papers.tables import CLAIM_MEANINGS, CLASSES, FINDINGS, OUTCOME_NAMES, mean_and_std
 from postlens.render.plots.chart import Chart, inline_svg
 from postlens.render.plots.evaluation import Scored, all_charts, reliability_chart
 from postlens.render.table import Table
@@ -117,7 +117,7 @@ def reliability_at(chosen: Mapping[str, Scores], temperature: float | None) -> C
 def claims(study: Study) -> Markup:
     """The papers' claims in plain words, grouped by what their retest found."""
     found = {name: [claim for claim in study.results["claims"] if claim["finding"] == name] for name in FINDINGS}
-    return render("claims", study=study, found=found, findings=FINDINGS, meanings=CLAIM_MEANINGS)
+    return render("claims", study=study, found=found, findings=FINDINGS, names=OUTCOME_NAMES, meanings=CLAIM_MEANINGS)
 
 
 def what_was_scored(dataset: Dataset, scores: Scores) -> str:
