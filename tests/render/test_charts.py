@@ -10,6 +10,7 @@ from postlens.render.plots.evaluation import all_charts, confusion_figure, event
 from postlens.render.plots.heatmaps import gate_curves, overlay
 from postlens.render.plots.interactive import interactive
 from postlens.render.plots.printing import file_bytes, fonts_for, printable
+from postlens.render.views import templating
 
 HOSTILE = "$x^{$ <a href='x'>"
 SCORED = {
@@ -74,3 +75,12 @@ def test_a_separate_area_is_outlined_only_if_it_reaches_half_of_the_peak(strengt
     is_white = np.asarray(overlay(scores, (280, 280), finds_signs=True)).min(axis=2) > 240
     assert is_white[:140].any()
     assert is_white[140:].any() == is_outlined
+
+
+def test_a_heatmap_is_drawn_once_however_many_ask_for_it(monkeypatch):
+    drawn, overlay = [], templating.overlay
+    monkeypatch.setattr(templating, "overlay", lambda *arguments: drawn.append(arguments) or overlay(*arguments))
+    scores = np.random.default_rng(31).normal(size=(7, 7))
+    first = templating.heatmap_uri(scores, False)
+    assert (templating.heatmap_uri(scores.tolist(), False), len(drawn)) == (first, 1)
+    assert len({first, templating.heatmap_uri(scores, True), templating.heatmap_uri(scores.T, False)}) == 3

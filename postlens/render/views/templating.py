@@ -3,6 +3,7 @@
 import base64
 import io
 import threading
+from collections.abc import Hashable
 from importlib.resources import files
 from typing import Any
 
@@ -50,7 +51,13 @@ def picture_uri(image: Image.Image | Photo) -> str:
     return photo_uri(image if isinstance(image, Photo) else Photo.from_image(image.convert("RGB")))
 
 
+def _heatmap_key(regions: Any, finds_signs: bool) -> tuple[Hashable, ...]:
+    return np.shape(regions), np.asarray(regions, float).tobytes(), finds_signs
+
+
+@cached(LRUCache(PREVIEW_BYTES, len), key=_heatmap_key, lock=threading.Lock())
 def heatmap_uri(regions: Any, finds_signs: bool) -> str:
+    """Cached, since every phone in a class keeps asking for the same card."""
     return data_uri(overlay(np.asarray(regions), OVERLAY_SIZE, finds_signs))
 
 
