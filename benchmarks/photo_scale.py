@@ -1,7 +1,7 @@
 """How grouping and an index grow from 1,000 photos to 10,000, on made-up pictures of which every fifth is a copy.
 
 From the root of a clone: .venv/bin/python -m benchmarks.photo_scale grouping|indexing [--json]
-Each takes 10 to 25 minutes on two cores.
+Each takes 10 to 35 minutes on two cores.
 """
 
 import json
