@@ -106,7 +106,8 @@ def test_released_results_open_for_the_app_with_every_run_and_claim(name):
         assert f"{run['accuracy']:.3f}".removeprefix("0") in cells[run["row"]]
     assert stored["claims"]
     for claim in stored["claims"]:
-        assert cells[claim["claim"]][1:3] == [claim["finding"], claim["evidence"]]
+        outcome = claim["finding"].replace("not tested", "inconclusive")
+        assert cells[claim["claim"]][1:3] == [outcome, claim["evidence"]]
 
 
 def test_results_of_format_3_gain_uncalibrated_figures_and_say_that_their_claims_were_judged_after_calibration():
